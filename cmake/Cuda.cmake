@@ -1,0 +1,42 @@
+# Sets KETLA_HAVE_CUDA, and with it enables the CUDA language and the CUDA:: targets.
+
+set(KETLA_HAVE_CUDA OFF)
+if(NOT KETLA_CUDA)
+  return()
+endif()
+
+find_program(KETLA_NVCC nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  set(nvcc_release 0)
+  if(KETLA_NVCC)
+    execute_process(COMMAND ${KETLA_NVCC} --version OUTPUT_VARIABLE nvcc_version)
+    string(REGEX REPLACE ".*release ([0-9]+).*" "\\1" nvcc_release "${nvcc_version}")
+  endif()
+  if(nvcc_release GREATER_EQUAL 12)
+    set(CMAKE_CUDA_COMPILER ${KETLA_NVCC})
+  elseif(KETLA_CUDA STREQUAL AUTO)
+    message(STATUS "Ketla: no nvcc of CUDA 12 or later, so no CUDA backend")
+    return()
+  else()
+    message(FATAL_ERROR "KETLA_CUDA is ON, but there is no nvcc of CUDA 12 or later")
+  endif()
+endif()
+
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  RESULT_VARIABLE no_gpu OUTPUT_VARIABLE capabilities ERROR_QUIET)
+  if(no_gpu STREQUAL 0 AND capabilities MATCHES "^[0-9]")
+    set(CMAKE_CUDA_ARCHITECTURES native)
+  else()
+    # Code for 8.0 also runs on 8.6 and 8.9; later cards compile the PTX of 9.0.
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  endif()
+endif()
+
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+enable_language(CUDA)
+find_package(CUDAToolkit 12 REQUIRED)
+message(STATUS "Ketla: CUDA ${CUDAToolkit_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")
+set(KETLA_HAVE_CUDA ON)

@@ -1,0 +1,33 @@
+# Makes ketla_lapack: OpenBLAS, LAPACKE and OpenMP.
+#
+# Debian's 64-bit OpenBLAS exports the same names as the 32-bit one that host programs load, so it
+# is only safe as a static archive whose symbols stay hidden. Without the archives, the system's
+# 32-bit libraries serve, and the CPU backend refuses sizes that they cannot take.
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_path(KETLA_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES openblas REQUIRED)
+add_library(ketla_lapack INTERFACE)
+
+if(KETLA_LAPACK64)
+  find_library(KETLA_OPENBLAS64 libopenblas64.a PATH_SUFFIXES openblas64-openmp NO_DEFAULT_PATH
+               PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+  find_library(KETLA_LAPACKE64 liblapacke64.a)
+  find_path(KETLA_OPENBLAS64_INCLUDE openblas_config.h NO_DEFAULT_PATH
+            PATHS /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/openblas64-openmp)
+endif()
+
+if(KETLA_LAPACK64 AND KETLA_OPENBLAS64 AND KETLA_LAPACKE64 AND KETLA_OPENBLAS64_INCLUDE)
+  message(STATUS "Ketla: LAPACK with 64-bit indices, from ${KETLA_OPENBLAS64}")
+  target_compile_definitions(ketla_lapack INTERFACE LAPACK_ILP64)
+  target_include_directories(ketla_lapack SYSTEM INTERFACE ${KETLA_OPENBLAS64_INCLUDE})
+  target_link_libraries(ketla_lapack INTERFACE ${KETLA_LAPACKE64} ${KETLA_OPENBLAS64} -l:libgfortran.so.5)
+else()
+  find_library(KETLA_OPENBLAS openblas REQUIRED)
+  find_library(KETLA_LAPACKE NAMES lapacke openblas REQUIRED)
+  find_path(KETLA_OPENBLAS_INCLUDE openblas_config.h PATH_SUFFIXES openblas REQUIRED)
+  message(STATUS "Ketla: LAPACK with 32-bit indices, from ${KETLA_OPENBLAS}")
+  target_include_directories(ketla_lapack SYSTEM INTERFACE ${KETLA_OPENBLAS_INCLUDE})
+  target_link_libraries(ketla_lapack INTERFACE ${KETLA_LAPACKE} ${KETLA_OPENBLAS})
+endif()
+target_include_directories(ketla_lapack SYSTEM INTERFACE ${KETLA_LAPACKE_INCLUDE})
+target_link_libraries(ketla_lapack INTERFACE OpenMP::OpenMP_C)

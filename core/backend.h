@@ -1,0 +1,195 @@
+/* The function table that a backend plugin fills. Private, and locked to one build of libketla.
+ *
+ * A slot reports failure through lane->fail(). Once a lane has failed, no computing slot is called
+ * on it until the next public call. Matrices given to a slot are in the backend's memory, not
+ * empty, aligned to their element size, and of one type unless the slot says otherwise. "Plain"
+ * and "BLAS operand" are defined in view.h. Slots queue their work on the lane's stream; those that
+ * return a value wait for it. */
+#ifndef KETLA_CORE_BACKEND_H
+#define KETLA_CORE_BACKEND_H
+
+#include "core/view.h"
+#include "ketla/basic.h"
+
+/* Raise the low part with every change to this file. */
+#define KT_TABLE_VERSION                                                                           \
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 1)
+
+/* Where `auto` changes algorithm on this backend. */
+typedef struct kt_tuning {
+    int64_t cholesky_qr_min_cols;
+    int64_t cholesky_qr_min_aspect; /* rows per column, in percent */
+    int64_t cholesky_qr_max_shifts; /* ill-conditioned passes before Householder is cheaper */
+    int64_t inverse_min_aspect;     /* from here on, multiplying by an inverse beats a solve */
+    int64_t householder_min_cols;
+    int64_t householder_block;
+    int64_t gram_svd_min_order;
+    int64_t gram_values_min_order; /* the same, when no vectors are wanted */
+    bool fast_double;              /* whether single precision is worth widening */
+} kt_tuning;
+
+enum { KT_TEXT_SIZE = 256 };
+
+typedef struct kt_device {
+    ketla_space space;
+    int32_t ordinal, count, threads;
+    int64_t memory_bytes;
+    char name[KT_TEXT_SIZE];
+    char libraries[KT_TEXT_SIZE];
+    kt_tuning tuning;
+} kt_device;
+
+/* A backend's side of a lane: one stream with its handles, and the core's services. */
+typedef struct kt_lane kt_lane;
+struct kt_lane {
+    void *state;  /* the backend's own, set by open() */
+    void *stream; /* set by open() */
+    ketla_status status;
+    /* Workspace that lasts until the slot returns, aligned to 256 bytes. KETLA_DEVICE means the
+     * backend's memory. Gives null, and fails the lane, if there is none. */
+    void *(*workspace)(kt_lane *lane, ketla_space space, int64_t bytes);
+    /* Records a failure, unless there is one already. */
+    void (*fail)(kt_lane *lane, ketla_status status, const char *format, ...)
+        __attribute__((format(printf, 3, 4)));
+};
+
+typedef struct kt_lane_request {
+    int32_t ordinal;
+    int32_t threads; /* 0 for the default */
+    bool borrow_stream;
+    void *stream;
+} kt_lane_request;
+
+typedef struct kt_lane_table {
+    /* Leaves nothing to close if it fails. Neither it nor close() needs enter(). */
+    void (*open)(kt_lane *lane, const kt_lane_request *request, kt_device *device);
+    void (*close)(kt_lane *lane);
+    /* The rest is optional. enter() and leave() bracket each public call, failed or not. */
+    void (*enter)(kt_lane *lane);
+    void (*leave)(kt_lane *lane);
+    void (*wait)(kt_lane *lane);
+    /* Orders the lane's later work after all that is queued on `leader`, without a host wait. */
+    void (*follow)(kt_lane *lane, kt_lane *leader);
+} kt_lane_table;
+
+typedef struct kt_memory_table {
+    /* Aligned to 256 bytes. Gives null without failing the lane. */
+    void *(*allocate)(kt_lane *lane, int64_t bytes);
+    void (*release)(kt_lane *lane, void *memory);
+    /* Device backends only. Copies between a host and a device matrix that both have dense
+     * columns, whatever their alignment, and is done with the host's memory when it returns. */
+    void (*transfer)(kt_lane *lane, ketla_matrix source, ketla_matrix target);
+    /* Optional: whether an address can be used as memory of that space on this lane. */
+    bool (*resides)(kt_lane *lane, const void *address, ketla_space space);
+    /* Optional: is shown each piece of scratch as it is handed out. */
+    void (*poison)(kt_lane *lane, void *memory, int64_t bytes);
+} kt_memory_table;
+
+/* The part of the source that a copy reads. Any other entry of the target becomes zero, except
+ * that the Hermitian forms mirror their triangle and drop the diagonal's imaginary parts. */
+typedef enum kt_part {
+    KT_ALL,
+    KT_UPPER,
+    KT_LOWER,
+    KT_STRICT_UPPER,
+    KT_STRICT_LOWER,
+    KT_HERMITIAN_UPPER,
+    KT_HERMITIAN_LOWER
+} kt_part;
+
+typedef enum kt_reduction {
+    KT_MAX_PART,    /* the largest |re| or |im|: cheap, and never overflows */
+    KT_MAX_MODULUS, /* both maxima are NaN if any entry is */
+    KT_SUM_MODULI,
+    KT_SUM_SQUARES
+} kt_reduction;
+
+/* These take any strides and conjugation, and need alignment to the real type only. */
+typedef struct kt_element_table {
+    /* target = scale * part(source), from any type to any other but complex to real. The two may
+     * be the same view. */
+    void (*copy)(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
+                 ketla_matrix target);
+    /* y = alpha x + beta y; an operand with a zero factor is not read. */
+    void (*axpby)(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta,
+                  ketla_matrix y);
+    void (*fill)(kt_lane *lane, ketla_scalar value, ketla_matrix a);
+    /* The entries of core/random.h. */
+    void (*random)(kt_lane *lane, ketla_distribution distribution, uint64_t seed, ketla_matrix a);
+    /* a = a diag(factors), for a column of a's type. */
+    void (*scale_columns)(kt_lane *lane, ketla_matrix factors, ketla_matrix a);
+    /* results[j] = the reduction of scale * column j, into a plain f64 column. */
+    void (*reduce_columns)(kt_lane *lane, kt_reduction reduction, double scale, ketla_matrix a,
+                           ketla_matrix results);
+    /* results[j] = (column j of x)^H (column j of y), into a plain c128 column. */
+    void (*dot_columns)(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results);
+    /* In each column, finds the first entry whose modulus is at least `share` of the largest, and
+     * multiplies the column by the phase that makes this entry exactly real and positive (1 for a
+     * zero column). The phases go to a plain column of a's type. */
+    void (*align_columns)(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
+} kt_element_table;
+
+typedef enum kt_side { KT_LEFT, KT_RIGHT } kt_side;
+
+typedef struct kt_blas_table {
+    /* c = alpha a b + beta c, for BLAS operands a and b, and plain c. */
+    void (*gemm)(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                 ketla_scalar beta, ketla_matrix c);
+    /* The lower triangle of g = alpha a^H a; the other may be overwritten. Both are plain. */
+    void (*gram)(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g);
+    /* b = t^-1 b or b t^-1, for a BLAS operand t of which that triangle is read, and plain b. */
+    void (*solve_triangular)(kt_lane *lane, kt_side side, ketla_triangle triangle, ketla_matrix t,
+                             ketla_matrix b);
+    /* c = a t, for plain a, c and t. t is upper triangular, with its zeros stored. */
+    void (*multiply_triangular)(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c);
+} kt_blas_table;
+
+/* Each iterative solver has a second routine, for input on which the first does not converge. */
+typedef enum kt_routine { KT_FIRST_ROUTINE, KT_SECOND_ROUTINE } kt_routine;
+
+/* All matrices are plain, and `a` is overwritten. A matrix with no columns is not wanted. */
+typedef struct kt_factor_table {
+    /* The lower triangle becomes L. Gives 0, or the order of the first minor that is not positive.
+     */
+    int64_t (*cholesky)(kt_lane *lane, ketla_matrix a);
+    /* a becomes its LU factors and b the solution. Gives 0, or the number (from 1) of the first
+     * zero pivot. */
+    int64_t (*solve)(kt_lane *lane, ketla_matrix a, ketla_matrix b);
+    /* LAPACK's geqrf. */
+    void (*reflect)(kt_lane *lane, ketla_matrix a, ketla_matrix tau);
+    /* LAPACK's orgqr, with as many reflectors as tau has entries. May decline, by giving false. */
+    bool (*expand_reflectors)(kt_lane *lane, ketla_matrix a, ketla_matrix tau);
+    /* From the lower triangle: all eigenvalues, ascending, and at least the eigenvectors numbered
+     * first to first + count - 1, in those columns of a. Gives whether it converged. */
+    bool (*eigh)(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w, int64_t first,
+                 int64_t count);
+    /* For m >= n: u is m x n or m x m, and vh is n x n; both are wanted or neither. */
+    bool (*svd)(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u, ketla_matrix s,
+                ketla_matrix vh);
+    /* LAPACK's geev: complex w, and right vectors of a's type, conjugate pairs packed. */
+    bool (*eig)(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v);
+    /* The most workspace, in the backend's memory, that the slots above take for these extents:
+     * reflect and expand_reflectors; cholesky; either eigh; either svd. */
+    int64_t (*qr_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
+    int64_t (*cholesky_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t order);
+    int64_t (*eigh_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t order);
+    int64_t (*svd_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols,
+                             bool full);
+} kt_factor_table;
+
+/* What an element or BLAS slot may take as workspace, beyond a quarter of its largest operand. */
+enum { KT_SMALL_WORKSPACE = 16 << 20 };
+
+typedef struct kt_backend {
+    int64_t version; /* KT_TABLE_VERSION */
+    const kt_lane_table *lanes;
+    const kt_memory_table *memory;
+    const kt_element_table *elements;
+    const kt_blas_table *blas;
+    const kt_factor_table *factors;
+} kt_backend;
+
+/* The one symbol that ketla-backend-NAME.so exports. */
+KETLA_API const kt_backend *ketla_backend_table(void);
+
+#endif

@@ -1,0 +1,69 @@
+/* Eigenproblems. Eigenvectors are columns. In each, the first entry within a factor
+ * 1 - sqrt(epsilon) of the largest modulus is real and positive. */
+#ifndef KETLA_EIGEN_H
+#define KETLA_EIGEN_H
+
+#include "ketla/matrix.h"
+#include "ketla/report.h"
+#include "ketla/truncation.h"
+
+typedef int32_t ketla_subset;
+enum {
+    KETLA_SUBSET_ALL = 0,
+    KETLA_SUBSET_INDEX = 1, /* numbers index_begin to index_end - 1, from 0 in ascending order */
+    KETLA_SUBSET_RANGE = 2  /* those in (range_low, range_high]; either end may be infinite */
+};
+
+typedef struct ketla_eigh_options {
+    int64_t size;
+    ketla_algorithm algorithm; /* auto or vendor */
+    ketla_triangle triangle;   /* the one that is read; the diagonal's imaginary parts are not */
+    ketla_subset subset;
+    int32_t reserved;
+    int64_t index_begin, index_end;
+    double range_low, range_high;
+} ketla_eigh_options;
+#define KETLA_EIGH_OPTIONS_INIT                                                                    \
+    { sizeof(ketla_eigh_options), 0, 0, 0, 0, 0, 0, 0.0, 0.0 }
+
+typedef struct ketla_eig_options {
+    int64_t size;
+    ketla_algorithm algorithm; /* auto or vendor */
+    int32_t reserved;
+} ketla_eig_options;
+#define KETLA_EIG_OPTIONS_INIT                                                                     \
+    { sizeof(ketla_eig_options), 0, 0 }
+
+/* a v = v diag(w) for Hermitian a of order n. w ascends and has a's real type; v is orthonormal.
+ *
+ * w has c entries and v is n x c, where c is n, or the number of indices asked for. For a range, c
+ * is any capacity: the first report->rank pairs hold the result and the rest is zeroed, and a
+ * capacity that proves too small gives KETLA_ERROR_CAPACITY. */
+KETLA_API ketla_status ketla_eigh(ketla_context *context, const ketla_matrix *a,
+                                  const ketla_matrix *w, const ketla_matrix *v,
+                                  const ketla_eigh_options *options, ketla_report *report);
+
+/* The dominant eigenpairs of a density matrix, as the truncation keeps them. w descends, as
+ * singular values do. Capacities are as in ketla_svd_truncated(). The subset must be "all". */
+KETLA_API ketla_status ketla_eigh_truncated(ketla_context *context, const ketla_matrix *a,
+                                            const ketla_truncation *truncation,
+                                            const ketla_matrix *w, const ketla_matrix *v,
+                                            const ketla_eigh_options *options,
+                                            ketla_report *report);
+
+/* a v = b v diag(w) for Hermitian a and positive definite b, with vh b v = I; otherwise as
+ * ketla_eigh(). It goes through b's Cholesky factor, so errors grow with b's condition number. */
+KETLA_API ketla_status ketla_eigh_generalized(ketla_context *context, const ketla_matrix *a,
+                                              const ketla_matrix *b, const ketla_matrix *w,
+                                              const ketla_matrix *v,
+                                              const ketla_eigh_options *options,
+                                              ketla_report *report);
+
+/* a v = v diag(w) for any square a of order n. w (n entries) and v (n x n) have a's complex type.
+ * Moduli descend; among moduli equal to rounding, real parts and then imaginary parts do. The
+ * columns of v have unit length. For left eigenvectors, pass the adjoint view of a. */
+KETLA_API ketla_status ketla_eig(ketla_context *context, const ketla_matrix *a,
+                                 const ketla_matrix *w, const ketla_matrix *v,
+                                 const ketla_eig_options *options, ketla_report *report);
+
+#endif

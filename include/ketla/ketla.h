@@ -1,0 +1,28 @@
+/* Ketla: linear algebra for tensor network codes, on a backend chosen at run time.
+ *
+ * These rules hold for every function that takes a context:
+ *  - It returns a status. ketla_error_message() then names the argument and the cause, the inputs
+ *    are intact, the outputs hold nothing of use, and the context is still usable.
+ *  - Operands may have any strides and may be conjugated views. They share one element type unless
+ *    the function says otherwise. A vector is a matrix with one column or one row.
+ *  - Host operands on a device context are copied there and back. Device operands are used in
+ *    place, ordered on the context's stream; on a host context they are an error.
+ *  - An output overlaps neither itself, nor another output, nor an input, unless the function says
+ *    otherwise. A null output of a factorisation means "not wanted".
+ *  - Null options mean all defaults, and a null report is not written.
+ *  - Factorisations and solves refuse NaN and Inf, and wait on the context's stream. */
+#ifndef KETLA_KETLA_H
+#define KETLA_KETLA_H
+
+#include "ketla/basic.h"
+#include "ketla/context.h"
+#include "ketla/eigen.h"
+#include "ketla/matrix.h"
+#include "ketla/qr.h"
+#include "ketla/report.h"
+#include "ketla/solve.h"
+#include "ketla/svd.h"
+#include "ketla/truncation.h"
+#include "ketla/types.h"
+
+#endif

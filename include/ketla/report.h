@@ -1,0 +1,37 @@
+/* Algorithms, and what a factorisation reports. */
+#ifndef KETLA_REPORT_H
+#define KETLA_REPORT_H
+
+#include "ketla/types.h"
+
+/* A forced algorithm keeps its guards: it falls back sooner than miss an error bound. */
+typedef int32_t ketla_algorithm;
+enum {
+    KETLA_ALGORITHM_AUTO = 0,
+    KETLA_ALGORITHM_VENDOR = 1,      /* the plain LAPACK or cuSOLVER routine */
+    KETLA_ALGORITHM_HOUSEHOLDER = 2, /* QR, solve: reflectors, applied in large blocks */
+    KETLA_ALGORITHM_CHOLESKY = 3,    /* QR: Cholesky QR, repeated and shifted as needed */
+    KETLA_ALGORITHM_GRAM = 4,        /* SVD: eigenvectors of Gram matrices, level by level */
+    KETLA_ALGORITHM_RANDOMIZED = 5   /* truncated SVD: approximate, never chosen by auto */
+};
+
+/* Written on success, and on KETLA_ERROR_CAPACITY. */
+typedef struct ketla_report {
+    int64_t size;
+    ketla_algorithm algorithm; /* the one that gave the result; never auto */
+    int32_t fell_back;         /* nonzero if a routine tried before it failed or declined */
+    int64_t rank;              /* the values or vectors returned; not a numerical rank */
+    int64_t scratch_bytes;     /* the most scratch that was in use at once */
+    /* Truncated calls only. For eigh, read max(lambda, 0) for sigma^2. */
+    double discarded_weight; /* the sum of the discarded sigma^2 over the sum of all */
+    double kept_norm;        /* the root of the sum of the kept sigma^2, before renormalising */
+    double error;            /* randomized SVD: |A - U S Vh| / |A| in the Frobenius norm */
+} ketla_report;
+#define KETLA_REPORT_INIT                                                                          \
+    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0 }
+
+/* "auto", "vendor", "householder", "cholesky", "gram" or "randomized"; "unknown" for any other
+ * number. Algorithms are numbered from 0 without gaps. */
+KETLA_API const char *ketla_algorithm_name(ketla_algorithm algorithm);
+
+#endif

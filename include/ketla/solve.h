@@ -1,0 +1,52 @@
+/* Cholesky factorisation and linear solves. To solve x a = b, pass transposed views of all three.
+ */
+#ifndef KETLA_SOLVE_H
+#define KETLA_SOLVE_H
+
+#include "ketla/matrix.h"
+#include "ketla/report.h"
+
+typedef struct ketla_cholesky_options {
+    int64_t size;
+    ketla_algorithm algorithm; /* auto or vendor */
+    ketla_triangle triangle;   /* the one of a that is read, and the one that the factor fills */
+} ketla_cholesky_options;
+#define KETLA_CHOLESKY_OPTIONS_INIT                                                                \
+    { sizeof(ketla_cholesky_options), 0, 0 }
+
+typedef struct ketla_triangular_options {
+    int64_t size;
+    ketla_triangle triangle; /* the one of a that is read */
+    int32_t unit_diagonal;   /* nonzero: take the diagonal as ones, without reading it */
+} ketla_triangular_options;
+#define KETLA_TRIANGULAR_OPTIONS_INIT                                                              \
+    { sizeof(ketla_triangular_options), 0, 0 }
+
+typedef struct ketla_solve_options {
+    int64_t size;
+    ketla_algorithm algorithm; /* auto or vendor (LU), or householder (QR) */
+    int32_t reserved;
+} ketla_solve_options;
+#define KETLA_SOLVE_OPTIONS_INIT                                                                   \
+    { sizeof(ketla_solve_options), 0, 0 }
+
+/* a = L Lh (lower) or a = Uh U (upper), for Hermitian positive definite a of order n. The factor
+ * has a positive diagonal and exact zeros in its other triangle. The imaginary parts of a's
+ * diagonal are ignored. Fails with KETLA_ERROR_NOT_DEFINITE, naming the leading minor. */
+KETLA_API ketla_status ketla_cholesky(ketla_context *context, const ketla_matrix *a,
+                                      const ketla_matrix *factor,
+                                      const ketla_cholesky_options *options, ketla_report *report);
+
+/* Solves a x = b for triangular a of order n; b and x are n x k, and may be the very same view.
+ * Fails with KETLA_ERROR_SINGULAR on a zero diagonal entry, KETLA_ERROR_OVERFLOW if x overflows. */
+KETLA_API ketla_status ketla_solve_triangular(ketla_context *context, const ketla_matrix *a,
+                                              const ketla_matrix *b, const ketla_matrix *x,
+                                              const ketla_triangular_options *options);
+
+/* Solves a x = b for square a, by LU with partial pivoting; where the pivots grow enough to spoil
+ * the residual, it falls back to QR. Shapes and errors are those of the triangular solve. */
+KETLA_API ketla_status ketla_solve(ketla_context *context, const ketla_matrix *a,
+                                   const ketla_matrix *b, const ketla_matrix *x,
+                                   const ketla_solve_options *options, ketla_report *report);
+
+#endif

@@ -1,0 +1,92 @@
+/* Version, statuses, element types and scalars. */
+#ifndef KETLA_TYPES_H
+#define KETLA_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define KETLA_VERSION_MAJOR 0
+#define KETLA_VERSION_MINOR 1
+#define KETLA_VERSION_PATCH 0
+
+#ifdef __cplusplus
+#define KETLA_API extern "C" __attribute__((visibility("default")))
+#else
+#define KETLA_API __attribute__((visibility("default")))
+#endif
+
+typedef int32_t ketla_status;
+enum {
+    KETLA_OK = 0,
+    KETLA_ERROR_ARGUMENT = 1,       /* a bad descriptor, shape, type, option or overlap */
+    KETLA_ERROR_NONFINITE = 2,      /* NaN or Inf in an input */
+    KETLA_ERROR_MEMORY = 3,         /* out of memory, or past the scratch limit */
+    KETLA_ERROR_UNAVAILABLE = 4,    /* no such backend or device, or it lacks the operation */
+    KETLA_ERROR_SINGULAR = 5,       /* a solve met an exactly singular matrix */
+    KETLA_ERROR_NOT_DEFINITE = 6,   /* a matrix that must be positive definite is not */
+    KETLA_ERROR_NO_CONVERGENCE = 7, /* every method failed, fallbacks included */
+    KETLA_ERROR_CAPACITY = 8,       /* the outputs are too small; the report has the rank */
+    KETLA_ERROR_OVERFLOW = 9,       /* a result or a size does not fit its type */
+    KETLA_ERROR_CANCELLED = 10,     /* the progress callback asked to stop */
+    KETLA_ERROR_BACKEND = 11        /* a vendor library or the device reported a failure */
+};
+
+/* Complex elements are (real, imaginary) pairs, as in C, C++, Fortran and NumPy. */
+typedef int32_t ketla_dtype;
+enum { KETLA_F32 = 1, KETLA_F64 = 2, KETLA_C64 = 3, KETLA_C128 = 4 };
+
+typedef int32_t ketla_space;
+enum { KETLA_HOST = 0, KETLA_DEVICE = 1 };
+
+typedef int32_t ketla_triangle;
+enum { KETLA_LOWER = 0, KETLA_UPPER = 1 };
+
+/* A scalar for any element type. With real operands, im must be zero. */
+typedef struct ketla_scalar {
+    double re, im;
+} ketla_scalar;
+
+/* The version of the library that is loaded, as "major.minor.patch". */
+KETLA_API const char *ketla_version(void);
+
+/* A short fixed phrase, such as "out of memory"; "unknown" for any other number. */
+KETLA_API const char *ketla_status_name(ketla_status status);
+
+/* "f32", "f64", "c64" or "c128"; "unknown" for any other number. */
+KETLA_API const char *ketla_dtype_name(ketla_dtype dtype);
+
+static inline ketla_scalar ketla_complex(double re, double im) {
+    ketla_scalar value = {re, im};
+    return value;
+}
+
+static inline ketla_scalar ketla_real(double re) {
+    return ketla_complex(re, 0.0);
+}
+
+/* Bytes in one element; 0 for an unknown type. */
+static inline int64_t ketla_dtype_size(ketla_dtype dtype) {
+    if (dtype == KETLA_F64 || dtype == KETLA_C64) {
+        return 8;
+    }
+    if (dtype == KETLA_F32) {
+        return 4;
+    }
+    return dtype == KETLA_C128 ? 16 : 0;
+}
+
+static inline int ketla_dtype_is_complex(ketla_dtype dtype) {
+    return dtype == KETLA_C64 || dtype == KETLA_C128;
+}
+
+/* The real type of the same precision: that of singular values and Hermitian eigenvalues. */
+static inline ketla_dtype ketla_dtype_real(ketla_dtype dtype) {
+    return dtype == KETLA_F32 || dtype == KETLA_C64 ? KETLA_F32 : KETLA_F64;
+}
+
+/* The complex type of the same precision: that of general eigenvalues. */
+static inline ketla_dtype ketla_dtype_complex(ketla_dtype dtype) {
+    return dtype == KETLA_F32 || dtype == KETLA_C64 ? KETLA_C64 : KETLA_C128;
+}
+
+#endif
