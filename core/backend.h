@@ -107,7 +107,7 @@ typedef enum kt_reduction {
 /* These take any strides and conjugation, and need alignment to the real type only. */
 typedef struct kt_element_table {
     /* target = scale * part(source), from any type to any other but complex to real. The two may
-     * be the same view. */
+     * be the same view; with a Hermitian part, the scale is then 1. */
     void (*copy)(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
                  ketla_matrix target);
     /* y = alpha x + beta y; an operand with a zero factor is not read. */

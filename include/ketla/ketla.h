@@ -10,7 +10,8 @@
  *  - An output overlaps neither itself, nor another output, nor an input, unless the function says
  *    otherwise. A null output of a factorisation means "not wanted".
  *  - Null options mean all defaults, and a null report is not written.
- *  - Factorisations and solves refuse NaN and Inf, and wait on the context's stream. */
+ *  - Factorisations and solves refuse NaN and Inf. They wait on the stream as they go, but a
+ *    device output is complete only in stream order, or after ketla_context_wait(). */
 #ifndef KETLA_KETLA_H
 #define KETLA_KETLA_H
 

@@ -1,0 +1,44 @@
+/* A stack of scratch memory. What does not fit the arena's block spills into allocations of its
+ * own; afterwards the block grows to the peak, so that the same work never allocates again. */
+#ifndef KETLA_CORE_ARENA_H
+#define KETLA_CORE_ARENA_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { KT_ALIGNMENT = 256 };
+
+typedef struct kt_memory_source {
+    void *owner;
+    void *(*allocate)(void *owner, int64_t bytes);
+    void (*release)(void *owner, void *memory, int64_t bytes);
+    bool aligned; /* whether allocate() aligns to KT_ALIGNMENT by itself */
+    bool on_host;
+} kt_memory_source;
+
+typedef struct kt_block kt_block;
+
+typedef struct kt_arena {
+    kt_memory_source source;
+    kt_block *block;
+    kt_block *spills;   /* the latest first */
+    int64_t used, peak; /* `used` serves as a mark */
+} kt_arena;
+
+/* The bytes that a request takes from the arena. */
+int64_t kt_arena_footprint(int64_t bytes);
+
+/* Gives null if the source does. */
+void *kt_arena_take(kt_arena *arena, int64_t bytes);
+
+void kt_arena_release(kt_arena *arena, int64_t mark);
+
+/* Releases everything and resets the peak, having grown the block to it if `grow`. */
+void kt_arena_reset(kt_arena *arena, bool grow);
+
+/* Gives all memory back to the source. */
+void kt_arena_clear(kt_arena *arena);
+
+int64_t kt_arena_capacity(const kt_arena *arena);
+
+#endif

@@ -1,0 +1,43 @@
+/* Checks of a call's descriptors. Each gives kt_ok(), and passes over a null optional operand. */
+#ifndef KETLA_CORE_CHECK_H
+#define KETLA_CORE_CHECK_H
+
+#include "core/lane.h"
+
+typedef enum kt_role {
+    KT_INPUT,
+    KT_OPTIONAL_INPUT,
+    KT_REUSABLE_INPUT, /* may be the very same view as an output */
+    KT_OUTPUT,
+    KT_OPTIONAL_OUTPUT
+} kt_role;
+
+typedef struct kt_operand {
+    const char *name;
+    const ketla_matrix *matrix;
+    kt_role role;
+} kt_operand;
+
+/* Each descriptor by itself, its memory against the context's, and every output for overlap. */
+bool kt_check_operand_list(kt_lane *lane, const kt_operand *operands, size_t count);
+
+#define KT_CHECK_OPERANDS(lane, ...)                                                               \
+    kt_check_operand_list(lane, (const kt_operand[]){__VA_ARGS__},                                 \
+                          sizeof((const kt_operand[]){__VA_ARGS__}) / sizeof(kt_operand))
+
+/* A known type, and extents that are not negative and whose bytes can be counted. */
+bool kt_check_extents(kt_lane *lane, const char *name, ketla_dtype dtype, int64_t rows,
+                      int64_t cols);
+
+bool kt_check_matrix(kt_lane *lane, const char *name, const ketla_matrix *a, ketla_dtype dtype,
+                     int64_t rows, int64_t cols);
+
+bool kt_check_square(kt_lane *lane, const char *name, const ketla_matrix *a);
+
+bool kt_check_vector(kt_lane *lane, const char *name, const ketla_matrix *vector, ketla_dtype dtype,
+                     int64_t length);
+
+/* Refuses an imaginary part beside real operands. */
+bool kt_check_scalar(kt_lane *lane, const char *name, ketla_scalar value, ketla_dtype dtype);
+
+#endif

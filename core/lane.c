@@ -1,0 +1,205 @@
+#include "core/lane.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "core/state.h"
+
+void kt_fail(kt_lane *lane, ketla_status status, const char *format, ...) {
+    if (kt_ok(lane)) {
+        lane->status = status;
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(kt_state(lane)->cause, KT_MESSAGE_SIZE, format, arguments);
+        va_end(arguments);
+    }
+}
+
+const kt_device *kt_device_of(kt_lane *lane) {
+    return &kt_state(lane)->context->device;
+}
+
+static void *allocate_scratch(void *owner, int64_t bytes) {
+    kt_lane *lane = owner;
+    const ketla_context_options *options = &kt_state(lane)->context->options;
+    if (options->allocate != NULL) {
+        return options->allocate(options->user, bytes, lane->stream);
+    }
+    return kt_table(lane)->memory->allocate(lane, bytes);
+}
+
+static void release_scratch(void *owner, void *memory, int64_t bytes) {
+    kt_lane *lane = owner;
+    const ketla_context_options *options = &kt_state(lane)->context->options;
+    if (options->release != NULL) {
+        options->release(options->user, memory, bytes, lane->stream);
+    } else {
+        kt_table(lane)->memory->release(lane, memory);
+    }
+}
+
+static void *allocate_on_host(void *owner, int64_t bytes) {
+    (void)owner;
+    return malloc((size_t)bytes);
+}
+
+static void release_on_host(void *owner, void *memory, int64_t bytes) {
+    (void)owner;
+    (void)bytes;
+    free(memory);
+}
+
+static void *take_workspace(kt_lane *lane, ketla_space space, int64_t bytes) {
+    if (!kt_ok(lane)) {
+        return NULL;
+    }
+    kt_lane_state *state = kt_state(lane);
+    bool in_backend = space == KETLA_DEVICE;
+    kt_arena *arena = in_backend ? &state->scratch : &state->host_scratch;
+    int64_t total = kt_size_sum(arena->used, kt_arena_footprint(bytes));
+    if (in_backend && total > state->scratch_limit) {
+        kt_fail(lane, KETLA_ERROR_MEMORY,
+                "needs at least %" PRId64 " bytes of scratch memory, over the scratch_limit of "
+                "%" PRId64,
+                total, state->scratch_limit);
+        return NULL;
+    }
+    state->scratch.source.on_host = state->context->device.space == KETLA_HOST;
+    void *memory = kt_arena_take(arena, bytes);
+    if (memory == NULL) {
+        kt_fail(lane, KETLA_ERROR_MEMORY,
+                "out of %s memory: could not allocate %" PRId64 " bytes of scratch, with %" PRId64
+                " in use",
+                arena->source.on_host ? "host" : "device", bytes, arena->used);
+    } else if (in_backend && bytes > 0 && kt_table(lane)->memory->poison != NULL) {
+        kt_table(lane)->memory->poison(lane, memory, bytes);
+    }
+    return memory;
+}
+
+void kt_lane_init(kt_lane_state *state, ketla_context *context) {
+    int64_t limit = context->options.scratch_limit;
+    state->lane = (kt_lane){.workspace = take_workspace, .fail = kt_fail};
+    state->context = context;
+    state->scratch = (kt_arena){.source = {.owner = &state->lane,
+                                           .allocate = allocate_scratch,
+                                           .release = release_scratch,
+                                           .aligned = context->options.allocate == NULL}};
+    state->host_scratch = (kt_arena){
+        .source = {.allocate = allocate_on_host, .release = release_on_host, .on_host = true}};
+    state->scratch_limit = limit > 0 ? limit : INT64_MAX;
+}
+
+void kt_lane_trim(kt_lane_state *state) {
+    kt_arena_clear(&state->scratch);
+    kt_arena_clear(&state->host_scratch);
+}
+
+void kt_lane_reset(kt_lane_state *state) {
+    kt_arena_reset(&state->scratch, kt_ok(&state->lane));
+    kt_arena_reset(&state->host_scratch, kt_ok(&state->lane));
+}
+
+kt_mark kt_scratch_mark(kt_lane *lane) {
+    return (kt_mark){kt_state(lane)->scratch.used, kt_state(lane)->host_scratch.used};
+}
+
+void kt_scratch_release(kt_lane *lane, kt_mark mark) {
+    kt_arena_release(&kt_state(lane)->scratch, mark.scratch);
+    kt_arena_release(&kt_state(lane)->host_scratch, mark.host_scratch);
+}
+
+ketla_matrix kt_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    int64_t bytes = kt_bytes(dtype, rows, cols);
+    void *data = bytes > 0 ? take_workspace(lane, KETLA_DEVICE, bytes) : NULL;
+    ketla_matrix matrix = ketla_col_major(dtype, data, rows, cols);
+    matrix.space = kt_device_of(lane)->space;
+    matrix.device = kt_device_of(lane)->ordinal;
+    return matrix;
+}
+
+void *kt_host_scratch(kt_lane *lane, int64_t count, int64_t element_size) {
+    return take_workspace(lane, KETLA_HOST, kt_size_product(count, element_size));
+}
+
+bool kt_progress(kt_lane *lane, const char *stage, double fraction) {
+    ketla_context *context = kt_state(lane)->context;
+    const ketla_context_options *options = &context->options;
+    if (kt_ok(lane) && options->progress != NULL && lane == &context->main_lane.lane &&
+        options->progress(options->user, stage, fraction) != 0) {
+        kt_fail(lane, KETLA_ERROR_CANCELLED, "cancelled by the progress callback, at \"%s\"",
+                stage);
+    }
+    return kt_ok(lane);
+}
+
+void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason) {
+    ketla_context *context = kt_state(lane)->context;
+    report->fell_back = 1;
+    if (kt_ok(lane) && context->options.log != NULL && lane == &context->main_lane.lane) {
+        char line[KT_MESSAGE_SIZE];
+        snprintf(line, sizeof line, "%s: falling back: %s", context->function, reason);
+        context->options.log(context->options.user, line);
+    }
+}
+
+static void follow(kt_lane *lane, kt_lane *leader) {
+    if (kt_table(lane)->lanes->follow != NULL) {
+        kt_table(lane)->lanes->follow(lane, leader);
+    }
+}
+
+static kt_lane_state *open_fork(kt_lane *parent) {
+    ketla_context *context = kt_state(parent)->context;
+    kt_lane_state *fork = malloc(sizeof *fork);
+    if (fork == NULL) {
+        kt_fail(parent, KETLA_ERROR_MEMORY, "out of host memory for a lane");
+        return NULL;
+    }
+    kt_lane_init(fork, context);
+    kt_lane_request request = {.ordinal = context->device.ordinal, .threads = 1};
+    kt_device device = {0};
+    context->backend->lanes->open(&fork->lane, &request, &device);
+    if (!kt_ok(&fork->lane)) {
+        kt_fail(parent, fork->lane.status, "%s", fork->cause);
+        free(fork);
+        return NULL;
+    }
+    return fork;
+}
+
+int32_t kt_fork(kt_lane *lane, int32_t count, kt_lane **lanes) {
+    kt_lane_state *parent = kt_state(lane);
+    kt_lane_state **forks = parent->context->forks;
+    count = (int32_t)kt_min(count, KT_MAX_LANES);
+    for (int32_t i = 0; i < count && kt_ok(lane); i++) {
+        forks[i] = forks[i] != NULL ? forks[i] : open_fork(lane);
+    }
+    if (!kt_ok(lane)) {
+        return 0;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        lanes[i] = &forks[i]->lane;
+        lanes[i]->status = KETLA_OK;
+        forks[i]->scratch_limit = (parent->scratch_limit - parent->scratch.used) / count;
+        follow(lanes[i], lane);
+    }
+    return count;
+}
+
+void kt_join(kt_lane *lane, int32_t count, kt_lane *const *lanes) {
+    kt_arena *scratch = &kt_state(lane)->scratch;
+    int64_t together = scratch->used;
+    for (int32_t i = 0; i < count; i++) {
+        kt_lane_state *fork = kt_state(lanes[i]);
+        together += fork->scratch.peak;
+        kt_lane_reset(fork);
+        follow(lane, lanes[i]);
+        if (!kt_ok(lanes[i])) {
+            kt_fail(lane, lanes[i]->status, "%s", fork->cause);
+        }
+    }
+    kt_state(lane)->forked_peak = kt_max(kt_state(lane)->forked_peak, together);
+}

@@ -1,0 +1,54 @@
+/* A lane, as shared algorithms use it: failure, scratch, callbacks, and forking.
+ *
+ * Failure is sticky. Once a lane has failed, everything in core/ that takes it does nothing, so an
+ * algorithm is a plain run of calls. It asks kt_ok() only before it touches host memory or acts on
+ * a value that came back. */
+#ifndef KETLA_CORE_LANE_H
+#define KETLA_CORE_LANE_H
+
+#include "core/backend.h"
+#include "ketla/report.h"
+
+static inline bool kt_ok(const kt_lane *lane) {
+    return lane->status == KETLA_OK;
+}
+
+/* Records the lane's first failure. */
+void kt_fail(kt_lane *lane, ketla_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+const kt_device *kt_device_of(kt_lane *lane);
+
+static inline const kt_tuning *kt_tuning_of(kt_lane *lane) {
+    return &kt_device_of(lane)->tuning;
+}
+
+typedef struct kt_mark {
+    int64_t scratch, host_scratch;
+} kt_mark;
+
+kt_mark kt_scratch_mark(kt_lane *lane);
+void kt_scratch_release(kt_lane *lane, kt_mark mark);
+
+/* An uninitialised plain matrix in the backend's memory. Its data is null if the lane has failed.
+ */
+ketla_matrix kt_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
+
+/* Uninitialised host memory; null if the lane has failed. */
+void *kt_host_scratch(kt_lane *lane, int64_t count, int64_t element_size);
+
+/* Tells the progress callback, and fails the lane if it cancels. Gives kt_ok(). */
+bool kt_progress(kt_lane *lane, const char *stage, double fraction);
+
+/* Notes in the report and in the log that a routine gave way to another. */
+void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason);
+
+/* Makes up to `count` private lanes of the call's own lane, each ordered after its work so far, and
+ * gives how many it wrote to `lanes`: none if it fails. Each has one thread and a share of
+ * the scratch limit. Each may be driven by a thread of its own, and none reports progress. */
+int32_t kt_fork(kt_lane *lane, int32_t count, kt_lane **lanes);
+
+/* Orders the lane after its forks, releases their scratch, and takes over their first failure. */
+void kt_join(kt_lane *lane, int32_t count, kt_lane *const *lanes);
+
+#endif

@@ -1,0 +1,118 @@
+#include "core/overlap.h"
+
+enum { MAX_TERMS = 5, MAX_STEPS = 1 << 22 };
+
+/* A sum of step * x over terms, with each x from 0 to `most`. Steps descend and differ. */
+typedef struct lattice {
+    int64_t step[MAX_TERMS], most[MAX_TERMS];
+    int count;
+} lattice;
+
+static int64_t gcd(int64_t a, int64_t b) {
+    while (b != 0) {
+        int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+bool kt_is_same_view(ketla_matrix a, ketla_matrix b) {
+    return a.data == b.data && a.dtype == b.dtype && a.space == b.space && a.rows == b.rows &&
+           a.cols == b.cols && (a.rows <= 1 || a.row_stride == b.row_stride) &&
+           (a.cols <= 1 || a.col_stride == b.col_stride) &&
+           kt_is_conjugated(a) == kt_is_conjugated(b);
+}
+
+bool kt_overlaps_itself(ketla_matrix a) {
+    if (kt_is_empty(a)) {
+        return false;
+    }
+    int64_t down = kt_abs(a.row_stride);
+    int64_t across = kt_abs(a.col_stride);
+    if ((a.rows > 1 && down == 0) || (a.cols > 1 && across == 0)) {
+        return true;
+    }
+    if (a.rows == 1 || a.cols == 1) {
+        return false;
+    }
+    /* The nearest two entries that coincide are this many rows and columns apart. */
+    int64_t common = gcd(down, across);
+    return across / common < a.rows && down / common < a.cols;
+}
+
+static void add_term(lattice *sum, int64_t step, int64_t most) {
+    if (step == 0 || most == 0) {
+        return;
+    }
+    int place = 0;
+    while (place < sum->count && sum->step[place] > step) {
+        place++;
+    }
+    if (place < sum->count && sum->step[place] == step) {
+        sum->most[place] += most;
+        return;
+    }
+    for (int i = sum->count++; i > place; i--) {
+        sum->step[i] = sum->step[i - 1];
+        sum->most[i] = sum->most[i - 1];
+    }
+    sum->step[place] = step;
+    sum->most[place] = most;
+}
+
+/* Adds the offsets of a's bytes from its lowest one, and gives their range. */
+static void add_view(lattice *sum, ketla_matrix a, int64_t *lowest, int64_t *highest) {
+    int64_t size = ketla_dtype_size(a.dtype);
+    int64_t down = (a.rows - 1) * a.row_stride * size;
+    int64_t across = (a.cols - 1) * a.col_stride * size;
+    int64_t origin = (int64_t)((uintptr_t)a.data & (UINTPTR_MAX >> 4));
+    *lowest = origin + kt_min(down, 0) + kt_min(across, 0);
+    *highest = origin + kt_max(down, 0) + kt_max(across, 0) + size - 1;
+    add_term(sum, kt_abs(a.row_stride) * size, a.rows - 1);
+    add_term(sum, kt_abs(a.col_stride) * size, a.cols - 1);
+    add_term(sum, 1, size - 1);
+}
+
+/* Whether the terms from `first` on can add up to the target. */
+static bool reaches(const lattice *sum, int first, int64_t target, int64_t *steps_left) {
+    if (first == sum->count) {
+        return target == 0;
+    }
+    int64_t later = 0;
+    int64_t common = sum->step[first];
+    int64_t slack = 0; /* the final term, of single bytes, would hide every common factor */
+    for (int i = first + 1; i < sum->count; i++) {
+        later += sum->step[i] * sum->most[i];
+        slack = sum->step[i] == 1 ? sum->most[i] : 0;
+        common = sum->step[i] == 1 ? common : gcd(common, sum->step[i]);
+    }
+    if (target % common > slack) {
+        return false;
+    }
+    int64_t step = sum->step[first];
+    int64_t last = kt_min(sum->most[first], target / step);
+    for (int64_t x = kt_max(0, target - later + step - 1) / step; x <= last; x++) {
+        if (--*steps_left < 0 || reaches(sum, first + 1, target - x * step, steps_left)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A byte is shared if a_lowest + (offset in a) = b_highest - (offset in b). */
+bool kt_overlap(ketla_matrix a, ketla_matrix b) {
+    if (kt_is_empty(a) || kt_is_empty(b)) {
+        return false;
+    }
+    lattice sum = {0};
+    int64_t a_lowest = 0;
+    int64_t a_highest = 0;
+    int64_t b_lowest = 0;
+    int64_t b_highest = 0;
+    add_view(&sum, a, &a_lowest, &a_highest);
+    add_view(&sum, b, &b_lowest, &b_highest);
+    int64_t steps_left = MAX_STEPS;
+    return a_lowest <= b_highest && b_lowest <= a_highest &&
+           reaches(&sum, 0, b_highest - a_lowest, &steps_left);
+}

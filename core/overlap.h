@@ -1,0 +1,16 @@
+/* Whether strided views share memory. The views have passed their own checks. */
+#ifndef KETLA_CORE_OVERLAP_H
+#define KETLA_CORE_OVERLAP_H
+
+#include "core/view.h"
+
+/* Whether both name the same entries in the same way. */
+bool kt_is_same_view(ketla_matrix a, ketla_matrix b);
+
+bool kt_overlaps_itself(ketla_matrix a);
+
+/* Exact, so interleaved views are told apart; only a search of millions of steps, which takes
+ * unrelated strides within one array, is given up and counted as an overlap. */
+bool kt_overlap(ketla_matrix a, ketla_matrix b);
+
+#endif

@@ -1,0 +1,239 @@
+#include "core/primitives.h"
+
+#include <inttypes.h>
+
+#include "core/state.h"
+
+/* Calls a slot unless the lane has failed or `matrix` is empty, and releases its workspace. */
+#define CALL_SLOT(matrix, statement)                                                               \
+    do {                                                                                           \
+        if (kt_ok(lane) && !kt_is_empty(matrix)) {                                                 \
+            kt_mark slot_mark = kt_scratch_mark(lane);                                             \
+            statement;                                                                             \
+            kt_scratch_release(lane, slot_mark);                                                   \
+        }                                                                                          \
+    } while (0)
+
+static const kt_element_table *elements(kt_lane *lane) {
+    return kt_table(lane)->elements;
+}
+
+static const kt_blas_table *blas(kt_lane *lane) {
+    return kt_table(lane)->blas;
+}
+
+const kt_factor_table *kt_factor_slots(kt_lane *lane) {
+    return kt_table(lane)->factors;
+}
+
+void kt_wait(kt_lane *lane) {
+    if (kt_ok(lane) && kt_table(lane)->lanes->wait != NULL) {
+        kt_table(lane)->lanes->wait(lane);
+    }
+}
+
+ketla_matrix kt_allocate(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    ketla_matrix a = ketla_col_major(dtype, NULL, rows, cols);
+    a.space = kt_device_of(lane)->space;
+    a.device = kt_device_of(lane)->ordinal;
+    if (kt_ok(lane) && !kt_is_empty(a)) {
+        int64_t bytes = kt_bytes(dtype, rows, cols);
+        a.data = kt_table(lane)->memory->allocate(lane, bytes);
+        if (a.data == NULL) {
+            kt_fail(lane, KETLA_ERROR_MEMORY,
+                    "out of %s memory: could not allocate %" PRId64 " bytes",
+                    a.space == KETLA_HOST ? "host" : "device", bytes);
+        }
+    }
+    return a;
+}
+
+void kt_deallocate(kt_lane *lane, ketla_matrix a) {
+    if (kt_ok(lane) && a.data != NULL) {
+        kt_table(lane)->memory->release(lane, a.data);
+    }
+}
+
+static bool is_aligned(ketla_matrix a) {
+    return ((uintptr_t)a.data & (uintptr_t)(ketla_dtype_size(a.dtype) - 1)) == 0;
+}
+
+bool kt_is_ready(ketla_matrix a) {
+    return kt_is_plain(a) && is_aligned(a);
+}
+
+ketla_matrix kt_make_ready(kt_lane *lane, ketla_matrix a) {
+    if (kt_is_ready(a)) {
+        return a;
+    }
+    ketla_matrix copy = kt_scratch(lane, a.dtype, a.rows, a.cols);
+    kt_copy(lane, a, copy);
+    return copy;
+}
+
+void kt_copy_part(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
+                  ketla_matrix target) {
+    static const kt_part transposed[] = {[KT_ALL] = KT_ALL,
+                                         [KT_UPPER] = KT_LOWER,
+                                         [KT_LOWER] = KT_UPPER,
+                                         [KT_STRICT_UPPER] = KT_STRICT_LOWER,
+                                         [KT_STRICT_LOWER] = KT_STRICT_UPPER,
+                                         [KT_HERMITIAN_UPPER] = KT_HERMITIAN_LOWER,
+                                         [KT_HERMITIAN_LOWER] = KT_HERMITIAN_UPPER};
+    /* Slots are fastest down columns. */
+    if (kt_prefers_rows(target)) {
+        part = transposed[part];
+        source = ketla_transpose(source);
+        target = ketla_transpose(target);
+    }
+    CALL_SLOT(target, elements(lane)->copy(lane, part, scale, source, target));
+}
+
+void kt_copy(kt_lane *lane, ketla_matrix source, ketla_matrix target) {
+    kt_copy_part(lane, KT_ALL, 1.0, source, target);
+}
+
+void kt_axpby(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta,
+              ketla_matrix y) {
+    if (kt_prefers_rows(y)) {
+        x = ketla_transpose(x);
+        y = ketla_transpose(y);
+    }
+    CALL_SLOT(y, elements(lane)->axpby(lane, alpha, x, beta, y));
+}
+
+void kt_fill_complex(kt_lane *lane, ketla_scalar value, ketla_matrix a) {
+    CALL_SLOT(a, elements(lane)->fill(lane, value, kt_prefers_rows(a) ? ketla_transpose(a) : a));
+}
+
+void kt_fill(kt_lane *lane, double value, ketla_matrix a) {
+    kt_fill_complex(lane, ketla_real(value), a);
+}
+
+void kt_identity(kt_lane *lane, ketla_matrix a) {
+    kt_fill(lane, 0.0, a);
+    kt_fill(lane, 1.0, ketla_diagonal(a));
+}
+
+void kt_random(kt_lane *lane, ketla_distribution distribution, uint64_t seed, ketla_matrix a) {
+    CALL_SLOT(a, elements(lane)->random(lane, distribution, seed, a));
+}
+
+void kt_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases) {
+    CALL_SLOT(a, elements(lane)->align_columns(lane, share, a, phases));
+}
+
+void kt_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a) {
+    kt_mark mark = kt_scratch_mark(lane);
+    if (factors.dtype != a.dtype && !kt_is_empty(a)) {
+        ketla_matrix converted = kt_scratch(lane, a.dtype, a.cols, 1);
+        kt_copy(lane, factors, converted);
+        factors = converted;
+    }
+    CALL_SLOT(a, elements(lane)->scale_columns(lane, factors, a));
+    kt_scratch_release(lane, mark);
+}
+
+static ketla_matrix as_blas_operand(kt_lane *lane, ketla_matrix a) {
+    return kt_is_blas_operand(a) && is_aligned(a) ? a : kt_make_ready(lane, a);
+}
+
+static ketla_scalar conjugate(ketla_scalar value) {
+    return ketla_complex(value.re, -value.im);
+}
+
+void kt_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+             ketla_matrix c) {
+    if (a.cols == 0 || kt_is_zero(alpha) || kt_is_empty(c)) {
+        kt_axpby(lane, ketla_real(0), c, beta, c);
+        return;
+    }
+    /* Transposing or conjugating the whole equation spares a copy of c. */
+    if (!kt_has_dense_columns(c) && kt_has_dense_columns(ketla_transpose(c))) {
+        ketla_matrix left = ketla_transpose(b);
+        b = ketla_transpose(a);
+        a = left;
+        c = ketla_transpose(c);
+    }
+    if (kt_is_conjugated(c)) {
+        a = ketla_conjugate(a);
+        b = ketla_conjugate(b);
+        c = ketla_conjugate(c);
+        alpha = conjugate(alpha);
+        beta = conjugate(beta);
+    }
+    kt_mark mark = kt_scratch_mark(lane);
+    a = as_blas_operand(lane, a);
+    b = as_blas_operand(lane, b);
+    if (kt_is_ready(c)) {
+        CALL_SLOT(c, blas(lane)->gemm(lane, alpha, a, b, beta, c));
+    } else {
+        ketla_matrix product = kt_scratch(lane, c.dtype, c.rows, c.cols);
+        CALL_SLOT(c, blas(lane)->gemm(lane, alpha, a, b, ketla_real(0), product));
+        kt_axpby(lane, ketla_real(1), product, beta, c);
+    }
+    kt_scratch_release(lane, mark);
+}
+
+void kt_multiply(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
+    kt_gemm(lane, ketla_real(1), a, b, ketla_real(0), c);
+}
+
+void kt_subtract_product(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
+    kt_gemm(lane, ketla_real(-1), a, b, ketla_real(1), c);
+}
+
+void kt_gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {
+    CALL_SLOT(a, blas(lane)->gram(lane, alpha, a, g));
+}
+
+void kt_solve_triangular(kt_lane *lane, kt_side side, ketla_triangle triangle, ketla_matrix t,
+                         ketla_matrix b) {
+    CALL_SLOT(b, blas(lane)->solve_triangular(lane, side, triangle, t, b));
+}
+
+void kt_multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c) {
+    CALL_SLOT(c, blas(lane)->multiply_triangular(lane, a, t, c));
+}
+
+int64_t kt_vendor_cholesky(kt_lane *lane, ketla_matrix a) {
+    int64_t minor = 0;
+    CALL_SLOT(a, minor = kt_factor_slots(lane)->cholesky(lane, a));
+    return minor;
+}
+
+int64_t kt_vendor_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
+    int64_t pivot = 0;
+    CALL_SLOT(b, pivot = kt_factor_slots(lane)->solve(lane, a, b));
+    return pivot;
+}
+
+void kt_vendor_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
+    CALL_SLOT(a, kt_factor_slots(lane)->reflect(lane, a, tau));
+}
+
+bool kt_vendor_expand(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
+    bool done = false;
+    CALL_SLOT(tau, done = kt_factor_slots(lane)->expand_reflectors(lane, a, tau));
+    return done;
+}
+
+bool kt_vendor_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w,
+                    int64_t first, int64_t count) {
+    bool converged = true;
+    CALL_SLOT(a, converged = kt_factor_slots(lane)->eigh(lane, routine, a, w, first, count));
+    return converged && kt_ok(lane);
+}
+
+bool kt_vendor_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u,
+                   ketla_matrix s, ketla_matrix vh) {
+    bool converged = true;
+    CALL_SLOT(a, converged = kt_factor_slots(lane)->svd(lane, routine, a, u, s, vh));
+    return converged && kt_ok(lane);
+}
+
+bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v) {
+    bool converged = true;
+    CALL_SLOT(a, converged = kt_factor_slots(lane)->eig(lane, a, w, v));
+    return converged && kt_ok(lane);
+}

@@ -1,0 +1,58 @@
+/* The table's slots, as shared algorithms call them; see core/backend.h for what each computes.
+ * Matrices are in the backend's memory and may be empty. Results mean nothing if the lane fails. */
+#ifndef KETLA_CORE_PRIMITIVES_H
+#define KETLA_CORE_PRIMITIVES_H
+
+#include "core/lane.h"
+
+void kt_wait(kt_lane *lane);
+
+/* A plain matrix that outlives the call, and its release. */
+ketla_matrix kt_allocate(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
+void kt_deallocate(kt_lane *lane, ketla_matrix a);
+
+/* Whether the BLAS and factorisation slots can take this view as it is. */
+bool kt_is_ready(ketla_matrix a);
+
+/* a itself if it is ready, else a plain copy in scratch. */
+ketla_matrix kt_make_ready(kt_lane *lane, ketla_matrix a);
+
+/* Any views. */
+void kt_copy_part(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
+                  ketla_matrix target);
+void kt_copy(kt_lane *lane, ketla_matrix source, ketla_matrix target);
+void kt_axpby(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta, ketla_matrix y);
+void kt_fill(kt_lane *lane, double value, ketla_matrix a);
+void kt_fill_complex(kt_lane *lane, ketla_scalar value, ketla_matrix a);
+void kt_identity(kt_lane *lane, ketla_matrix a);
+void kt_random(kt_lane *lane, ketla_distribution distribution, uint64_t seed, ketla_matrix a);
+void kt_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
+void kt_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+             ketla_matrix c);
+
+/* c = a b, and c = c - a b. */
+void kt_multiply(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c);
+void kt_subtract_product(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c);
+
+/* The factors are a column of any type that converts to a's. */
+void kt_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a);
+
+/* Views as the slots demand them. */
+void kt_gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g);
+void kt_solve_triangular(kt_lane *lane, kt_side side, ketla_triangle triangle, ketla_matrix t,
+                         ketla_matrix b);
+void kt_multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c);
+int64_t kt_vendor_cholesky(kt_lane *lane, ketla_matrix a);
+int64_t kt_vendor_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b);
+void kt_vendor_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau);
+bool kt_vendor_expand(kt_lane *lane, ketla_matrix a, ketla_matrix tau);
+bool kt_vendor_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w,
+                    int64_t first, int64_t count);
+bool kt_vendor_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u,
+                   ketla_matrix s, ketla_matrix vh);
+bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v);
+
+/* For the workspace queries. */
+const kt_factor_table *kt_factor_slots(kt_lane *lane);
+
+#endif
