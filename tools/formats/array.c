@@ -1,0 +1,146 @@
+#include "tools/formats/array.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+bool array_check_size(const char *name, ketla_dtype dtype, int64_t rows, int64_t cols,
+                      failure *why) {
+    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    /* An empty matrix counts as one row or column, since loops still run over its other extent. */
+    double bytes = fmax((double)rows, 1) * fmax((double)cols, 1) * (double)ketla_dtype_size(dtype);
+    if (bytes > memory) {
+        return FAIL(why,
+                    "%s: a dense %" PRId64 " x %" PRId64
+                    " %s matrix is too large: it needs %.3g GB, and this machine has %.3g GB",
+                    name, rows, cols, ketla_dtype_name(dtype), bytes / 1e9, memory / 1e9);
+    }
+    return true;
+}
+
+array array_adopt(ketla_matrix matrix) {
+    return (array){.matrix = matrix, .dimensions = 2, .stored_dtype = matrix.dtype};
+}
+
+bool array_create(const char *name, ketla_dtype dtype, int64_t rows, int64_t cols, array *result,
+                  failure *why) {
+    if (!array_check_size(name, dtype, rows, cols, why)) {
+        return false;
+    }
+    void *data = calloc((size_t)(rows * cols * ketla_dtype_size(dtype)) + 1, 1);
+    if (data == NULL) {
+        return FAIL(why, "%s: out of memory for a dense %" PRId64 " x %" PRId64 " matrix", name,
+                    rows, cols);
+    }
+    *result = array_adopt(ketla_col_major(dtype, data, rows, cols));
+    return true;
+}
+
+void array_free(array *a) {
+    free(a->matrix.data);
+    *a = (array){0};
+}
+
+ketla_scalar array_get(const array *a, int64_t row, int64_t col) {
+    int64_t index = row * a->matrix.row_stride + col * a->matrix.col_stride;
+    const float *singles = a->matrix.data;
+    const double *doubles = a->matrix.data;
+    switch (a->matrix.dtype) {
+    case KETLA_F32:
+        return ketla_real(singles[index]);
+    case KETLA_F64:
+        return ketla_real(doubles[index]);
+    case KETLA_C64:
+        return ketla_complex(singles[2 * index], singles[2 * index + 1]);
+    default:
+        return ketla_complex(doubles[2 * index], doubles[2 * index + 1]);
+    }
+}
+
+void array_set(array *a, int64_t row, int64_t col, ketla_scalar value) {
+    int64_t index = row * a->matrix.row_stride + col * a->matrix.col_stride;
+    float *singles = a->matrix.data;
+    double *doubles = a->matrix.data;
+    switch (a->matrix.dtype) {
+    case KETLA_F32:
+        singles[index] = (float)value.re;
+        break;
+    case KETLA_F64:
+        doubles[index] = value.re;
+        break;
+    case KETLA_C64:
+        singles[2 * index] = (float)value.re;
+        singles[2 * index + 1] = (float)value.im;
+        break;
+    default:
+        doubles[2 * index] = value.re;
+        doubles[2 * index + 1] = value.im;
+    }
+}
+
+static bool is_finite(ketla_scalar value) {
+    return isfinite(value.re) && isfinite(value.im);
+}
+
+/* Steps (row, col) through the entries in the order in which they lie in memory. */
+static void advance(const ketla_matrix *a, int64_t *row, int64_t *col) {
+    if (a->row_stride == 1) {
+        if (++*row == a->rows) {
+            *row = 0;
+            ++*col;
+        }
+    } else if (++*col == a->cols) {
+        *col = 0;
+        ++*row;
+    }
+}
+
+static bool copy_entries(const char *name, const array *source, array *target, failure *why) {
+    const ketla_matrix *a = &source->matrix;
+    ketla_dtype dtype = target->matrix.dtype;
+    for (int64_t row = 0, col = 0; row < a->rows && col < a->cols; advance(a, &row, &col)) {
+        ketla_scalar value = array_get(source, row, col);
+        array_set(target, row, col, value);
+        bool loses_part = value.im != 0 && !ketla_dtype_is_complex(dtype);
+        if (loses_part || (is_finite(value) && !is_finite(array_get(target, row, col)))) {
+            return FAIL(why, "%s: the entry in row %" PRId64 ", column %" PRId64 " %s %s", name,
+                        row + 1, col + 1,
+                        loses_part ? "has an imaginary part, so it does not fit"
+                                   : "is too large for",
+                        ketla_dtype_name(dtype));
+        }
+    }
+    return true;
+}
+
+bool array_convert(const char *name, ketla_dtype dtype, array *a, failure *why) {
+    if (a->matrix.dtype == dtype) {
+        return true;
+    }
+    array converted;
+    if (!array_create(name, dtype, a->matrix.rows, a->matrix.cols, &converted, why)) {
+        return false;
+    }
+    converted.matrix.row_stride = a->matrix.row_stride;
+    converted.matrix.col_stride = a->matrix.col_stride;
+    if (!copy_entries(name, a, &converted, why)) {
+        array_free(&converted);
+        return false;
+    }
+    free(a->matrix.data);
+    a->matrix = converted.matrix;
+    return true;
+}
+
+bool array_check_finite(const char *name, const array *a, failure *why) {
+    const ketla_matrix *matrix = &a->matrix;
+    for (int64_t row = 0, col = 0; row < matrix->rows && col < matrix->cols;
+         advance(matrix, &row, &col)) {
+        if (!is_finite(array_get(a, row, col))) {
+            return FAIL(why, "%s: the entry in row %" PRId64 ", column %" PRId64 " is NaN or Inf",
+                        name, row + 1, col + 1);
+        }
+    }
+    return true;
+}

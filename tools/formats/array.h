@@ -1,0 +1,40 @@
+/* A dense matrix in host memory, as a file holds it. */
+#ifndef KETLA_TOOLS_FORMATS_ARRAY_H
+#define KETLA_TOOLS_FORMATS_ARRAY_H
+
+#include "ketla/ketla.h"
+#include "tools/failure.h"
+
+typedef struct array {
+    ketla_matrix matrix;      /* row- or column-major without gaps; owns its data */
+    int dimensions;           /* 2; or 1 or 0 for NumPy's vectors and scalars, held as a column */
+    ketla_dtype stored_dtype; /* the type before array_convert(), which bounds its accuracy */
+    int64_t heading_lines;    /* lines of words that were skipped above a table */
+} array;
+
+/* Each function that takes a name uses it, a file's as a rule, in its messages. */
+
+/* Refuses extents whose entries would not fit this machine's memory. Allocates nothing. */
+bool array_check_size(const char *name, ketla_dtype dtype, int64_t rows, int64_t cols,
+                      failure *why);
+
+/* Makes a column-major matrix of zeros. */
+bool array_create(const char *name, ketla_dtype dtype, int64_t rows, int64_t cols, array *result,
+                  failure *why);
+
+/* Makes an array own the memory that `matrix` describes, which came from malloc(). */
+array array_adopt(ketla_matrix matrix);
+
+/* Takes a zeroed array too. */
+void array_free(array *a);
+
+ketla_scalar array_get(const array *a, int64_t row, int64_t col);
+void array_set(array *a, int64_t row, int64_t col, ketla_scalar value);
+
+/* Changes the type. Refuses to drop an imaginary part or to turn a finite entry into Inf. */
+bool array_convert(const char *name, ketla_dtype dtype, array *a, failure *why);
+
+/* Names the first NaN or Inf. */
+bool array_check_finite(const char *name, const array *a, failure *why);
+
+#endif

@@ -1,0 +1,117 @@
+#include "tools/formats/formats.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "tools/formats/market.h"
+#include "tools/formats/npy.h"
+#include "tools/formats/output.h"
+#include "tools/formats/table.h"
+
+typedef enum format_kind { FORMAT_NPY, FORMAT_MARKET, FORMAT_TABLE } format_kind;
+
+typedef struct format {
+    const char *ending;
+    format_kind kind;
+    bool compressed;
+    char separator;
+} format;
+
+static const format formats[] = {
+    {".npy", FORMAT_NPY, false, 0},      {".mtx", FORMAT_MARKET, false, 0},
+    {".mtx.gz", FORMAT_MARKET, true, 0}, {".txt", FORMAT_TABLE, false, ' '},
+    {".csv", FORMAT_TABLE, false, ','},  {".tsv", FORMAT_TABLE, false, '\t'},
+};
+
+static const format *format_named(const char *path) {
+    size_t length = strlen(path);
+    for (size_t index = 0; index < sizeof formats / sizeof *formats; index++) {
+        size_t ending = strlen(formats[index].ending);
+        if (length >= ending && strcasecmp(path + length - ending, formats[index].ending) == 0) {
+            return &formats[index];
+        }
+    }
+    return NULL;
+}
+
+static bool read_text(input *source, const format *named, array *result) {
+    do {
+        if (!input_next_line(source)) {
+            return false;
+        }
+    } while (source->line != NULL && !market_is_banner(source->line) &&
+             table_is_comment(skip_blanks(source->line)));
+    if (source->line != NULL && market_is_banner(source->line)) {
+        return market_read(source, result);
+    }
+    /* Without its banner, a coordinate file would pass for a table of three columns. */
+    if (named != NULL && named->kind == FORMAT_MARKET) {
+        return FAIL_INPUT(source, "a Matrix Market file must begin with a line such as "
+                                  "\"%%%%MatrixMarket matrix coordinate real general\"");
+    }
+    return table_read(source, result);
+}
+
+static bool read_any(input *source, array *result) {
+    const format *named = format_named(source->name);
+    if (input_peek(source) == (unsigned char)NPY_MAGIC[0] ||
+        (named != NULL && named->kind == FORMAT_NPY)) {
+        return npy_read(source, result);
+    }
+    return read_text(source, named, result);
+}
+
+bool read_array(const char *path, read_options options, array *result, failure *why) {
+    *result = (array){0};
+    input source;
+    bool done = input_open(path, &source, why);
+    source.finite_only = options.finite_only;
+    done = done && read_any(&source, result) &&
+           (!options.finite_only || array_check_finite(source.name, result, why)) &&
+           (options.dtype == 0 || array_convert(source.name, options.dtype, result, why));
+    input_close(&source);
+    if (!done) {
+        array_free(result);
+    }
+    return done;
+}
+
+static bool format_to_write(const char *path, const format **named, failure *why) {
+    *named = format_named(path);
+    if (*named == NULL) {
+        return FAIL_CALL(why, "%s: the name must end in .npy, .mtx, .mtx.gz, .txt, .csv or .tsv",
+                         path);
+    }
+    return true;
+}
+
+bool check_writable(const char *path, failure *why) {
+    const format *named = NULL;
+    return format_to_write(path, &named, why) && output_check(path, why);
+}
+
+bool write_array(const char *path, const array *a, failure *why) {
+    const format *named = NULL;
+    if (!format_to_write(path, &named, why)) {
+        return false;
+    }
+    if (named->kind == FORMAT_TABLE && (a->matrix.rows == 0 || a->matrix.cols == 0)) {
+        return FAIL(why, "%s: a table cannot hold an empty matrix; write .npy or .mtx", path);
+    }
+    output target;
+    if (!output_open(path, named->compressed, &target, why)) {
+        return false;
+    }
+    switch (named->kind) {
+    case FORMAT_NPY:
+        npy_write(target.file, a);
+        break;
+    case FORMAT_MARKET:
+        market_write(target.file, a);
+        break;
+    case FORMAT_TABLE:
+        table_write(target.file, a, named->separator);
+        break;
+    }
+    return output_close(&target, why);
+}

@@ -1,0 +1,21 @@
+/* Reading and writing a matrix in whichever format a file has. */
+#ifndef KETLA_TOOLS_FORMATS_FORMATS_H
+#define KETLA_TOOLS_FORMATS_FORMATS_H
+
+#include "tools/formats/array.h"
+
+typedef struct read_options {
+    ketla_dtype dtype; /* 0: the file's */
+    bool finite_only;  /* NaN and Inf are errors */
+} read_options;
+
+/* The content tells the format. The path "-" means standard input. On failure *result is zeroed. */
+bool read_array(const char *path, read_options options, array *result, failure *why);
+
+/* Refuses a name whose ending tells no format, and a path that could not be written. */
+bool check_writable(const char *path, failure *why);
+
+/* The name's ending tells the format. The file appears with output_commit(). */
+bool write_array(const char *path, const array *a, failure *why);
+
+#endif
