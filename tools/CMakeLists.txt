@@ -1,0 +1,44 @@
+find_package(ZLIB REQUIRED)
+
+# Matrix files. They need no backend, so that other programs and fuzzers can link them alone.
+add_library(ketla_formats STATIC
+  failure.c
+  formats/array.c
+  formats/formats.c
+  formats/input.c
+  formats/market_read.c
+  formats/market_write.c
+  formats/npy_header.c
+  formats/npy_read.c
+  formats/npy_write.c
+  formats/number.c
+  formats/output.c
+  formats/table_read.c
+  formats/table_write.c
+  formats/triplets.c)
+target_link_libraries(ketla_formats PUBLIC ketla ZLIB::ZLIB PRIVATE ketla_settings)
+
+# Everything of the command but its table of subcommands.
+add_library(ketla_commands STATIC
+  backends.c
+  json.c
+  load.c
+  options.c
+  program.c
+  progress.c
+  summary.c
+  commands/compare.c
+  commands/convert.c
+  commands/demo.c
+  commands/factorize.c
+  commands/info.c
+  factorizations/agreement.c
+  factorizations/eigh.c
+  factorizations/qr.c
+  factorizations/svd.c
+  factorizations/trial.c)
+target_link_libraries(ketla_commands PUBLIC ketla_formats PRIVATE ketla_settings)
+
+add_executable(ketla_command main.c)
+set_target_properties(ketla_command PROPERTIES OUTPUT_NAME ketla)
+target_link_libraries(ketla_command PRIVATE ketla_commands ketla_settings)

@@ -1,0 +1,26 @@
+/* One factorisation of one matrix on one backend, timed and measured. */
+#ifndef KETLA_TOOLS_FACTORIZATIONS_TRIAL_H
+#define KETLA_TOOLS_FACTORIZATIONS_TRIAL_H
+
+#include "tools/factorizations/factorization.h"
+
+typedef struct trial {
+    const factorization *method;
+    const options *call;
+    const backend *where;
+    bool thorough; /* run once before timing, and measure orthogonality */
+} trial;
+
+/* Reads the command's operand and has the factorisation check it. Free *a in any case. */
+bool trial_load(const factorization *method, const options *call, array *a, failure *why);
+
+/* The time leaves out copies to and from the backend. If `factors` is not null, it receives the
+ * method's factors. Free them and the outcome whether or not this succeeds. */
+bool trial_run(const trial *plan, const array *a, outcome *result, array *factors, failure *why);
+
+void outcome_free(outcome *result);
+
+/* Allocates *copy in the backend's memory and fills it from `source`. */
+ketla_status clone_matrix(ketla_context *context, const ketla_matrix *source, ketla_matrix *copy);
+
+#endif

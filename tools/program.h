@@ -1,0 +1,34 @@
+/* A program made of subcommands: dispatch, help, messages and exit codes. */
+#ifndef KETLA_TOOLS_PROGRAM_H
+#define KETLA_TOOLS_PROGRAM_H
+
+#include "tools/options.h"
+
+struct factorization;
+
+typedef struct command command;
+struct command {
+    const char *name;
+    const char *operands; /* their names in the help */
+    int operand_count;
+    unsigned flags; /* beside the common ones */
+    const char *purpose;
+    /* The call's operands are those after the subcommand's name. */
+    bool (*run)(const command *self, const options *call, failure *why);
+    const struct factorization *factorization;
+    /* The first operand names a subcommand with a factorization. run() gets that one as `self`,
+     * and takes its operands and flags, but for --output. */
+    bool wraps;
+};
+
+typedef struct program {
+    const char *name;
+    const char *purpose;
+    const command *commands;
+    size_t command_count;
+} program;
+
+/* Returns the exit code. */
+int program_run(const program *self, int argc, char **argv);
+
+#endif

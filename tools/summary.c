@@ -1,0 +1,80 @@
+#include "tools/summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+
+void print_shape(FILE *stream, const ketla_matrix *a) {
+    (void)fprintf(stream, "%" PRId64 " x %" PRId64 " %s", a->rows, a->cols,
+                  ketla_dtype_name(a->dtype));
+}
+
+void json_shape(json *writer, const ketla_matrix *a) {
+    json_integer(writer, "rows", a->rows);
+    json_integer(writer, "cols", a->cols);
+    json_string(writer, "dtype", ketla_dtype_name(a->dtype));
+}
+
+duration_text format_duration(double seconds) {
+    duration_text result;
+    if (seconds < 0.9995) {
+        (void)snprintf(result.text, sizeof result.text, "%.3g ms", 1e3 * seconds);
+    } else {
+        (void)snprintf(result.text, sizeof result.text, "%.2f s", seconds);
+    }
+    return result;
+}
+
+void print_field(FILE *stream, const char *label, const char *format, ...) {
+    (void)fprintf(stream, "%-20s", label);
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vfprintf(stream, format, arguments);
+    va_end(arguments);
+    (void)fputc('\n', stream);
+}
+
+void print_outcome(FILE *stream, const backend *where, const outcome *result) {
+    const ketla_report *report = &result->report;
+    print_field(stream, "backend", "%s (%s)", where->name, where->info.device_name);
+    print_field(stream, "algorithm", "%s%s", ketla_algorithm_name(report->algorithm),
+                report->fell_back ? " (fell back to it)" : "");
+    print_field(stream, "time", "%s", format_duration(result->seconds).text);
+    print_field(stream, "rank", "%" PRId64, report->rank);
+    print_field(stream, "residual", "%.3e", result->residual);
+    if (result->thorough) {
+        print_field(stream, "orthogonality", "%.3e", result->orthogonality);
+    }
+    if (result->truncates) {
+        if (report->rank > 0) {
+            print_field(stream, "sigma_1", "%#.8g", result->values[0]);
+        }
+        print_field(stream, "discarded weight", "%.3e", report->discarded_weight);
+    }
+}
+
+void json_outcome(json *writer, const outcome *result) {
+    const ketla_report *report = &result->report;
+    json_string(writer, "algorithm", ketla_algorithm_name(report->algorithm));
+    json_boolean(writer, "fell_back", report->fell_back != 0);
+    json_real(writer, "seconds", result->seconds, KETLA_F32);
+    json_integer(writer, "rank", report->rank);
+    json_real(writer, "residual", result->residual, KETLA_F64);
+    if (result->thorough) {
+        json_real(writer, "orthogonality", result->orthogonality, KETLA_F64);
+    }
+    if (result->truncates) {
+        json_real(writer, "sigma_1", report->rank > 0 ? result->values[0] : NAN, result->dtype);
+        json_real(writer, "discarded_weight", report->discarded_weight, KETLA_F64);
+    }
+}
+
+void json_backend(json *writer, const backend *where) {
+    json_string(writer, "backend", where->name);
+    json_boolean(writer, "available", where->context != NULL);
+    if (where->context != NULL) {
+        json_string(writer, "device", where->info.device_name);
+    } else {
+        json_string(writer, "reason", where->problem);
+    }
+}
