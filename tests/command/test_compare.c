@@ -1,0 +1,89 @@
+/* The commands that visit several backends: info, compare and demo. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/command/launch.h"
+
+TEST(every_backend_is_shown_or_its_absence_explained) {
+    enter_new_folder();
+    put_text("a.txt", "1 2\n3 4\n");
+    const char *texts[] = {succeeded(LAUNCH("info --json")).out,
+                           succeeded(LAUNCH("compare svd a.txt --json")).out};
+    for (int32_t index = 0; ketla_backend_name(index) != NULL; index++) {
+        ketla_context *context = NULL;
+        bool works = ketla_context_create(ketla_backend_name(index), NULL, &context) == KETLA_OK;
+        ketla_context_destroy(context);
+        char wanted[160];
+        (void)snprintf(wanted, sizeof wanted, "{\"backend\": \"%s\", \"available\": %s",
+                       ketla_backend_name(index), works ? "true, \"device\"" : "false, \"reason\"");
+        check_contains(texts[0], wanted);
+        check_contains(texts[1], wanted);
+    }
+}
+
+TEST(a_backend_that_is_named_must_work) {
+    enter_new_folder();
+    put_text("a.txt", "1\n");
+    check_contains(succeeded(LAUNCH("info --backend %s", suite_backend())).out, "libraries");
+    check_failed(LAUNCH("info --backend abacus"), 1, "abacus");
+    check_failed(LAUNCH("compare svd a.txt --backend cpu,abacus"), 1, "abacus");
+}
+
+TEST(each_factorisation_agrees_with_the_cpu) {
+    static const char *const calls[] = {"svd --max-rank 1", "svd --dtype c64", "qr", "eigh",
+                                        "eigh --range 0:3"};
+    enter_new_folder();
+    /* Singular, with the eigenvalues 0, 1 and 3: two of them sit on the range's ends. */
+    put_text("a.txt", "1 -1 0\n-1 2 -1\n0 -1 1\n");
+    for (int index = 0; index < COUNT_OF(calls); index++) {
+        launched run =
+            succeeded(LAUNCH("compare %s a.txt --backend cpu,%s", calls[index], suite_backend()));
+        check_contains(run.out, "the backends agree");
+        CHECK_BOUND("difference", number_after(run.out, "largest difference"), 1e-5);
+        if (index == 0) {
+            CHECK(number_after(run.out, "sigma_1") == 3);
+            CHECK(number_after(run.out, "discarded weight") == 0.1);
+        }
+    }
+    check_contains(succeeded(LAUNCH("compare qr a.txt --backend %s", suite_backend())).out,
+                   "no second backend");
+}
+
+TEST(a_backend_that_fails_fails_the_comparison) {
+    enter_new_folder();
+    put_text("a.txt", "1e308 1e308\n1e308 1e308\n");
+    launched run = LAUNCH("compare svd a.txt --backend %s --json", suite_backend());
+    CHECK_EQUAL(run.exit_code, 1);
+    check_contains(run.out, "\"agree\": false");
+    check_contains(run.err, suite_backend());
+}
+
+TEST(the_demo_finds_the_weight_that_its_spectrum_implies) {
+    enter_new_folder();
+    /* At order 15 the values fall tenfold each, so keeping 3 discards 1e-6 of the weight. */
+    const char *text =
+        succeeded(LAUNCH("demo --order 15 --json --backend %s", suite_backend())).out;
+    static const char *const runs[] = {"\"asked_for\": \"vendor\"", "\"asked_for\": \"auto\""};
+    for (int index = 0; index < COUNT_OF(runs); index++) {
+        const char *run = strstr(text, runs[index]);
+        if (run == NULL) {
+            STOP("%s is missing from %s", runs[index], text);
+        }
+        CHECK_BOUND("weight", fabs(number_after(run, "\"discarded_weight\":") - 1e-6), 1e-15);
+        CHECK_BOUND("error", fabs(number_after(run, "\"residual\":") - 1e-3), 1e-12);
+    }
+    check_contains(succeeded(LAUNCH("demo --order 15 --backend %s", suite_backend())).out,
+                   "1.000e-06  1.000e-03");
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_backend_is_shown_or_its_absence_explained),
+        cmocka_unit_test(a_backend_that_is_named_must_work),
+        cmocka_unit_test(each_factorisation_agrees_with_the_cpu),
+        cmocka_unit_test(a_backend_that_fails_fails_the_comparison),
+        cmocka_unit_test(the_demo_finds_the_weight_that_its_spectrum_implies),
+    };
+    return RUN_SUITE(argc, argv, tests);
+}

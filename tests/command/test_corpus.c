@@ -1,0 +1,89 @@
+/* Files from real programs, under $KETLA_CORPUS. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/command/launch.h"
+
+static const array *get_form(const char *name, const char *suffix) {
+    char path[160];
+    (void)snprintf(path, sizeof path, "matrix-market-forms/%s%s.mtx", name, suffix);
+    return get_array(corpus_path(path));
+}
+
+/* How many entries of b differ from those of a, or of its transpose with the parts' signs applied.
+ */
+static int64_t count_differences(const array *a, const array *b, const ketla_scalar *signs) {
+    int64_t count = 0;
+    assert_true(a->matrix.rows == b->matrix.rows && a->matrix.cols == b->matrix.cols);
+    for (int64_t j = 0; j < a->matrix.cols; j++) {
+        for (int64_t i = 0; i < a->matrix.rows; i++) {
+            ketla_scalar left = array_get(a, i, j);
+            if (signs != NULL) {
+                left = array_get(a, j, i);
+                left = ketla_complex(signs->re * left.re, signs->im * left.im);
+            }
+            ketla_scalar right = array_get(b, i, j);
+            count += left.re != right.re || left.im != right.im;
+        }
+    }
+    return count;
+}
+
+TEST(each_symmetric_form_equals_its_general_form) {
+    static const char *const names[] = {"array_hermitian",
+                                        "array_skew-symmetric",
+                                        "array_symmetric",
+                                        "coordinate_hermitian_row",
+                                        "coordinate_pattern_symmetric_row",
+                                        "coordinate_skew_symmetric_row",
+                                        "coordinate_symmetric_row"};
+    for (int index = 0; index < COUNT_OF(names); index++) {
+        CHECK_EQUAL(
+            count_differences(get_form(names[index], ""), get_form(names[index], "_general"), NULL),
+            0);
+    }
+    CHECK(array_get(get_form("coordinate_symmetric_row", "_general_dup"), 2, 2).re == 60);
+}
+
+TEST(free_format_files_equal_the_clean_one) {
+    static const char *const names[] = {"nist_ex1_freeformat", "nist_ex1_more_freeformat",
+                                        "windows_lineendings_nist_ex1_more_freeformat"};
+    for (int index = 0; index < COUNT_OF(names); index++) {
+        CHECK_EQUAL(count_differences(get_form("nist_ex1", ""), get_form(names[index], ""), NULL),
+                    0);
+    }
+    CHECK(array_get(get_form("permissive_banner_leading_spaces_eye3", ""), 2, 2).re == 1);
+}
+
+TEST(application_matrices_have_the_symmetry_they_declare) {
+    const array *skew = get_array(corpus_path("sparse/plsk1919.mtx"));
+    CHECK_EQUAL(count_differences(skew, skew, &(ketla_scalar){-1, -1}), 0);
+    CHECK(array_get(skew, 0, 675).re == -3.6050485000837e-01);
+    const array *hermitian = get_array(corpus_path("sparse/mhd1280b.mtx"));
+    CHECK_EQUAL(count_differences(hermitian, hermitian, &(ketla_scalar){1, -1}), 0);
+    CHECK(array_get(hermitian, 0, 0).re == 2);
+}
+
+TEST(a_dmrg_wave_function_is_truncated_as_on_the_cpu) {
+    char *path = realpath(corpus_path("dmrg/theta.npy"), case_allocate(PATH_MAX, 1));
+    assert_non_null(path);
+    setenv("theta", path, 1);
+    enter_new_folder();
+    const char *text =
+        succeeded(LAUNCH("compare svd \"$theta\" --max-rank 256 --backend %s,cpu", suite_backend()))
+            .out;
+    CHECK(number_after(text, "sigma_1") == 0.85679384);
+    CHECK(number_after(text, "discarded weight") == 2.958e-16);
+    check_contains(text, "the backends agree");
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_symmetric_form_equals_its_general_form),
+        cmocka_unit_test(free_format_files_equal_the_clean_one),
+        cmocka_unit_test(application_matrices_have_the_symmetry_they_declare),
+        cmocka_unit_test(a_dmrg_wave_function_is_truncated_as_on_the_cpu),
+    };
+    return RUN_SUITE(argc, argv, tests);
+}
