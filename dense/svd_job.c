@@ -1,0 +1,88 @@
+/* The choice between the SVD's algorithms, and their fallbacks. */
+#include "dense/svd_job.h"
+
+#include "core/call.h"
+#include "core/primitives.h"
+#include "core/staging.h"
+#include "dense/scaling.h"
+
+bool kt_read_svd_options(kt_lane *lane, const ketla_svd_options *given, bool truncated,
+                         kt_svd_job *job) {
+    ketla_svd_options *options = &job->options;
+    kt_read_struct(lane, "options", given, options, sizeof *options);
+    kt_check_algorithm(lane, options->algorithm,
+                       1U << KETLA_ALGORITHM_GRAM | (uint32_t)truncated
+                                                        << KETLA_ALGORITHM_RANDOMIZED);
+    kt_check_range(lane, "power_iterations", options->power_iterations, -1, INT64_MAX);
+    kt_check_range(lane, "oversampling", options->oversampling, -1, INT64_MAX);
+    if (options->algorithm == KETLA_ALGORITHM_RANDOMIZED &&
+        (job->rule.max_rank == 0 || job->rule.spectrum != NULL)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "the randomized algorithm needs max_rank, and cannot give the whole spectrum");
+    }
+    return kt_ok(lane);
+}
+
+static bool is_wide(ketla_matrix a) {
+    return a.rows < a.cols;
+}
+
+ketla_matrix kt_load_tall(kt_lane *lane, const kt_svd_job *job, ketla_dtype dtype, double *scale) {
+    ketla_matrix a = job->a;
+    ketla_matrix tall = kt_scratch(lane, dtype, kt_max(a.rows, a.cols), kt_min(a.rows, a.cols));
+    ketla_matrix as_given = is_wide(a) ? ketla_adjoint(tall) : tall;
+    kt_load(lane, a, as_given);
+    *scale = kt_scale_safely(lane, "a", as_given);
+    return tall;
+}
+
+static ketla_algorithm choose_algorithm(const kt_tuning *tuning, const kt_svd_job *job) {
+    if (job->options.algorithm != KETLA_ALGORITHM_AUTO) {
+        return job->options.algorithm;
+    }
+    int64_t threshold = job->vectors ? tuning->gram_svd_min_order : tuning->gram_values_min_order;
+    return kt_min(job->a.rows, job->a.cols) >= threshold ? KETLA_ALGORITHM_GRAM
+                                                         : KETLA_ALGORITHM_VENDOR;
+}
+
+static void run_exactly(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_report *report) {
+    kt_mark mark = kt_scratch_mark(lane);
+    if (report->algorithm == KETLA_ALGORITHM_GRAM) {
+        if (kt_svd_gram(lane, job, svd)) {
+            return;
+        }
+        kt_fall_back(lane, report, "the Gram SVD could not meet its error bounds");
+        kt_scratch_release(lane, mark);
+        report->algorithm = KETLA_ALGORITHM_VENDOR;
+    }
+    if (kt_svd_vendor(lane, job, KT_FIRST_ROUTINE, svd)) {
+        return;
+    }
+    kt_fall_back(lane, report, "the vendor's first SVD routine did not converge");
+    kt_scratch_release(lane, mark);
+    if (!kt_svd_vendor(lane, job, KT_SECOND_ROUTINE, svd)) {
+        kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE, "no SVD routine could converge on a");
+    }
+}
+
+kt_svd kt_run_svd(kt_lane *lane, const kt_svd_job *job, ketla_report *report) {
+    ketla_matrix a = job->a;
+    kt_svd svd = {.scale = 1.0};
+    report->algorithm = choose_algorithm(kt_tuning_of(lane), job);
+    if (kt_is_empty(a)) {
+        int64_t longer = kt_max(a.rows, a.cols);
+        svd.u = kt_scratch(lane, a.dtype, longer, job->full ? longer : 0);
+        svd.v = kt_scratch(lane, a.dtype, 0, 0);
+        kt_identity(lane, svd.u);
+    } else if (report->algorithm == KETLA_ALGORITHM_RANDOMIZED) {
+        kt_svd_randomized(lane, job, &svd, report);
+    } else {
+        run_exactly(lane, job, &svd, report);
+    }
+    if (is_wide(a)) {
+        ketla_matrix left = svd.v;
+        svd.v = svd.u;
+        svd.u = left;
+    }
+    return svd;
+}
