@@ -11,6 +11,7 @@
 #include "tests/support/operands.h"
 #include "tests/support/samples.h"
 #include "tests/support/spectra.h"
+#include "tests/support/strict.h"
 #include "tests/support/suite.h"
 
 #endif

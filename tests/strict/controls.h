@@ -1,0 +1,41 @@
+/* What a test can see and set in the strict backend. One set serves the whole process. */
+#ifndef KETLA_TESTS_STRICT_CONTROLS_H
+#define KETLA_TESTS_STRICT_CONTROLS_H
+
+#include "core/backend.h"
+
+/* A routine that diverges, or gives NaN, has also destroyed its input. */
+enum {
+    STRICT_FIRST_EIGH_DIVERGES = 1,
+    STRICT_SECOND_EIGH_DIVERGES = 2,
+    STRICT_FIRST_SVD_DIVERGES = 4,
+    STRICT_SECOND_SVD_DIVERGES = 8,
+    STRICT_EIG_DIVERGES = 16,
+    STRICT_FIRST_EIGH_GIVES_NAN = 32, /* in one entry of the vectors, with a success code */
+    STRICT_FIRST_SVD_GIVES_NAN = 64,
+    STRICT_EXPANSION_DECLINES = 128
+};
+
+typedef struct strict_settings {
+    unsigned faults;
+    int64_t failing_allocation; /* the value of counts.allocations that fails; 0 for none */
+    bool poison_with_ones;      /* 0xFF bytes in place of quiet NaN */
+    kt_tuning tuning;           /* of the contexts made from now on */
+} strict_settings;
+
+typedef struct strict_counts {
+    _Atomic int64_t allocations; /* those that failed included */
+    _Atomic int64_t live_allocations;
+    _Atomic int64_t transfers, waits, follows;
+    _Atomic int64_t opened_lanes, live_lanes;
+    _Atomic int64_t injected_faults;
+} strict_counts;
+
+typedef struct strict_controls {
+    strict_settings settings;
+    strict_counts counts;
+} strict_controls;
+
+KETLA_API strict_controls *ketla_strict_controls(void);
+
+#endif

@@ -1,0 +1,154 @@
+/* Lanes, the controls and the table. */
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/strict/strict.h"
+
+typedef struct strict_lane {
+    kt_lane inner; /* the CPU backend's; first, so that its services can find the rest */
+    kt_lane *outer;
+    int64_t workspace_taken;
+} strict_lane;
+
+/* Thresholds so low that `auto` takes the fast paths on small input. */
+static strict_controls controls = {.settings.tuning = {
+                                       .cholesky_qr_min_cols = 4,
+                                       .cholesky_qr_min_aspect = 120,
+                                       .cholesky_qr_max_shifts = 2,
+                                       .inverse_min_aspect = 400,
+                                       .householder_min_cols = 4,
+                                       .householder_block = 8,
+                                       .gram_svd_min_order = 4,
+                                       .gram_values_min_order = 4,
+                                       .fast_double = true,
+                                   }};
+
+strict_controls *ketla_strict_controls(void) {
+    return &controls;
+}
+
+void strict_expect(bool holds, const char *slot, const char *condition) {
+    if (!holds) {
+        (void)fprintf(stderr, "strict: %s() expects that %s\n", slot, condition);
+        __builtin_trap();
+    }
+}
+
+static void *forward_workspace(kt_lane *inner, ketla_space space, int64_t bytes) {
+    strict_lane *state = (strict_lane *)inner;
+    void *memory = state->outer->workspace(state->outer, space, bytes);
+    inner->status = state->outer->status;
+    if (memory == NULL || space == KETLA_HOST || bytes == 0) {
+        return memory;
+    }
+    state->workspace_taken += bytes;
+    void *alias = strict_alias(memory, bytes);
+    EXPECT(alias != NULL && (uintptr_t)memory % 256 == 0);
+    return alias;
+}
+
+__attribute__((format(printf, 3, 4))) static void
+forward_failure(kt_lane *inner, ketla_status status, const char *format, ...) {
+    kt_lane *outer = ((strict_lane *)inner)->outer;
+    char message[KT_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    outer->fail(outer, status, "%s", message);
+    inner->status = outer->status;
+}
+
+kt_lane *strict_begin_query(kt_lane *lane) {
+    strict_lane *state = lane->state;
+    state->outer = lane;
+    state->inner.status = lane->status;
+    state->workspace_taken = 0;
+    return &state->inner;
+}
+
+kt_lane *strict_begin(kt_lane *lane) {
+    EXPECT(lane->status == KETLA_OK);
+    return strict_begin_query(lane);
+}
+
+int64_t strict_workspace_taken(const kt_lane *lane) {
+    return ((const strict_lane *)lane->state)->workspace_taken;
+}
+
+static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *device) {
+    if (request->ordinal != 0) {
+        lane->fail(lane, KETLA_ERROR_UNAVAILABLE, "there is no device %d", (int)request->ordinal);
+        return;
+    }
+    strict_lane *state = calloc(1, sizeof *state);
+    if (state == NULL) {
+        lane->fail(lane, KETLA_ERROR_MEMORY, "no memory for a lane");
+        return;
+    }
+    state->inner = (kt_lane){.workspace = forward_workspace, .fail = forward_failure};
+    state->outer = lane;
+    kt_lane_request on_cpu = {.threads = request->threads};
+    kt_cpu_backend.lanes->open(&state->inner, &on_cpu, device);
+    if (lane->status != KETLA_OK) {
+        free(state);
+        return;
+    }
+    lane->state = state;
+    lane->stream = request->borrow_stream ? request->stream : state;
+    device->space = KETLA_DEVICE;
+    device->memory_bytes = STRICT_MEMORY_BYTES;
+    device->tuning = controls.settings.tuning;
+    (void)snprintf(device->name, sizeof device->name, "a stand-in for a device");
+    controls.counts.opened_lanes++;
+    controls.counts.live_lanes++;
+}
+
+static void close_lane(kt_lane *lane) {
+    kt_cpu_backend.lanes->close(strict_begin_query(lane));
+    free(lane->state);
+    controls.counts.live_lanes--;
+}
+
+static void enter(kt_lane *lane) {
+    if (kt_cpu_backend.lanes->enter != NULL) {
+        kt_cpu_backend.lanes->enter(strict_begin_query(lane));
+    }
+}
+
+static void leave(kt_lane *lane) {
+    if (kt_cpu_backend.lanes->leave != NULL) {
+        kt_cpu_backend.lanes->leave(strict_begin_query(lane));
+    }
+}
+
+static void wait_for_lane(kt_lane *lane) {
+    (void)lane;
+    controls.counts.waits++;
+}
+
+static void follow(kt_lane *lane, kt_lane *leader) {
+    EXPECT(lane != leader);
+    controls.counts.follows++;
+}
+
+const kt_backend *ketla_backend_table(void) {
+    static const kt_lane_table lanes = {
+        .open = open_lane,
+        .close = close_lane,
+        .enter = enter,
+        .leave = leave,
+        .wait = wait_for_lane,
+        .follow = follow,
+    };
+    static const kt_backend table = {
+        .version = KT_TABLE_VERSION,
+        .lanes = &lanes,
+        .memory = &strict_memory,
+        .elements = &strict_elements,
+        .blas = &strict_blas,
+        .factors = &strict_factors,
+    };
+    return &table;
+}

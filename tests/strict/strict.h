@@ -1,0 +1,54 @@
+/* A backend that stands in for a device: it checks each slot's preconditions, then has the CPU
+ * backend do the work. It tests the shared code, and is no evidence about any other plugin. */
+#ifndef KETLA_TESTS_STRICT_H
+#define KETLA_TESTS_STRICT_H
+
+#include "backends/cpu/table.h"
+#include "tests/strict/controls.h"
+
+/* The size of the pretended device. */
+#define STRICT_MEMORY_BYTES (INT64_C(4) << 30)
+
+extern const kt_memory_table strict_memory;
+extern const kt_element_table strict_elements;
+extern const kt_blas_table strict_blas;
+extern const kt_factor_table strict_factors;
+
+/* A broken precondition is a bug in the library, so it traps, as touching device memory does. */
+#define EXPECT(condition) strict_expect(condition, __func__, #condition)
+void strict_expect(bool holds, const char *slot, const char *condition);
+
+/* Starts a computing slot or a query, and gives the lane for the CPU backend's. */
+kt_lane *strict_begin(kt_lane *lane);
+kt_lane *strict_begin_query(kt_lane *lane);
+
+/* The workspace in the backend's memory that has been taken since then. */
+int64_t strict_workspace_taken(const kt_lane *lane);
+
+/* Memory that is mapped twice. The address handed out allows no access. */
+void *strict_map(int64_t bytes);
+bool strict_unmap(void *address);
+
+/* The usable alias of a range, or null unless it lies within one live allocation. */
+void *strict_alias(const void *address, int64_t bytes);
+
+typedef enum strict_form {
+    STRICT_STRIDED,
+    STRICT_BLAS_OPERAND,
+    STRICT_PLAIN,
+    STRICT_PLAIN_OR_UNWANTED
+} strict_form;
+
+/* Checks a slot's operand, and gives the host matrix that aliases it. */
+#define USABLE(form, matrix) strict_usable(form, matrix, __func__, #matrix)
+ketla_matrix strict_usable(strict_form form, ketla_matrix a, const char *slot, const char *name);
+
+/* Overwrite with NaN what a slot's contract leaves undefined, in a plain usable matrix. */
+void strict_spoil(ketla_matrix a);
+void strict_spoil_above_diagonal(ketla_matrix a);
+
+static inline bool strict_has_shape(ketla_matrix a, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    return a.dtype == dtype && a.rows == rows && a.cols == cols;
+}
+
+#endif

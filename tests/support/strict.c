@@ -1,0 +1,56 @@
+#include "tests/support/strict.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#include "tests/support/cases.h"
+#include "tests/support/suite.h"
+
+static strict_controls *find_controls(void) {
+    static strict_controls *controls;
+    if (controls == NULL) {
+        void *plugin = dlopen(KETLA_TEST_PLUGINS "/ketla-backend-strict.so", RTLD_NOW | RTLD_LOCAL);
+        void *symbol = plugin != NULL ? dlsym(plugin, "ketla_strict_controls") : NULL;
+        if (symbol == NULL) {
+            STOP("the strict backend has no controls: %s", dlerror());
+        }
+        strict_controls *(*function)(void) = NULL;
+        memcpy(&function, &symbol, sizeof function);
+        controls = function();
+    }
+    return controls;
+}
+
+static void restore_settings(void *saved) {
+    find_controls()->settings = *(const strict_settings *)saved;
+}
+
+strict_controls *control_strict(void) {
+    strict_controls *controls = find_controls();
+    strict_settings *saved = case_allocate(1, sizeof *saved);
+    *saved = controls->settings;
+    at_end_of_case(restore_settings, saved);
+    return controls;
+}
+
+bool each_type_and_tuning(setting *at) {
+    static const ketla_dtype types[] = {KETLA_F32,  KETLA_F64, KETLA_C64,
+                                        KETLA_C128, KETLA_F32, KETLA_C64};
+    enum { FIRST_UNWIDENED = 4 };
+    int step = at->step;
+    if (step > 0) {
+        end_case();
+    }
+    if (step == (suite_backend_is("strict") ? COUNT_OF(types) : FIRST_UNWIDENED)) {
+        return false;
+    }
+    *at = plain_setting(types[step]);
+    at->step = step + 1;
+    begin_case("%s%s, column-major", ketla_dtype_name(at->dtype),
+               step >= FIRST_UNWIDENED ? " without fast_double" : "");
+    if (step >= FIRST_UNWIDENED) {
+        control_strict()->settings.tuning.fast_double = false;
+        use_context(NULL, NULL);
+    }
+    return true;
+}
