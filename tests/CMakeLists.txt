@@ -5,7 +5,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
 
 include(support/Suites.cmake)
 
+add_subdirectory(strict)
 add_subdirectory(support)
+add_subdirectory(core)
+add_subdirectory(dense)
 add_subdirectory(embedding)
 if(KETLA_BUILD_TOOLS)
   add_subdirectory(command)

@@ -1,0 +1,137 @@
+/* Sizes past 32-bit counts. Matrices are made and checked in the backend's memory. */
+#include "tests/dense/checked.h"
+
+static void free_matrix(void *matrix) {
+    CHECK_EQUAL(ketla_matrix_free(suite_context(), matrix), KETLA_OK);
+}
+
+static void trim_context(void *context) {
+    CHECK_EQUAL(ketla_context_trim(context), KETLA_OK);
+}
+
+static const ketla_matrix *allocate(ketla_dtype dtype, int64_t rows, int64_t cols) {
+    ketla_matrix *a = case_allocate(1, sizeof *a);
+    if (ketla_matrix_alloc(suite_context(), dtype, rows, cols, a) == KETLA_ERROR_MEMORY) {
+        skip_because("%s", ketla_error_message(suite_context()));
+    }
+    at_end_of_case(free_matrix, a);
+    REQUIRE_OK(ketla_fill(suite_context(), ketla_real(NAN), a));
+    return a;
+}
+
+static void need_memory(int64_t bytes) {
+    ketla_context_info info = KETLA_CONTEXT_INFO_INIT;
+    REQUIRE_OK(ketla_context_describe(suite_context(), &info));
+    if (info.memory_bytes < bytes) {
+        skip_because("this needs %d GiB, and the backend has %d", (int)(bytes >> 30),
+                     (int)(info.memory_bytes >> 30));
+    }
+    at_end_of_case(trim_context, suite_context());
+}
+
+static double norm_one(const ketla_matrix *a) {
+    double norm = NAN;
+    REQUIRE_OK(ketla_norm(suite_context(), KETLA_NORM_ONE, a, &norm));
+    return norm;
+}
+
+static void add_product(double alpha, ketla_matrix a, ketla_matrix b, const ketla_matrix *c) {
+    REQUIRE_OK(ketla_gemm(suite_context(), ketla_real(alpha), &a, &b, ketla_real(1), c));
+}
+
+static void set_diagonal(const ketla_matrix *a, host_matrix values) {
+    ketla_matrix diagonal = ketla_diagonal(*a);
+    REQUIRE_OK(ketla_fill(suite_context(), ketla_real(0), a));
+    REQUIRE_OK(ketla_copy(suite_context(), input(plain_setting(a->dtype), values), &diagonal));
+}
+
+/* In slabs of rows, or the check's own sums would lose more than the bound. */
+static void check_orthonormal_in_place(const ketla_matrix *q, const ketla_matrix *work) {
+    enum { SLAB = 1 << 14 };
+    set_diagonal(work, host_constant(q->cols, 1, 1));
+    for (int64_t row = 0; row < q->rows; row += SLAB) {
+        ketla_matrix slab = ketla_block(*q, row, 0, smaller(SLAB, q->rows - row), q->cols);
+        add_product(-1, ketla_adjoint(slab), slab, work);
+    }
+    CHECK_BOUND("the loss of orthogonality", norm_one(work), residual_bound(q->dtype, q->rows));
+}
+
+/* a = H D H for a reflector H = I - 2 u uh, which is D - 2 u yh - 2 y uh with y = D u - (uh D u) u.
+ */
+static void make_with_eigenvalues(const ketla_matrix *a, host_matrix lambda) {
+    setting at = plain_setting(a->dtype);
+    host_matrix u = sample_gaussian(KETLA_F64, a->rows, 1);
+    u = host_scaled(1 / host_norm_frobenius(u), u);
+    host_matrix du = host_scaled_rows(lambda, u);
+    host_matrix y = host_sum(1, du, -host_product(host_adjoint(u), du).data[0], u);
+    set_diagonal(a, lambda);
+    add_product(-2, *input(at, u), *input(at, host_adjoint(y)), a);
+    add_product(-2, *input(at, y), *input(at, host_adjoint(u)), a);
+}
+
+static void check_eigh(ketla_dtype dtype, int64_t n) {
+    need_memory(10 * n * n * ketla_dtype_size(dtype));
+    host_matrix lambda = host_zeros(n, 1);
+    for (int64_t i = 0; i < n; i++) {
+        lambda.data[i] = 2 * (double)i / (double)(n - 1) - 1;
+    }
+    const ketla_matrix *a = allocate(dtype, n, n);
+    const ketla_matrix *v = allocate(dtype, n, n);
+    const ketla_matrix *work = allocate(dtype, n, n);
+    const ketla_matrix *w = output(plain_setting(dtype), n, 1);
+    make_with_eigenvalues(a, lambda);
+    ketla_report report = KETLA_REPORT_INIT;
+    REQUIRE_OK(ketla_eigh(suite_context(), a, w, v, NULL, &report));
+    check_report(&report, (request){.direct = true}, n);
+    check_values(dtype, n, fetch(w), lambda, 1);
+
+    REQUIRE_OK(ketla_copy(suite_context(), v, work));
+    REQUIRE_OK(ketla_scale_diagonal(suite_context(), NULL, w, work));
+    add_product(-1, *a, *v, work);
+    CHECK_BOUND("the residual", norm_one(work), residual_bound(dtype, n) * norm_one(a));
+    check_orthonormal_in_place(v, work);
+}
+
+TEST(eigh_solves_f32_of_order_15000) {
+    check_eigh(KETLA_F32, 15000);
+}
+
+TEST(eigh_solves_f64_of_order_10000) {
+    check_eigh(KETLA_F64, 10000);
+}
+
+/* The whole last column lies past element 2^31, so the 1-norms cannot miss it. */
+static void check_qr(ketla_algorithm algorithm) {
+    const int64_t n = 256;
+    const int64_t m = (INT64_C(1) << 31) / (n - 1) + 1;
+    need_memory(6 * m * n * ketla_dtype_size(KETLA_F32));
+    const ketla_matrix *a = allocate(KETLA_F32, m, n);
+    const ketla_matrix *q = allocate(KETLA_F32, m, n);
+    const ketla_matrix *r = allocate(KETLA_F32, n, n);
+    REQUIRE_OK(ketla_random(suite_context(), KETLA_UNIFORM, 1, a));
+    double norm = norm_one(a);
+    CHECK_BOUND("the error of the mean modulus", fabs(norm / (double)m - 0.5), 0.01);
+    ketla_qr_options options = {sizeof options, .algorithm = algorithm};
+    REQUIRE_OK(ketla_qr(suite_context(), a, q, r, &options, NULL));
+    add_product(-1, *q, *r, a);
+    CHECK_BOUND("the residual", norm_one(a), residual_bound(KETLA_F32, m) * norm);
+    check_orthonormal_in_place(q, r);
+}
+
+TEST(the_vendor_qr_takes_more_than_2_to_the_31_entries) {
+    check_qr(KETLA_ALGORITHM_VENDOR);
+}
+
+TEST(the_automatic_qr_takes_more_than_2_to_the_31_entries) {
+    check_qr(KETLA_ALGORITHM_AUTO);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(eigh_solves_f32_of_order_15000),
+        cmocka_unit_test(eigh_solves_f64_of_order_10000),
+        cmocka_unit_test(the_vendor_qr_takes_more_than_2_to_the_31_entries),
+        cmocka_unit_test(the_automatic_qr_takes_more_than_2_to_the_31_entries),
+    };
+    return RUN_SUITE(argc, argv, tests);
+}
