@@ -101,8 +101,8 @@ static ketla_matrix drawn_view(const ketla_matrix *array, int64_t rows, int64_t 
 }
 
 static int64_t index_in(const ketla_matrix *array, ketla_matrix view, int64_t entry) {
-    return ((char *)view.data - (char *)array->data) / ketla_dtype_size(view.dtype) +
-           entry % view.rows * view.row_stride + entry / view.rows * view.col_stride;
+    int64_t offset = entry % view.rows * view.row_stride + entry / view.rows * view.col_stride;
+    return (double *)view.data - (double *)array->data + offset;
 }
 
 /* Gives whether the copy is allowed. */

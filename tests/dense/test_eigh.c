@@ -154,7 +154,7 @@ TEST(a_range_excludes_its_low_end_and_reports_its_count) {
     check_close("w", fetch(w), whole_numbers(2, 2), 0);
     options = by_range(0, 4);
     CHECK_ERROR(ketla_eigh(suite_context(), a, w, NULL, &options, &report), KETLA_ERROR_CAPACITY,
-                "4");
+                "4 values");
     CHECK_EQUAL(report.rank, 4);
 }
 

@@ -175,7 +175,8 @@ TEST(nan_and_inf_are_refused_by_every_factorisation) {
             for (int i = 0; !is_written(&c, i / count); i++) {
                 host_matrix values = fetch(c.operands[i / count]);
                 AT(values, values.rows - 1, i % count) = spoilers[i % count];
-                check_refusal(&c, i / count, input(at, values), KETLA_ERROR_NONFINITE, "");
+                check_refusal(&c, i / count, input(at, values), KETLA_ERROR_NONFINITE,
+                              "has a non-finite entry");
             }
         }
     }

@@ -265,7 +265,7 @@ TEST(too_small_a_capacity_is_an_error_that_reports_the_rank) {
         for (method by = 0; each_method(&by);) {
             ketla_truncation rule = {sizeof rule, .atol = 0.9};
             outcome out = truncate_spectrum(at, by, sigma_column(), rule, 4);
-            CHECK_ERROR(out.status, KETLA_ERROR_CAPACITY, "5");
+            CHECK_ERROR(out.status, KETLA_ERROR_CAPACITY, "5 values");
             CHECK_EQUAL(out.report.rank, 5);
             REQUIRE_OK(truncate_spectrum(at, by, sigma_column(), rule, 5).status);
         }

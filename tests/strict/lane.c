@@ -28,11 +28,9 @@ strict_controls *ketla_strict_controls(void) {
     return &controls;
 }
 
-void strict_expect(bool holds, const char *slot, const char *condition) {
-    if (!holds) {
-        (void)fprintf(stderr, "strict: %s() expects that %s\n", slot, condition);
-        __builtin_trap();
-    }
+void strict_trap(const char *slot, const char *condition) {
+    (void)fprintf(stderr, "strict: %s() expects that %s\n", slot, condition);
+    __builtin_trap();
 }
 
 static void *forward_workspace(kt_lane *inner, ketla_space space, int64_t bytes) {

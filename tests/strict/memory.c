@@ -63,7 +63,7 @@ ketla_matrix strict_usable(strict_form form, ketla_matrix a, const char *slot, c
     if (broken != NULL) {
         char condition[KT_TEXT_SIZE];
         (void)snprintf(condition, sizeof condition, "%s %s", name, broken);
-        strict_expect(false, slot, condition);
+        strict_trap(slot, condition);
     }
     a.data = alias_of(a);
     a.space = KETLA_HOST;
@@ -107,9 +107,12 @@ static void transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target) {
     EXPECT(kt_has_dense_columns(source) && kt_has_dense_columns(target));
     ketla_matrix *on_device = source.space == KETLA_DEVICE ? &source : &target;
     *on_device = USABLE(STRICT_STRIDED, *on_device);
+    EXPECT(source.data != NULL && target.data != NULL);
+    int64_t size = ketla_dtype_size(source.dtype);
     for (int64_t j = 0; j < source.cols; j++) {
-        memcpy(kt_columns(target, j, 1).data, kt_columns(source, j, 1).data,
-               (size_t)kt_bytes(source.dtype, source.rows, 1));
+        memcpy((char *)target.data + j * target.col_stride * size,
+               (const char *)source.data + j * source.col_stride * size,
+               (size_t)(source.rows * size));
     }
     ketla_strict_controls()->counts.transfers++;
 }

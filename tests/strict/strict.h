@@ -15,8 +15,8 @@ extern const kt_blas_table strict_blas;
 extern const kt_factor_table strict_factors;
 
 /* A broken precondition is a bug in the library, so it traps, as touching device memory does. */
-#define EXPECT(condition) strict_expect(condition, __func__, #condition)
-void strict_expect(bool holds, const char *slot, const char *condition);
+#define EXPECT(condition) ((condition) ? (void)0 : strict_trap(__func__, #condition))
+_Noreturn void strict_trap(const char *slot, const char *condition);
 
 /* Starts a computing slot or a query, and gives the lane for the CPU backend's. */
 kt_lane *strict_begin(kt_lane *lane);
