@@ -1,0 +1,38 @@
+/* Dense inputs. Each is made in the backend's memory in double precision, then rounded. */
+#ifndef KETLA_BENCH_INPUTS_H
+#define KETLA_BENCH_INPUTS_H
+
+#include "bench/rig.h"
+
+typedef enum input_kind {
+    INPUT_GAUSSIAN,
+    INPUT_GRADED,         /* Haar factors; values fall from 1 to 1e-14, or 1e-6 in single */
+    INPUT_RANK_DEFICIENT, /* a Gaussian product of half rank */
+    INPUT_THETA,          /* a DMRG wave function: $KETLA_CORPUS/dmrg/theta.npy */
+    INPUT_KIND_COUNT
+} input_kind;
+
+typedef struct input_spec {
+    input_kind kind;
+    ketla_dtype dtype;
+    int64_t rows, cols;
+} input_spec;
+
+extern const char *const input_names[INPUT_KIND_COUNT];
+
+/* Why this machine cannot make the input, or null if it can. */
+const char *input_unavailable(input_kind kind);
+
+ketla_matrix make_gaussian(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols,
+                           uint64_t seed);
+
+ketla_matrix make_input(bench_rig *rig, input_spec spec);
+
+/* The Hermitian part of the input; graded input has equal factors, and so keeps its spectrum. */
+ketla_matrix make_hermitian_input(bench_rig *rig, input_spec spec);
+
+/* The singular values that make_input() gives, on the host, or null if they are not known. Rounding
+ * to single precision moves them, so they count as unknown there. */
+const double *known_spectrum(bench_rig *rig, input_spec spec);
+
+#endif

@@ -1,0 +1,109 @@
+/* ketla-bench: runs the chosen cases on the chosen backends. */
+#include "bench/options.h"
+#include "bench/results.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct bench_run {
+    bench_options options;
+    FILE *json;
+    int selected, failed;
+} bench_run;
+
+typedef struct measurement {
+    const bench_case *task;
+    case_result result;
+} measurement;
+
+static void measure(bench_rig *rig, void *state) {
+    measurement *job = state;
+    /* No case inherits scratch from a larger one. */
+    rig_check(rig, ketla_context_trim(rig->context));
+    job->task->operation->measure(rig, job->task, &job->result);
+}
+
+static void run_case(bench_run *run, bench_rig *rig, const bench_case *task) {
+    run->selected++;
+    const char *reason = input_unavailable(task->input.kind);
+    if (reason != NULL) {
+        print_skipped(task, reason);
+        return;
+    }
+    measurement job = {.task = task, .result = {.report = KETLA_REPORT_INIT}};
+    if (rig_try(rig, measure, &job)) {
+        print_result(run->json, rig, task, &job.result);
+        run->failed += job.result.accuracy.ratio > BOUND_FACTOR;
+    } else {
+        print_failure(run->json, rig, task);
+        run->failed++;
+    }
+}
+
+static void run_variants(bench_run *run, bench_rig *rig, const char *name, unsigned own_dtypes) {
+    const bench_options *options = &run->options;
+    bench_case task = {.quick = options->quick};
+    if ((options->filter != NULL && !strstr(name, options->filter)) || !parse_case(name, &task)) {
+        return;
+    }
+    unsigned dtypes = options->dtypes != 0 ? options->dtypes : own_dtypes;
+    for (ketla_dtype dtype = KETLA_F32; dtype <= KETLA_C128; dtype++) {
+        for (ketla_algorithm algorithm = 0; options->algorithms >> algorithm != 0; algorithm++) {
+            if ((dtypes & DTYPE_BIT(dtype)) != 0 && (options->algorithms >> algorithm & 1) != 0) {
+                task.input.dtype = dtype;
+                task.algorithm = algorithm;
+                run_case(run, rig, &task);
+            }
+        }
+    }
+}
+
+static void run_cases(bench_run *run, bench_rig *rig) {
+    print_heading(rig);
+    for (int i = 0; i < run->options.case_count; i++) {
+        run_variants(run, rig, run->options.cases[i], DTYPE_BIT(KETLA_F64));
+    }
+    for (const standard_case *row = standard_cases; row->backend != NULL; row++) {
+        if (run->options.case_count == 0 && strcmp(row->backend, rig->info.backend) == 0) {
+            run_variants(run, rig, row->name, row->dtypes);
+        }
+    }
+}
+
+static void run_backend(bench_run *run, const char *spec, bool required) {
+    bench_rig rig;
+    if (rig_open(&rig, spec)) {
+        run_cases(run, &rig);
+    } else {
+        fprintf(stderr, "ketla-bench: %s%s\n", required ? "" : "skipped: ", rig.message);
+        run->failed += required;
+    }
+    rig_close(&rig);
+}
+
+int main(int argc, char **argv) {
+    bench_run run = {0};
+    parse_options(argc, argv, &run.options);
+    const char *json_path = run.options.json_path;
+    run.json = json_path != NULL ? fopen(json_path, "w") : NULL;
+    if (json_path != NULL && run.json == NULL) {
+        fprintf(stderr, "ketla-bench: %s: %s\n", json_path, strerror(errno));
+        return EXIT_FAILURE;
+    }
+    if (run.options.backend != NULL) {
+        run_backend(&run, run.options.backend, true);
+    } else {
+        run_backend(&run, "cpu", true);
+        run_backend(&run, "cuda", false);
+    }
+    if (run.json != NULL && (ferror(run.json) | fclose(run.json)) != 0) {
+        fprintf(stderr, "ketla-bench: %s could not be written\n", json_path);
+        return EXIT_FAILURE;
+    }
+    if (run.selected == 0 && run.failed == 0) {
+        fprintf(stderr, "ketla-bench: no case matches\n");
+        return EXIT_FAILURE;
+    }
+    return run.failed == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,21 @@
+/* The command line. */
+#ifndef KETLA_BENCH_OPTIONS_H
+#define KETLA_BENCH_OPTIONS_H
+
+#include <stdbool.h>
+
+enum { MAX_NAMED_CASES = 1024, EXIT_USAGE = 2 };
+
+typedef struct bench_options {
+    const char *backend, *filter, *json_path; /* each may be null */
+    unsigned dtypes;                          /* a mask; 0 for each case's own */
+    unsigned algorithms;                      /* a mask, never empty */
+    bool quick;
+    int case_count; /* 0 for the standard cases */
+    const char *cases[MAX_NAMED_CASES];
+} bench_options;
+
+/* Exits after --help, and with EXIT_USAGE after a wrong call. */
+void parse_options(int argc, char **argv, bench_options *options);
+
+#endif

@@ -1,0 +1,118 @@
+#include "bench/rig.h"
+
+#include "bench/vendor.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const vendor_table *const vendors[] = {
+#ifdef BENCH_HAVE_CUDA
+    &vendor_cuda,
+#endif
+    &vendor_cpu, NULL};
+
+static void open_vendor(bench_rig *rig, void *unused) {
+    (void)unused;
+    rig_check(rig, ketla_context_describe(rig->context, &rig->info));
+    for (int i = 0; vendors[i] != NULL; i++) {
+        if (strcmp(vendors[i]->backend, rig->info.backend) == 0) {
+            rig->vendor = vendors[i];
+            rig->vendor->open(rig);
+            return;
+        }
+    }
+    rig_fail(rig, "this benchmark has no baselines for the %s backend", rig->info.backend);
+}
+
+bool rig_open(bench_rig *rig, const char *spec) {
+    *rig = (bench_rig){.info = KETLA_CONTEXT_INFO_INIT};
+    if (ketla_context_create(spec, NULL, &rig->context) != KETLA_OK) {
+        snprintf(rig->message, sizeof rig->message, "%s", ketla_error_message(NULL));
+        return false;
+    }
+    return rig_try(rig, open_vendor, NULL);
+}
+
+void rig_close(bench_rig *rig) {
+    if (rig->handles != NULL) {
+        rig->vendor->close(rig);
+    }
+    ketla_context_destroy(rig->context);
+}
+
+static bool run_job(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument,
+                    jmp_buf *escape) {
+    rig->escape = escape;
+    if (setjmp(*escape) != 0) {
+        return false;
+    }
+    job(rig, argument);
+    return true;
+}
+
+bool rig_try(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument) {
+    jmp_buf escape;
+    jmp_buf *outer = rig->escape;
+    int mark = rig->allocation_count;
+    bool finished = run_job(rig, job, argument, &escape);
+    rig->escape = outer;
+    rig_release(rig, mark);
+    return finished;
+}
+
+void rig_fail(bench_rig *rig, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(rig->message, sizeof rig->message, format, arguments);
+    va_end(arguments);
+    longjmp(*rig->escape, 1);
+}
+
+void rig_check(bench_rig *rig, ketla_status status) {
+    if (status != KETLA_OK) {
+        rig_fail(rig, "%s", ketla_error_message(rig->context));
+    }
+}
+
+static rig_allocation *new_allocation(bench_rig *rig) {
+    if (rig->allocation_count == RIG_MAX_ALLOCATIONS) {
+        rig_fail(rig, "the case holds more than %d allocations", RIG_MAX_ALLOCATIONS);
+    }
+    rig_allocation *allocation = &rig->allocations[rig->allocation_count++];
+    memset(allocation, 0, sizeof *allocation);
+    return allocation;
+}
+
+ketla_matrix rig_matrix(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    ketla_matrix *matrix = &new_allocation(rig)->matrix;
+    rig_check(rig, ketla_matrix_alloc(rig->context, dtype, rows, cols, matrix));
+    return ketla_block(*matrix, 0, 0, rows, cols);
+}
+
+ketla_matrix rig_output(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    ketla_matrix matrix = rig_matrix(rig, dtype, rows, cols);
+    rig_check(rig, ketla_fill(rig->context, ketla_real(NAN), &matrix));
+    return matrix;
+}
+
+void *rig_host(bench_rig *rig, int64_t bytes) {
+    rig_allocation *allocation = new_allocation(rig);
+    allocation->host = calloc((size_t)larger(bytes, 1), 1);
+    if (allocation->host == NULL) {
+        rig_fail(rig, "no host memory for %lld bytes", (long long)bytes);
+    }
+    return allocation->host;
+}
+
+void rig_release(bench_rig *rig, int mark) {
+    /* Queued work may still use the memory. A broken stream is reported by the next call. */
+    (void)ketla_context_wait(rig->context);
+    while (rig->allocation_count > mark) {
+        rig_allocation *allocation = &rig->allocations[--rig->allocation_count];
+        (void)ketla_matrix_free(rig->context, &allocation->matrix);
+        free(allocation->host);
+    }
+}

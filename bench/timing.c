@@ -1,0 +1,71 @@
+#include "bench/timing.h"
+
+#include "bench/vendor.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { MAX_ROUNDS = 1001 };
+static const double BUDGET_MS = 700, QUICK_BUDGET_MS = 40;
+/* Rounds this long vary little, and a third would dominate the whole run. */
+static const double LONG_ROUND_MS = 1200;
+
+static double now_ms(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return 1e3 * (double)time.tv_sec + 1e-6 * (double)time.tv_nsec;
+}
+
+static double time_once(bench_rig *rig, const contender *side) {
+    if (side->before != NULL) {
+        side->before(rig, side->state);
+    }
+    rig->vendor->wait(rig);
+    double start = now_ms();
+    side->run(rig, side->state);
+    rig->vendor->wait(rig);
+    double elapsed = now_ms() - start;
+    if (side->after != NULL) {
+        side->after(rig, side->state);
+    }
+    return elapsed;
+}
+
+static bool is_enough(int rounds, double elapsed_ms, bool quick) {
+    if (rounds == MAX_ROUNDS) {
+        return true;
+    }
+    if (quick) {
+        return elapsed_ms >= QUICK_BUDGET_MS;
+    }
+    int fewest = elapsed_ms >= rounds * LONG_ROUND_MS ? 2 : 3;
+    return rounds >= fewest && elapsed_ms >= BUDGET_MS;
+}
+
+static int compare_doubles(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double median(double *samples, int count) {
+    qsort(samples, count, sizeof *samples, compare_doubles);
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}
+
+void time_in_turn(bench_rig *rig, contender *contenders, int count, bool quick) {
+    double(*samples)[MAX_ROUNDS] = rig_host(rig, count * (int64_t)sizeof *samples);
+    for (int i = 0; i < count; i++) {
+        time_once(rig, &contenders[i]);
+    }
+    int rounds = 0;
+    double start = now_ms();
+    do {
+        for (int i = 0; i < count; i++) {
+            samples[i][rounds] = time_once(rig, &contenders[i]);
+        }
+        rounds++;
+    } while (!is_enough(rounds, now_ms() - start, quick));
+    for (int i = 0; i < count; i++) {
+        contenders[i].ms = median(samples[i], rounds);
+    }
+}
