@@ -1,0 +1,115 @@
+/* Matrix products and triangular solves, by OpenBLAS. */
+#include <cblas.h>
+
+#include "backends/cpu/lapack.h"
+#include "backends/cpu/slots.h"
+#include "backends/cpu/threads.h"
+
+/* A scalar as the complex routines take it. */
+typedef union complex_scalar {
+    float single[2];
+    double twice[2];
+} complex_scalar;
+
+static complex_scalar as_complex(ketla_dtype dtype, ketla_scalar value) {
+    if (kt_is_single(dtype)) {
+        return (complex_scalar){.single = {(float)value.re, (float)value.im}};
+    }
+    return (complex_scalar){.twice = {value.re, value.im}};
+}
+
+static enum CBLAS_TRANSPOSE operation(ketla_matrix a) {
+    if (kt_is_plain(a)) {
+        return CblasNoTrans;
+    }
+    return kt_is_conjugated(a) ? CblasConjTrans : CblasTrans;
+}
+
+static double product_work(ketla_matrix c, int64_t inner) {
+    return (double)c.rows * (double)c.cols * (double)kt_max(inner, 4);
+}
+
+static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                 ketla_scalar beta, ketla_matrix c) {
+    if (!cpu_takes(lane, a) || !cpu_takes(lane, b) || !cpu_takes(lane, c)) {
+        return;
+    }
+    complex_scalar complex_alpha = as_complex(c.dtype, alpha);
+    complex_scalar complex_beta = as_complex(c.dtype, beta);
+#define ARGUMENTS(alpha, beta)                                                                     \
+    CblasColMajor, operation(a), operation(b), ROWS(c), COLS(c), COLS(a), alpha, STORAGE(a),       \
+        STORAGE(b), beta, STORAGE(c)
+    cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));
+    if (c.dtype == KETLA_F32) {
+        cblas_sgemm(ARGUMENTS((float)alpha.re, (float)beta.re));
+    } else if (c.dtype == KETLA_F64) {
+        cblas_dgemm(ARGUMENTS(alpha.re, beta.re));
+    } else {
+        BY_PRECISION(c.dtype, cblas_cgemm, cblas_zgemm, ARGUMENTS(&complex_alpha, &complex_beta));
+    }
+    cpu_team_end(team);
+#undef ARGUMENTS
+}
+
+static void gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {
+    if (!cpu_takes(lane, a) || !cpu_takes(lane, g)) {
+        return;
+    }
+#define ARGUMENTS(transpose, alpha)                                                                \
+    CblasColMajor, CblasLower, transpose, COLS(a), ROWS(a), alpha, STORAGE(a), 0, STORAGE(g)
+    cpu_team team = cpu_team_begin(lane, product_work(g, a.rows) / 2);
+    switch (a.dtype) {
+    case KETLA_F32:
+        cblas_ssyrk(ARGUMENTS(CblasTrans, (float)alpha));
+        break;
+    case KETLA_F64:
+        cblas_dsyrk(ARGUMENTS(CblasTrans, alpha));
+        break;
+    case KETLA_C64:
+        cblas_cherk(ARGUMENTS(CblasConjTrans, (float)alpha));
+        break;
+    default:
+        cblas_zherk(ARGUMENTS(CblasConjTrans, alpha));
+    }
+    cpu_team_end(team);
+#undef ARGUMENTS
+}
+
+/* b = t^-1 b or t b, or the same from the right. */
+static void apply_triangular(kt_lane *lane, bool inverse, kt_side side, ketla_triangle triangle,
+                             ketla_matrix t, ketla_matrix b) {
+    if (!cpu_takes(lane, t) || !cpu_takes(lane, b)) {
+        return;
+    }
+    bool stored_lower = (triangle == KETLA_LOWER) == kt_is_plain(t);
+    complex_scalar one = as_complex(b.dtype, ketla_real(1));
+#define ARGUMENTS(alpha)                                                                           \
+    CblasColMajor, side == KT_LEFT ? CblasLeft : CblasRight,                                       \
+        stored_lower ? CblasLower : CblasUpper, operation(t), CblasNonUnit, ROWS(b), COLS(b),      \
+        alpha, STORAGE(t), STORAGE(b)
+    cpu_team team = cpu_team_begin(lane, product_work(b, t.rows) / 2);
+    if (ketla_dtype_is_complex(b.dtype)) {
+        BY_PRECISION(b.dtype, (inverse ? cblas_ctrsm : cblas_ctrmm),
+                     (inverse ? cblas_ztrsm : cblas_ztrmm), ARGUMENTS(&one));
+    } else {
+        BY_PRECISION(b.dtype, (inverse ? cblas_strsm : cblas_strmm),
+                     (inverse ? cblas_dtrsm : cblas_dtrmm), ARGUMENTS(1));
+    }
+    cpu_team_end(team);
+#undef ARGUMENTS
+}
+
+static void solve_triangular(kt_lane *lane, kt_side side, ketla_triangle triangle, ketla_matrix t,
+                             ketla_matrix b) {
+    apply_triangular(lane, true, side, triangle, t, b);
+}
+
+static void multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c) {
+    cpu_copy(lane, KT_ALL, 1.0, a, c);
+    apply_triangular(lane, false, KT_RIGHT, KETLA_UPPER, t, c);
+}
+
+const kt_blas_table cpu_blas = {.gemm = gemm,
+                                .gram = gram,
+                                .solve_triangular = solve_triangular,
+                                .multiply_triangular = multiply_triangular};

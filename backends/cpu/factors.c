@@ -1,0 +1,82 @@
+/* The direct factorisations, by LAPACK: Cholesky, LU and Householder QR. */
+#include "backends/cpu/lapack.h"
+#include "backends/cpu/slots.h"
+#include "backends/cpu/threads.h"
+
+#ifdef LAPACK_ILP64
+/* Stands in for the embedded LAPACK's, which prints: as when an iteration inside gesdd has gone to
+ * NaN. The info that comes back tells the same. */
+int xerbla_(const char *routine, const lapack_int *argument, size_t length);
+int xerbla_(const char *routine, const lapack_int *argument, size_t length) {
+    (void)routine;
+    (void)argument;
+    (void)length;
+    return 0;
+}
+#endif
+
+int64_t cpu_cholesky(kt_lane *lane, ketla_matrix a) {
+    if (!cpu_takes(lane, a)) {
+        return 0;
+    }
+    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(a) / 6);
+    lapack_int info = LAPACK_ANY(a.dtype, potrf, 'L', ROWS(a), STORAGE(a));
+    cpu_team_end(team);
+    return cpu_check_info(lane, "potrf", info);
+}
+
+int64_t cpu_cholesky_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+    (void)lane;
+    (void)dtype;
+    (void)order;
+    return 0;
+}
+
+int64_t cpu_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
+    lapack_int *pivots = cpu_workspace(lane, a.rows, sizeof *pivots);
+    if (!cpu_takes(lane, a) || !cpu_takes(lane, b)) {
+        return 0;
+    }
+    cpu_team team =
+        cpu_team_begin(lane, (double)a.rows * (double)a.rows * (double)(a.rows + b.cols) / 3);
+    lapack_int info = LAPACK_ANY(a.dtype, getrf, ROWS(a), ROWS(a), STORAGE(a), pivots);
+    if (info == 0) {
+        info = LAPACK_ANY(a.dtype, getrs, 'N', ROWS(a), COLS(b), STORAGE(a), pivots, STORAGE(b));
+    }
+    cpu_team_end(team);
+    return cpu_check_info(lane, "getrf", info);
+}
+
+static int64_t qr_elements(int64_t rows, int64_t cols) {
+    return kt_size_product(cols, kt_min(rows, CPU_BLOCK));
+}
+
+int64_t cpu_qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    (void)lane;
+    return kt_bytes(dtype, qr_elements(rows, cols), 1);
+}
+
+void cpu_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
+    int64_t count = qr_elements(a.rows, a.cols);
+    void *work = cpu_workspace(lane, count, ketla_dtype_size(a.dtype));
+    if (cpu_takes(lane, a)) {
+        cpu_team team = cpu_team_begin(lane, cpu_cubic_work(a));
+        lapack_int info = LAPACK_ANY(a.dtype, geqrf, ROWS(a), COLS(a), STORAGE(a), tau.data, work,
+                                     (lapack_int)count);
+        cpu_team_end(team);
+        cpu_check_info(lane, "geqrf", info);
+    }
+}
+
+bool cpu_expand_reflectors(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
+    int64_t count = qr_elements(a.rows, a.cols);
+    void *work = cpu_workspace(lane, count, ketla_dtype_size(a.dtype));
+    if (cpu_takes(lane, a)) {
+        cpu_team team = cpu_team_begin(lane, cpu_cubic_work(a));
+        lapack_int info = LAPACK_EITHER(a.dtype, orgqr, ungqr, ROWS(a), COLS(a), ROWS(tau),
+                                        STORAGE(a), tau.data, work, (lapack_int)count);
+        cpu_team_end(team);
+        cpu_check_info(lane, "orgqr", info);
+    }
+    return true;
+}

@@ -1,0 +1,94 @@
+/* Opening a CPU lane, and its memory. */
+#include <cblas.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "backends/cpu/lapack.h"
+#include "backends/cpu/slots.h"
+#include "backends/cpu/threads.h"
+
+static const kt_tuning tuning = {
+    .cholesky_qr_min_cols = 32,
+    .cholesky_qr_min_aspect = 150,
+    .cholesky_qr_max_shifts = 0,
+    .inverse_min_aspect = 800,
+    .householder_min_cols = 64,
+    .householder_block = 96,
+    .gram_svd_min_order = 256,
+    .gram_values_min_order = INT64_MAX,
+    .fast_double = true,
+};
+
+enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20 };
+
+static void read_processor_name(char name[KT_TEXT_SIZE]) {
+    snprintf(name, KT_TEXT_SIZE, "%s", openblas_get_corename());
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (file != NULL) {
+        char line[KT_TEXT_SIZE];
+        while (fgets(line, sizeof line, file) &&
+               sscanf(line, "model name : %255[^\n]", name) != 1) {
+        }
+        fclose(file);
+    }
+}
+
+static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *device) {
+    if (request->ordinal != 0) {
+        lane->fail(lane, KETLA_ERROR_UNAVAILABLE, "the cpu backend has no device %d",
+                   request->ordinal);
+        return;
+    }
+    cpu_lane *state = malloc(sizeof *state);
+    if (state == NULL) {
+        lane->fail(lane, KETLA_ERROR_MEMORY, "out of host memory");
+        return;
+    }
+    cpu_threads_init();
+    /* OpenMP ends the process if it cannot start the threads that it is asked for. */
+    int wanted = request->threads > 0 ? request->threads : omp_get_max_threads();
+    state->threads = (int)kt_min(wanted, kt_max(omp_get_num_procs(), 64));
+    lane->state = state;
+    *device = (kt_device){.space = KETLA_HOST,
+                          .count = 1,
+                          .threads = state->threads,
+                          .memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE),
+                          .tuning = tuning};
+    read_processor_name(device->name);
+    lapack_int major = 0;
+    lapack_int minor = 0;
+    lapack_int patch = 0;
+    LAPACKE_ilaver(&major, &minor, &patch);
+    snprintf(device->libraries, KT_TEXT_SIZE, "%s(%s), LAPACK %d.%d.%d with %d-bit indices",
+             &OPENBLAS_VERSION[1], openblas_get_corename(), (int)major, (int)minor, (int)patch,
+             (int)(8 * sizeof(lapack_int)));
+}
+
+static void close_lane(kt_lane *lane) {
+    free(lane->state);
+}
+
+static void *allocate(kt_lane *lane, int64_t bytes) {
+    (void)lane;
+    bool huge = bytes >= 2 * (int64_t)HUGE_PAGE;
+    void *memory = NULL;
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : ALIGNMENT, (size_t)bytes) != 0) {
+        return NULL;
+    }
+    if (huge) {
+        /* Walking along a row touches a page for each entry. */
+        madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+static void release(kt_lane *lane, void *memory) {
+    (void)lane;
+    free(memory);
+}
+
+const kt_lane_table cpu_lanes = {.open = open_lane, .close = close_lane};
+const kt_memory_table cpu_memory = {.allocate = allocate, .release = release};

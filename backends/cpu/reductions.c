@@ -1,0 +1,115 @@
+/* The slots that reduce columns. Long columns are cut at fixed places and the pieces added in
+ * order, so that the bits do not depend on the number of threads. */
+#include <math.h>
+
+#include "backends/cpu/runs.h"
+#include "backends/cpu/slots.h"
+#include "backends/cpu/threads.h"
+
+enum { PIECE = 1 << 14, SEARCH_RUN = 64 };
+
+typedef struct reduction_job {
+    ketla_matrix x, y; /* y is empty unless this is a dot product */
+    kt_reduction reduction;
+    double scale;
+} reduction_job;
+
+static ketla_scalar reduce_piece(const reduction_job *job, int64_t piece, int64_t col) {
+    const cpu_loops *loops = cpu_loops_for(job->x.dtype);
+    int64_t row = piece * PIECE;
+    int64_t length = kt_min(PIECE, job->x.rows - row);
+    cpu_run x = cpu_run_at(job->x, row, col);
+    if (kt_is_empty(job->y)) {
+        return ketla_real(loops->reduce(length, job->reduction, job->scale, x));
+    }
+    return loops->dot(length, x, cpu_run_at(job->y, row, col));
+}
+
+static ketla_scalar combine(kt_reduction reduction, ketla_scalar a, ketla_scalar b) {
+    if (reduction == KT_MAX_PART || reduction == KT_MAX_MODULUS) {
+        return b.re > a.re || isnan(b.re) ? b : a;
+    }
+    return ketla_complex(a.re + b.re, a.im + b.im);
+}
+
+static void put_result(ketla_matrix results, int64_t col, ketla_scalar value) {
+    cpu_loops_for(results.dtype)->write(1, &value, cpu_run_at(results, col, 0));
+}
+
+static void reduce(kt_lane *lane, const reduction_job *job, ketla_matrix results) {
+    int64_t cols = job->x.cols;
+    int64_t pieces = (job->x.rows + PIECE - 1) / PIECE;
+    ketla_scalar *partial = NULL;
+    if (pieces > 1) {
+        partial = lane->workspace(lane, KETLA_DEVICE, kt_bytes(KETLA_C128, pieces, cols));
+        if (partial == NULL) {
+            return;
+        }
+    }
+#pragma omp parallel for num_threads(cpu_loop_threads(lane, job->x.rows *cols)) schedule(static)
+    for (int64_t index = 0; index < pieces * cols; index++) {
+        ketla_scalar value = reduce_piece(job, index % pieces, index / pieces);
+        if (partial != NULL) {
+            partial[index] = value;
+        } else {
+            put_result(results, index, value);
+        }
+    }
+    for (int64_t col = 0; partial != NULL && col < cols; col++) {
+        ketla_scalar total = ketla_real(0);
+        for (int64_t piece = 0; piece < pieces; piece++) {
+            total = combine(job->reduction, total, partial[col * pieces + piece]);
+        }
+        put_result(results, col, total);
+    }
+}
+
+void cpu_reduce_columns(kt_lane *lane, kt_reduction reduction, double scale, ketla_matrix a,
+                        ketla_matrix results) {
+    reduce(lane, &(reduction_job){.x = a, .reduction = reduction, .scale = scale}, results);
+}
+
+void cpu_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results) {
+    reduce(lane, &(reduction_job){.x = x, .y = y, .reduction = KT_SUM_SQUARES}, results);
+}
+
+/* The first row of a column whose modulus reaches the threshold, among runs of `length`. */
+static int64_t first_reaching(ketla_matrix column, int64_t row, int64_t length, double threshold) {
+    const cpu_loops *loops = cpu_loops_for(column.dtype);
+    while (row + length < column.rows &&
+           loops->reduce(length, KT_MAX_MODULUS, 1.0, cpu_run_at(column, row, 0)) < threshold) {
+        row += length;
+    }
+    return row;
+}
+
+static ketla_scalar align_column(double share, ketla_matrix column) {
+    const cpu_loops *loops = cpu_loops_for(column.dtype);
+    cpu_run run = cpu_run_at(column, 0, 0);
+    double threshold = share * loops->reduce(column.rows, KT_MAX_MODULUS, 1.0, run);
+    int64_t row = first_reaching(column, 0, SEARCH_RUN, threshold);
+    cpu_run leading = cpu_run_at(column, first_reaching(column, row, 1, threshold), 0);
+
+    ketla_scalar entry;
+    loops->read(1, 1.0, leading, &entry);
+    /* The modulus of a subnormal entry has too few digits to give a phase of size 1. */
+    double boost = fmax(fabs(entry.re), fabs(entry.im)) < 0x1p-900 ? 0x1p200 : 1.0;
+    double size = hypot(boost * entry.re, boost * entry.im);
+    ketla_scalar phase = ketla_real(1);
+    if (size > 0) {
+        phase = ketla_complex(boost * entry.re / size, -boost * entry.im / size);
+    }
+    if (phase.re != 1 || phase.im != 0) {
+        loops->axpby(column.rows, phase, run, ketla_real(0), run);
+    }
+    entry = ketla_real(size / boost);
+    loops->write(1, &entry, leading);
+    return phase;
+}
+
+void cpu_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases) {
+#pragma omp parallel for num_threads(cpu_loop_threads(lane, a.rows *a.cols)) schedule(static)
+    for (int64_t col = 0; col < a.cols; col++) {
+        put_result(phases, col, align_column(share, kt_columns(a, col, 1)));
+    }
+}
