@@ -1,0 +1,51 @@
+# Ketla inside someone else's program: threads, streams, fork, another BLAS, plugins and headers.
+
+ketla_add_suite(threads SOURCES test_threads.c LABELS threads)
+ketla_add_suite(crowd SOURCES test_crowd.c BACKENDS cpu LIBRARIES OpenMP::OpenMP_C)
+ketla_add_suite(process SOURCES test_process.c BACKENDS cpu cuda)
+if(KETLA_HAVE_CUDA)
+  ketla_add_suite(streams SOURCES test_streams.c BACKENDS cuda LIBRARIES CUDA::cudart)
+endif()
+
+ketla_add_suite(host_blas SOURCES test_host_blas.c BACKENDS cpu)
+ketla_add_test(host_blas_first.cpu COMMAND test-host_blas cpu LABELS cpu
+               ENVIRONMENT KETLA_TEST_HOST_BLAS_FIRST=1)
+
+# These stay off the other suites' plugin path.
+set(foreign_plugins ${CMAKE_CURRENT_BINARY_DIR}/foreign)
+ketla_add_suite(plugins SOURCES test_plugins.c BACKENDS cpu)
+target_compile_definitions(test-plugins PRIVATE FOREIGN_PLUGINS="${foreign_plugins}")
+foreach(name IN ITEMS decoy stale)
+  add_library(ketla_foreign_${name} MODULE foreign_plugin.c)
+  target_link_libraries(ketla_foreign_${name} PRIVATE ketla_settings)
+  set_target_properties(ketla_foreign_${name} PROPERTIES
+    PREFIX "" OUTPUT_NAME ketla-backend-${name} LIBRARY_OUTPUT_DIRECTORY ${foreign_plugins})
+  add_dependencies(test-plugins ketla_foreign_${name})
+endforeach()
+
+ketla_add_test(symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJDUMP=${CMAKE_OBJDUMP}
+               -DLIBRARY=$<TARGET_FILE:ketla> -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+               -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
+
+find_program(KETLA_CXX NAMES $ENV{CXX} c++ g++ clang++ REQUIRED)
+function(add_header_test compiler language standard)
+  ketla_add_test(headers.${standard} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${compiler}
+                 -DLANGUAGE=${language} -DSTANDARD=${standard} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/check_headers.cmake)
+endfunction()
+add_header_test(${CMAKE_C_COMPILER} c c11)
+add_header_test(${KETLA_CXX} c++ c++11)
+add_header_test(${KETLA_CXX} c++ c++20)
+
+set(readme ${PROJECT_SOURCE_DIR}/README.md)
+set(example ${CMAKE_CURRENT_BINARY_DIR}/readme_example)
+add_custom_command(OUTPUT ${example}.c ${example}.txt
+  COMMAND ${CMAKE_COMMAND} -DREADME=${readme} -DEXAMPLE=${example}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/extract_example.cmake
+  DEPENDS ${readme} extract_example.cmake VERBATIM)
+add_executable(readme-example ${example}.c)
+target_link_libraries(readme-example PRIVATE ketla ketla_settings)
+ketla_add_suite(readme SOURCES test_readme.c)
+target_compile_definitions(test-readme PRIVATE
+  EXAMPLE_PROGRAM="$<TARGET_FILE:readme-example>" EXAMPLE_OUTPUT="${example}.txt")
+add_dependencies(test-readme readme-example)

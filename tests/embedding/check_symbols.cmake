@@ -1,0 +1,52 @@
+# What libketla and its plugins bring into a host's process.
+cmake_minimum_required(VERSION 3.25)
+
+function(read_exports file result)
+  execute_process(COMMAND ${NM} --dynamic --defined-only ${file}
+                  OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+  # Type A is the name of a symbol version.
+  string(REGEX MATCHALL " [B-Za-z] [^@\n]+" names "${listing}")
+  list(TRANSFORM names REPLACE "^ . " "")
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
+
+function(check_exports file)
+  read_exports(${file} exported)
+  set(extra ${exported})
+  set(missing ${ARGN})
+  list(REMOVE_ITEM extra ${ARGN})
+  list(REMOVE_ITEM missing ${exported})
+  if(extra OR missing)
+    message(SEND_ERROR "${file} must not export [${extra}], and must export [${missing}]")
+  endif()
+endfunction()
+
+file(GLOB headers ${INCLUDE}/ketla/*.h)
+set(declared "")
+foreach(header IN LISTS headers)
+  file(READ ${header} text)
+  string(REGEX MATCHALL "\nKETLA_API [^(]+" functions "${text}")
+  list(TRANSFORM functions REPLACE "^.*[ *\n](ketla_[a-z0-9_]+)$" "\\1")
+  list(APPEND declared ${functions})
+endforeach()
+check_exports(${LIBRARY} ${declared})
+
+execute_process(COMMAND ${OBJDUMP} --private-headers ${LIBRARY}
+                OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "NEEDED +[^\n]+" needed "${listing}")
+if(NOT needed MATCHES "libc\\.")
+  message(SEND_ERROR "The libraries that ${LIBRARY} needs could not be read")
+endif()
+list(FILTER needed EXCLUDE REGEX " (lib(c|m|dl|pthread|gcc_s|asan|ubsan|tsan)\\.so|ld-)")
+if(needed)
+  message(SEND_ERROR "${LIBRARY} links more than the C library: ${needed}")
+endif()
+
+cmake_path(GET LIBRARY PARENT_PATH folder)
+file(GLOB plugins ${folder}/ketla-backend-*.so)
+if(NOT plugins)
+  message(SEND_ERROR "There are no plugins in ${folder}")
+endif()
+foreach(plugin IN LISTS plugins)
+  check_exports(${plugin} ketla_backend_table)
+endforeach()

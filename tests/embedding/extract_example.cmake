@@ -1,0 +1,24 @@
+# Writes README's first block of C to EXAMPLE.c, and the next block of text to EXAMPLE.txt.
+cmake_minimum_required(VERSION 3.25)
+
+# Leaves in `rest` what follows the block.
+function(take_block language file)
+  set(fence "\n```${language}\n")
+  string(FIND "${rest}" "${fence}" begin)
+  if(begin EQUAL -1)
+    # This fails the test, where an error here would stop the whole build.
+    file(WRITE ${file} "int main(void) { return 1; } /* README.md lacks its ${language} block. */\n")
+    return()
+  endif()
+  string(LENGTH "${fence}" fence_length)
+  math(EXPR begin "${begin} + ${fence_length}")
+  string(SUBSTRING "${rest}" ${begin} -1 rest)
+  string(FIND "${rest}" "\n```" end)
+  string(SUBSTRING "${rest}" 0 ${end} block)
+  file(WRITE ${file} "${block}\n")
+  set(rest "${rest}" PARENT_SCOPE)
+endfunction()
+
+file(READ ${README} rest)
+take_block(c ${EXAMPLE}.c)
+take_block(text ${EXAMPLE}.txt)
