@@ -21,7 +21,9 @@ ketla_status ketla_copy(ketla_context *context, const ketla_matrix *source,
         kt_check_matrix(lane, "target", target, target->dtype, source->rows, source->cols)) {
         if (ketla_dtype_is_complex(source->dtype) && !ketla_dtype_is_complex(target->dtype)) {
             kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                    "source has a complex type and target a real one, which would lose data");
+                    "target has the real type %s, which would lose the complex source's imaginary "
+                    "parts",
+                    ketla_dtype_name(target->dtype));
         } else if (kt_is_resident(lane, *target)) {
             kt_load(lane, *source, *target);
         } else {

@@ -18,7 +18,7 @@ double kt_load_cholesky(kt_lane *lane, const char *name, ketla_triangle triangle
         kt_fail(lane, KETLA_ERROR_NOT_DEFINITE,
                 "%s is not positive definite: its leading minor of order %" PRId64 " is not", name,
                 minor);
-    } else if (!kt_is_finite(lane, work)) {
+    } else if (!kt_is_finite(lane, ketla_diagonal(work))) {
         /* A pivot that overflows to NaN passes some vendors' test for a positive one. */
         kt_fail(lane, KETLA_ERROR_NOT_DEFINITE, "%s is not positive definite: its factor overflows",
                 name);

@@ -125,8 +125,11 @@ TEST(an_operand_of_the_wrong_type_is_refused) {
             call broken = c;
             broken.operands[i] = &narrow;
             bool converts = strcmp(c.of->parameters[i].name, "source") == 0;
+            /* eig takes a real matrix, and then objects to the precision of its outputs. */
+            bool sets_precision = i == 0 && strcmp(c.of->name, "eig") == 0;
             if (!converts) {
-                CHECK_ERROR(run_call(&broken), KETLA_ERROR_ARGUMENT, "f32");
+                CHECK_ERROR(run_call(&broken), KETLA_ERROR_ARGUMENT,
+                            sets_precision ? "c64" : "f32");
             }
         }
     }

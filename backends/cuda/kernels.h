@@ -1,0 +1,37 @@
+/* The slots that are our own kernels, and what their launchers need from the host code. */
+#ifndef KETLA_BACKENDS_CUDA_KERNELS_H
+#define KETLA_BACKENDS_CUDA_KERNELS_H
+
+#include <cuda_runtime_api.h>
+
+#include "core/backend.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Fails the lane unless the result is success. Gives whether the lane is still good. */
+bool cuda_check(kt_lane *lane, const char *call, cudaError_t result);
+
+/* Whether this build has code for the current device. */
+cudaError_t cuda_probe_kernels(void);
+
+void cuda_copy(kt_lane *lane, kt_part part, double scale, ketla_matrix source, ketla_matrix target);
+void cuda_axpby(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta,
+                ketla_matrix y);
+void cuda_fill(kt_lane *lane, ketla_scalar value, ketla_matrix a);
+void cuda_random(kt_lane *lane, ketla_distribution distribution, uint64_t seed, ketla_matrix a);
+void cuda_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a);
+void cuda_reduce_columns(kt_lane *lane, kt_reduction reduction, double scale, ketla_matrix a,
+                         ketla_matrix results);
+void cuda_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results);
+void cuda_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
+
+/* sum = the sum of the blocks of sum's width that lie side by side in `blocks`. */
+void cuda_add_blocks(kt_lane *lane, ketla_matrix blocks, ketla_matrix sum);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,52 @@
+/* A CUDA lane's handles, and the slots that call the vendor's libraries. */
+#ifndef KETLA_BACKENDS_CUDA_LANE_H
+#define KETLA_BACKENDS_CUDA_LANE_H
+
+#include <cublas_v2.h>
+#include <cusolverDn.h>
+
+#include "backends/cuda/kernels.h"
+
+typedef struct cuda_lane {
+    int device;
+    int callers_device; /* to restore after a call */
+    int multiprocessors;
+    bool owns_stream;
+    bool has_pools; /* whether memory can be allocated in stream order */
+    cudaEvent_t event;
+    cublasHandle_t blas;
+    cusolverDnHandle_t solver;
+    cusolverDnParams_t parameters;
+    syevjInfo_t eigh_jacobi;
+    gesvdjInfo_t svd_jacobi;
+} cuda_lane;
+
+static inline cuda_lane *cuda_state(const kt_lane *lane) {
+    return lane->state;
+}
+
+/* CUDA cannot be used in a forked child, not even to free. */
+bool cuda_is_forked(void);
+
+bool cuda_check_blas(kt_lane *lane, const char *call, cublasStatus_t result);
+bool cuda_check_solver(kt_lane *lane, const char *call, cusolverStatus_t result);
+
+extern const kt_lane_table cuda_lanes;
+extern const kt_memory_table cuda_memory;
+extern const kt_blas_table cuda_blas;
+
+int64_t cuda_cholesky(kt_lane *lane, ketla_matrix a);
+int64_t cuda_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b);
+void cuda_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau);
+bool cuda_expand_reflectors(kt_lane *lane, ketla_matrix a, ketla_matrix tau);
+bool cuda_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w, int64_t first,
+               int64_t count);
+bool cuda_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u, ketla_matrix s,
+              ketla_matrix vh);
+bool cuda_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v);
+int64_t cuda_qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
+int64_t cuda_cholesky_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order);
+int64_t cuda_eigh_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order);
+int64_t cuda_svd_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols, bool full);
+
+#endif

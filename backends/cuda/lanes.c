@@ -1,0 +1,212 @@
+/* CUDA lanes: the device, the stream and the vendor's handles. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "backends/cuda/lane.h"
+
+static const kt_tuning tuning = {
+    .cholesky_qr_min_cols = 64,
+    .cholesky_qr_min_aspect = 0,
+    .cholesky_qr_max_shifts = 2,
+    .inverse_min_aspect = 400,
+    .householder_min_cols = 128,
+    .householder_block = 256,
+    .gram_svd_min_order = 48,
+    .gram_values_min_order = 512,
+};
+
+/* Double precision counts as fast where it runs at a quarter of single precision's rate or more. */
+enum { FAST_DOUBLE_RATIO = 4 };
+
+static bool forked;
+
+static void note_fork(void) {
+    forked = true;
+}
+
+static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+bool cuda_is_forked(void) {
+    return forked;
+}
+
+static void enter(kt_lane *lane) {
+    cuda_lane *state = cuda_state(lane);
+    state->callers_device = state->device;
+    if (forked) {
+        lane->fail(lane, KETLA_ERROR_UNAVAILABLE,
+                   "the cuda backend cannot run in a child forked after its first use");
+    } else if (cuda_check(lane, "cudaGetDevice", cudaGetDevice(&state->callers_device))) {
+        /* Also for the same device: in a new thread, this is what binds its context. */
+        cuda_check(lane, "cudaSetDevice", cudaSetDevice(state->device));
+    }
+}
+
+static void leave(kt_lane *lane) {
+    cuda_lane *state = cuda_state(lane);
+    if (state->callers_device != state->device) {
+        cuda_check(lane, "cudaSetDevice", cudaSetDevice(state->callers_device));
+    }
+}
+
+static void wait_for_stream(kt_lane *lane) {
+    cuda_check(lane, "work on the stream", cudaStreamSynchronize(lane->stream));
+}
+
+/* This runs for failed lanes too, whose queued work must end before their scratch is reused. */
+static void follow(kt_lane *lane, kt_lane *leader) {
+    cudaEvent_t event = cuda_state(leader)->event;
+    cuda_check(lane, "cudaEventRecord", cudaEventRecord(event, leader->stream));
+    cuda_check(lane, "cudaStreamWaitEvent", cudaStreamWaitEvent(lane->stream, event, 0));
+}
+
+static void close_lane(kt_lane *lane) {
+    cuda_lane *state = cuda_state(lane);
+    if (!forked) {
+        int callers_device = state->device;
+        cudaGetDevice(&callers_device);
+        cudaSetDevice(state->device);
+        if (state->svd_jacobi != NULL) {
+            cusolverDnDestroyGesvdjInfo(state->svd_jacobi);
+        }
+        if (state->eigh_jacobi != NULL) {
+            cusolverDnDestroySyevjInfo(state->eigh_jacobi);
+        }
+        if (state->parameters != NULL) {
+            cusolverDnDestroyParams(state->parameters);
+        }
+        if (state->solver != NULL) {
+            cusolverDnDestroy(state->solver);
+        }
+        if (state->blas != NULL) {
+            cublasDestroy(state->blas);
+        }
+        if (state->event != NULL) {
+            cudaEventDestroy(state->event);
+        }
+        if (state->owns_stream) {
+            cudaStreamDestroy(lane->stream);
+        }
+        cudaSetDevice(callers_device);
+    }
+    free(state);
+}
+
+static int attribute(kt_lane *lane, enum cudaDeviceAttr name) {
+    int value = 0;
+    cuda_check(lane, "cudaDeviceGetAttribute",
+               cudaDeviceGetAttribute(&value, name, cuda_state(lane)->device));
+    return value;
+}
+
+static bool describe_device(kt_lane *lane, kt_device *device) {
+    cuda_lane *state = cuda_state(lane);
+    struct cudaDeviceProp properties;
+    if (!cuda_check(lane, "cudaGetDeviceProperties",
+                    cudaGetDeviceProperties(&properties, state->device))) {
+        return false;
+    }
+    cudaError_t probe = cuda_probe_kernels();
+    if (probe != cudaSuccess && probe != cudaErrorMemoryAllocation) {
+        lane->fail(lane, KETLA_ERROR_UNAVAILABLE,
+                   "the cuda backend has no code for %s (compute capability %d.%d): %s",
+                   properties.name, properties.major, properties.minor, cudaGetErrorString(probe));
+    }
+    state->multiprocessors = properties.multiProcessorCount;
+    state->has_pools = attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0;
+    device->memory_bytes = (int64_t)properties.totalGlobalMem;
+    device->tuning = tuning;
+    device->tuning.fast_double =
+        attribute(lane, cudaDevAttrSingleToDoublePrecisionPerfRatio) <= FAST_DOUBLE_RATIO;
+    snprintf(device->name, KT_TEXT_SIZE, "%s", properties.name);
+    return cuda_check(lane, "loading the kernels", probe);
+}
+
+static void describe_libraries(kt_lane *lane, kt_device *device) {
+    int runtime = 0;
+    int driver = 0;
+    int blas = 0;
+    int solver = 0;
+    cudaRuntimeGetVersion(&runtime);
+    cudaDriverGetVersion(&driver);
+    cublasGetVersion(cuda_state(lane)->blas, &blas);
+    cusolverGetVersion(&solver);
+    snprintf(device->libraries, KT_TEXT_SIZE,
+             "CUDA %d.%d (driver %d.%d), cuBLAS %d.%d.%d, cuSOLVER %d.%d.%d", runtime / 1000,
+             runtime % 1000 / 10, driver / 1000, driver % 1000 / 10, blas / 10000,
+             blas % 10000 / 100, blas % 100, solver / 1000, solver % 1000 / 100, solver % 100);
+}
+
+static bool make_handles(kt_lane *lane, const kt_lane_request *request) {
+    cuda_lane *state = cuda_state(lane);
+    cudaStream_t stream = request->stream;
+    if (!request->borrow_stream) {
+        /* A blocking stream, so that work on the default stream is ordered with ours unasked. */
+        state->owns_stream = cuda_check(lane, "cudaStreamCreate", cudaStreamCreate(&stream));
+    }
+    lane->stream = stream;
+    return cuda_check(lane, "cudaEventCreate",
+                      cudaEventCreateWithFlags(&state->event, cudaEventDisableTiming)) &&
+           cuda_check_blas(lane, "cublasCreate", cublasCreate(&state->blas)) &&
+           cuda_check_blas(lane, "cublasSetStream", cublasSetStream(state->blas, stream)) &&
+           cuda_check_solver(lane, "cusolverDnCreate", cusolverDnCreate(&state->solver)) &&
+           cuda_check_solver(lane, "SetStream", cusolverDnSetStream(state->solver, stream)) &&
+           cuda_check_solver(lane, "CreateParams", cusolverDnCreateParams(&state->parameters)) &&
+           cuda_check_solver(lane, "CreateSyevjInfo",
+                             cusolverDnCreateSyevjInfo(&state->eigh_jacobi)) &&
+           cuda_check_solver(lane, "CreateGesvdjInfo",
+                             cusolverDnCreateGesvdjInfo(&state->svd_jacobi));
+}
+
+static bool find_device(kt_lane *lane, int32_t ordinal, int *count) {
+    cudaError_t result = forked ? cudaErrorInitializationError : cudaGetDeviceCount(count);
+    int driver = 0;
+    if (result != cudaSuccess) {
+        bool no_driver = !forked && cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0;
+        lane->fail(lane, KETLA_ERROR_UNAVAILABLE, "the cuda backend has no usable device: %s",
+                   forked      ? "this is a child forked after its first use"
+                   : no_driver ? "no NVIDIA driver is installed"
+                               : cudaGetErrorString(result));
+    } else if (ordinal >= *count) {
+        lane->fail(lane, KETLA_ERROR_UNAVAILABLE,
+                   "the cuda backend has no device %d: there are %d, counted from 0", ordinal,
+                   *count);
+    }
+    return lane->status == KETLA_OK;
+}
+
+static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *device) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    int count = 0;
+    if (!find_device(lane, request->ordinal, &count)) {
+        return;
+    }
+    cuda_lane *state = calloc(1, sizeof *state);
+    if (state == NULL) {
+        lane->fail(lane, KETLA_ERROR_MEMORY, "out of host memory");
+        return;
+    }
+    lane->state = state;
+    state->device = request->ordinal;
+    *device = (kt_device){
+        .space = KETLA_DEVICE, .ordinal = request->ordinal, .count = count, .threads = 1};
+    enter(lane);
+    if (lane->status == KETLA_OK && describe_device(lane, device) && make_handles(lane, request)) {
+        describe_libraries(lane, device);
+    }
+    leave(lane);
+    if (lane->status != KETLA_OK) {
+        close_lane(lane);
+    }
+}
+
+const kt_lane_table cuda_lanes = {.open = open_lane,
+                                  .close = close_lane,
+                                  .enter = enter,
+                                  .leave = leave,
+                                  .wait = wait_for_stream,
+                                  .follow = follow};

@@ -1,0 +1,37 @@
+/* The CUDA backend's table. */
+#include "backends/cuda/lane.h"
+
+const kt_backend *ketla_backend_table(void) {
+    static const kt_element_table elements = {
+        .copy = cuda_copy,
+        .axpby = cuda_axpby,
+        .fill = cuda_fill,
+        .random = cuda_random,
+        .scale_columns = cuda_scale_columns,
+        .reduce_columns = cuda_reduce_columns,
+        .dot_columns = cuda_dot_columns,
+        .align_columns = cuda_align_columns,
+    };
+    static const kt_factor_table factors = {
+        .cholesky = cuda_cholesky,
+        .solve = cuda_solve,
+        .reflect = cuda_reflect,
+        .expand_reflectors = cuda_expand_reflectors,
+        .eigh = cuda_eigh,
+        .svd = cuda_svd,
+        .eig = cuda_eig,
+        .qr_workspace = cuda_qr_workspace,
+        .cholesky_workspace = cuda_cholesky_workspace,
+        .eigh_workspace = cuda_eigh_workspace,
+        .svd_workspace = cuda_svd_workspace,
+    };
+    static const kt_backend table = {
+        .version = KT_TABLE_VERSION,
+        .lanes = &cuda_lanes,
+        .memory = &cuda_memory,
+        .elements = &elements,
+        .blas = &cuda_blas,
+        .factors = &factors,
+    };
+    return &table;
+}
