@@ -1,12 +1,9 @@
 /* Matrix products and triangular solves, by cuBLAS's 64-bit calls. */
 #include "backends/cuda/vendor.h"
 
-/* The side of the output tile that one multiprocessor computes in cuBLAS's products. */
-enum { GEMM_TILE = 128 };
-/* A Gram matrix's inner length is split into slices of no fewer rows than this. */
-enum { SHORTEST_SLICE = 1024 };
-/* From this order, the routines that skip a triangle beat the general product. */
-enum { SYMMETRIC_MIN_ORDER = 2048, TRIANGULAR_MIN_ORDER = 2048 };
+/* From this order, the routines that skip a triangle beat the general product. Below it they
+ * have too few tiles to fill the device, where the general product splits its inner length. */
+enum { SYMMETRIC_MIN_ORDER = 1024, TRIANGULAR_MIN_ORDER = 768 };
 
 /* A scalar in any of the four types. */
 typedef union typed_scalar {
@@ -37,42 +34,8 @@ static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix
                                STORAGE(b), (const void *)&factors[1], STORAGE(c)));
 }
 
-/* A small Gram matrix has too few tiles to fill the device, so slices of rows each make their own.
- */
-static int64_t count_slices(kt_lane *lane, ketla_matrix a) {
-    int64_t side = (a.cols + GEMM_TILE - 1) / GEMM_TILE;
-    int64_t to_fill = 2 * (int64_t)cuda_state(lane)->multiprocessors / (side * side);
-    return kt_min(to_fill, a.rows / kt_max(SHORTEST_SLICE, 8 * a.cols));
-}
-
-static void gram_in_slices(kt_lane *lane, double alpha, int64_t slices, ketla_matrix a,
-                           ketla_matrix g) {
-    int64_t n = a.cols;
-    int64_t height = a.rows / slices / 16 * 16;
-    void *memory = lane->workspace(lane, KETLA_DEVICE, kt_bytes(a.dtype, n, n * slices));
-    if (memory == NULL) {
-        return;
-    }
-    const typed_scalar factors[] = {typed(a.dtype, ketla_real(alpha)),
-                                    typed(a.dtype, ketla_real(0))};
-    cublasOperation_t adjoint = ketla_dtype_is_complex(a.dtype) ? CUBLAS_OP_C : CUBLAS_OP_T;
-    cuda_check_blas(lane, "gemmStridedBatched",
-                    CUBLAS_ANY(a.dtype, gemmStridedBatched, cuda_state(lane)->blas, adjoint,
-                               CUBLAS_OP_N, n, n, height, (const void *)&factors[0], STORAGE(a),
-                               height, STORAGE(a), height, (const void *)&factors[1], memory, n,
-                               n * n, slices));
-    cuda_add_blocks(lane, ketla_col_major(a.dtype, memory, n, n * slices), g);
-    ketla_matrix rest = kt_rows(a, height * slices, a.rows - height * slices);
-    if (rest.rows > 0) {
-        gemm(lane, ketla_real(alpha), ketla_adjoint(rest), rest, ketla_real(1), g);
-    }
-}
-
 static void gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {
-    int64_t slices = count_slices(lane, a);
-    if (slices > 1) {
-        gram_in_slices(lane, alpha, slices, a, g);
-    } else if (a.cols < SYMMETRIC_MIN_ORDER) {
+    if (a.cols < SYMMETRIC_MIN_ORDER) {
         gemm(lane, ketla_real(alpha), ketla_adjoint(a), a, ketla_real(0), g);
     } else {
         const typed_scalar factors[] = {typed(a.dtype, ketla_real(alpha)),

@@ -116,19 +116,20 @@ struct ProductEntry {
     }
 };
 
-template <typename Operand>
-struct BlockSumEntry {
-    Operand blocks;
-    int64_t width, cols;
-
-    __device__ Number<typename Operand::Real> operator()(int64_t row, int64_t col) const {
-        Number<double> sum = {0, 0};
-        for (; col < cols; col += width) {
-            sum = sum + convert<double>(blocks.get(row, col));
+// Not a second lambda around the first: GCC and nvcc disagree on the type of a captured variable,
+// and the kernel that the host then asks for does not exist.
+template <typename From>
+void copy_from(kt_lane *lane, kt_part part, double scale, From from, bool along_rows,
+               ketla_matrix target) {
+    bool crosswise = along_rows || part == KT_HERMITIAN_UPPER || part == KT_HERMITIAN_LOWER;
+    with_view(target, [&](auto to) {
+        using To = decltype(to);
+        if constexpr (To::is_complex || !From::is_complex) {
+            write_all(lane, target, crosswise, to,
+                      CopyEntry<From, typename To::Real>{from, scale, part});
         }
-        return convert<typename Operand::Real>(sum);
-    }
-};
+    });
+}
 
 } // namespace
 } // namespace ketla
@@ -142,17 +143,8 @@ cudaError_t cuda_probe_kernels(void) {
 
 void cuda_copy(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
                ketla_matrix target) {
-    bool crosswise =
-        kt_prefers_rows(source) || part == KT_HERMITIAN_UPPER || part == KT_HERMITIAN_LOWER;
     with_view(source, [&](auto from) {
-        with_view(target, [&](auto to) {
-            using From = decltype(from);
-            using To = decltype(to);
-            if constexpr (To::is_complex || !From::is_complex) {
-                write_all(lane, target, crosswise, to,
-                          CopyEntry<From, typename To::Real>{from, scale, part});
-            }
-        });
+        copy_from(lane, part, scale, from, kt_prefers_rows(source), target);
     });
 }
 
@@ -192,13 +184,5 @@ void cuda_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a) {
     with_view(a, [&](auto target) {
         using Operand = decltype(target);
         write_all(lane, a, false, target, ProductEntry<Operand>{Operand(repeated), target});
-    });
-}
-
-void cuda_add_blocks(kt_lane *lane, ketla_matrix blocks, ketla_matrix sum) {
-    with_view(sum, [&](auto target) {
-        using Operand = decltype(target);
-        write_all(lane, sum, false, target,
-                  BlockSumEntry<Operand>{Operand(blocks), sum.cols, blocks.cols});
     });
 }

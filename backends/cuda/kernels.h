@@ -27,9 +27,6 @@ void cuda_reduce_columns(kt_lane *lane, kt_reduction reduction, double scale, ke
 void cuda_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results);
 void cuda_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
 
-/* sum = the sum of the blocks of sum's width that lie side by side in `blocks`. */
-void cuda_add_blocks(kt_lane *lane, ketla_matrix blocks, ketla_matrix sum);
-
 #ifdef __cplusplus
 }
 #endif

@@ -10,7 +10,6 @@
 typedef struct cuda_lane {
     int device;
     int callers_device; /* to restore after a call */
-    int multiprocessors;
     bool owns_stream;
     bool has_pools; /* whether memory can be allocated in stream order */
     cudaEvent_t event;

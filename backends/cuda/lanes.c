@@ -9,7 +9,7 @@ static const kt_tuning tuning = {
     .cholesky_qr_min_cols = 64,
     .cholesky_qr_min_aspect = 0,
     .cholesky_qr_max_shifts = 2,
-    .inverse_min_aspect = 400,
+    .inverse_min_aspect = 800,
     .householder_min_cols = 128,
     .householder_block = 256,
     .gram_svd_min_order = 48,
@@ -115,7 +115,6 @@ static bool describe_device(kt_lane *lane, kt_device *device) {
                    "the cuda backend has no code for %s (compute capability %d.%d): %s",
                    properties.name, properties.major, properties.minor, cudaGetErrorString(probe));
     }
-    state->multiprocessors = properties.multiProcessorCount;
     state->has_pools = attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0;
     device->memory_bytes = (int64_t)properties.totalGlobalMem;
     device->tuning = tuning;
