@@ -1,10 +1,12 @@
 /* More callers than OpenBLAS has buffers for, in a host that has OpenMP settings of its own. */
 #include <omp.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "tests/embedding/host_view.h"
 
 enum { THREAD_COUNT = 256, ROUNDS = 4, ORDER = 50, HOST_THREADS = 5, HOST_LEVELS = 3 };
+enum { WATCHDOG_SECONDS = 180 };
 
 static void choose_host_settings(void) {
     omp_set_num_threads(HOST_THREADS);
@@ -76,7 +78,9 @@ TEST(threaded_and_failed_calls_leave_the_host_settings_alone) {
     enum { LARGE_ORDER = 300 };
     choose_host_settings();
     ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
-    options.threads = 2;
+    /* Under the host's dynamic setting, a team larger than the machine is sure to come out short,
+     * and OpenBLAS would wait for its missing threads for ever. */
+    options.threads = omp_get_num_procs() + 1;
     ketla_context *context = use_context(NULL, &options);
     CHECK(has_host_settings());
 
@@ -94,6 +98,7 @@ TEST(threaded_and_failed_calls_leave_the_host_settings_alone) {
 }
 
 int main(int argc, char **argv) {
+    alarm(WATCHDOG_SECONDS);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crowd_of_threads_each_gets_its_svd),
         cmocka_unit_test(threaded_and_failed_calls_leave_the_host_settings_alone),
