@@ -18,6 +18,7 @@
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
     int64_t cholesky_qr_min_cols;
+    int64_t cholesky_qr_min_rows;   /* unless 0: from here on, any number of columns will do */
     int64_t cholesky_qr_min_aspect; /* rows per column, in percent */
     int64_t cholesky_qr_max_shifts; /* ill-conditioned passes before Householder is cheaper */
     int64_t inverse_min_aspect;     /* from here on, multiplying by an inverse beats a solve */

@@ -45,7 +45,8 @@ void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason);
 
 /* Makes up to `count` private lanes of the call's own lane, each ordered after its work so far, and
  * gives how many it wrote to `lanes`: none if it fails. Each has one thread and a share of
- * the scratch limit. Each may be driven by a thread of its own, and none reports progress. */
+ * the scratch limit. On a host backend each may be driven by a thread of its own. None reports
+ * progress. */
 int32_t kt_fork(kt_lane *lane, int32_t count, kt_lane **lanes);
 
 /* Orders the lane after its forks, releases their scratch, and takes over their first failure. */

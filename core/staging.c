@@ -19,7 +19,7 @@ static void move_elements(ketla_matrix source, ketla_matrix target) {
     for (int64_t j = 0; j < source.cols; j++) {
         const char *from = kt_columns(source, j, 1).data;
         char *to = kt_columns(target, j, 1).data;
-        for (int64_t i = 0; i < source.rows; i++) {
+        for (int64_t i = 0; i < source.rows && from != NULL && to != NULL; i++) {
             memcpy(to + i * target.row_stride * size, from + i * source.row_stride * size,
                    (size_t)size);
         }

@@ -7,6 +7,7 @@
 #include "core/staging.h"
 #include "dense/cholesky.h"
 #include "dense/conventions.h"
+#include "dense/orthonormality.h"
 #include "dense/scaling.h"
 #include "dense/truncation.h"
 #include "ketla/eigen.h"
@@ -99,23 +100,29 @@ static void wanted_vectors(const eigh_job *job, int64_t *first, int64_t *count) 
     *first = by_index ? job->options.index_begin : order - *count;
 }
 
-static bool diagonalize(kt_lane *lane, const eigh_job *job, kt_routine routine,
-                        eigensystem *system) {
+static kt_outcome diagonalize(kt_lane *lane, const eigh_job *job, kt_attempt attempt,
+                              eigensystem *system) {
     int64_t first = 0;
     int64_t count = 0;
     wanted_vectors(job, &first, &count);
     ketla_matrix w = kt_scratch(lane, ketla_dtype_real(job->a->dtype), job->a->rows, 1);
     load_standard_form(lane, job, system);
-    if (!kt_vendor_eigh(lane, routine, system->vectors, w, first, count)) {
-        return false;
+    if (attempt == KT_DITHERED) {
+        kt_dither(lane, system->vectors);
+        kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, system->vectors, system->vectors);
+    }
+    if (!kt_vendor_eigh(lane, kt_routine_for(attempt), system->vectors, w, first, count)) {
+        return KT_DIVERGED;
     }
     system->values = kt_fetch_real(lane, w);
     for (int64_t i = 0; i < w.rows && kt_ok(lane); i++) {
         if (!isfinite(system->values[i])) {
-            return false;
+            return KT_DIVERGED;
         }
     }
-    return kt_is_finite(lane, kt_columns(system->vectors, first, count)) && kt_ok(lane);
+    return kt_seems_orthonormal(lane, kt_columns(system->vectors, first, count), w.rows)
+               ? KT_SOLVED
+               : KT_SPOILED;
 }
 
 static void store_vectors(kt_lane *lane, const eigh_job *job, const eigensystem *system,
@@ -190,12 +197,13 @@ static void run_job(kt_lane *lane, const eigh_job *job, ketla_report *report) {
         system.factor = kt_scratch(lane, a.dtype, a.rows, a.rows);
         system.b_scale = kt_load_cholesky(lane, "b", job->options.triangle, *job->b, system.factor);
     }
-    if (!diagonalize(lane, job, KT_FIRST_ROUTINE, &system)) {
-        kt_fall_back(lane, report, "the divide-and-conquer eigensolver did not converge");
-        if (!diagonalize(lane, job, KT_SECOND_ROUTINE, &system)) {
-            kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE, "neither eigensolver could converge on a");
-            return;
-        }
+    kt_attempt attempt = KT_PLAIN;
+    kt_outcome outcome = KT_SOLVED;
+    do {
+        outcome = diagonalize(lane, job, attempt, &system);
+    } while (kt_try_again(lane, outcome, &attempt, report));
+    if (!kt_ok(lane)) {
+        return;
     }
     if (job->truncated) {
         store_truncated(lane, job, &system, report);

@@ -18,13 +18,14 @@ static ketla_algorithm choose_reflectors(const kt_tuning *tuning, int64_t order)
 
 static ketla_algorithm choose_algorithm(const kt_tuning *tuning, ketla_matrix a, int64_t q_cols) {
     int64_t order = kt_min(a.rows, a.cols);
-    if (q_cols == 0) {
-        /* Cholesky QR has to form Q in any case, which halves its lead. */
-        bool tall = a.rows / 4 >= a.cols && order >= tuning->cholesky_qr_min_cols;
-        return tall ? KETLA_ALGORITHM_CHOLESKY : KETLA_ALGORITHM_VENDOR;
+    bool large = order >= tuning->cholesky_qr_min_cols ||
+                 (tuning->cholesky_qr_min_rows > 0 && a.rows >= tuning->cholesky_qr_min_rows);
+    /* Cholesky QR forms Q even where it is not wanted, which halves its lead. */
+    int64_t aspect = tuning->cholesky_qr_min_aspect * (q_cols == 0 ? 3 : 1);
+    bool suits = large && q_cols <= order && 100 * (double)a.rows >= (double)aspect * (double)order;
+    if (!suits && q_cols == 0) {
+        return KETLA_ALGORITHM_VENDOR;
     }
-    bool suits = q_cols == order && order >= tuning->cholesky_qr_min_cols &&
-                 100 * (double)a.rows >= (double)(tuning->cholesky_qr_min_aspect * order);
     return suits ? KETLA_ALGORITHM_CHOLESKY : choose_reflectors(tuning, order);
 }
 

@@ -48,31 +48,43 @@ static double measure_remainder(kt_lane *lane, levels *state) {
     return sum;
 }
 
+/* The leading columns of a = a rotation, for a rotation that may have fewer columns. */
 static void rotate(kt_lane *lane, ketla_matrix rotation, ketla_matrix a) {
     kt_mark mark = kt_scratch_mark(lane);
-    ketla_matrix product = kt_scratch(lane, a.dtype, a.rows, a.cols);
+    ketla_matrix product = kt_scratch(lane, a.dtype, a.rows, rotation.cols);
     kt_multiply(lane, a, rotation, product);
-    kt_copy(lane, product, a);
+    kt_copy(lane, product, kt_columns(a, 0, rotation.cols));
     kt_scratch_release(lane, mark);
 }
 
-static bool rotate_remainder(kt_lane *lane, levels *state, double weight) {
-    kt_mark mark = kt_scratch_mark(lane);
-    ketla_matrix rest = remaining(state, state->b);
-    bool first = state->accepted == 0;
-    ketla_matrix rotation = first ? state->v : kt_scratch(lane, rest.dtype, rest.cols, rest.cols);
+static kt_outcome find_rotation(kt_lane *lane, kt_attempt attempt, ketla_matrix rest, double weight,
+                                ketla_matrix rotation) {
     ketla_matrix eigenvalues = kt_scratch(lane, ketla_dtype_real(rest.dtype), rest.cols, 1);
     /* Negated, so that the largest values come first. */
     kt_gram(lane, -ldexp(1.0, -ilogb(weight)), rest, rotation);
-    bool converged = kt_vendor_eigh(lane, KT_FIRST_ROUTINE, rotation, eigenvalues, 0, rest.cols);
-    if (converged) {
-        rotate(lane, rotation, rest);
-        if (!first && state->job->vectors) {
-            rotate(lane, rotation, remaining(state, state->v));
-        }
+    if (attempt == KT_DITHERED) {
+        kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, rotation, rotation);
+        kt_dither(lane, rotation);
+        kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, rotation, rotation);
     }
-    kt_scratch_release(lane, mark);
-    return converged && isfinite(measure_remainder(lane, state)) && kt_ok(lane);
+    if (!kt_vendor_eigh(lane, KT_FIRST_ROUTINE, rotation, eigenvalues, 0, rest.cols)) {
+        return KT_DIVERGED;
+    }
+    return kt_seems_orthonormal(lane, rotation, rest.rows) ? KT_SOLVED : KT_SPOILED;
+}
+
+static bool rotate_remainder(kt_lane *lane, levels *state, double weight, ketla_matrix rotation) {
+    ketla_matrix rest = remaining(state, state->b);
+    kt_outcome outcome = find_rotation(lane, KT_PLAIN, rest, weight, rotation);
+    if (outcome == KT_SPOILED) {
+        outcome = find_rotation(lane, KT_DITHERED, rest, weight, rotation);
+    }
+    if (outcome != KT_SOLVED) {
+        return false;
+    }
+    rotate(lane, rotation, rest);
+    measure_remainder(lane, state);
+    return kt_ok(lane);
 }
 
 /* Fills in what the level selection needs, and gives the strictly lower part of those columns of H.
@@ -149,6 +161,21 @@ static bool close_level(kt_lane *lane, levels *state, kt_svd *svd, bool *settled
     return count > 0;
 }
 
+static bool run_level(kt_lane *lane, levels *state, double weight, kt_svd *svd, bool *settled) {
+    kt_mark mark = kt_scratch_mark(lane);
+    int64_t first = state->accepted;
+    ketla_matrix v = remaining(state, state->v);
+    ketla_matrix rotation = first == 0 ? v : kt_scratch(lane, v.dtype, v.cols, v.cols);
+    bool advanced =
+        rotate_remainder(lane, state, weight, rotation) && close_level(lane, state, svd, settled);
+    if (advanced && first > 0 && state->job->vectors) {
+        rotate(lane, kt_columns(rotation, 0, *settled ? kt_max(svd->cut.rank - first, 0) : v.cols),
+               v);
+    }
+    kt_scratch_release(lane, mark);
+    return advanced;
+}
+
 static bool run_levels(kt_lane *lane, levels *state, kt_svd *svd) {
     double weight = measure_remainder(lane, state);
     state->norm_frobenius = sqrt(weight);
@@ -161,8 +188,7 @@ static bool run_levels(kt_lane *lane, levels *state, kt_svd *svd) {
             double share = (double)state->accepted / (double)values_needed(state);
             kt_progress(lane, "svd", 0.9 * fmin(share, 1.0));
         }
-        if (level == MAX_LEVELS || !rotate_remainder(lane, state, weight) ||
-            !close_level(lane, state, svd, &settled)) {
+        if (level == MAX_LEVELS || !run_level(lane, state, weight, svd, &settled)) {
             return false;
         }
         if (settled) {

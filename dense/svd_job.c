@@ -52,17 +52,14 @@ static void run_exactly(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla
             return;
         }
         kt_fall_back(lane, report, "the Gram SVD could not meet its error bounds");
-        kt_scratch_release(lane, mark);
         report->algorithm = KETLA_ALGORITHM_VENDOR;
     }
-    if (kt_svd_vendor(lane, job, KT_FIRST_ROUTINE, svd)) {
-        return;
-    }
-    kt_fall_back(lane, report, "the vendor's first SVD routine did not converge");
-    kt_scratch_release(lane, mark);
-    if (!kt_svd_vendor(lane, job, KT_SECOND_ROUTINE, svd)) {
-        kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE, "no SVD routine could converge on a");
-    }
+    kt_attempt attempt = KT_PLAIN;
+    kt_outcome outcome = KT_SOLVED;
+    do {
+        kt_scratch_release(lane, mark);
+        outcome = kt_svd_vendor(lane, job, attempt, svd);
+    } while (kt_try_again(lane, outcome, &attempt, report));
 }
 
 kt_svd kt_run_svd(kt_lane *lane, const kt_svd_job *job, ketla_report *report) {

@@ -2,6 +2,7 @@
 #ifndef KETLA_DENSE_SVD_JOB_H
 #define KETLA_DENSE_SVD_JOB_H
 
+#include "dense/orthonormality.h"
 #include "dense/truncation.h"
 #include "ketla/svd.h"
 
@@ -36,8 +37,9 @@ kt_svd kt_run_svd(kt_lane *lane, const kt_svd_job *job, ketla_report *report);
  * scratch of the given type, safely scaled. */
 ketla_matrix kt_load_tall(kt_lane *lane, const kt_svd_job *job, ketla_dtype dtype, double *scale);
 
-/* These factorise that tall matrix, which is not empty, and give false where they fail to. */
-bool kt_svd_vendor(kt_lane *lane, const kt_svd_job *job, kt_routine routine, kt_svd *svd);
+/* These factorise that tall matrix, which is not empty. The Gram SVD gives false where it fails to.
+ */
+kt_outcome kt_svd_vendor(kt_lane *lane, const kt_svd_job *job, kt_attempt attempt, kt_svd *svd);
 bool kt_svd_gram(kt_lane *lane, const kt_svd_job *job, kt_svd *svd);
 void kt_svd_randomized(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_report *report);
 

@@ -5,10 +5,13 @@
 #include "dense/bounds.h"
 
 /* The shares of the bounds' 30 units that the levels may spend. */
-static const double residual_share = 16;
+static const double residual_share = 20;
 static const double value_share = 6;
 /* The bounds grow with the size, but what is dropped never exceeds so many epsilon of the norm. */
-static const double largest_drop = 8192;
+static const double largest_drop = 16384;
+/* A level may spend this much of what is left. The levels below it need less, as their errors are
+ * relative to its lower end. */
+static const double level_share = 0.8;
 /* Work in a wider type aims this far below the rounding of its result. */
 static const double widened_margin = 64;
 /* A Gram matrix resolves eigenvalues down to so many epsilon of its largest. */
@@ -103,8 +106,7 @@ int64_t kt_accept_level(const kt_level *level, kt_level_limits *limits) {
     for (int64_t i = 0; i < level->candidates; i++) {
         bool certain = is_beyond_doubt(level, limits, noise, i);
         spent += column_cost(level, limits, i);
-        /* Half of the budget is left for the levels below. */
-        if (!(spent <= available / 2) ||
+        if (!(spent <= level_share * available) ||
             !(certain ||
               shift_estimate(level, noise, i) <= 2 * sqrt(squares[i]) * limits->value_error)) {
             break;

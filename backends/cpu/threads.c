@@ -36,7 +36,8 @@ void cpu_threads_init(void) {
 
 static int threads_if(const kt_lane *lane, bool worthwhile) {
     const cpu_lane *state = lane->state;
-    return worthwhile && !forked && !omp_in_parallel() ? state->threads : 1;
+    bool possible = !forked && !omp_in_parallel() && omp_get_max_active_levels() > 0;
+    return worthwhile && possible ? (int)kt_min(state->threads, omp_get_thread_limit()) : 1;
 }
 
 int cpu_loop_threads(const kt_lane *lane, int64_t entries) {
@@ -44,20 +45,24 @@ int cpu_loop_threads(const kt_lane *lane, int64_t entries) {
 }
 
 cpu_team cpu_team_begin(const kt_lane *lane, double work) {
-    cpu_team team = {threads_if(lane, work >= parallel_work), omp_get_max_threads()};
+    cpu_team team = {threads_if(lane, work >= parallel_work), omp_get_max_threads(),
+                     omp_get_dynamic()};
     if (team.threads > 1) {
         pthread_mutex_lock(&team_lock);
     }
     while (sem_wait(&callers) != 0) {
         /* interrupted by a signal */
     }
-    /* The OpenMP build of OpenBLAS follows this setting, which is the calling thread's alone. */
+    /* The OpenMP build of OpenBLAS follows these settings, which are the calling thread's alone.
+     * Its threads wait for one another for ever if OpenMP starts fewer than it asked for. */
+    omp_set_dynamic(0);
     omp_set_num_threads(team.threads);
     return team;
 }
 
 void cpu_team_end(cpu_team team) {
     omp_set_num_threads(team.host_threads);
+    omp_set_dynamic(team.host_dynamic);
     sem_post(&callers);
     if (team.threads > 1) {
         pthread_mutex_unlock(&team_lock);

@@ -16,7 +16,7 @@ int cpu_loop_threads(const kt_lane *lane, int64_t entries);
 
 typedef struct cpu_team {
     int threads;
-    int host_threads; /* the calling thread's own OpenMP setting */
+    int host_threads, host_dynamic; /* the calling thread's own OpenMP settings */
 } cpu_team;
 
 /* These bracket every call of OpenBLAS. `work` is about its number of multiplications. */

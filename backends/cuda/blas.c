@@ -12,6 +12,8 @@ typedef union typed_scalar {
 } typed_scalar;
 
 static typed_scalar typed(ketla_dtype dtype, ketla_scalar value) {
+    /* cuBLAS does not take a beta with a part of -0 for zero, and goes on to read c. */
+    value = kt_is_zero(value) ? ketla_real(0) : value;
     if (kt_is_single(dtype)) {
         return (typed_scalar){.single = {(float)value.re, (float)value.im}};
     }

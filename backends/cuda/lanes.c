@@ -6,14 +6,15 @@
 #include "backends/cuda/lane.h"
 
 static const kt_tuning tuning = {
-    .cholesky_qr_min_cols = 64,
+    .cholesky_qr_min_cols = 256,
+    .cholesky_qr_min_rows = 32768,
     .cholesky_qr_min_aspect = 0,
     .cholesky_qr_max_shifts = 2,
     .inverse_min_aspect = 800,
-    .householder_min_cols = 128,
+    .householder_min_cols = INT64_MAX,
     .householder_block = 256,
-    .gram_svd_min_order = 48,
-    .gram_values_min_order = 512,
+    .gram_svd_min_order = 80,
+    .gram_values_min_order = 160,
 };
 
 /* Double precision counts as fast where it runs at a quarter of single precision's rate or more. */

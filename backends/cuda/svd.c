@@ -24,9 +24,14 @@ static cusolverStatus_t query_jacobi(kt_lane *lane, svd_operands x, int *count,
     if (!cuda_fits_32(x.a) || !cuda_fits_32(x.u)) {
         return CUSOLVER_STATUS_NOT_SUPPORTED;
     }
-    return cuda_count_elements(CUSOLVER_32(x.a.dtype, gesvdj_bufferSize, gesvdj_bufferSize,
-                                           GESVDJ(lane, x), count, cuda_state(lane)->svd_jacobi),
-                               count, x.a.dtype, work);
+    cusolverStatus_t result =
+        cuda_count_elements(CUSOLVER_32(x.a.dtype, gesvdj_bufferSize, gesvdj_bufferSize,
+                                        GESVDJ(lane, x), count, cuda_state(lane)->svd_jacobi),
+                            count, x.a.dtype, work);
+    /* It pads a thin matrix with many columns, past the scratch that an SVD may take. */
+    int64_t most =
+        6 * kt_bytes(x.a.dtype, x.a.rows, kt_max(x.a.cols, x.u.cols)) + KT_SMALL_WORKSPACE;
+    return (int64_t)work->device_bytes > most ? CUSOLVER_STATUS_NOT_SUPPORTED : result;
 }
 
 int64_t cuda_svd_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols,

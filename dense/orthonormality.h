@@ -1,0 +1,32 @@
+/* Checking the vectors that a vendor's routine gives, and curing what spoils them.
+ *
+ * cuSOLVER's Householder reflectors lose their orthogonality, with a success code, where a column's
+ * squared norm is subnormal. That happens to plain input too: on a matrix of ones, each step leaves
+ * epsilon times what the last one did. Both vendors have also been seen to give NaN vectors. */
+#ifndef KETLA_DENSE_ORTHONORMALITY_H
+#define KETLA_DENSE_ORTHONORMALITY_H
+
+#include "core/lane.h"
+
+/* Whether the columns are orthonormal, as far as a few random vectors can tell. `size` is the N of
+ * the bound. It costs two thin products. */
+bool kt_seems_orthonormal(kt_lane *lane, ketla_matrix q, int64_t size);
+
+/* Adds random rounding errors to a, well within the bounds, so that nothing in it cancels exactly.
+ */
+void kt_dither(kt_lane *lane, ketla_matrix a);
+
+/* What to try on a problem, in this order. */
+typedef enum kt_attempt { KT_PLAIN, KT_DITHERED, KT_OTHER_ROUTINE } kt_attempt;
+
+typedef enum kt_outcome { KT_SOLVED, KT_SPOILED, KT_DIVERGED } kt_outcome;
+
+static inline kt_routine kt_routine_for(kt_attempt attempt) {
+    return attempt == KT_OTHER_ROUTINE ? KT_SECOND_ROUTINE : KT_FIRST_ROUTINE;
+}
+
+/* Whether there is another attempt to make after this outcome. Reports the fallback, or fails the
+ * lane if there is nothing left to try. */
+bool kt_try_again(kt_lane *lane, kt_outcome outcome, kt_attempt *attempt, ketla_report *report);
+
+#endif
