@@ -107,17 +107,19 @@ void kt_arena_release(kt_arena *arena, int64_t mark) {
     arena->used = mark;
 }
 
-void kt_arena_reset(kt_arena *arena, bool grow) {
+void kt_arena_reset(kt_arena *arena, int64_t limit) {
     kt_arena_release(arena, 0);
-    if (grow && arena->peak > kt_arena_capacity(arena)) {
+    if (limit > 0 && arena->peak > kt_arena_capacity(arena)) {
         free_block(arena, arena->block);
-        arena->block = make_block(arena, arena->peak);
+        bool whole = arena->peak > limit / 8 && arena->peak <= limit;
+        arena->block = whole ? make_block(arena, limit / KT_ALIGNMENT * KT_ALIGNMENT) : NULL;
+        arena->block = arena->block != NULL ? arena->block : make_block(arena, arena->peak);
     }
     arena->peak = 0;
 }
 
 void kt_arena_clear(kt_arena *arena) {
-    kt_arena_reset(arena, false);
+    kt_arena_reset(arena, 0);
     free_block(arena, arena->block);
     arena->block = NULL;
 }

@@ -33,8 +33,10 @@ void *kt_arena_take(kt_arena *arena, int64_t bytes);
 
 void kt_arena_release(kt_arena *arena, int64_t mark);
 
-/* Releases everything and resets the peak, having grown the block to it if `grow`. */
-void kt_arena_reset(kt_arena *arena, bool grow);
+/* Releases everything and resets the peak, having grown the block to it unless `limit` is 0.
+ * An outgrown block is held beside the spills, so one that is a good part of the limit takes all of
+ * it instead, and is never outgrown. */
+void kt_arena_reset(kt_arena *arena, int64_t limit);
 
 /* Gives all memory back to the source. */
 void kt_arena_clear(kt_arena *arena);

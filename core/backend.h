@@ -13,7 +13,7 @@
 
 /* Raise the low part with every change to this file. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 1)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 2)
 
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
@@ -24,9 +24,12 @@ typedef struct kt_tuning {
     int64_t inverse_min_aspect;     /* from here on, multiplying by an inverse beats a solve */
     int64_t householder_min_cols;
     int64_t householder_block;
+    int64_t bidiagonal_min_order; /* where there is that slot */
     int64_t gram_svd_min_order;
-    int64_t gram_values_min_order; /* the same, when no vectors are wanted */
-    bool fast_double;              /* whether single precision is worth widening */
+    int64_t gram_svd_min_aspect;
+    int64_t gram_values_min_order;      /* the same, when no vectors are wanted */
+    int64_t gram_compression_min_order; /* 0 for never */
+    bool fast_double;                   /* whether single precision is worth widening */
 } kt_tuning;
 
 enum { KT_TEXT_SIZE = 256 };
@@ -176,6 +179,11 @@ typedef struct kt_factor_table {
     int64_t (*eigh_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t order);
     int64_t (*svd_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols,
                              bool full);
+    /* Optional, both or neither: an SVD for m >= n that finds all values, but only the k leading
+     * vectors that u (m x k) and v (n x k) have room for. Gives whether it converged. */
+    bool (*bidiagonal_svd)(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
+                           ketla_matrix v);
+    int64_t (*bidiagonal_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 } kt_factor_table;
 
 /* What an element or BLAS slot may take as workspace, beyond a quarter of its largest operand. */

@@ -98,8 +98,8 @@ void kt_lane_trim(kt_lane_state *state) {
 }
 
 void kt_lane_reset(kt_lane_state *state) {
-    kt_arena_reset(&state->scratch, kt_ok(&state->lane));
-    kt_arena_reset(&state->host_scratch, kt_ok(&state->lane));
+    kt_arena_reset(&state->scratch, kt_ok(&state->lane) ? state->scratch_limit : 0);
+    kt_arena_reset(&state->host_scratch, kt_ok(&state->lane) ? INT64_MAX : 0);
 }
 
 kt_mark kt_scratch_mark(kt_lane *lane) {
@@ -112,7 +112,7 @@ void kt_scratch_release(kt_lane *lane, kt_mark mark) {
 }
 
 ketla_matrix kt_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
-    int64_t bytes = kt_bytes(dtype, rows, cols);
+    int64_t bytes = kt_bytes(dtype, rows, cols + kt_spare_columns(dtype, cols));
     void *data = bytes > 0 ? take_workspace(lane, KETLA_DEVICE, bytes) : NULL;
     ketla_matrix matrix = ketla_col_major(dtype, data, rows, cols);
     matrix.space = kt_device_of(lane)->space;

@@ -30,6 +30,12 @@ typedef struct kt_mark {
 kt_mark kt_scratch_mark(kt_lane *lane);
 void kt_scratch_release(kt_lane *lane, kt_mark mark);
 
+/* The complex gemv of OpenBLAS 0.3.21 reads one entry past a strided vector. For a row, as LAPACK's
+ * SVD passes them, that is in the column after the last, so a scratch matrix has one to spare. */
+static inline int64_t kt_spare_columns(ketla_dtype dtype, int64_t cols) {
+    return ketla_dtype_is_complex(dtype) && cols > 1;
+}
+
 /* An uninitialised plain matrix in the backend's memory. Its data is null if the lane has failed.
  */
 ketla_matrix kt_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);

@@ -45,6 +45,7 @@ const char *ketla_algorithm_name(ketla_algorithm algorithm) {
         [KETLA_ALGORITHM_CHOLESKY] = "cholesky",
         [KETLA_ALGORITHM_GRAM] = "gram",
         [KETLA_ALGORITHM_RANDOMIZED] = "randomized",
+        [KETLA_ALGORITHM_BIDIAGONAL] = "bidiagonal",
     };
     return LOOK_UP(names, algorithm);
 }

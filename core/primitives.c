@@ -232,6 +232,13 @@ bool kt_vendor_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matr
     return converged && kt_ok(lane);
 }
 
+bool kt_bidiagonal_svd(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
+                       ketla_matrix v) {
+    bool converged = true;
+    CALL_SLOT(a, converged = kt_factor_slots(lane)->bidiagonal_svd(lane, a, u, s, v));
+    return converged && kt_ok(lane);
+}
+
 bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v) {
     bool converged = true;
     CALL_SLOT(a, converged = kt_factor_slots(lane)->eig(lane, a, w, v));

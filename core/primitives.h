@@ -50,9 +50,11 @@ bool kt_vendor_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_mat
                     int64_t first, int64_t count);
 bool kt_vendor_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u,
                    ketla_matrix s, ketla_matrix vh);
+bool kt_bidiagonal_svd(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
+                       ketla_matrix v);
 bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v);
 
-/* For the workspace queries. */
+/* For the workspace queries, and to ask for an optional slot. */
 const kt_factor_table *kt_factor_slots(kt_lane *lane);
 
 #endif

@@ -96,6 +96,14 @@ static inline ketla_matrix kt_reversed_columns(ketla_matrix a) {
     return a;
 }
 
+static inline ketla_matrix kt_real_parts(ketla_matrix a) {
+    int64_t parts = ketla_dtype_is_complex(a.dtype) ? 2 : 1;
+    a.row_stride *= parts;
+    a.col_stride *= parts;
+    a.dtype = ketla_dtype_real(a.dtype);
+    return a;
+}
+
 /* A vector, whichever way it lies, as a column. */
 static inline ketla_matrix kt_as_column(ketla_matrix vector) {
     return vector.cols == 1 ? vector : ketla_transpose(vector);

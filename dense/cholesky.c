@@ -12,7 +12,9 @@
 
 double kt_load_cholesky(kt_lane *lane, const char *name, ketla_triangle triangle,
                         ketla_matrix outside, ketla_matrix work) {
-    double scale = kt_load_hermitian(lane, name, triangle, outside, work);
+    double scale =
+        kt_centred_scale(lane, kt_load_hermitian(lane, name, triangle, outside, work), work);
+    kt_apply_scale(lane, scale, work);
     int64_t minor = kt_vendor_cholesky(lane, work);
     if (minor != 0) {
         kt_fail(lane, KETLA_ERROR_NOT_DEFINITE,

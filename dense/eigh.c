@@ -31,6 +31,12 @@ typedef struct eigensystem {
 static bool check_subset(kt_lane *lane, const eigh_job *job) {
     const ketla_eigh_options *options = &job->options;
     kt_check_range(lane, "subset", options->subset, 0, job->truncated ? 0 : KETLA_SUBSET_RANGE);
+    if (options->subset == KETLA_SUBSET_ALL &&
+        (options->index_begin != 0 || options->index_end != 0 || options->range_low != 0 ||
+         options->range_high != 0)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "options has an index or a range, but subset is not set");
+    }
     if (options->subset == KETLA_SUBSET_INDEX) {
         kt_check_range(lane, "index_begin", options->index_begin, 0, job->a->rows);
         kt_check_range(lane, "index_end", options->index_end, options->index_begin, job->a->rows);
@@ -79,6 +85,7 @@ static bool check_job(kt_lane *lane, const ketla_eigh_options *options, eigh_job
 static void load_standard_form(kt_lane *lane, const eigh_job *job, eigensystem *system) {
     ketla_matrix work = system->vectors;
     system->scale = kt_load_hermitian(lane, "a", job->options.triangle, *job->a, work);
+    kt_apply_scale(lane, system->scale, work);
     if (job->b != NULL) {
         kt_solve_triangular(lane, KT_LEFT, KETLA_LOWER, system->factor, work);
         kt_solve_triangular(lane, KT_RIGHT, KETLA_UPPER, ketla_adjoint(system->factor), work);

@@ -1,8 +1,8 @@
 /* Checking the vectors that a vendor's routine gives, and curing what spoils them.
  *
- * cuSOLVER's Householder reflectors lose their orthogonality, with a success code, where a column's
- * squared norm is subnormal. That happens to plain input too: on a matrix of ones, each step leaves
- * epsilon times what the last one did. Both vendors have also been seen to give NaN vectors. */
+ * cuSOLVER's Xsyevd gives vectors that are far from orthogonal, with a success code, on a constant
+ * matrix. There each step of the reduction leaves epsilon times what the last one did, down to
+ * underflow. SVD routines have been reported to give NaN vectors with a success code too. */
 #ifndef KETLA_DENSE_ORTHONORMALITY_H
 #define KETLA_DENSE_ORTHONORMALITY_H
 

@@ -31,10 +31,7 @@ typedef struct pass {
 } pass;
 
 static const double *fetch_diagonal(kt_lane *lane, ketla_matrix a) {
-    ketla_matrix real_parts = ketla_diagonal(a);
-    real_parts.row_stride *= ketla_dtype_is_complex(a.dtype) ? 2 : 1;
-    real_parts.dtype = ketla_dtype_real(a.dtype);
-    return kt_fetch_real(lane, real_parts);
+    return kt_fetch_real(lane, kt_real_parts(ketla_diagonal(a)));
 }
 
 /* Gives false for a column that is zero, or whose square is lost to underflow. */

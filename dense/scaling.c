@@ -41,11 +41,33 @@ double kt_inspect(kt_lane *lane, const char *name, ketla_matrix a) {
     return 1.0;
 }
 
-double kt_scale_safely(kt_lane *lane, const char *name, ketla_matrix work) {
-    double scale = kt_inspect(lane, name, work);
+void kt_apply_scale(kt_lane *lane, double scale, ketla_matrix work) {
     if (scale != 1.0) {
         kt_copy_part(lane, KT_ALL, scale, work, work);
     }
+}
+
+double kt_centred_scale(kt_lane *lane, double safe_scale, ketla_matrix a) {
+    if (safe_scale >= 1.0) {
+        return safe_scale;
+    }
+    kt_mark mark = kt_scratch_mark(lane);
+    double largest = 0.0;
+    double smallest = DBL_MAX;
+    for (int side = 0; side < 2; side++, a = ketla_transpose(a)) {
+        const double *sizes = kt_reduce_columns(lane, KT_MAX_PART, a);
+        for (int64_t j = 0; j < a.cols && sizes != NULL; j++) {
+            largest = fmax(largest, sizes[j]);
+            smallest = sizes[j] > 0 ? fmin(smallest, sizes[j]) : smallest;
+        }
+    }
+    kt_scratch_release(lane, mark);
+    return fmin(1.0, kt_safe_scale(a.dtype, sqrt(largest) * sqrt(smallest)));
+}
+
+double kt_scale_safely(kt_lane *lane, const char *name, ketla_matrix work) {
+    double scale = kt_inspect(lane, name, work);
+    kt_apply_scale(lane, scale, work);
     return scale;
 }
 
@@ -53,17 +75,13 @@ double kt_load_hermitian(kt_lane *lane, const char *name, ketla_triangle triangl
                          ketla_matrix outside, ketla_matrix work) {
     bool lower = triangle == KETLA_LOWER;
     kt_load_part(lane, lower ? KT_HERMITIAN_LOWER : KT_HERMITIAN_UPPER, 1.0, outside, work);
-    if (lower) {
-        return kt_scale_safely(lane, name, work);
-    }
-    /* A message must name the entry that the caller gave, not its mirror image. */
     double largest = kt_reduce(lane, KT_MAX_PART, 1.0, work);
-    if (!isfinite(largest)) {
-        kt_copy_part(lane, KT_UPPER, 1.0, work, work);
-    } else if (kt_safe_scale(work.dtype, largest) == 1.0) {
-        return 1.0;
+    if (isfinite(largest)) {
+        return kt_safe_scale(work.dtype, largest);
     }
-    return kt_scale_safely(lane, name, work);
+    /* The message must name the entry that the caller gave, not its mirror image. */
+    kt_copy_part(lane, lower ? KT_LOWER : KT_UPPER, 1.0, work, work);
+    return kt_inspect(lane, name, work);
 }
 
 bool kt_is_finite(kt_lane *lane, ketla_matrix a) {
@@ -85,8 +103,6 @@ void kt_unscale(kt_lane *lane, const char *name, double numerator, double denomi
         kt_copy_part(lane, KT_ALL, numerator, result, result);
         scale = 1 / denominator;
     }
-    if (scale != 1.0) {
-        kt_copy_part(lane, KT_ALL, scale, result, result);
-    }
+    kt_apply_scale(lane, scale, result);
     kt_check_fits(lane, name, result.dtype, kt_reduce(lane, KT_MAX_PART, 1.0, result));
 }

@@ -11,10 +11,16 @@ double kt_safe_scale(ketla_dtype dtype, double largest);
 /* The safe scale for a view in the backend's memory. Fails, naming the entry, on NaN or Inf. */
 double kt_inspect(kt_lane *lane, const char *name, ketla_matrix a);
 
+void kt_apply_scale(kt_lane *lane, double scale, ketla_matrix work);
+
+/* For a matrix that will be divided by, whose safe scale is given: a scale that also keeps its
+ * smallest rows and columns in range. */
+double kt_centred_scale(kt_lane *lane, double safe_scale, ketla_matrix a);
+
 /* Inspects a working copy, scales it in place, and gives the scale. */
 double kt_scale_safely(kt_lane *lane, const char *name, ketla_matrix work);
 
-/* The same for the Hermitian matrix in one triangle of the caller's, which it loads first. */
+/* Loads and inspects the Hermitian matrix in one triangle of the caller's. It does not scale it. */
 double kt_load_hermitian(kt_lane *lane, const char *name, ketla_triangle triangle,
                          ketla_matrix outside, ketla_matrix work);
 

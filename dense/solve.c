@@ -26,7 +26,10 @@ typedef struct linear_system {
     double a_scale, b_scale;
 } linear_system;
 
-static void load_right_side(kt_lane *lane, ketla_matrix b, linear_system *system) {
+/* For a system whose a has been loaded. */
+static void complete_system(kt_lane *lane, ketla_matrix b, linear_system *system) {
+    system->a_scale = kt_centred_scale(lane, kt_inspect(lane, "a", system->a), system->a);
+    kt_apply_scale(lane, system->a_scale, system->a);
     system->b = kt_scratch(lane, b.dtype, b.rows, b.cols);
     kt_load(lane, b, system->b);
     system->b_scale = kt_scale_safely(lane, "b", system->b);
@@ -66,8 +69,7 @@ ketla_status ketla_solve_triangular(ketla_context *context, const ketla_matrix *
         if (ours.unit_diagonal != 0) {
             kt_fill(lane, 1.0, ketla_diagonal(system.a));
         }
-        system.a_scale = kt_scale_safely(lane, "a", system.a);
-        load_right_side(lane, *b, &system);
+        complete_system(lane, *b, &system);
         substitute(lane, ours.triangle, system.a, system.b);
         store_solution(lane, &system, *x);
     }
@@ -105,8 +107,7 @@ static void solve_by_qr(kt_lane *lane, const linear_system *system) {
 static linear_system load_system(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     linear_system system = {.a = kt_scratch(lane, a.dtype, a.rows, a.rows)};
     kt_load(lane, a, system.a);
-    system.a_scale = kt_scale_safely(lane, "a", system.a);
-    load_right_side(lane, b, &system);
+    complete_system(lane, b, &system);
     return system;
 }
 

@@ -8,7 +8,6 @@
  * gives.
  */
 #include <math.h>
-#include <string.h>
 
 #include "core/primitives.h"
 #include "core/reductions.h"
@@ -16,6 +15,7 @@
 #include "dense/qr.h"
 #include "dense/svd_job.h"
 #include "dense/svd_levels.h"
+#include "dense/svd_rotation.h"
 
 /* More than a spectrum of any depth needs, unless something is amiss. */
 enum { MAX_LEVELS = 12 };
@@ -24,8 +24,9 @@ typedef struct levels {
     const kt_svd_job *job;
     ketla_matrix b; /* the scaled matrix times v */
     ketla_matrix v;
-    double *squares;  /* the squared lengths of b's columns */
-    int64_t accepted; /* the leading columns that have converged */
+    double *squares;   /* the squared lengths of b's columns */
+    int64_t accepted;  /* the leading columns that have converged */
+    double unresolved; /* the weight of the columns that the latest rotation left in no order */
     double norm_one, norm_frobenius;
     kt_level_limits limits; /* set by the first level */
 } levels;
@@ -57,33 +58,18 @@ static void rotate(kt_lane *lane, ketla_matrix rotation, ketla_matrix a) {
     kt_scratch_release(lane, mark);
 }
 
-static kt_outcome find_rotation(kt_lane *lane, kt_attempt attempt, ketla_matrix rest, double weight,
-                                ketla_matrix rotation) {
-    ketla_matrix eigenvalues = kt_scratch(lane, ketla_dtype_real(rest.dtype), rest.cols, 1);
-    /* Negated, so that the largest values come first. */
-    kt_gram(lane, -ldexp(1.0, -ilogb(weight)), rest, rotation);
-    if (attempt == KT_DITHERED) {
-        kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, rotation, rotation);
-        kt_dither(lane, rotation);
-        kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, rotation, rotation);
-    }
-    if (!kt_vendor_eigh(lane, KT_FIRST_ROUTINE, rotation, eigenvalues, 0, rest.cols)) {
-        return KT_DIVERGED;
-    }
-    return kt_seems_orthonormal(lane, rotation, rest.rows) ? KT_SOLVED : KT_SPOILED;
-}
-
 static bool rotate_remainder(kt_lane *lane, levels *state, double weight, ketla_matrix rotation) {
     ketla_matrix rest = remaining(state, state->b);
-    kt_outcome outcome = find_rotation(lane, KT_PLAIN, rest, weight, rotation);
-    if (outcome == KT_SPOILED) {
-        outcome = find_rotation(lane, KT_DITHERED, rest, weight, rotation);
-    }
-    if (outcome != KT_SOLVED) {
+    int64_t resolved = kt_find_rotation(lane, rest, weight, rotation);
+    if (resolved == 0) {
         return false;
     }
     rotate(lane, rotation, rest);
     measure_remainder(lane, state);
+    state->unresolved = 0.0;
+    for (int64_t j = state->accepted + resolved; j < state->b.cols; j++) {
+        state->unresolved += state->squares[j];
+    }
     return kt_ok(lane);
 }
 
@@ -147,9 +133,11 @@ static bool close_level(kt_lane *lane, levels *state, kt_svd *svd, bool *settled
     }
     kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix rest = remaining(state, state->b);
-    kt_level level = {.count = rest.cols, .squares = state->squares + state->accepted};
-    level.candidates = kt_level_candidates(&state->limits, level.squares, level.count,
-                                           values_needed(state) - state->accepted);
+    kt_level level = {.count = rest.cols,
+                      .squares = state->squares + state->accepted,
+                      .unresolved = state->unresolved};
+    level.candidates =
+        kt_level_candidates(&level, &state->limits, values_needed(state) - state->accepted);
     ketla_matrix h = measure_couplings(lane, rest, &level);
     int64_t count = kt_ok(lane) ? kt_accept_level(&level, &state->limits) : 0;
     state->accepted += count;

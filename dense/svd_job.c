@@ -11,8 +11,8 @@ bool kt_read_svd_options(kt_lane *lane, const ketla_svd_options *given, bool tru
     ketla_svd_options *options = &job->options;
     kt_read_struct(lane, "options", given, options, sizeof *options);
     kt_check_algorithm(lane, options->algorithm,
-                       1U << KETLA_ALGORITHM_GRAM | (uint32_t)truncated
-                                                        << KETLA_ALGORITHM_RANDOMIZED);
+                       1U << KETLA_ALGORITHM_GRAM | 1U << KETLA_ALGORITHM_BIDIAGONAL |
+                           (uint32_t)truncated << KETLA_ALGORITHM_RANDOMIZED);
     kt_check_range(lane, "power_iterations", options->power_iterations, -1, INT64_MAX);
     kt_check_range(lane, "oversampling", options->oversampling, -1, INT64_MAX);
     if (options->algorithm == KETLA_ALGORITHM_RANDOMIZED &&
@@ -36,22 +36,49 @@ ketla_matrix kt_load_tall(kt_lane *lane, const kt_svd_job *job, ketla_dtype dtyp
     return tall;
 }
 
-static ketla_algorithm choose_algorithm(const kt_tuning *tuning, const kt_svd_job *job) {
+static bool has_bidiagonal(kt_lane *lane, const kt_svd_job *job) {
+    return kt_factor_slots(lane)->bidiagonal_svd != NULL && !job->full;
+}
+
+static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_job *job) {
+    const kt_tuning *tuning = kt_tuning_of(lane);
     if (job->options.algorithm != KETLA_ALGORITHM_AUTO) {
         return job->options.algorithm;
     }
-    int64_t threshold = job->vectors ? tuning->gram_svd_min_order : tuning->gram_values_min_order;
-    return kt_min(job->a.rows, job->a.cols) >= threshold ? KETLA_ALGORITHM_GRAM
-                                                         : KETLA_ALGORITHM_VENDOR;
+    int64_t order = kt_min(job->a.rows, job->a.cols);
+    int64_t longer = kt_max(job->a.rows, job->a.cols);
+    if (order >= (job->vectors ? tuning->gram_svd_min_order : tuning->gram_values_min_order) &&
+        100 * (double)longer >= (double)tuning->gram_svd_min_aspect * (double)order) {
+        return KETLA_ALGORITHM_GRAM;
+    }
+    /* From twice as many rows on, the vendor gains more by starting with a QR. */
+    bool suits = order >= tuning->bidiagonal_min_order && longer <= 2 * order;
+    return suits && has_bidiagonal(lane, job) ? KETLA_ALGORITHM_BIDIAGONAL : KETLA_ALGORITHM_VENDOR;
+}
+
+/* Gives null, or why the algorithm has no result. */
+static const char *try_own(kt_lane *lane, const kt_svd_job *job, ketla_algorithm algorithm,
+                           kt_svd *svd) {
+    if (algorithm == KETLA_ALGORITHM_GRAM) {
+        return kt_svd_gram(lane, job, svd) ? NULL : "the Gram SVD could not meet its error bounds";
+    }
+    if (!has_bidiagonal(lane, job)) {
+        return job->full ? "the bidiagonal SVD gives no full factors"
+                         : "this backend has no bidiagonal SVD";
+    }
+    return kt_svd_bidiagonal(lane, job, svd)
+               ? NULL
+               : "the bidiagonal SVD did not converge to orthonormal vectors";
 }
 
 static void run_exactly(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_report *report) {
     kt_mark mark = kt_scratch_mark(lane);
-    if (report->algorithm == KETLA_ALGORITHM_GRAM) {
-        if (kt_svd_gram(lane, job, svd)) {
+    if (report->algorithm != KETLA_ALGORITHM_VENDOR) {
+        const char *failure = try_own(lane, job, report->algorithm, svd);
+        if (failure == NULL) {
             return;
         }
-        kt_fall_back(lane, report, "the Gram SVD could not meet its error bounds");
+        kt_fall_back(lane, report, failure);
         report->algorithm = KETLA_ALGORITHM_VENDOR;
     }
     kt_attempt attempt = KT_PLAIN;
@@ -65,7 +92,7 @@ static void run_exactly(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla
 kt_svd kt_run_svd(kt_lane *lane, const kt_svd_job *job, ketla_report *report) {
     ketla_matrix a = job->a;
     kt_svd svd = {.scale = 1.0};
-    report->algorithm = choose_algorithm(kt_tuning_of(lane), job);
+    report->algorithm = choose_algorithm(lane, job);
     if (kt_is_empty(a)) {
         int64_t longer = kt_max(a.rows, a.cols);
         svd.u = kt_scratch(lane, a.dtype, longer, job->full ? longer : 0);

@@ -37,9 +37,10 @@ kt_svd kt_run_svd(kt_lane *lane, const kt_svd_job *job, ketla_report *report);
  * scratch of the given type, safely scaled. */
 ketla_matrix kt_load_tall(kt_lane *lane, const kt_svd_job *job, ketla_dtype dtype, double *scale);
 
-/* These factorise that tall matrix, which is not empty. The Gram SVD gives false where it fails to.
+/* These factorise that tall matrix, which is not empty. Our own give false where they fail to.
  */
 kt_outcome kt_svd_vendor(kt_lane *lane, const kt_svd_job *job, kt_attempt attempt, kt_svd *svd);
+bool kt_svd_bidiagonal(kt_lane *lane, const kt_svd_job *job, kt_svd *svd);
 bool kt_svd_gram(kt_lane *lane, const kt_svd_job *job, kt_svd *svd);
 void kt_svd_randomized(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_report *report);
 

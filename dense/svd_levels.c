@@ -37,12 +37,12 @@ kt_level_limits kt_limits_for_levels(ketla_dtype dtype, ketla_dtype working, int
                              .negligible = noise * noise};
 }
 
-int64_t kt_level_candidates(const kt_level_limits *limits, const double *squares, int64_t count,
-                            int64_t needed) {
+int64_t kt_level_candidates(const kt_level *level, const kt_level_limits *limits, int64_t needed) {
     /* A few more than are needed, in case the cut falls in a cluster. */
-    int64_t most = kt_min(count, needed + KT_LEVEL_BAND);
+    int64_t most = kt_min(level->count, needed + KT_LEVEL_BAND);
+    double least = fmax(resolution * limits->epsilon * level->squares[0], 4 * level->unresolved);
     int64_t candidates = 0;
-    while (candidates < most && squares[candidates] > resolution * limits->epsilon * squares[0]) {
+    while (candidates < most && level->squares[candidates] > least) {
         candidates++;
     }
     return candidates;

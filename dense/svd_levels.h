@@ -24,7 +24,8 @@ typedef struct kt_level_limits {
 typedef struct kt_level {
     int64_t count;
     const double *squares; /* the diagonal of H */
-    /* For the leading columns i: */
+    double unresolved;     /* the trace of a trailing block of H that is not diagonal */
+                           /* For the leading columns i: */
     int64_t candidates;
     const double *couplings;  /* the sum of |H[j, i]|^2 over j > i */
     const ketla_scalar *band; /* H[i + 1 + d, i] at i * KT_LEVEL_BAND + d, zero past the end */
@@ -35,8 +36,7 @@ kt_level_limits kt_limits_for_levels(ketla_dtype dtype, ketla_dtype working, int
                                      double norm_one, double norm_two, double norm_frobenius);
 
 /* How many leading columns are worth measuring, when `needed` more values would do. */
-int64_t kt_level_candidates(const kt_level_limits *limits, const double *squares, int64_t count,
-                            int64_t needed);
+int64_t kt_level_candidates(const kt_level *level, const kt_level_limits *limits, int64_t needed);
 
 /* How many leading columns to accept. Charges them to the budget. */
 int64_t kt_accept_level(const kt_level *level, kt_level_limits *limits);

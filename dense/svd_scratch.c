@@ -3,6 +3,7 @@
 #include "core/check.h"
 #include "core/primitives.h"
 #include "dense/svd_job.h"
+#include "dense/svd_rotation.h"
 
 /* The promise: so many times the matrix, plus a constant. */
 enum { PROMISED_MATRICES = 16, PROMISED_CONSTANT = 64 << 20 };
@@ -15,7 +16,7 @@ typedef struct sizes {
 } sizes;
 
 static sizes sizes_of(ketla_dtype dtype, int64_t rows, int64_t cols) {
-    double row = (double)cols * (double)ketla_dtype_size(dtype);
+    double row = (double)(cols + kt_spare_columns(dtype, cols)) * (double)ketla_dtype_size(dtype);
     return (sizes){dtype, rows, cols, (double)rows * row, (double)cols * row};
 }
 
@@ -25,7 +26,7 @@ static double larger(double a, double b) {
 
 /* Vectors, alignment, and what the element and BLAS slots may take. */
 static double sundries(sizes s) {
-    return KT_SMALL_WORKSPACE + (1 << 20) + s.tall / 4 + 1024 * (double)s.cols;
+    return KT_SMALL_WORKSPACE + (1 << 20) + s.tall / 4 + 2048 * (double)s.cols;
 }
 
 /* kt_orthonormalize(), for a Q of so many columns. */
@@ -43,7 +44,10 @@ static double qr_bytes(kt_lane *lane, sizes s, int64_t q_cols) {
 /* Staging for host operands never adds to the peak of a thin SVD: it is one matrix at a time. */
 static double gram_bytes(kt_lane *lane, sizes s, bool full) {
     double eigh = (double)kt_factor_slots(lane)->eigh_workspace(lane, s.dtype, s.cols);
-    double level = s.square + larger(eigh, s.tall);
+    double compression = kt_compression_squares * s.square +
+                         (double)kt_factor_slots(lane)->qr_workspace(lane, s.dtype, s.cols, s.cols);
+    bool compresses = kt_tuning_of(lane)->gram_compression_min_order > 0 && !kt_is_single(s.dtype);
+    double level = s.square + larger(larger(eigh, s.tall), compresses ? compression : 0);
     double u = sizes_of(s.dtype, s.rows, full ? s.rows : s.cols).tall;
     double left = u + larger(u, qr_bytes(lane, s, full ? s.rows : s.cols));
     return s.tall + s.square + larger(level, left);
@@ -51,7 +55,11 @@ static double gram_bytes(kt_lane *lane, sizes s, bool full) {
 
 static double vendor_bytes(kt_lane *lane, sizes s, bool full) {
     double u = sizes_of(s.dtype, s.rows, full ? s.rows : s.cols).tall;
-    double work = (double)kt_factor_slots(lane)->svd_workspace(lane, s.dtype, s.rows, s.cols, full);
+    const kt_factor_table *slots = kt_factor_slots(lane);
+    double work = (double)slots->svd_workspace(lane, s.dtype, s.rows, s.cols, full);
+    if (slots->bidiagonal_svd != NULL) {
+        work = larger(work, (double)slots->bidiagonal_workspace(lane, s.dtype, s.rows, s.cols));
+    }
     return s.tall + u + s.square + larger(work, u);
 }
 

@@ -34,9 +34,9 @@ static const struct {
                       "cpu, cuda, cuda:1 or auto; info, compare and demo take a list: cpu,cuda"},
     [FLAG_DTYPE] = {"dtype", 0, "T", "f32, f64, c64 or c128",
                     "f32, f64, c64 or c128 (default: the file's type)"},
-    [FLAG_ALGORITHM] = {"algorithm", 0, "A",
-                        "auto, vendor, householder, cholesky, gram or randomized",
-                        "auto, vendor; householder, cholesky (qr); gram, randomized (svd)"},
+    [FLAG_ALGORITHM] =
+        {"algorithm", 0, "A", "auto, vendor, householder, cholesky, gram, bidiagonal or randomized",
+         "auto, vendor; householder, cholesky (qr); gram, bidiagonal, randomized (svd)"},
     [FLAG_JSON] = {"json", 0, NULL, NULL, "print the result as one JSON object"},
     [FLAG_HELP] = {"help", 'h', NULL, NULL, "print this help"},
     [FLAG_VERSION] = {"version", 0, NULL, NULL, "print the version"},

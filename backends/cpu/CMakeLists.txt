@@ -1,6 +1,7 @@
 # The table apart from the plugin's entry point, for the strict test backend to build on.
 add_library(ketla_cpu_table OBJECT
-  blas.c eigen.c elements.c factors.c lanes.c reductions.c runs.c svd.c table.c threads.c)
+  bidiagonal.c blas.c eigen.c elements.c factors.c lanes.c reductions.c reflectors.c runs.c svd.c
+  svd_bidiagonal.c table.c threads.c)
 target_link_libraries(ketla_cpu_table PRIVATE ketla_settings PUBLIC ketla_lapack)
 
 ketla_add_backend(cpu plugin.c)

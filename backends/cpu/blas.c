@@ -1,5 +1,6 @@
 /* Matrix products and triangular solves, by OpenBLAS. */
 #include <cblas.h>
+#include <string.h>
 
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/slots.h"
@@ -29,26 +30,48 @@ static double product_work(ketla_matrix c, int64_t inner) {
     return (double)c.rows * (double)c.cols * (double)kt_max(inner, 4);
 }
 
-static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
-                 ketla_scalar beta, ketla_matrix c) {
-    if (!cpu_takes(lane, a) || !cpu_takes(lane, b) || !cpu_takes(lane, c)) {
-        return;
-    }
-    complex_scalar complex_alpha = as_complex(c.dtype, alpha);
-    complex_scalar complex_beta = as_complex(c.dtype, beta);
+#define PRODUCT(name)                                                                              \
+    (c.dtype == KETLA_F32   ? cblas_s##name(ARGUMENTS((float)alpha.re, (float)beta.re))            \
+     : c.dtype == KETLA_F64 ? cblas_d##name(ARGUMENTS(alpha.re, beta.re))                          \
+                            : BY_PRECISION(c.dtype, cblas_c##name, cblas_z##name,                  \
+                                           ARGUMENTS(&factors[0], &factors[1])))
+
+static void product(bool by_gemv, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                    ketla_scalar beta, ketla_matrix c) {
+    const complex_scalar factors[] = {as_complex(c.dtype, alpha), as_complex(c.dtype, beta)};
+    if (!by_gemv || c.cols > 1 || !kt_is_plain(b)) {
 #define ARGUMENTS(alpha, beta)                                                                     \
     CblasColMajor, operation(a), operation(b), ROWS(c), COLS(c), COLS(a), alpha, STORAGE(a),       \
         STORAGE(b), beta, STORAGE(c)
-    cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));
-    if (c.dtype == KETLA_F32) {
-        cblas_sgemm(ARGUMENTS((float)alpha.re, (float)beta.re));
-    } else if (c.dtype == KETLA_F64) {
-        cblas_dgemm(ARGUMENTS(alpha.re, beta.re));
-    } else {
-        BY_PRECISION(c.dtype, cblas_cgemm, cblas_zgemm, ARGUMENTS(&complex_alpha, &complex_beta));
-    }
-    cpu_team_end(team);
+        PRODUCT(gemm);
 #undef ARGUMENTS
+        return;
+    }
+    if (kt_is_zero(beta)) {
+        /* gemv leaves this to scal, where a NaN times zero depends on the version. */
+        memset(c.data, 0, (size_t)kt_bytes(c.dtype, c.rows, 1));
+    }
+    ketla_matrix stored = kt_is_plain(a) ? a : ketla_transpose(a);
+#define ARGUMENTS(alpha, beta)                                                                     \
+    CblasColMajor, operation(a), ROWS(stored), COLS(stored), alpha, STORAGE(a), b.data, 1, beta,   \
+        c.data, 1
+    PRODUCT(gemv);
+#undef ARGUMENTS
+}
+
+void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+                 ketla_matrix c) {
+    product(true, alpha, a, b, beta, c);
+}
+
+static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                 ketla_scalar beta, ketla_matrix c) {
+    if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
+        cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));
+        /* That gemv reads one entry past b, which may end the caller's memory. */
+        product(!ketla_dtype_is_complex(c.dtype) || !kt_is_plain(a), alpha, a, b, beta, c);
+        cpu_team_end(team);
+    }
 }
 
 static void gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {

@@ -1,5 +1,6 @@
 /* Eigenproblems, by LAPACK. */
 #include "backends/cpu/lapack.h"
+#include "backends/cpu/reflectors.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 
@@ -26,17 +27,17 @@ static int64_t conquer_indices(int64_t order) {
 int64_t cpu_eigh_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order) {
     (void)lane;
     int64_t squares = kt_bytes(dtype, conquer_elements(order), 2);
-    int64_t vectors = kt_bytes(dtype, blocked_elements(order) + 2 * order, 1) +
-                      conquer_indices(order) * (int64_t)sizeof(lapack_int);
-    return kt_size_sum(squares, vectors);
+    int64_t vectors =
+        kt_bytes(dtype, blocked_elements(order) + cpu_reflector_elements(order) + 2 * order, 1) +
+        conquer_indices(order) * (int64_t)sizeof(lapack_int);
+    return cpu_with_spares(kt_size_sum(squares, vectors));
 }
 
 static lapack_int conquer(kt_lane *lane, const tridiagonal *t, int64_t first, int64_t count) {
     ketla_matrix a = t->reflectors;
     int64_t n = a.rows;
     ketla_dtype real = ketla_dtype_real(a.dtype);
-    int64_t real_size = ketla_dtype_size(real);
-    ketla_matrix z = ketla_col_major(real, cpu_workspace(lane, n * n, real_size), n, n);
+    ketla_matrix z = cpu_work_matrix(lane, real, n, n);
     /* Afterwards it holds the wanted vectors, in a's type. */
     void *work = cpu_workspace(lane, conquer_elements(n), ketla_dtype_size(a.dtype));
     lapack_int *indices = cpu_workspace(lane, conquer_indices(n), sizeof *indices);
@@ -54,8 +55,8 @@ static lapack_int conquer(kt_lane *lane, const tridiagonal *t, int64_t first, in
         wanted = ketla_col_major(a.dtype, work, n, count);
         cpu_copy(lane, KT_ALL, 1.0, kt_columns(z, first, count), wanted);
     }
-    info = LAPACK_EITHER(a.dtype, ormtr, unmtr, 'L', 'L', 'N', ROWS(a), COLS(wanted), STORAGE(a),
-                         t->tau, STORAGE(wanted), t->work, t->work_count);
+    cpu_apply_reflectors(lane, kt_rows(a, 1, n - 1), ketla_vector(a.dtype, t->tau, n - 1),
+                         kt_rows(wanted, 1, n - 1));
     cpu_copy(lane, KT_ALL, 1.0, wanted, kt_columns(a, first, count));
     return info;
 }
@@ -105,8 +106,7 @@ bool cpu_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v) {
     /* trevc3 transforms back in blocks of two times 64 columns; hseqr has a window of its own. */
     int64_t count = kt_size_sum(blocked_elements(3 * n), 4 * (int64_t)CPU_BLOCK_FACTOR);
     void *work = cpu_workspace(lane, count, ketla_dtype_size(a.dtype));
-    ketla_matrix parts =
-        ketla_col_major(real, cpu_workspace(lane, 2 * n, ketla_dtype_size(real)), n, 2);
+    ketla_matrix parts = cpu_work_matrix(lane, real, n, 2);
     if (!cpu_takes(lane, a) || !cpu_takes(lane, v)) {
         return false;
     }

@@ -53,7 +53,7 @@ static int64_t qr_elements(int64_t rows, int64_t cols) {
 
 int64_t cpu_qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
     (void)lane;
-    return kt_bytes(dtype, qr_elements(rows, cols), 1);
+    return cpu_with_spares(kt_bytes(dtype, qr_elements(rows, cols), 1));
 }
 
 void cpu_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {

@@ -17,7 +17,9 @@ static const kt_tuning tuning = {
     .inverse_min_aspect = 800,
     .householder_min_cols = 64,
     .householder_block = 96,
-    .gram_svd_min_order = 256,
+    .bidiagonal_min_order = 160,
+    .gram_svd_min_order = 64,
+    .gram_svd_min_aspect = 400,
     .gram_values_min_order = INT64_MAX,
     .fast_double = true,
 };
@@ -42,15 +44,18 @@ static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *
                    request->ordinal);
         return;
     }
-    cpu_lane *state = malloc(sizeof *state);
-    if (state == NULL) {
-        lane->fail(lane, KETLA_ERROR_MEMORY, "out of host memory");
-        return;
-    }
-    cpu_threads_init();
     /* OpenMP ends the process if it cannot start the threads that it is asked for. */
     int wanted = request->threads > 0 ? request->threads : omp_get_max_threads();
-    state->threads = (int)kt_min(wanted, kt_max(omp_get_num_procs(), 64));
+    int threads = (int)kt_min(wanted, kt_max(omp_get_num_procs(), 64));
+    cpu_lane *state = cpu_threads_init(threads) ? malloc(sizeof *state) : NULL;
+    if (state == NULL) {
+        lane->fail(
+            lane, KETLA_ERROR_MEMORY,
+            "out of host memory: OpenBLAS needs 128 MiB of address space for each of %d threads",
+            threads);
+        return;
+    }
+    state->threads = threads;
     lane->state = state;
     *device = (kt_device){.space = KETLA_HOST,
                           .count = 1,

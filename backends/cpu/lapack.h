@@ -41,10 +41,23 @@ static inline bool cpu_takes(kt_lane *lane, ketla_matrix a) {
     return cpu_fits(lane, kt_max(kt_max(a.rows, a.cols), kt_leading(a)));
 }
 
-/* So many elements, whose count LAPACK will be told; null if the lane fails. */
+/* So many elements, whose count LAPACK will be told; null if the lane fails. There is one to
+ * spare, for a gemv that reads past its vector. */
 static inline void *cpu_workspace(kt_lane *lane, int64_t count, int64_t element_size) {
     cpu_fits(lane, count);
-    return lane->workspace(lane, KETLA_DEVICE, kt_size_product(count, element_size));
+    return lane->workspace(lane, KETLA_DEVICE,
+                           kt_size_product(kt_size_sum(count, 1), element_size));
+}
+
+/* For a workspace query: the bytes, and the spare elements of a slot's pieces. */
+static inline int64_t cpu_with_spares(int64_t bytes) {
+    return kt_size_sum(bytes, 512);
+}
+
+static inline ketla_matrix cpu_work_matrix(kt_lane *lane, ketla_dtype dtype, int64_t rows,
+                                           int64_t cols) {
+    void *data = cpu_workspace(lane, kt_size_product(rows, cols), ketla_dtype_size(dtype));
+    return ketla_col_major(dtype, data, rows, cols);
 }
 
 static inline double cpu_cubic_work(ketla_matrix a) {

@@ -19,6 +19,11 @@ void cpu_reduce_columns(kt_lane *lane, kt_reduction reduction, double scale, ket
 void cpu_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results);
 void cpu_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
 
+/* The gemm slot, for a caller that holds a team and has checked the sizes. It may read one
+ * entry past a complex b. */
+void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+                 ketla_matrix c);
+
 int64_t cpu_cholesky(kt_lane *lane, ketla_matrix a);
 int64_t cpu_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b);
 void cpu_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau);
@@ -27,6 +32,9 @@ bool cpu_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w,
               int64_t count);
 bool cpu_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u, ketla_matrix s,
              ketla_matrix vh);
+bool cpu_bidiagonal_svd(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
+                        ketla_matrix v);
+int64_t cpu_bidiagonal_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 bool cpu_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v);
 int64_t cpu_qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 int64_t cpu_cholesky_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order);

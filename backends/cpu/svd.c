@@ -14,6 +14,8 @@ static svd_sizes sizes_for(ketla_dtype dtype, int64_t rows, int64_t cols, int64_
     bool reduced = rows >= 2 * cols;
     int64_t longest = kt_max(u_cols, reduced ? cols : rows);
     int64_t blocks = kt_size_sum(kt_size_product(longest + cols, CPU_BLOCK), CPU_BLOCK_FACTOR);
+    /* gesvd asks for a column of a, even where it has no use for one. */
+    blocks = kt_size_sum(blocks, u_cols > 0 ? rows : 0);
     svd_sizes sizes = {.indices = 8 * cols};
     if (ketla_dtype_is_complex(dtype)) {
         sizes.work = kt_size_sum(square, blocks);
@@ -29,7 +31,7 @@ int64_t cpu_svd_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_
     svd_sizes sizes = sizes_for(dtype, rows, cols, full ? rows : cols);
     int64_t bytes = kt_size_sum(kt_bytes(dtype, sizes.work, 1),
                                 kt_bytes(ketla_dtype_real(dtype), sizes.reals, 1));
-    return kt_size_sum(bytes, sizes.indices * (int64_t)sizeof(lapack_int));
+    return cpu_with_spares(kt_size_sum(bytes, sizes.indices * (int64_t)sizeof(lapack_int)));
 }
 
 bool cpu_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u, ketla_matrix s,

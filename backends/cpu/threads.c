@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <sys/mman.h>
 
 /* Below these, waking other threads costs more than they save. */
 enum { PARALLEL_ENTRIES = 1 << 16 };
@@ -10,7 +11,7 @@ static const double parallel_work = 1e6;
 
 /* OpenBLAS has a fixed pool of buffers, and ends the process when more callers than that are inside
  * it. */
-enum { MAX_CALLERS = 48 };
+enum { MAX_CALLERS = 48, MAX_RESERVED = 16 };
 static sem_t callers;
 
 /* It also has one team, whose size is global and whose buffers a change of size frees. */
@@ -21,6 +22,7 @@ static bool forked;
 
 static void reset_in_child(void) {
     forked = true;
+    pthread_mutex_init(&team_lock, NULL);
     sem_init(&callers, 0, MAX_CALLERS);
 }
 
@@ -29,9 +31,40 @@ static void init_once(void) {
     pthread_atfork(NULL, NULL, reset_in_child);
 }
 
-void cpu_threads_init(void) {
+void *blas_memory_alloc(int purpose);
+void blas_memory_free(void *buffer);
+
+/* OpenBLAS maps a buffer when it first needs one, and if that fails it tries again for ever. So
+ * they are mapped here, each once it is known to fit. The pool keeps them. */
+static bool reserve_buffers(int count) {
+    enum { BUFFER_BYTES = 129 << 20 };
+    void *buffers[MAX_RESERVED];
+    int taken = 0;
+    for (; taken < count; taken++) {
+        void *room =
+            mmap(NULL, BUFFER_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (room == MAP_FAILED) {
+            break;
+        }
+        munmap(room, BUFFER_BYTES);
+        buffers[taken] = blas_memory_alloc(0);
+    }
+    for (int i = 0; i < taken; i++) {
+        blas_memory_free(buffers[i]);
+    }
+    return taken == count;
+}
+
+bool cpu_threads_init(int threads) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static int reserved;
     pthread_once(&once, init_once);
+    int needed = (int)kt_min(threads + 1, MAX_RESERVED);
+    pthread_mutex_lock(&team_lock);
+    reserved = reserved >= needed || !reserve_buffers(needed) ? reserved : needed;
+    bool enough = reserved >= needed;
+    pthread_mutex_unlock(&team_lock);
+    return enough;
 }
 
 static int threads_if(const kt_lane *lane, bool worthwhile) {

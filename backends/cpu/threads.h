@@ -8,8 +8,9 @@ typedef struct cpu_lane {
     int threads;
 } cpu_lane;
 
-/* Once for each lane, before any of the rest. */
-void cpu_threads_init(void);
+/* Once for each lane, before any of the rest. Gives false if there is no memory for so many
+ * threads. */
+bool cpu_threads_init(int threads);
 
 /* For our own loops over so many entries. */
 int cpu_loop_threads(const kt_lane *lane, int64_t entries);

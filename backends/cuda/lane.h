@@ -5,11 +5,13 @@
 #include <cublas_v2.h>
 #include <cusolverDn.h>
 
+#include "backends/cuda/driver.h"
 #include "backends/cuda/kernels.h"
 
 typedef struct cuda_lane {
     int device;
-    int callers_device; /* to restore after a call */
+    CUcontext context;
+    bool entered; /* whether it is on the calling thread's stack */
     bool owns_stream;
     bool has_pools; /* whether memory can be allocated in stream order */
     cudaEvent_t event;

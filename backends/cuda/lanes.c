@@ -15,6 +15,7 @@ static const kt_tuning tuning = {
     .householder_block = 256,
     .gram_svd_min_order = 80,
     .gram_values_min_order = 160,
+    .gram_compression_min_order = 1500,
 };
 
 /* Double precision counts as fast where it runs at a quarter of single precision's rate or more. */
@@ -36,20 +37,19 @@ bool cuda_is_forked(void) {
 
 static void enter(kt_lane *lane) {
     cuda_lane *state = cuda_state(lane);
-    state->callers_device = state->device;
+    state->entered = !forked && cuda_push_context(state->context);
     if (forked) {
         lane->fail(lane, KETLA_ERROR_UNAVAILABLE,
                    "the cuda backend cannot run in a child forked after its first use");
-    } else if (cuda_check(lane, "cudaGetDevice", cudaGetDevice(&state->callers_device))) {
-        /* Also for the same device: in a new thread, this is what binds its context. */
-        cuda_check(lane, "cudaSetDevice", cudaSetDevice(state->device));
+    } else if (!state->entered) {
+        lane->fail(lane, KETLA_ERROR_BACKEND, "the CUDA context of device %d is gone",
+                   state->device);
     }
 }
 
 static void leave(kt_lane *lane) {
-    cuda_lane *state = cuda_state(lane);
-    if (state->callers_device != state->device) {
-        cuda_check(lane, "cudaSetDevice", cudaSetDevice(state->callers_device));
+    if (cuda_state(lane)->entered) {
+        cuda_pop_context();
     }
 }
 
@@ -66,10 +66,7 @@ static void follow(kt_lane *lane, kt_lane *leader) {
 
 static void close_lane(kt_lane *lane) {
     cuda_lane *state = cuda_state(lane);
-    if (!forked) {
-        int callers_device = state->device;
-        cudaGetDevice(&callers_device);
-        cudaSetDevice(state->device);
+    if (!forked && cuda_push_context(state->context)) {
         if (state->svd_jacobi != NULL) {
             cusolverDnDestroyGesvdjInfo(state->svd_jacobi);
         }
@@ -91,7 +88,7 @@ static void close_lane(kt_lane *lane) {
         if (state->owns_stream) {
             cudaStreamDestroy(lane->stream);
         }
-        cudaSetDevice(callers_device);
+        cuda_pop_context();
     }
     free(state);
 }
@@ -182,7 +179,10 @@ static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
     int count = 0;
-    if (!find_device(lane, request->ordinal, &count)) {
+    CUcontext context = find_device(lane, request->ordinal, &count)
+                            ? cuda_primary_context(lane, request->ordinal)
+                            : NULL;
+    if (context == NULL) {
         return;
     }
     cuda_lane *state = calloc(1, sizeof *state);
@@ -192,6 +192,7 @@ static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *
     }
     lane->state = state;
     state->device = request->ordinal;
+    state->context = context;
     *device = (kt_device){
         .space = KETLA_DEVICE, .ordinal = request->ordinal, .count = count, .threads = 1};
     enter(lane);

@@ -22,7 +22,7 @@ enum {
 };
 
 /* target = source, between any layouts and memory spaces. The types may differ, but a complex
- * source needs a complex target. */
+ * source needs a complex target. The two may be the very same view. */
 KETLA_API ketla_status ketla_copy(ketla_context *context, const ketla_matrix *source,
                                   const ketla_matrix *target);
 

@@ -11,7 +11,7 @@ typedef struct ketla_context ketla_context;
 typedef struct ketla_context_options {
     int64_t size;
     int64_t scratch_limit; /* the most scratch bytes a call may use, in the backend's memory */
-    int32_t threads;       /* CPU threads; the default is OpenMP's at the time of creation */
+    int32_t threads; /* CPU threads, capped at the processors or 64; the default is OpenMP's */
     int32_t borrow_stream; /* nonzero: run on `stream`, which may be the null stream */
     void *stream;          /* a cudaStream_t that outlives the context */
     void *user;            /* handed to every callback */
@@ -19,7 +19,7 @@ typedef struct ketla_context_options {
      * allocate returns null on failure. */
     void *(*allocate)(void *user, int64_t bytes, void *stream);
     void (*release)(void *user, void *memory, int64_t bytes, void *stream);
-    /* Is told each fallback and each error, one line at a time. */
+    /* Is told each change of algorithm and each error, one line at a time. */
     void (*log)(void *user, const char *message);
     /* Is called between the stages of a factorisation, with a fraction from 0 to 1. A nonzero
      * result stops the call with KETLA_ERROR_CANCELLED. */

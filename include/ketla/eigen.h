@@ -61,7 +61,8 @@ KETLA_API ketla_status ketla_eigh_generalized(ketla_context *context, const ketl
 
 /* a v = v diag(w) for any square a of order n. w (n entries) and v (n x n) have a's complex type.
  * Moduli descend; among moduli equal to rounding, real parts and then imaginary parts do. The
- * columns of v have unit length. For left eigenvectors, pass the adjoint view of a. */
+ * columns of v have unit length. The left eigenvectors are those of the adjoint view of a, whose
+ * eigenvalues are the conjugates, and ordered as such. On CUDA it needs version 12.6.2 or later. */
 KETLA_API ketla_status ketla_eig(ketla_context *context, const ketla_matrix *a,
                                  const ketla_matrix *w, const ketla_matrix *v,
                                  const ketla_eig_options *options, ketla_report *report);

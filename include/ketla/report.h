@@ -12,7 +12,9 @@ enum {
     KETLA_ALGORITHM_HOUSEHOLDER = 2, /* QR, solve: reflectors, applied in large blocks */
     KETLA_ALGORITHM_CHOLESKY = 3,    /* QR: Cholesky QR, repeated and shifted as needed */
     KETLA_ALGORITHM_GRAM = 4,        /* SVD: eigenvectors of Gram matrices, level by level */
-    KETLA_ALGORITHM_RANDOMIZED = 5   /* truncated SVD: approximate, never chosen by auto */
+    KETLA_ALGORITHM_RANDOMIZED = 5,  /* truncated SVD: approximate, never chosen by auto */
+    KETLA_ALGORITHM_BIDIAGONAL =
+        6 /* thin SVD on the CPU: a one-pass reduction, kept vectors only */
 };
 
 /* Written on success, and on KETLA_ERROR_CAPACITY. */
@@ -22,7 +24,7 @@ typedef struct ketla_report {
     int32_t fell_back;         /* nonzero if a routine tried before it failed or declined */
     int64_t rank;              /* the values or vectors returned; not a numerical rank */
     int64_t scratch_bytes;     /* the most scratch that was in use at once */
-    /* Truncated calls only. For eigh, read max(lambda, 0) for sigma^2. */
+    /* From the SVD and truncated eigh. For eigh, read max(lambda, 0) for sigma^2. */
     double discarded_weight; /* the sum of the discarded sigma^2 over the sum of all */
     double kept_norm;        /* the root of the sum of the kept sigma^2, before renormalising */
     double error;            /* randomized SVD: |A - U S Vh| / |A| in the Frobenius norm */
@@ -30,8 +32,8 @@ typedef struct ketla_report {
 #define KETLA_REPORT_INIT                                                                          \
     { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0 }
 
-/* "auto", "vendor", "householder", "cholesky", "gram" or "randomized"; "unknown" for any other
- * number. Algorithms are numbered from 0 without gaps. */
+/* "auto", "vendor", "householder", "cholesky", "gram", "randomized" or "bidiagonal"; "unknown" for
+ * any other number. Algorithms are numbered from 0 without gaps. */
 KETLA_API const char *ketla_algorithm_name(ketla_algorithm algorithm);
 
 #endif

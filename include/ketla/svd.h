@@ -12,7 +12,7 @@
 
 typedef struct ketla_svd_options {
     int64_t size;
-    ketla_algorithm algorithm; /* auto, vendor, gram, or (truncated, with max_rank) randomized */
+    ketla_algorithm algorithm; /* auto, vendor, gram, bidiagonal, or (with max_rank) randomized */
     /* The rest is for the randomized SVD. */
     int32_t power_iterations; /* 0 means 2, and -1 none */
     int64_t oversampling;     /* columns sampled beyond max_rank; 0 means 10, and -1 none */

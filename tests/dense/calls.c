@@ -6,9 +6,9 @@ enum {
     PLAIN = 1 << KETLA_ALGORITHM_AUTO | 1 << KETLA_ALGORITHM_VENDOR,
     HOUSEHOLDER = 1 << KETLA_ALGORITHM_HOUSEHOLDER,
     CHOLESKY = 1 << KETLA_ALGORITHM_CHOLESKY,
-    GRAM = 1 << KETLA_ALGORITHM_GRAM,
+    EXACT_SVD = 1 << KETLA_ALGORITHM_GRAM | 1 << KETLA_ALGORITHM_BIDIAGONAL,
     RANDOMIZED = 1 << KETLA_ALGORITHM_RANDOMIZED,
-    ALGORITHM_COUNT = KETLA_ALGORITHM_RANDOMIZED + 1
+    ALGORITHM_COUNT = KETLA_ALGORITHM_BIDIAGONAL + 1
 };
 
 static const ketla_truncation KEEP_K = {sizeof KEEP_K, .max_rank = K};
@@ -125,14 +125,14 @@ static const operation operations[] = {
     {"lq", run_lq, {IN("a", N, M), OUT("l", N, N), OUT("q", N, M)},
      sizeof(ketla_qr_options), PLAIN | HOUSEHOLDER | CHOLESKY},
     {"svd", run_svd, {IN("a", M, N), OUT("u", M, N), REAL_OUT("s", N), OUT("vh", N, N)},
-     sizeof(ketla_svd_options), PLAIN | GRAM},
+     sizeof(ketla_svd_options), PLAIN | EXACT_SVD},
     {"svd", run_svd_values, {IN("a", N, M), REAL_OUT("s", N)},
-     sizeof(ketla_svd_options), PLAIN | GRAM},
+     sizeof(ketla_svd_options), PLAIN | EXACT_SVD},
     {"svd_truncated", run_svd_truncated,
      {IN("a", N, M), OUT("u", N, K), REAL_OUT("s", K), OUT("vh", K, M)},
-     sizeof(ketla_svd_options), PLAIN | GRAM | RANDOMIZED},
+     sizeof(ketla_svd_options), PLAIN | EXACT_SVD | RANDOMIZED},
     {"polar", run_polar, {IN("a", M, N), OUT("u", M, N), OUT("p", N, N)},
-     sizeof(ketla_svd_options), PLAIN | GRAM},
+     sizeof(ketla_svd_options), PLAIN | EXACT_SVD},
     {"eigh", run_eigh, {DEFINITE("a"), REAL_OUT("w", N), OUT("v", N, N)},
      sizeof(ketla_eigh_options), PLAIN},
     {"eigh_truncated", run_eigh_truncated, {DEFINITE("a"), REAL_OUT("w", K), OUT("v", N, K)},

@@ -63,6 +63,10 @@ static void check_bidiagonal(setting at, host_matrix a) {
     a = host_rounded(is_single(at.dtype) ? host_scaled(host_unit_scale(a), a) : a, at.dtype);
     request how = {.algorithm = KETLA_ALGORITHM_GRAM, .values = host_singular_values(a)};
     checked_svd(at, a, how);
+    if (suite_backend_is("cpu")) {
+        how.algorithm = KETLA_ALGORITHM_BIDIAGONAL;
+        checked_svd(at, a, how);
+    }
     /* The strict backend's vendor routine is the CPU's. */
     if (a.rows <= LARGEST_IN_EVERY_TYPE || !suite_backend_is("strict")) {
         how.algorithm = KETLA_ALGORITHM_VENDOR;

@@ -100,6 +100,46 @@ TEST(eigh_solves_f64_of_order_10000) {
     check_eigh(KETLA_F64, 10000);
 }
 
+static void check_deep_svd(const char *name, ketla_dtype dtype, host_matrix sigma) {
+    begin_case("%s, %s", ketla_dtype_name(dtype), name);
+    int64_t n = sigma.rows;
+    const ketla_matrix *a = allocate(dtype, n, n);
+    const ketla_matrix *u = allocate(dtype, n, n);
+    const ketla_matrix *vh = allocate(dtype, n, n);
+    const ketla_matrix *work = allocate(dtype, n, n);
+    const ketla_matrix *s = output(with_real_type(plain_setting(dtype)), n, 1);
+    make_with_eigenvalues(a, sigma);
+    ketla_svd_options options = {sizeof options, .algorithm = KETLA_ALGORITHM_GRAM};
+    ketla_report report = KETLA_REPORT_INIT;
+    REQUIRE_OK(ketla_svd(suite_context(), a, u, s, vh, &options, &report));
+    check_report(&report, (request){.algorithm = options.algorithm, .direct = true}, n);
+    check_values(dtype, n, fetch(s), sigma, 1);
+    ketla_matrix v = ketla_adjoint(*vh);
+    check_orthonormal_in_place(u, work);
+    check_orthonormal_in_place(&v, work);
+
+    REQUIRE_OK(ketla_scale_diagonal(suite_context(), NULL, s, u));
+    REQUIRE_OK(ketla_copy(suite_context(), a, work));
+    add_product(-1, *u, *vh, work);
+    CHECK_BOUND("the residual", norm_one(work), residual_bound(dtype, n) * norm_one(a));
+    end_case();
+}
+
+/* At this order a device compresses the Gram matrices of the levels. */
+TEST(the_gram_svd_resolves_deep_spectra_of_order_2500) {
+    enum { ORDER = 2500 };
+    const ketla_dtype types[] = {KETLA_F64, KETLA_C128, KETLA_F32};
+    for (int i = 0; i < COUNT_OF(types); i++) {
+        check_deep_svd("graded", types[i], graded_values(ORDER, 1e-14));
+        check_deep_svd("steep", types[i], graded_values(ORDER, 1e-100));
+        for (int decades = 4; decades <= 8; decades++) {
+            host_matrix sigma = host_constant(ORDER, 1, pow(10, -decades));
+            host_set_block(sigma, 0, 0, graded_values(100, 1e-3));
+            check_deep_svd("a plateau under a slope", types[i], sigma);
+        }
+    }
+}
+
 /* The whole last column lies past element 2^31, so the 1-norms cannot miss it. */
 static void check_qr(ketla_algorithm algorithm) {
     const int64_t n = 256;
@@ -132,6 +172,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(eigh_solves_f64_of_order_10000),
         cmocka_unit_test(the_vendor_qr_takes_more_than_2_to_the_31_entries),
         cmocka_unit_test(the_automatic_qr_takes_more_than_2_to_the_31_entries),
+        cmocka_unit_test(the_gram_svd_resolves_deep_spectra_of_order_2500),
     };
     return RUN_SUITE(argc, argv, tests);
 }

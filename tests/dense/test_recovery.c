@@ -177,6 +177,14 @@ TEST(basic_operations_on_device_operands_neither_copy_nor_wait) {
     }
 }
 
+TEST(the_second_svd_routine_takes_tall_input) {
+    for (setting at = {0}; each_type(&at);) {
+        control_strict()->settings.faults = STRICT_FIRST_SVD_DIVERGES;
+        request how = {.algorithm = KETLA_ALGORITHM_VENDOR};
+        CHECK(checked_svd(at, sample_gaussian(at.dtype, 6000, 4), how).report.fell_back);
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail_without_a_leak),
@@ -189,6 +197,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_log_is_told_of_a_fallback),
         cmocka_unit_test(auto_follows_the_backends_tuning),
         cmocka_unit_test(basic_operations_on_device_operands_neither_copy_nor_wait),
+        cmocka_unit_test(the_second_svd_routine_takes_tall_input),
     };
     return RUN_SUITE(argc, argv, tests);
 }

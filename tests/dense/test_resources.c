@@ -153,7 +153,7 @@ static void check_scratch_limit(setting at, shape size, bool full) {
     const ketla_matrix *s = output(with_real_type(at), count, 1);
     const ketla_matrix *vh = output(at, full ? size.cols : count, size.cols);
     const ketla_algorithm algorithms[] = {KETLA_ALGORITHM_VENDOR, KETLA_ALGORITHM_GRAM,
-                                          KETLA_ALGORITHM_RANDOMIZED};
+                                          KETLA_ALGORITHM_BIDIAGONAL, KETLA_ALGORITHM_RANDOMIZED};
     for (int i = 0; i < COUNT_OF(algorithms) - full; i++) {
         begin_factorisation("svd", a, (request){.algorithm = algorithms[i], .full = full});
         ketla_svd_options options = {sizeof options, .algorithm = algorithms[i]};

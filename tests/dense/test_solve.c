@@ -232,6 +232,25 @@ TEST(a_solution_that_overflows_is_an_error) {
     }
 }
 
+TEST(scaling_does_not_flush_a_small_pivot) {
+    for (setting at = {0}; each_type(&at);) {
+        double size = is_single(at.dtype) ? 0x1p80 : 0x1p660;
+        host_matrix a = host_identity(2);
+        AT(a, 0, 0) = size;
+        AT(a, 1, 1) = 1 / size;
+        const ketla_matrix *matrix = input(at, a);
+        const ketla_matrix *b = input(at, host_constant(2, 1, 1));
+        const ketla_matrix *x = output(at, 2, 1);
+        for (int general = 0; general < 2; general++) {
+            REQUIRE_OK(general ? ketla_solve(suite_context(), matrix, b, x, NULL, NULL)
+                               : ketla_solve_triangular(suite_context(), matrix, b, x, NULL));
+            check_close("a x", host_product(a, fetch(x)), host_constant(2, 1, 1),
+                        4 * epsilon_of(at.dtype));
+        }
+        REQUIRE_OK(ketla_cholesky(suite_context(), matrix, NULL, NULL, NULL));
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cholesky_factors_either_triangle_in_every_layout),
@@ -245,6 +264,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(growing_pivots_make_the_solve_fall_back),
         cmocka_unit_test(singular_systems_are_refused_with_b_intact),
         cmocka_unit_test(a_solution_that_overflows_is_an_error),
+        cmocka_unit_test(scaling_does_not_flush_a_small_pivot),
     };
     return RUN_SUITE(argc, argv, tests);
 }

@@ -2,15 +2,22 @@
 #include "tests/dense/checked.h"
 
 static const ketla_algorithm algorithms[] = {KETLA_ALGORITHM_AUTO, KETLA_ALGORITHM_VENDOR,
-                                             KETLA_ALGORITHM_GRAM};
+                                             KETLA_ALGORITHM_GRAM, KETLA_ALGORITHM_BIDIAGONAL};
+
+/* Elsewhere it falls back, and says so. */
+static bool is_offered(ketla_algorithm algorithm) {
+    return algorithm != KETLA_ALGORITHM_BIDIAGONAL || suite_backend_is("cpu");
+}
 
 static void check_each_algorithm(setting at, host_matrix a, request how) {
     if (how.values.data == NULL) {
         how.values = host_singular_values(host_rounded(a, at.dtype));
     }
     for (int i = 0; i < COUNT_OF(algorithms); i++) {
-        how.algorithm = algorithms[i];
-        checked_svd(at, a, how);
+        request forced = how;
+        forced.algorithm = algorithms[i];
+        forced.direct = how.direct && is_offered(algorithms[i]);
+        checked_svd(at, a, forced);
     }
 }
 
@@ -40,7 +47,8 @@ TEST(every_layout_and_space_works) {
         host_matrix tall = sample_gaussian(at.dtype, 13, 6);
         host_matrix wide = sample_gaussian(at.dtype, 6, 10);
         for (int i = 1; i < COUNT_OF(algorithms); i++) {
-            checked_svd(at, tall, (request){.algorithm = algorithms[i], .direct = true});
+            checked_svd(at, tall,
+                        (request){.algorithm = algorithms[i], .direct = is_offered(algorithms[i])});
             checked_svd(at, wide, (request){.algorithm = algorithms[i], .full = true});
             checked_truncated_svd(at, i == 1 ? tall : wide, truncation,
                                   (request){.algorithm = algorithms[i]});
@@ -64,6 +72,9 @@ TEST(forced_algorithms_run_without_fallback_on_ordinary_input) {
                                  (request){.direct = true});
             checked_truncated_svd(at, a, truncation,
                                   (request){.algorithm = KETLA_ALGORITHM_GRAM, .direct = true});
+            checked_truncated_svd(at, a, truncation,
+                                  (request){.algorithm = KETLA_ALGORITHM_BIDIAGONAL,
+                                            .direct = is_offered(KETLA_ALGORITHM_BIDIAGONAL)});
         }
     }
 }
@@ -153,6 +164,8 @@ static void check_large_graded(ketla_dtype dtype, shape size, bool full) {
     how.full = full;
     for (int i = 1; i < COUNT_OF(algorithms); i++) {
         how.algorithm = algorithms[i];
+        how.direct =
+            how.algorithm != KETLA_ALGORITHM_BIDIAGONAL || (is_offered(how.algorithm) && !full);
         checked_svd(at, a, how);
     }
     end_case();

@@ -8,6 +8,7 @@ static void check_factorisations(setting at, host_matrix a) {
     checked_qr(at, a, (request){.algorithm = KETLA_ALGORITHM_VENDOR});
     checked_qr(at, a, (request){.algorithm = KETLA_ALGORITHM_CHOLESKY});
     checked_svd(at, a, (request){.algorithm = KETLA_ALGORITHM_VENDOR, .values = values});
+    checked_svd(at, a, (request){.algorithm = KETLA_ALGORITHM_BIDIAGONAL, .values = values});
     checked_svd(at, a, (request){.algorithm = KETLA_ALGORITHM_GRAM, .values = values});
 }
 

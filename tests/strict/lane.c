@@ -21,6 +21,7 @@ static strict_controls controls = {.settings.tuning = {
                                        .householder_block = 8,
                                        .gram_svd_min_order = 4,
                                        .gram_values_min_order = 4,
+                                       .gram_compression_min_order = 24,
                                        .fast_double = true,
                                    }};
 
