@@ -1,4 +1,4 @@
-/* Factorisations that check their own results against every bound and convention of the design.
+/* Factorisations that check their own results against every bound and convention of Ketla.
  * Each runs as a case of its own. The results last until the enclosing case ends. */
 #ifndef KETLA_TESTS_DENSE_CHECKED_H
 #define KETLA_TESTS_DENSE_CHECKED_H
