@@ -8,12 +8,13 @@
 #ifndef KETLA_CORE_BACKEND_H
 #define KETLA_CORE_BACKEND_H
 
+#include "core/sparse_table.h"
 #include "core/view.h"
 #include "ketla/basic.h"
 
-/* Raise the low part with every change to this file. */
+/* Raise the low part with every change to this file, sparse_table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 2)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 3)
 
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
@@ -30,6 +31,11 @@ typedef struct kt_tuning {
     int64_t gram_values_min_order;      /* the same, when no vectors are wanted */
     int64_t gram_compression_min_order; /* 0 for never */
     bool fast_double;                   /* whether single precision is worth widening */
+
+    /* What the vendor's sparse product takes in one call. */
+    bool vendor_product_double; /* whether it lacks single precision */
+    int32_t vendor_product_bits;
+    int64_t vendor_product_limit; /* the most multiplications */
 } kt_tuning;
 
 enum { KT_TEXT_SIZE = 256 };
@@ -44,7 +50,7 @@ typedef struct kt_device {
 } kt_device;
 
 /* A backend's side of a lane: one stream with its handles, and the core's services. */
-typedef struct kt_lane kt_lane;
+
 struct kt_lane {
     void *state;  /* the backend's own, set by open() */
     void *stream; /* set by open() */
@@ -85,6 +91,8 @@ typedef struct kt_memory_table {
     void (*transfer)(kt_lane *lane, ketla_matrix source, ketla_matrix target);
     /* Optional: whether an address can be used as memory of that space on this lane. */
     bool (*resides)(kt_lane *lane, const void *address, ketla_space space);
+    /* Optional, where allocate() may promise more than there is: the bytes that can be had now. */
+    int64_t (*available)(kt_lane *lane);
     /* Optional: is shown each piece of scratch as it is handed out. */
     void (*poison)(kt_lane *lane, void *memory, int64_t bytes);
 } kt_memory_table;
@@ -196,6 +204,7 @@ typedef struct kt_backend {
     const kt_element_table *elements;
     const kt_blas_table *blas;
     const kt_factor_table *factors;
+    const kt_sparse_table *sparse;
 } kt_backend;
 
 /* The one symbol that ketla-backend-NAME.so exports. */

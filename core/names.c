@@ -46,6 +46,8 @@ const char *ketla_algorithm_name(ketla_algorithm algorithm) {
         [KETLA_ALGORITHM_GRAM] = "gram",
         [KETLA_ALGORITHM_RANDOMIZED] = "randomized",
         [KETLA_ALGORITHM_BIDIAGONAL] = "bidiagonal",
+        "lu",
+        "gustavson",
     };
     return LOOK_UP(names, algorithm);
 }

@@ -6,8 +6,8 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
-#include "dense/scaling.h"
 #include "ketla/solve.h"
 
 double kt_load_cholesky(kt_lane *lane, const char *name, ketla_triangle triangle,

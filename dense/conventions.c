@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
-#include "dense/scaling.h"
 
 void kt_fix_vector_phases(kt_lane *lane, ketla_dtype dtype, ketla_matrix vectors,
                           ketla_matrix partners) {

@@ -6,15 +6,15 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "core/bounds.h"
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
 #include "core/reductions.h"
+#include "core/scaling.h"
 #include "core/staging.h"
-#include "dense/bounds.h"
 #include "dense/conventions.h"
 #include "dense/qr.h"
-#include "dense/scaling.h"
 #include "ketla/eigen.h"
 
 /* What the residual check accepts, of the 30 units of the bound. */

@@ -4,11 +4,11 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/cholesky.h"
 #include "dense/conventions.h"
 #include "dense/orthonormality.h"
-#include "dense/scaling.h"
 #include "dense/truncation.h"
 #include "ketla/eigen.h"
 

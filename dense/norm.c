@@ -4,8 +4,8 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/reductions.h"
+#include "core/scaling.h"
 #include "core/staging.h"
-#include "dense/scaling.h"
 #include "dense/svd_job.h"
 
 /* Above this, squares that underflowed were too small to matter. */

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "core/bounds.h"
 #include "core/primitives.h"
 #include "core/reductions.h"
-#include "dense/bounds.h"
 
 enum { PROBES = 4 };
 

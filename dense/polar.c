@@ -2,8 +2,8 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
-#include "dense/scaling.h"
 #include "dense/svd_job.h"
 
 static void store_isometry(kt_lane *lane, const kt_svd *svd, ketla_matrix u) {

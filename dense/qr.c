@@ -4,8 +4,8 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
-#include "dense/scaling.h"
 #include "ketla/qr.h"
 
 /* Enough for any matrix whose columns rounding has left independent. */

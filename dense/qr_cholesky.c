@@ -5,10 +5,10 @@
  * estimated, and a well-conditioned matrix is done after one pass. */
 #include <math.h>
 
+#include "core/bounds.h"
 #include "core/primitives.h"
 #include "core/reductions.h"
 #include "core/staging.h"
-#include "dense/bounds.h"
 #include "dense/qr.h"
 
 /* From a Q^H Q this near the identity, one more pass is certain to finish. */

@@ -7,9 +7,9 @@
 #include "core/check.h"
 #include "core/primitives.h"
 #include "core/reductions.h"
+#include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/qr.h"
-#include "dense/scaling.h"
 
 static bool check_system(kt_lane *lane, const ketla_matrix *a, const ketla_matrix *b,
                          const ketla_matrix *x) {

@@ -4,9 +4,9 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/conventions.h"
-#include "dense/scaling.h"
 #include "dense/svd_job.h"
 
 typedef struct svd_outputs {

@@ -3,8 +3,8 @@
 
 #include "core/call.h"
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
-#include "dense/scaling.h"
 
 bool kt_read_svd_options(kt_lane *lane, const ketla_svd_options *given, bool truncated,
                          kt_svd_job *job) {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "dense/bounds.h"
+#include "core/bounds.h"
 
 /* The shares of the bounds' 30 units that the levels may spend. */
 static const double residual_share = 20;

@@ -7,7 +7,7 @@
 
 enum {
     KETLA_FLAG_CONJUGATE = 1, /* the matrix is the complex conjugate of what is stored */
-    KETLA_FLAG_ALLOCATED = 2  /* set by ketla_matrix_alloc() alone; views drop it */
+    KETLA_FLAG_ALLOCATED = 2  /* set by the call that allocates; views drop it */
 };
 
 /* Entry (i, j) is element i * row_stride + j * col_stride from data. Strides may be negative, and

@@ -1,4 +1,4 @@
-/* Algorithms, and what a factorisation reports. */
+/* Algorithms, and what a call reports. */
 #ifndef KETLA_REPORT_H
 #define KETLA_REPORT_H
 
@@ -10,11 +10,12 @@ enum {
     KETLA_ALGORITHM_AUTO = 0,
     KETLA_ALGORITHM_VENDOR = 1,      /* the plain LAPACK or cuSOLVER routine */
     KETLA_ALGORITHM_HOUSEHOLDER = 2, /* QR, solve: reflectors, applied in large blocks */
-    KETLA_ALGORITHM_CHOLESKY = 3,    /* QR: Cholesky QR, repeated and shifted as needed */
+    KETLA_ALGORITHM_CHOLESKY = 3,    /* QR: repeated, shifted Cholesky QR; sparse factors */
     KETLA_ALGORITHM_GRAM = 4,        /* SVD: eigenvectors of Gram matrices, level by level */
     KETLA_ALGORITHM_RANDOMIZED = 5,  /* truncated SVD: approximate, never chosen by auto */
-    KETLA_ALGORITHM_BIDIAGONAL =
-        6 /* thin SVD on the CPU: a one-pass reduction, kept vectors only */
+    KETLA_ALGORITHM_BIDIAGONAL = 6,  /* thin SVD on the CPU: one pass, kept vectors only */
+    KETLA_ALGORITHM_LU = 7,          /* sparse factors: LU with threshold pivoting */
+    KETLA_ALGORITHM_GUSTAVSON = 8    /* SpGEMM: our own kernels, row by row */
 };
 
 /* Written on success, and on KETLA_ERROR_CAPACITY. */
@@ -28,12 +29,18 @@ typedef struct ketla_report {
     double discarded_weight; /* the sum of the discarded sigma^2 over the sum of all */
     double kept_norm;        /* the root of the sum of the kept sigma^2, before renormalising */
     double error;            /* randomized SVD: |A - U S Vh| / |A| in the Frobenius norm */
+
+    /* From the sparse calls. */
+    int64_t entries;          /* those of the result, or of the factors */
+    int64_t products;         /* SpGEMM: the multiplications */
+    int32_t factored_on_host; /* nonzero if a factorisation ran there whatever the backend */
+    int32_t reserved;
 } ketla_report;
 #define KETLA_REPORT_INIT                                                                          \
-    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0 }
+    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0, 0 }
 
-/* "auto", "vendor", "householder", "cholesky", "gram", "randomized" or "bidiagonal"; "unknown" for
- * any other number. Algorithms are numbered from 0 without gaps. */
+/* The constant's last word in lower case, such as "vendor"; "unknown" for any other number.
+ * Algorithms are numbered from 0 without gaps. */
 KETLA_API const char *ketla_algorithm_name(ketla_algorithm algorithm);
 
 #endif

@@ -25,7 +25,7 @@ enum {
     KETLA_ERROR_SINGULAR = 5,       /* a solve met an exactly singular matrix */
     KETLA_ERROR_NOT_DEFINITE = 6,   /* a matrix that must be positive definite is not */
     KETLA_ERROR_NO_CONVERGENCE = 7, /* every method failed, fallbacks included */
-    KETLA_ERROR_CAPACITY = 8,       /* the outputs are too small; the report has the rank */
+    KETLA_ERROR_CAPACITY = 8,       /* the outputs are too small; the call says what it needs */
     KETLA_ERROR_OVERFLOW = 9,       /* a result or a size does not fit its type */
     KETLA_ERROR_CANCELLED = 10,     /* the progress callback asked to stop */
     KETLA_ERROR_BACKEND = 11        /* a vendor library or the device reported a failure */

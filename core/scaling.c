@@ -1,4 +1,4 @@
-#include "dense/scaling.h"
+#include "core/scaling.h"
 
 #include <inttypes.h>
 #include <math.h>

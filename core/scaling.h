@@ -1,6 +1,6 @@
 /* Keeping a factorisation's numbers finite: refusing NaN and Inf, and scaling by powers of two. */
-#ifndef KETLA_DENSE_SCALING_H
-#define KETLA_DENSE_SCALING_H
+#ifndef KETLA_CORE_SCALING_H
+#define KETLA_CORE_SCALING_H
 
 #include "core/lane.h"
 

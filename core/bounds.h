@@ -1,6 +1,6 @@
 /* The unit of the error bounds in docs/accuracy.md, which the fast paths' guards work against. */
-#ifndef KETLA_DENSE_BOUNDS_H
-#define KETLA_DENSE_BOUNDS_H
+#ifndef KETLA_CORE_BOUNDS_H
+#define KETLA_CORE_BOUNDS_H
 
 #include <math.h>
 
