@@ -1,23 +1,3 @@
-find_package(ZLIB REQUIRED)
-
-# Matrix files. They need no backend, so that other programs and fuzzers can link them alone.
-add_library(ketla_formats STATIC
-  failure.c
-  formats/array.c
-  formats/formats.c
-  formats/input.c
-  formats/market_read.c
-  formats/market_write.c
-  formats/npy_header.c
-  formats/npy_read.c
-  formats/npy_write.c
-  formats/number.c
-  formats/output.c
-  formats/table_read.c
-  formats/table_write.c
-  formats/triplets.c)
-target_link_libraries(ketla_formats PUBLIC ketla ZLIB::ZLIB PRIVATE ketla_settings)
-
 # Everything of the command but its table of subcommands.
 add_library(ketla_commands STATIC
   backends.c
@@ -37,7 +17,7 @@ add_library(ketla_commands STATIC
   factorizations/qr.c
   factorizations/svd.c
   factorizations/trial.c)
-target_link_libraries(ketla_commands PUBLIC ketla_formats PRIVATE ketla_settings)
+target_link_libraries(ketla_commands PUBLIC ketla ketla_formats PRIVATE ketla_settings)
 
 add_executable(ketla_command main.c)
 set_target_properties(ketla_command PROPERTIES OUTPUT_NAME ketla)

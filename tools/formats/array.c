@@ -5,6 +5,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* The library has these names too, but the formats do not link it. */
+static const char *dtype_name(ketla_dtype dtype) {
+    if (ketla_dtype_is_complex(dtype)) {
+        return dtype == KETLA_C64 ? "c64" : "c128";
+    }
+    return dtype == KETLA_F32 ? "f32" : "f64";
+}
+
 bool array_check_size(const char *name, ketla_dtype dtype, int64_t rows, int64_t cols,
                       failure *why) {
     double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
@@ -14,7 +22,7 @@ bool array_check_size(const char *name, ketla_dtype dtype, int64_t rows, int64_t
         return FAIL(why,
                     "%s: a dense %" PRId64 " x %" PRId64
                     " %s matrix is too large: it needs %.3g GB, and this machine has %.3g GB",
-                    name, rows, cols, ketla_dtype_name(dtype), bytes / 1e9, memory / 1e9);
+                    name, rows, cols, dtype_name(dtype), bytes / 1e9, memory / 1e9);
     }
     return true;
 }
@@ -96,20 +104,28 @@ static void advance(const ketla_matrix *a, int64_t *row, int64_t *col) {
     }
 }
 
+bool check_entry_fits(const char *name, int64_t row, int64_t col, ketla_scalar value,
+                      ketla_dtype dtype, failure *why) {
+    bool loses_part = value.im != 0 && !ketla_dtype_is_complex(dtype);
+    bool overflows = ketla_dtype_real(dtype) == KETLA_F32 && is_finite(value) &&
+                     !is_finite(ketla_complex((float)value.re, (float)value.im));
+    if (loses_part || overflows) {
+        return FAIL(why, "%s: the entry in row %" PRId64 ", column %" PRId64 " %s %s", name,
+                    row + 1, col + 1,
+                    loses_part ? "has an imaginary part, so it does not fit" : "is too large for",
+                    dtype_name(dtype));
+    }
+    return true;
+}
+
 static bool copy_entries(const char *name, const array *source, array *target, failure *why) {
     const ketla_matrix *a = &source->matrix;
-    ketla_dtype dtype = target->matrix.dtype;
     for (int64_t row = 0, col = 0; row < a->rows && col < a->cols; advance(a, &row, &col)) {
         ketla_scalar value = array_get(source, row, col);
-        array_set(target, row, col, value);
-        bool loses_part = value.im != 0 && !ketla_dtype_is_complex(dtype);
-        if (loses_part || (is_finite(value) && !is_finite(array_get(target, row, col)))) {
-            return FAIL(why, "%s: the entry in row %" PRId64 ", column %" PRId64 " %s %s", name,
-                        row + 1, col + 1,
-                        loses_part ? "has an imaginary part, so it does not fit"
-                                   : "is too large for",
-                        ketla_dtype_name(dtype));
+        if (!check_entry_fits(name, row, col, value, target->matrix.dtype, why)) {
+            return false;
         }
+        array_set(target, row, col, value);
     }
     return true;
 }

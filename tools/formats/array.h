@@ -31,7 +31,11 @@ void array_free(array *a);
 ketla_scalar array_get(const array *a, int64_t row, int64_t col);
 void array_set(array *a, int64_t row, int64_t col, ketla_scalar value);
 
-/* Changes the type. Refuses to drop an imaginary part or to turn a finite entry into Inf. */
+/* Refuses a type that would drop the entry's imaginary part, or turn it from finite into Inf. */
+bool check_entry_fits(const char *name, int64_t row, int64_t col, ketla_scalar value,
+                      ketla_dtype dtype, failure *why);
+
+/* Changes the type, if every entry fits it. */
 bool array_convert(const char *name, ketla_dtype dtype, array *a, failure *why);
 
 /* Names the first NaN or Inf. */

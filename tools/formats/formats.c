@@ -34,7 +34,7 @@ static const format *format_named(const char *path) {
     return NULL;
 }
 
-static bool read_text(input *source, const format *named, array *result) {
+static bool read_text(input *source, const format *named, array *result, triplets *sparse) {
     do {
         if (!input_next_line(source)) {
             return false;
@@ -42,7 +42,7 @@ static bool read_text(input *source, const format *named, array *result) {
     } while (source->line != NULL && !market_is_banner(source->line) &&
              table_is_comment(skip_blanks(source->line)));
     if (source->line != NULL && market_is_banner(source->line)) {
-        return market_read(source, result);
+        return market_read(source, result, sparse);
     }
     /* Without its banner, a coordinate file would pass for a table of three columns. */
     if (named != NULL && named->kind == FORMAT_MARKET) {
@@ -52,27 +52,49 @@ static bool read_text(input *source, const format *named, array *result) {
     return table_read(source, result);
 }
 
-static bool read_any(input *source, array *result) {
+static bool read_any(input *source, array *result, triplets *sparse) {
     const format *named = format_named(source->name);
     if (input_peek(source) == (unsigned char)NPY_MAGIC[0] ||
         (named != NULL && named->kind == FORMAT_NPY)) {
         return npy_read(source, result);
     }
-    return read_text(source, named, result);
+    return read_text(source, named, result, sparse);
 }
 
-bool read_array(const char *path, read_options options, array *result, failure *why) {
-    *result = (array){0};
+static bool read_file(const char *path, read_options options, bool keep_sparse,
+                      stored_matrix *result, failure *why) {
+    *result = (stored_matrix){0};
     input source;
     bool done = input_open(path, &source, why);
     source.finite_only = options.finite_only;
-    done = done && read_any(&source, result) &&
-           (!options.finite_only || array_check_finite(source.name, result, why)) &&
-           (options.dtype == 0 || array_convert(source.name, options.dtype, result, why));
+    done = done && read_any(&source, &result->dense, keep_sparse ? &result->sparse : NULL) &&
+           (!options.finite_only || array_check_finite(source.name, &result->dense, why)) &&
+           (options.dtype == 0 || stored_convert(source.name, options.dtype, result, why));
     input_close(&source);
     if (!done) {
-        array_free(result);
+        stored_free(result);
     }
+    return done;
+}
+
+bool read_matrix(const char *path, read_options options, stored_matrix *result, failure *why) {
+    return read_file(path, options, true, result, why);
+}
+
+bool read_array(const char *path, read_options options, array *result, failure *why) {
+    stored_matrix found;
+    bool done = read_file(path, options, false, &found, why);
+    *result = found.dense;
+    return done;
+}
+
+bool read_triplets(const char *path, read_options options, triplets *result, failure *why) {
+    stored_matrix found;
+    bool done = read_matrix(path, options, &found, why) &&
+                (stored_is_sparse(&found) ||
+                 FAIL(why, "%s: this is not a Matrix Market file in coordinate form", path));
+    *result = found.sparse;
+    array_free(&found.dense);
     return done;
 }
 

@@ -2,15 +2,22 @@
 #ifndef KETLA_TOOLS_FORMATS_FORMATS_H
 #define KETLA_TOOLS_FORMATS_FORMATS_H
 
-#include "tools/formats/array.h"
+#include "tools/formats/stored.h"
 
 typedef struct read_options {
     ketla_dtype dtype; /* 0: the file's */
     bool finite_only;  /* NaN and Inf are errors */
 } read_options;
 
-/* The content tells the format. The path "-" means standard input. On failure *result is zeroed. */
+/* The content tells the format. The path "-" means standard input. On failure *result is zeroed.
+ * A Matrix Market file in coordinate form is sparse, with its symmetry expanded. */
+bool read_matrix(const char *path, read_options options, stored_matrix *result, failure *why);
+
+/* The same, but makes a sparse matrix dense. */
 bool read_array(const char *path, read_options options, array *result, failure *why);
+
+/* The same, but refuses a dense one. */
+bool read_triplets(const char *path, read_options options, triplets *result, failure *why);
 
 /* Refuses a name whose ending tells no format, and a path that could not be written. */
 bool check_writable(const char *path, failure *why);

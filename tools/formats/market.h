@@ -2,13 +2,14 @@
 #ifndef KETLA_TOOLS_FORMATS_MARKET_H
 #define KETLA_TOOLS_FORMATS_MARKET_H
 
-#include "tools/formats/array.h"
 #include "tools/formats/input.h"
+#include "tools/formats/triplets.h"
 
 bool market_is_banner(char *line);
 
-/* The source's current line is the banner. */
-bool market_read(input *source, array *result);
+/* The source's current line is the banner. The coordinate form goes to *sparse, unless that is
+ * null; all else goes to *dense. Free both whether or not this succeeds. */
+bool market_read(input *source, array *dense, triplets *sparse);
 
 /* Writes the array form. */
 void market_write(gzFile file, const array *a);

@@ -1,11 +1,9 @@
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "tools/formats/market.h"
 #include "tools/formats/number.h"
-#include "tools/formats/triplets.h"
 
 enum { COORDINATE, ARRAY };
 enum { PATTERN, COMPLEX, REAL };
@@ -27,6 +25,15 @@ typedef struct reader {
     char *words[MOST_WORDS]; /* of the current line */
     int64_t word_count;      /* may be more than were kept; 0 at the end of the file */
 } reader;
+
+typedef struct triplet {
+    int64_t row, col; /* from 0 */
+    ketla_scalar value;
+} triplet;
+
+typedef struct triplet_buffers {
+    buffer rows, cols, values;
+} triplet_buffers;
 
 bool market_is_banner(char *line) {
     line = skip_blanks(line);
@@ -169,8 +176,15 @@ static bool read_index(reader *file, const char *word, const char *what, int64_t
     return true;
 }
 
+static bool append(reader *file, const triplet *entry, triplet_buffers *list) {
+    size_t value_size = (size_t)ketla_dtype_size(file->dtype);
+    return input_append(file->source, &list->rows, &entry->row, sizeof entry->row) &&
+           input_append(file->source, &list->cols, &entry->col, sizeof entry->col) &&
+           input_append(file->source, &list->values, &entry->value, value_size);
+}
+
 /* `side` is that of the diagonal on which the earlier entries lie: 1 below, -1 above, 0 unknown. */
-static bool add_mirror(reader *file, const triplet *entry, int *side, triplets *list) {
+static bool add_mirror(reader *file, const triplet *entry, int *side, triplet_buffers *list) {
     if (entry->row == entry->col) {
         return file->symmetry != SKEW || (entry->value.re == 0 && entry->value.im == 0) ||
                FAIL_INPUT(file->source, "a skew-symmetric matrix has only zeros on its diagonal");
@@ -184,17 +198,17 @@ static bool add_mirror(reader *file, const triplet *entry, int *side, triplets *
     }
     *side = this_side;
     triplet image = {entry->col, entry->row, mirror(file, entry->value)};
-    return input_append(file->source, &list->entries, &image, sizeof image);
+    return append(file, &image, list);
 }
 
-static bool read_triplets(reader *file, triplets *list) {
+static bool read_entries(reader *file, triplet_buffers *list) {
     int side = 0;
     for (int64_t index = 0; index < file->count; index++) {
         triplet entry = {0};
         if (!read_entry(file, index, &entry.value) ||
             !read_index(file, file->words[0], "row", file->rows, &entry.row) ||
             !read_index(file, file->words[1], "column", file->cols, &entry.col) ||
-            !input_append(file->source, &list->entries, &entry, sizeof entry) ||
+            !append(file, &entry, list) ||
             (file->symmetry != GENERAL && !add_mirror(file, &entry, &side, list))) {
             return false;
         }
@@ -202,11 +216,20 @@ static bool read_triplets(reader *file, triplets *list) {
     return expect_end(file);
 }
 
-static bool read_coordinate_form(reader *file, array *result) {
-    triplets list = {file->dtype, file->rows, file->cols, {0}};
-    bool done = read_triplets(file, &list) &&
+static bool read_coordinate_form(reader *file, triplets *result) {
+    triplet_buffers list = {0};
+    bool done = read_entries(file, &list);
+    int64_t count = (int64_t)(list.rows.size / sizeof(int64_t));
+    *result = (triplets){file->rows, file->cols, list.rows.data, list.cols.data,
+                         array_adopt(ketla_vector(file->dtype, list.values.data, count))};
+    return done;
+}
+
+static bool read_coordinates_as_dense(reader *file, array *result) {
+    triplets list = {0};
+    bool done = read_coordinate_form(file, &list) &&
                 triplets_to_array(file->source->name, &list, result, file->source->why);
-    free(list.entries.data);
+    triplets_free(&list);
     return done;
 }
 
@@ -249,12 +272,15 @@ static bool read_array_form(reader *file, array *result) {
     return done;
 }
 
-bool market_read(input *source, array *result) {
+bool market_read(input *source, array *dense, triplets *sparse) {
     reader file = {.source = source};
-    if (!read_banner(&file) || !read_sizes(&file) ||
-        !array_check_size(source->name, file.dtype, file.rows, file.cols, source->why)) {
+    if (!read_banner(&file) || !read_sizes(&file)) {
         return false;
     }
-    return file.layout == COORDINATE ? read_coordinate_form(&file, result)
-                                     : read_array_form(&file, result);
+    if (file.layout == COORDINATE && sparse != NULL) {
+        return read_coordinate_form(&file, sparse);
+    }
+    return array_check_size(source->name, file.dtype, file.rows, file.cols, source->why) &&
+           (file.layout == COORDINATE ? read_coordinates_as_dense(&file, dense)
+                                      : read_array_form(&file, dense));
 }

@@ -1,0 +1,19 @@
+find_package(ZLIB REQUIRED)
+
+# Matrix files. They use libketla's headers but call nothing in it, so any program can link them.
+add_library(ketla_formats STATIC
+  ../failure.c
+  array.c
+  formats.c
+  input.c
+  market_read.c
+  market_write.c
+  npy_header.c
+  npy_read.c
+  npy_write.c
+  number.c
+  output.c
+  table_read.c
+  table_write.c
+  triplets.c)
+target_link_libraries(ketla_formats PUBLIC ZLIB::ZLIB PRIVATE ketla_settings)
