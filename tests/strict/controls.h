@@ -13,7 +13,8 @@ enum {
     STRICT_EIG_DIVERGES = 16,
     STRICT_FIRST_EIGH_GIVES_NAN = 32, /* in one entry of the vectors, with a success code */
     STRICT_FIRST_SVD_GIVES_NAN = 64,
-    STRICT_EXPANSION_DECLINES = 128
+    STRICT_EXPANSION_DECLINES = 128,
+    STRICT_VENDOR_PRODUCT_REFUSES = 256
 };
 
 typedef struct strict_settings {
@@ -28,6 +29,7 @@ typedef struct strict_counts {
     _Atomic int64_t live_allocations;
     _Atomic int64_t transfers, waits, follows;
     _Atomic int64_t opened_lanes, live_lanes;
+    _Atomic int64_t vendor_products;
     _Atomic int64_t injected_faults;
 } strict_counts;
 

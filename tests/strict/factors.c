@@ -2,13 +2,6 @@
  * matching workspace query was enough. */
 #include "tests/strict/strict.h"
 
-static bool inject(unsigned fault) {
-    strict_controls *controls = ketla_strict_controls();
-    bool wanted = (controls->settings.faults & fault) != 0;
-    controls->counts.injected_faults += wanted;
-    return wanted;
-}
-
 static int64_t qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
     return kt_cpu_backend.factors->qr_workspace(strict_begin_query(lane), dtype, rows, cols);
 }
@@ -56,7 +49,7 @@ static bool expand_reflectors(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
     tau = USABLE(STRICT_PLAIN, tau);
     int64_t promised = qr_workspace(lane, a.dtype, a.rows, a.cols);
     kt_lane *inner = strict_begin(lane);
-    bool expanded = !inject(STRICT_EXPANSION_DECLINES) &&
+    bool expanded = !strict_inject(STRICT_EXPANSION_DECLINES) &&
                     kt_cpu_backend.factors->expand_reflectors(inner, a, tau);
     EXPECT(strict_workspace_taken(lane) <= promised);
     return expanded;
@@ -76,12 +69,12 @@ static bool eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix
     strict_spoil(kt_columns(a, first + count, n - first - count));
 
     bool is_first = routine == KT_FIRST_ROUTINE;
-    if (inject(is_first ? STRICT_FIRST_EIGH_DIVERGES : STRICT_SECOND_EIGH_DIVERGES)) {
+    if (strict_inject(is_first ? STRICT_FIRST_EIGH_DIVERGES : STRICT_SECOND_EIGH_DIVERGES)) {
         strict_spoil(a);
         strict_spoil(w);
         return false;
     }
-    if (is_first && count > 0 && inject(STRICT_FIRST_EIGH_GIVES_NAN)) {
+    if (is_first && count > 0 && strict_inject(STRICT_FIRST_EIGH_GIVES_NAN)) {
         strict_spoil(ketla_block(a, n - 1, first + count - 1, 1, 1));
     }
     return converged;
@@ -105,13 +98,13 @@ static bool svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix 
     strict_spoil(a);
 
     bool is_first = routine == KT_FIRST_ROUTINE;
-    if (inject(is_first ? STRICT_FIRST_SVD_DIVERGES : STRICT_SECOND_SVD_DIVERGES)) {
+    if (strict_inject(is_first ? STRICT_FIRST_SVD_DIVERGES : STRICT_SECOND_SVD_DIVERGES)) {
         strict_spoil(u);
         strict_spoil(s);
         strict_spoil(vh);
         return false;
     }
-    if (is_first && vectors && inject(STRICT_FIRST_SVD_GIVES_NAN)) {
+    if (is_first && vectors && strict_inject(STRICT_FIRST_SVD_GIVES_NAN)) {
         strict_spoil(ketla_block(m > n ? u : vh, n - 1, n - 1, 1, 1));
     }
     return converged;
@@ -125,7 +118,7 @@ static bool eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v) {
     v = USABLE(STRICT_PLAIN_OR_UNWANTED, v);
     bool converged = kt_cpu_backend.factors->eig(strict_begin(lane), a, w, v);
     strict_spoil(a);
-    if (inject(STRICT_EIG_DIVERGES)) {
+    if (strict_inject(STRICT_EIG_DIVERGES)) {
         strict_spoil(w);
         strict_spoil(v);
         return false;

@@ -9,9 +9,11 @@ typedef struct strict_lane {
     kt_lane inner; /* the CPU backend's; first, so that its services can find the rest */
     kt_lane *outer;
     int64_t workspace_taken;
+    kt_tuning tuning;
 } strict_lane;
 
-/* Thresholds so low that `auto` takes the fast paths on small input. */
+/* Thresholds so low that `auto` takes the fast paths on small input, and the vendor's sparse
+ * product has to be split. */
 static strict_controls controls = {.settings.tuning = {
                                        .cholesky_qr_min_cols = 4,
                                        .cholesky_qr_min_aspect = 120,
@@ -23,10 +25,18 @@ static strict_controls controls = {.settings.tuning = {
                                        .gram_values_min_order = 4,
                                        .gram_compression_min_order = 24,
                                        .fast_double = true,
+                                       .vendor_product_bits = 32,
+                                       .vendor_product_limit = 2000,
                                    }};
 
 strict_controls *ketla_strict_controls(void) {
     return &controls;
+}
+
+bool strict_inject(unsigned fault) {
+    bool wanted = (controls.settings.faults & fault) != 0;
+    controls.counts.injected_faults += wanted;
+    return wanted;
 }
 
 void strict_trap(const char *slot, const char *condition) {
@@ -76,6 +86,10 @@ int64_t strict_workspace_taken(const kt_lane *lane) {
     return ((const strict_lane *)lane->state)->workspace_taken;
 }
 
+const kt_tuning *strict_tuning(const kt_lane *lane) {
+    return &((const strict_lane *)lane->state)->tuning;
+}
+
 static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *device) {
     if (request->ordinal != 0) {
         lane->fail(lane, KETLA_ERROR_UNAVAILABLE, "there is no device %d", (int)request->ordinal);
@@ -98,7 +112,8 @@ static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *
     lane->stream = request->borrow_stream ? request->stream : state;
     device->space = KETLA_DEVICE;
     device->memory_bytes = STRICT_MEMORY_BYTES;
-    device->tuning = controls.settings.tuning;
+    state->tuning = controls.settings.tuning;
+    device->tuning = state->tuning;
     (void)snprintf(device->name, sizeof device->name, "a stand-in for a device");
     controls.counts.opened_lanes++;
     controls.counts.live_lanes++;
@@ -148,6 +163,7 @@ const kt_backend *ketla_backend_table(void) {
         .elements = &strict_elements,
         .blas = &strict_blas,
         .factors = &strict_factors,
+        .sparse = &strict_sparse,
     };
     return &table;
 }

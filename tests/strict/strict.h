@@ -13,6 +13,7 @@ extern const kt_memory_table strict_memory;
 extern const kt_element_table strict_elements;
 extern const kt_blas_table strict_blas;
 extern const kt_factor_table strict_factors;
+extern const kt_sparse_table strict_sparse;
 
 /* A broken precondition is a bug in the library, so it traps, as touching device memory does. */
 #define EXPECT(condition) ((condition) ? (void)0 : strict_trap(__func__, #condition))
@@ -24,6 +25,12 @@ kt_lane *strict_begin_query(kt_lane *lane);
 
 /* The workspace in the backend's memory that has been taken since then. */
 int64_t strict_workspace_taken(const kt_lane *lane);
+
+/* The tuning that the lane was opened with. */
+const kt_tuning *strict_tuning(const kt_lane *lane);
+
+/* Whether a test has asked for that fault, which is then counted. */
+bool strict_inject(unsigned fault);
 
 /* Memory that is mapped twice. The address handed out allows no access. */
 void *strict_map(int64_t bytes);
