@@ -23,10 +23,11 @@ include(cmake/Cuda.cmake)
 
 add_subdirectory(core)
 add_subdirectory(dense)
+add_subdirectory(sparse)
 
 add_library(ketla SHARED)
 add_library(ketla::ketla ALIAS ketla)
-target_link_libraries(ketla PRIVATE ketla_core ketla_dense)
+target_link_libraries(ketla PRIVATE ketla_core ketla_dense ketla_sparse)
 target_include_directories(ketla PUBLIC ${PROJECT_SOURCE_DIR}/include)
 ketla_export_only(ketla ${PROJECT_SOURCE_DIR}/cmake/ketla.map)
 set_target_properties(ketla PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

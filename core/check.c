@@ -162,3 +162,14 @@ bool kt_check_scalar(kt_lane *lane, const char *name, ketla_scalar value, ketla_
     }
     return kt_ok(lane);
 }
+
+kt_home kt_home_of(kt_lane *lane) {
+    return (kt_home){kt_table(lane), kt_device_of(lane)->ordinal};
+}
+
+bool kt_check_home(kt_lane *lane, const char *name, kt_home home) {
+    if (home.backend != kt_table(lane) || home.ordinal != kt_device_of(lane)->ordinal) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s came from another backend or device", name);
+    }
+    return kt_ok(lane);
+}

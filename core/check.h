@@ -40,4 +40,13 @@ bool kt_check_vector(kt_lane *lane, const char *name, const ketla_matrix *vector
 /* Refuses an imaginary part beside real operands. */
 bool kt_check_scalar(kt_lane *lane, const char *name, ketla_scalar value, ketla_dtype dtype);
 
+/* Where an object that outlives a call has its memory. */
+typedef struct kt_home {
+    const kt_backend *backend;
+    int32_t ordinal;
+} kt_home;
+
+kt_home kt_home_of(kt_lane *lane);
+bool kt_check_home(kt_lane *lane, const char *name, kt_home home);
+
 #endif

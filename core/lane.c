@@ -111,6 +111,10 @@ void kt_scratch_release(kt_lane *lane, kt_mark mark) {
     kt_arena_release(&kt_state(lane)->host_scratch, mark.host_scratch);
 }
 
+int64_t kt_scratch_room(kt_lane *lane) {
+    return kt_state(lane)->scratch_limit - kt_state(lane)->scratch.used;
+}
+
 ketla_matrix kt_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
     int64_t bytes = kt_bytes(dtype, rows, cols + kt_spare_columns(dtype, cols));
     void *data = bytes > 0 ? take_workspace(lane, KETLA_DEVICE, bytes) : NULL;

@@ -30,6 +30,9 @@ typedef struct kt_mark {
 kt_mark kt_scratch_mark(kt_lane *lane);
 void kt_scratch_release(kt_lane *lane, kt_mark mark);
 
+/* The bytes that the scratch limit still allows. */
+int64_t kt_scratch_room(kt_lane *lane);
+
 /* The complex gemv of OpenBLAS 0.3.21 reads one entry past a strided vector. For a row, as LAPACK's
  * SVD passes them, that is in the column after the last, so a scratch matrix has one to spare. */
 static inline int64_t kt_spare_columns(ketla_dtype dtype, int64_t cols) {

@@ -15,8 +15,9 @@
 
 #define PLUGIN_PREFIX "ketla-backend-"
 #define PLUGIN_SUFFIX ".so"
+#define SUITESPARSE_MODULE "ketla-suitesparse.so"
 
-enum { MAX_BACKENDS = 32 };
+enum { MAX_BACKENDS = 32, FILE_SIZE = PATH_MAX + 2 * KT_NAME_SIZE };
 
 static char library_folder[PATH_MAX];
 static char backend_names[MAX_BACKENDS][KT_NAME_SIZE] = {"cpu", "cuda"};
@@ -91,42 +92,67 @@ const char *ketla_backend_name(int32_t index) {
     return index >= 0 && index < backend_count ? backend_names[index] : NULL;
 }
 
-static const kt_backend *open_plugin(kt_lane *lane, const char *name, const char *file) {
+static bool find_module(const char *name, char file[FILE_SIZE]) {
+    char folder[PATH_MAX];
+    for (const char *cursor = plugin_path(); next_folder(&cursor, folder);) {
+        snprintf(file, FILE_SIZE, "%s/%s", folder, name);
+        if (access(file, F_OK) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The table that a module's one function gives. Each starts with its version. */
+static const void *open_module(kt_lane *lane, const char *title, const char *file,
+                               const char *function) {
     /* Never closed: vendor libraries keep threads and exit handlers. */
-    void *plugin = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-    void *symbol = plugin != NULL ? dlsym(plugin, "ketla_backend_table") : NULL;
+    void *module = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *symbol = module != NULL ? dlsym(module, function) : NULL;
     if (symbol == NULL) {
-        kt_fail(lane, KETLA_ERROR_UNAVAILABLE, "backend \"%s\" cannot be loaded: %s", name,
-                dlerror());
+        kt_fail(lane, KETLA_ERROR_UNAVAILABLE, "%s cannot be loaded: %s", title, dlerror());
         return NULL;
     }
-    const kt_backend *(*get_table)(void) = NULL;
+    const int64_t *(*get_table)(void) = NULL;
     memcpy(&get_table, &symbol, sizeof get_table);
-    const kt_backend *table = get_table();
-    if (table->version != KT_TABLE_VERSION) {
+    const int64_t *version = get_table();
+    if (*version != KT_TABLE_VERSION) {
         kt_fail(lane, KETLA_ERROR_UNAVAILABLE,
-                "backend \"%s\" is from another build: %s has table version %" PRId64 ", not %d",
-                name, file, table->version, KT_TABLE_VERSION);
+                "%s is from another build: %s has table version %" PRId64 ", not %d", title, file,
+                *version, KT_TABLE_VERSION);
         return NULL;
     }
-    return table;
+    return version;
 }
 
 const kt_backend *kt_load_plugin(kt_lane *lane, const char *name) {
-    char folder[PATH_MAX];
-    char file[PATH_MAX + 2 * KT_NAME_SIZE];
-    for (const char *cursor = plugin_path(); next_folder(&cursor, folder);) {
-        snprintf(file, sizeof file, "%s/" PLUGIN_PREFIX "%s" PLUGIN_SUFFIX, folder, name);
-        if (access(file, F_OK) == 0) {
-            return open_plugin(lane, name, file);
-        }
+    char module[2 * KT_NAME_SIZE];
+    char file[FILE_SIZE];
+    snprintf(module, sizeof module, PLUGIN_PREFIX "%s" PLUGIN_SUFFIX, name);
+    if (find_module(module, file)) {
+        char title[2 * KT_NAME_SIZE];
+        snprintf(title, sizeof title, "backend \"%s\"", name);
+        return open_module(lane, title, file, "ketla_backend_table");
     }
     bool standard = strcmp(name, "cpu") == 0 || strcmp(name, "cuda") == 0;
     kt_fail(lane, KETLA_ERROR_UNAVAILABLE,
-            "%s backend \"%s\"%s: there is no " PLUGIN_PREFIX "%s" PLUGIN_SUFFIX
-            " in %s or on KETLA_PLUGIN_PATH",
+            "%s backend \"%s\"%s: there is no %s in %s or on KETLA_PLUGIN_PATH",
             standard ? "the" : "unknown", name,
-            standard ? " was not built or installed" : " (try cpu, cuda or auto)", name,
+            standard ? " was not built or installed" : " (try cpu, cuda or auto)", module,
             library_folder);
     return NULL;
+}
+
+const kt_suitesparse *kt_load_suitesparse(kt_lane *lane) {
+    const kt_suitesparse **table = &kt_state(lane)->context->suitesparse;
+    char file[FILE_SIZE];
+    if (*table == NULL && find_module(SUITESPARSE_MODULE, file)) {
+        *table = open_module(lane, "SuiteSparse", file, "ketla_suitesparse_table");
+    } else if (*table == NULL) {
+        kt_fail(lane, KETLA_ERROR_UNAVAILABLE,
+                "this needs SuiteSparse, but there is no " SUITESPARSE_MODULE
+                " in %s or on KETLA_PLUGIN_PATH",
+                library_folder);
+    }
+    return kt_ok(lane) ? *table : NULL;
 }

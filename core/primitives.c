@@ -4,15 +4,7 @@
 
 #include "core/state.h"
 
-/* Calls a slot unless the lane has failed or `matrix` is empty, and releases its workspace. */
-#define CALL_SLOT(matrix, statement)                                                               \
-    do {                                                                                           \
-        if (kt_ok(lane) && !kt_is_empty(matrix)) {                                                 \
-            kt_mark slot_mark = kt_scratch_mark(lane);                                             \
-            statement;                                                                             \
-            kt_scratch_release(lane, slot_mark);                                                   \
-        }                                                                                          \
-    } while (0)
+#define CALL_SLOT(matrix, statement) KT_CALL_SLOT(lane, !kt_is_empty(matrix), statement)
 
 static const kt_element_table *elements(kt_lane *lane) {
     return kt_table(lane)->elements;
@@ -24,6 +16,10 @@ static const kt_blas_table *blas(kt_lane *lane) {
 
 const kt_factor_table *kt_factor_slots(kt_lane *lane) {
     return kt_table(lane)->factors;
+}
+
+const kt_sparse_table *kt_sparse_slots(kt_lane *lane) {
+    return kt_table(lane)->sparse;
 }
 
 void kt_wait(kt_lane *lane) {
@@ -49,9 +45,14 @@ ketla_matrix kt_allocate(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t
 }
 
 void kt_deallocate(kt_lane *lane, ketla_matrix a) {
-    if (kt_ok(lane) && a.data != NULL) {
+    if (a.data != NULL) {
         kt_table(lane)->memory->release(lane, a.data);
     }
+}
+
+int64_t kt_available_bytes(kt_lane *lane) {
+    const kt_memory_table *memory = kt_table(lane)->memory;
+    return memory->available != NULL ? memory->available(lane) : kt_device_of(lane)->memory_bytes;
 }
 
 static bool is_aligned(ketla_matrix a) {

@@ -5,11 +5,24 @@
 
 #include "core/lane.h"
 
+/* Calls a slot if the lane is good and the condition holds, and releases its workspace. */
+#define KT_CALL_SLOT(lane, condition, statement)                                                   \
+    do {                                                                                           \
+        if (kt_ok(lane) && (condition)) {                                                          \
+            kt_mark slot_mark = kt_scratch_mark(lane);                                             \
+            statement;                                                                             \
+            kt_scratch_release(lane, slot_mark);                                                   \
+        }                                                                                          \
+    } while (0)
+
 void kt_wait(kt_lane *lane);
 
-/* A plain matrix that outlives the call, and its release. */
+/* A plain matrix that outlives the call, and its release, also on a lane that has failed. */
 ketla_matrix kt_allocate(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 void kt_deallocate(kt_lane *lane, ketla_matrix a);
+
+/* No allocation above this can be used, though it might be granted. */
+int64_t kt_available_bytes(kt_lane *lane);
 
 /* Whether the BLAS and factorisation slots can take this view as it is. */
 bool kt_is_ready(ketla_matrix a);
@@ -56,5 +69,8 @@ bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v
 
 /* For the workspace queries, and to ask for an optional slot. */
 const kt_factor_table *kt_factor_slots(kt_lane *lane);
+
+/* To be called through KT_CALL_SLOT. */
+const kt_sparse_table *kt_sparse_slots(kt_lane *lane);
 
 #endif

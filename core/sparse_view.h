@@ -53,6 +53,19 @@ static inline void kt_set_index(kt_indices indices, int64_t i, int64_t value) {
     }
 }
 
+/* Among ascending entries, the first position from `low` whose entry is not below the key. */
+static inline int64_t kt_search(kt_indices sorted, int64_t low, int64_t high, int64_t key) {
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (kt_index(sorted, middle) < key) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
 /* The fewest bits that hold this integer. */
 static inline int32_t kt_bits_for(int64_t largest) {
     return largest <= INT32_MAX ? 32 : 64;

@@ -4,6 +4,7 @@
 
 #include "core/arena.h"
 #include "core/backend.h"
+#include "core/suitesparse.h"
 
 enum { KT_MESSAGE_SIZE = 1024, KT_NAME_SIZE = 32, KT_MAX_LANES = 16 };
 
@@ -19,6 +20,7 @@ typedef struct kt_lane_state {
 
 struct ketla_context {
     const kt_backend *backend;
+    const kt_suitesparse *suitesparse; /* loaded on first use */
     char backend_name[KT_NAME_SIZE];
     kt_device device;
     ketla_context_options options;

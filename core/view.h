@@ -38,6 +38,10 @@ static inline bool kt_is_single(ketla_dtype dtype) {
     return ketla_dtype_real(dtype) == KETLA_F32;
 }
 
+static inline ketla_dtype kt_double_of(ketla_dtype dtype) {
+    return ketla_dtype_is_complex(dtype) ? KETLA_C128 : KETLA_F64;
+}
+
 static inline double kt_epsilon(ketla_dtype dtype) {
     return kt_is_single(dtype) ? (double)FLT_EPSILON : DBL_EPSILON;
 }

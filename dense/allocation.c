@@ -35,8 +35,8 @@ ketla_status ketla_matrix_free(ketla_context *context, ketla_matrix *matrix) {
                matrix->space != kt_device_of(lane)->space) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "matrix was allocated on another backend");
     }
-    kt_deallocate(lane, *matrix);
     if (kt_ok(lane)) {
+        kt_deallocate(lane, *matrix);
         *matrix = (ketla_matrix){0};
     }
     return kt_call_end(lane);

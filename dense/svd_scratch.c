@@ -77,7 +77,7 @@ ketla_dtype kt_gram_dtype(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_
     if (!kt_is_single(dtype) || !kt_tuning_of(lane)->fast_double || !kt_ok(lane)) {
         return dtype;
     }
-    sizes wide = sizes_of(ketla_dtype_is_complex(dtype) ? KETLA_C128 : KETLA_F64, rows, cols);
+    sizes wide = sizes_of(kt_double_of(dtype), rows, cols);
     double promised = PROMISED_MATRICES * sizes_of(dtype, rows, cols).tall + PROMISED_CONSTANT;
     return gram_bytes(lane, wide, false) + sundries(wide) <= promised ? wide.dtype : dtype;
 }

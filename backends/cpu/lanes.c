@@ -1,9 +1,8 @@
-/* Opening a CPU lane, and its memory. */
+/* Opening a CPU lane. */
 #include <cblas.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "backends/cpu/lapack.h"
@@ -22,9 +21,10 @@ static const kt_tuning tuning = {
     .gram_svd_min_aspect = 400,
     .gram_values_min_order = INT64_MAX,
     .fast_double = true,
+    .vendor_product_double = true,
+    .vendor_product_bits = 64,
+    .vendor_product_limit = 1 << 25,
 };
-
-enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20 };
 
 static void read_processor_name(char name[KT_TEXT_SIZE]) {
     snprintf(name, KT_TEXT_SIZE, "%s", openblas_get_corename());
@@ -76,24 +76,4 @@ static void close_lane(kt_lane *lane) {
     free(lane->state);
 }
 
-static void *allocate(kt_lane *lane, int64_t bytes) {
-    (void)lane;
-    bool huge = bytes >= 2 * (int64_t)HUGE_PAGE;
-    void *memory = NULL;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : ALIGNMENT, (size_t)bytes) != 0) {
-        return NULL;
-    }
-    if (huge) {
-        /* Walking along a row touches a page for each entry. */
-        madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
-    }
-    return memory;
-}
-
-static void release(kt_lane *lane, void *memory) {
-    (void)lane;
-    free(memory);
-}
-
 const kt_lane_table cpu_lanes = {.open = open_lane, .close = close_lane};
-const kt_memory_table cpu_memory = {.allocate = allocate, .release = release};

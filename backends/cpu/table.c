@@ -1,6 +1,7 @@
 #include "backends/cpu/table.h"
 
 #include "backends/cpu/slots.h"
+#include "backends/cpu/sparse/slots.h"
 
 static const kt_element_table elements = {
     .copy = cpu_copy,
@@ -29,6 +30,26 @@ static const kt_factor_table factors = {
     .svd_workspace = cpu_svd_workspace,
 };
 
+static const kt_sparse_table sparse = {
+    .inspect = cpu_inspect,
+    .checksum = cpu_checksum,
+    .gather_indices = cpu_gather_indices,
+    .rank_indices = cpu_rank_indices,
+    .sort = cpu_sort,
+    .count_kept = cpu_count_kept,
+    .gather_kept = cpu_gather_kept,
+    .scatter = cpu_scatter,
+    .count_sum = cpu_count_sum,
+    .add = cpu_add,
+    .kron = cpu_kron,
+    .multiply_rows = cpu_multiply_rows,
+    .multiply_scattered = cpu_multiply_scattered,
+    .count_products = cpu_count_products,
+    .plan_product = cpu_plan_product,
+    .product = cpu_sparse_product,
+    .substitute = cpu_substitute,
+};
+
 const kt_backend kt_cpu_backend = {
     .version = KT_TABLE_VERSION,
     .lanes = &cpu_lanes,
@@ -36,4 +57,5 @@ const kt_backend kt_cpu_backend = {
     .elements = &elements,
     .blas = &cpu_blas,
     .factors = &factors,
+    .sparse = &sparse,
 };

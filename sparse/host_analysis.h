@@ -1,0 +1,31 @@
+/* What a sparse factorisation needs to know about its matrix and its factors. All are on the host,
+ * canonical, of f64 or c128, with 64-bit integers that count from 0. */
+#ifndef KETLA_SPARSE_HOST_ANALYSIS_H
+#define KETLA_SPARSE_HOST_ANALYSIS_H
+
+#include "core/lane.h"
+
+/* Scales CSC by a power of two that centres its columns in the range, and gives that scale. Fails,
+ * naming the entry, on NaN or Inf. */
+double kt_scale_host_matrix(kt_lane *lane, ketla_sparse a);
+
+/* For CSC: the largest modulus, and the largest column sum of moduli. */
+double kt_host_largest(ketla_sparse a);
+double kt_host_norm(ketla_sparse a);
+
+typedef struct kt_position {
+    int64_t row, col;
+} kt_position;
+
+/* For CSC: whether no diagonal entry is missing, or has a real part of 0 or less; else the first.
+ */
+bool kt_has_positive_diagonal(ketla_sparse a, kt_position *fault);
+
+/* For CSC with a positive diagonal: whether each entry is its mirror's conjugate, to `tolerance`
+ * times the root of their two diagonal entries; else the first that is not. */
+bool kt_is_nearly_hermitian(kt_lane *lane, ketla_sparse a, double tolerance, kt_position *fault);
+
+/* The rows of triangular CSR or CSC by their depth in the substitution, in host scratch. */
+const int64_t *kt_order_by_levels(kt_lane *lane, ketla_triangle triangle, ketla_sparse t);
+
+#endif

@@ -1,0 +1,97 @@
+/* Solving with sparse factors, with iterative refinement. */
+#include "core/bounds.h"
+#include "core/call.h"
+#include "core/primitives.h"
+#include "core/reductions.h"
+#include "core/scaling.h"
+#include "core/staging.h"
+#include "sparse/factors.h"
+#include "sparse/spmm.h"
+
+/* Refinement stops at so many epsilons, and may end at so many of the bounds' units. */
+enum { MOST_REFINEMENTS = 10, GOAL_EPSILONS = 16, ALLOWED_UNITS = 10 };
+
+static void substitute(kt_lane *lane, ketla_triangle triangle, const kt_triangular *t,
+                       ketla_matrix x) {
+    KT_CALL_SLOT(lane, true,
+                 kt_sparse_slots(lane)->substitute(lane, triangle, t->matrix,
+                                                   kt_make_indices(t->order.data, 64, 0), x));
+}
+
+/* x = beta x + the inverse times b. */
+static void apply_inverse(kt_lane *lane, const ketla_sparse_factors *factors, ketla_matrix b,
+                          double beta, ketla_matrix x) {
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_matrix work = kt_scratch(lane, b.dtype, b.rows, b.cols);
+    kt_spmm(lane, ketla_real(1), factors->before, b, ketla_real(0), work);
+    substitute(lane, KETLA_LOWER, &factors->lower, work);
+    substitute(lane, KETLA_UPPER, &factors->upper, work);
+    kt_spmm(lane, ketla_real(1), factors->after, work, ketla_real(beta), x);
+    kt_scratch_release(lane, mark);
+}
+
+/* Writes b - a x, and gives the worst column's |b - a x| / (|a| |x|) in the one-norm. */
+static double backward_error(kt_lane *lane, const ketla_sparse_factors *factors, ketla_matrix b,
+                             ketla_matrix x, ketla_matrix residual) {
+    kt_copy(lane, b, residual);
+    kt_spmm(lane, ketla_real(-1), factors->matrix, x, ketla_real(1), residual);
+    kt_mark mark = kt_scratch_mark(lane);
+    const double *errors = kt_reduce_columns(lane, KT_SUM_MODULI, residual);
+    const double *sizes = kt_reduce_columns(lane, KT_SUM_MODULI, x);
+    double worst = 0;
+    for (int64_t j = 0; j < x.cols && kt_ok(lane); j++) {
+        kt_check_fits(lane, "x", x.dtype, sizes[j] + errors[j]);
+        /* A column far below the others may have lost its digits to underflow. */
+        worst = fmax(worst, errors[j] / factors->norm / fmax(sizes[j], DBL_MIN / DBL_EPSILON));
+    }
+    kt_scratch_release(lane, mark);
+    return worst;
+}
+
+static void solve(kt_lane *lane, const ketla_sparse_factors *factors, ketla_matrix b,
+                  ketla_matrix x) {
+    double unit = kt_rounding_unit(factors->dtype, b.rows, b.rows);
+    double goal = fmin(unit, GOAL_EPSILONS * kt_epsilon(factors->dtype));
+    ketla_matrix residual = kt_scratch(lane, b.dtype, b.rows, b.cols);
+    apply_inverse(lane, factors, b, 0, x);
+    double error = backward_error(lane, factors, b, x, residual);
+    double before = INFINITY;
+    for (int step = 0; step < MOST_REFINEMENTS && error > goal && error <= before / 2; step++) {
+        before = error;
+        apply_inverse(lane, factors, residual, 1, x);
+        error = backward_error(lane, factors, b, x, residual);
+    }
+    if (error > ALLOWED_UNITS * unit) {
+        kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE,
+                "the relative residual stays at %.1e: the pivots grew too large for refinement",
+                error);
+    }
+}
+
+ketla_status ketla_sparse_solve(ketla_context *context, const ketla_sparse_factors *factors,
+                                const ketla_matrix *b, const ketla_matrix *x) {
+    kt_lane *lane = kt_call_begin(context, __func__);
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    if (kt_check_pointer(lane, "factors", factors) &&
+        kt_check_home(lane, "factors", factors->home) &&
+        KT_CHECK_OPERANDS(lane, {"b", b, KT_REUSABLE_INPUT}, {"x", x, KT_OUTPUT}) &&
+        kt_check_matrix(lane, "b", b, factors->dtype, factors->order, b->cols) &&
+        kt_check_matrix(lane, "x", x, factors->dtype, factors->order, b->cols) &&
+        !kt_is_empty(*b)) {
+        ketla_matrix right = kt_scratch(lane, kt_double_of(b->dtype), b->rows, b->cols);
+        ketla_matrix solution = kt_scratch(lane, right.dtype, b->rows, b->cols);
+        kt_load(lane, *b, right);
+        double scale = kt_scale_safely(lane, "b", right);
+        solve(lane, factors, right, solution);
+        if (scale != factors->scale) {
+            kt_unscale(lane, "x", factors->scale, scale, solution);
+        }
+        if (x->dtype != solution.dtype) {
+            kt_check_fits(lane, "x", x->dtype, kt_reduce(lane, KT_MAX_PART, 1.0, solution));
+        }
+        kt_store(lane, solution, *x);
+    }
+    return kt_call_end(lane);
+}
