@@ -7,16 +7,24 @@ add_library(ketla_commands STATIC
   program.c
   progress.c
   summary.c
+  commands/calculate.c
   commands/compare.c
-  commands/convert.c
   commands/demo.c
+  commands/demo_sparse.c
   commands/factorize.c
   commands/info.c
+  commands/subject.c
   factorizations/agreement.c
   factorizations/eigh.c
   factorizations/qr.c
   factorizations/svd.c
-  factorizations/trial.c)
+  factorizations/trial.c
+  operations/convert.c
+  operations/difference.c
+  operations/matmul.c
+  operations/operand.c
+  operations/solve.c
+  operations/task.c)
 target_link_libraries(ketla_commands PUBLIC ketla ketla_formats PRIVATE ketla_settings)
 
 add_executable(ketla_command main.c)

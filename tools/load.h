@@ -1,11 +1,16 @@
-/* Reading the matrix that a command line names. */
+/* Reading the matrices that a command line names, in the type that --dtype asks for. The user is
+ * told what was skipped. */
 #ifndef KETLA_TOOLS_LOAD_H
 #define KETLA_TOOLS_LOAD_H
 
-#include "tools/formats/array.h"
+#include "tools/formats/stored.h"
 #include "tools/options.h"
 
-/* Reads the first operand in the type that --dtype asks for, and tells the user what it skipped. */
-bool load_operand(const options *call, bool finite_only, array *result, failure *why);
+/* Reads the first operand as a dense matrix without NaN or Inf. */
+bool load_array(const options *call, array *result, failure *why);
+
+/* Reads operand number `index`, dense or sparse as its file has it. */
+bool load_matrix(const options *call, int index, bool finite_only, stored_matrix *result,
+                 failure *why);
 
 #endif

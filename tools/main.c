@@ -1,6 +1,7 @@
 /* The ketla command. */
 #include "tools/commands/commands.h"
 #include "tools/factorizations/factorization.h"
+#include "tools/operations/operation.h"
 
 static const command commands[] = {
     {.name = "svd",
@@ -24,15 +25,32 @@ static const command commands[] = {
      .purpose = "Print a Hermitian matrix's eigenvalues; the factors are w and v.",
      .run = run_factorize,
      .factorization = &eigh_factorization},
+    {.name = "matmul",
+     .operands = "A B",
+     .operand_count = 2,
+     .flags = FLAG_BIT(FLAG_REPEATABLE) | FLAG_BIT(FLAG_OUTPUT),
+     .purpose = "Multiply two matrices, each dense or sparse.",
+     .run = run_calculate,
+     .operation = &matmul_operation},
+    {.name = "solve",
+     .operands = "A B",
+     .operand_count = 2,
+     .flags = FLAG_BIT(FLAG_OUTPUT),
+     .purpose = "Solve A X = B for a square A, dense or sparse.",
+     .run = run_calculate,
+     .operation = &solve_operation},
     {.name = "convert",
      .operands = "IN OUT",
      .operand_count = 2,
+     .flags = FORM_FLAGS,
      .purpose = "Rewrite a matrix as .npy, .mtx, .mtx.gz, .txt, .csv or .tsv.",
-     .run = run_convert},
+     .run = run_calculate,
+     .operation = &convert_operation,
+     .ends_in_output = true},
     {.name = "compare",
      .operands = "COMMAND ...",
-     .flags = TRUNCATION_FLAGS | SUBSET_FLAGS,
-     .purpose = "Run svd, qr or eigh on every backend and check that they agree.",
+     .flags = TRUNCATION_FLAGS | SUBSET_FLAGS | FORM_FLAGS | FLAG_BIT(FLAG_REPEATABLE),
+     .purpose = "Run a command above on every backend and check that they agree.",
      .run = run_compare,
      .wraps = true},
     {.name = "info",
@@ -42,7 +60,7 @@ static const command commands[] = {
     {.name = "demo",
      .operands = "",
      .flags = FLAG_BIT(FLAG_ORDER) | FLAG_BIT(FLAG_MAX_RANK),
-     .purpose = "Time a truncated SVD against the vendor's on every backend.",
+     .purpose = "Time an SVD and a sparse product against the vendor's routines.",
      .run = run_demo},
 };
 

@@ -7,6 +7,8 @@
 
 #include "tools/formats/number.h"
 
+#define HELP_INDENT "                   "
+
 static const struct {
     const char *name;
     char letter;
@@ -28,15 +30,21 @@ static const struct {
     [FLAG_RANGE] = {"range", 0, "LO:HI", "LO:HI with numbers LO < HI",
                     "eigenvalues above LO and up to HI"},
     [FLAG_ORDER] = {"order", 0, "N", "a whole number from 4", "the order of the matrix"},
-    [FLAG_OUTPUT] = {"output", 'o', "P", "the start of a file name",
-                     "write each factor to P.NAME.npy"},
+    [FLAG_SPARSE] = {"sparse", 0, NULL, NULL, "write a dense matrix's nonzeros in coordinate form"},
+    [FLAG_DENSE] = {"dense", 0, NULL, NULL, "write a sparse matrix in array form"},
+    [FLAG_REPEATABLE] = {"repeatable", 0, NULL, NULL,
+                         "give the same bits on every run, on a GPU too"},
+    [FLAG_OUTPUT] = {"output", 'o', "P", "a file name, or the start of one",
+                     "write the result to the file P, or each factor to P.NAME.npy"},
     [FLAG_BACKEND] = {"backend", 0, "B", "a backend's name",
                       "cpu, cuda, cuda:1 or auto; info, compare and demo take a list: cpu,cuda"},
     [FLAG_DTYPE] = {"dtype", 0, "T", "f32, f64, c64 or c128",
                     "f32, f64, c64 or c128 (default: the file's type)"},
     [FLAG_ALGORITHM] =
-        {"algorithm", 0, "A", "auto, vendor, householder, cholesky, gram, bidiagonal or randomized",
-         "auto, vendor; householder, cholesky (qr); gram, bidiagonal, randomized (svd)"},
+        {"algorithm", 0, "A",
+         "auto, vendor, householder, cholesky, gram, bidiagonal, randomized, lu or gustavson",
+         "auto, vendor; householder, cholesky (qr, solve); lu (solve);\n" HELP_INDENT
+         "gram, bidiagonal, randomized (svd); gustavson (matmul)"},
     [FLAG_JSON] = {"json", 0, NULL, NULL, "print the result as one JSON object"},
     [FLAG_HELP] = {"help", 'h', NULL, NULL, "print this help"},
     [FLAG_VERSION] = {"version", 0, NULL, NULL, "print the version"},
@@ -163,6 +171,9 @@ static bool check_combination(const options *call, failure *why) {
     const ketla_truncation *truncation = &call->truncation;
     if ((call->given & SUBSET_FLAGS) == SUBSET_FLAGS) {
         return FAIL_CALL(why, "give --index or --range, not both");
+    }
+    if ((call->given & FORM_FLAGS) == FORM_FLAGS) {
+        return FAIL_CALL(why, "give --sparse or --dense, not both");
     }
     if (truncation->max_rank > 0 && truncation->min_rank > truncation->max_rank) {
         return FAIL_CALL(why, "--min-rank is above --max-rank");

@@ -46,15 +46,17 @@ static bool run_command(const program *self, const command *chosen, options *cal
         if (call->operand_count > 0 && !take_command(self, call, &subject, why)) {
             return false;
         }
-        if (subject->factorization == NULL) {
-            return FAIL_CALL(why, "%s needs a factorisation, as in \"%s %s svd A\"", chosen->name,
-                             self->name, chosen->name);
+        if (subject->factorization == NULL && subject->operation == NULL) {
+            return FAIL_CALL(why, "%s needs a command that computes, as in \"%s %s svd A\"",
+                             chosen->name, self->name, chosen->name);
         }
         if (!options_check(call, ~FLAG_BIT(FLAG_OUTPUT), chosen->name, why)) {
             return false;
         }
     }
-    if (call->operand_count != subject->operand_count) {
+    bool may_omit_last = chosen->wraps && subject->ends_in_output;
+    int missing = subject->operand_count - call->operand_count;
+    if (missing != 0 && !(missing == 1 && may_omit_last)) {
         return FAIL_CALL(why, "%s takes %s%s, but was given %d", subject->name,
                          subject->operand_count == 0 ? "no arguments" : "", subject->operands,
                          call->operand_count);

@@ -5,6 +5,7 @@
 #include "tools/options.h"
 
 struct factorization;
+struct operation;
 
 typedef struct command command;
 struct command {
@@ -16,8 +17,11 @@ struct command {
     /* The call's operands are those after the subcommand's name. */
     bool (*run)(const command *self, const options *call, failure *why);
     const struct factorization *factorization;
-    /* The first operand names a subcommand with a factorization. run() gets that one as `self`,
-     * and takes its operands and flags, but for --output. */
+    const struct operation *operation;
+    bool ends_in_output; /* the last operand names the file to write */
+    /* The first operand names a subcommand with a factorization or an operation. run() gets that
+     * one as `self`, and takes its operands and flags, but for --output; an operand that names the
+     * output may be left out. */
     bool wraps;
 };
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { BAR_WIDTH = 24, STAGE_WIDTH = 32, LINE_WIDTH = BAR_WIDTH + STAGE_WIDTH + 8 };
@@ -24,4 +25,10 @@ void progress_erase(void) {
     if (isatty(STDERR_FILENO)) {
         (void)fprintf(stderr, "\r%*s\r", LINE_WIDTH, "");
     }
+}
+
+double seconds_now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }

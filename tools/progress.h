@@ -1,4 +1,4 @@
-/* A progress bar on standard error, drawn only if that is a terminal. */
+/* The passing of time: a clock, and a progress bar on standard error if that is a terminal. */
 #ifndef KETLA_TOOLS_PROGRESS_H
 #define KETLA_TOOLS_PROGRESS_H
 
@@ -6,5 +6,8 @@
 int progress_draw(void *user, const char *stage, double fraction);
 
 void progress_erase(void);
+
+/* Counts from an arbitrary moment. */
+double seconds_now(void);
 
 #endif

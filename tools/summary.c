@@ -15,6 +15,30 @@ void json_shape(json *writer, const ketla_matrix *a) {
     json_string(writer, "dtype", ketla_dtype_name(a->dtype));
 }
 
+void print_size(FILE *stream, const operand *a) {
+    ketla_matrix shape = operand_shape(a);
+    int64_t entries = operand_entries(a);
+    print_shape(stream, &shape);
+    (void)fprintf(stream, ", %" PRId64 " %s", entries, entries == 1 ? "entry" : "entries");
+}
+
+void json_size(json *writer, const operand *a) {
+    json_integer(writer, "entries", operand_entries(a));
+    json_boolean(writer, "sparse", operand_is_sparse(a));
+}
+
+void json_inputs(json *writer, const options *call, int count) {
+    if (count == 1) {
+        json_string(writer, "input", call->operands[0]);
+        return;
+    }
+    json_open(writer, "inputs", '[');
+    for (int index = 0; index < count; index++) {
+        json_string(writer, NULL, call->operands[index]);
+    }
+    json_close(writer, ']');
+}
+
 duration_text format_duration(double seconds) {
     duration_text result;
     if (seconds < 0.9995) {
@@ -34,12 +58,24 @@ void print_field(FILE *stream, const char *label, const char *format, ...) {
     (void)fputc('\n', stream);
 }
 
+static void print_run(FILE *stream, const backend *where, const char *algorithm,
+                      const ketla_report *report, double seconds) {
+    print_field(stream, "backend", "%s (%s)", where->name, where->info.device_name);
+    print_field(stream, "algorithm", "%s%s", algorithm,
+                report->fell_back ? " (fell back to it)" : "");
+    print_field(stream, "time", "%s", format_duration(seconds).text);
+}
+
+static void json_run(json *writer, const char *algorithm, const ketla_report *report,
+                     double seconds) {
+    json_string(writer, "algorithm", algorithm);
+    json_boolean(writer, "fell_back", report->fell_back != 0);
+    json_real(writer, "seconds", seconds, KETLA_F32);
+}
+
 void print_outcome(FILE *stream, const backend *where, const outcome *result) {
     const ketla_report *report = &result->report;
-    print_field(stream, "backend", "%s (%s)", where->name, where->info.device_name);
-    print_field(stream, "algorithm", "%s%s", ketla_algorithm_name(report->algorithm),
-                report->fell_back ? " (fell back to it)" : "");
-    print_field(stream, "time", "%s", format_duration(result->seconds).text);
+    print_run(stream, where, ketla_algorithm_name(report->algorithm), report, result->seconds);
     print_field(stream, "rank", "%" PRId64, report->rank);
     print_field(stream, "residual", "%.3e", result->residual);
     if (result->thorough) {
@@ -55,9 +91,7 @@ void print_outcome(FILE *stream, const backend *where, const outcome *result) {
 
 void json_outcome(json *writer, const outcome *result) {
     const ketla_report *report = &result->report;
-    json_string(writer, "algorithm", ketla_algorithm_name(report->algorithm));
-    json_boolean(writer, "fell_back", report->fell_back != 0);
-    json_real(writer, "seconds", result->seconds, KETLA_F32);
+    json_run(writer, ketla_algorithm_name(report->algorithm), report, result->seconds);
     json_integer(writer, "rank", report->rank);
     json_real(writer, "residual", result->residual, KETLA_F64);
     if (result->thorough) {
@@ -66,6 +100,43 @@ void json_outcome(json *writer, const outcome *result) {
     if (result->truncates) {
         json_real(writer, "sigma_1", report->rank > 0 ? result->values[0] : NAN, result->dtype);
         json_real(writer, "discarded_weight", report->discarded_weight, KETLA_F64);
+    }
+}
+
+void print_answer(FILE *stream, const backend *where, const answer *found) {
+    const ketla_report *report = &found->report;
+    print_run(stream, where, found->algorithm, report, found->seconds);
+    if (found->factored) {
+        print_field(stream, "factored on", "%s",
+                    report->factored_on_host ? "the host" : where->name);
+    }
+    if (report->entries > 0) {
+        print_field(stream, found->factored ? "factor entries" : "sparse entries", "%" PRId64,
+                    report->entries);
+    }
+    if (report->products > 0) {
+        print_field(stream, "products", "%" PRId64, report->products);
+    }
+    if (found->has_residual) {
+        print_field(stream, "residual", "%.3e", found->residual);
+    }
+}
+
+void json_answer(json *writer, const answer *found) {
+    const ketla_report *report = &found->report;
+    json_run(writer, found->algorithm, report, found->seconds);
+    if (found->factored) {
+        json_boolean(writer, "factored_on_host", report->factored_on_host != 0);
+    }
+    if (report->entries > 0) {
+        json_integer(writer, found->factored ? "factor_entries" : "sparse_entries",
+                     report->entries);
+    }
+    if (report->products > 0) {
+        json_integer(writer, "products", report->products);
+    }
+    if (found->has_residual) {
+        json_real(writer, "residual", found->residual, KETLA_F64);
     }
 }
 

@@ -6,6 +6,9 @@
 #include "tests/support/suite.h"
 #include "tools/formats/formats.h"
 
+/* The start of a sparse file, up to its field. */
+#define COORDINATE "%%MatrixMarket matrix coordinate "
+
 /* Makes an empty folder the working directory. It is removed when the case ends. */
 void enter_new_folder(void);
 int count_files(void);

@@ -5,6 +5,7 @@
 #include "tests/support/cases.h"
 #include "tests/support/suite.h"
 #include "tools/factorizations/agreement.h"
+#include "tools/operations/difference.h"
 
 static outcome made_up(double *values, int64_t rank, double weight) {
     return (outcome){.dtype = KETLA_F64,
@@ -73,12 +74,34 @@ TEST(a_residual_may_exceed_rounding_only_by_what_was_discarded) {
     CHECK(outcome_problem(&result) != NULL);
 }
 
+TEST(sparse_answers_need_one_pattern_and_close_values) {
+    const int32_t offsets[] = {0, 1, 1, 2};
+    const int64_t rows[] = {0, 2, 2};
+    const int64_t cols[] = {1, 0, 2};
+    const answer csr = {.result.sparse = ketla_csr(KETLA_F64, 3, 3, 2, 32, offsets,
+                                                   (int32_t[]){1, 0}, (double[]){5, 7}),
+                        .entry_bound = 0.25};
+    answer coo = {.result.sparse =
+                      ketla_coo(KETLA_F64, 3, 3, 2, 64, rows, cols, (double[]){5, 7.25, 0})};
+    agreement found = answers_compare(&csr, &coo);
+    CHECK(found.difference == 0.25 && agreement_problem(&found) == NULL);
+    coo.result.sparse.count = 3;
+    CHECK(answers_compare(&csr, &coo).problem != NULL &&
+          answers_compare(&coo, &csr).problem != NULL);
+    coo.result.sparse = ketla_coo(KETLA_F64, 3, 3, 2, 64, rows, cols, (double[]){NAN, 7});
+    found = answers_compare(&csr, &coo);
+    CHECK(found.problem == NULL && agreement_problem(&found) != NULL);
+    CHECK(answer_problem(&(answer){.has_residual = true, .residual = NAN, .residual_bound = 1}) !=
+          NULL);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(singular_values_and_weights_must_agree_within_their_bounds),
         cmocka_unit_test(ranks_may_differ_only_by_values_that_sit_on_a_limit),
         cmocka_unit_test(eigenvalue_counts_may_differ_only_at_the_ends_of_a_range),
         cmocka_unit_test(a_residual_may_exceed_rounding_only_by_what_was_discarded),
+        cmocka_unit_test(sparse_answers_need_one_pattern_and_close_values),
     };
     return RUN_SUITE(argc, argv, tests);
 }

@@ -77,6 +77,50 @@ TEST(the_demo_finds_the_weight_that_its_spectrum_implies) {
                    "1.000e-06  1.000e-03");
 }
 
+TEST(each_operation_agrees_with_the_cpu) {
+    static const struct {
+        const char *call;
+        bool has_patterns, has_residual;
+    } cases[] = {
+        {"matmul a.mtx a.mtx", true, true},
+        {"matmul a.mtx a.mtx --dtype c64 --repeatable", true, true},
+        {"matmul a.txt a.mtx", false, true},
+        {"matmul a.txt a.txt", false, true},
+        {"solve a.mtx a.txt", false, true},
+        {"solve a.txt a.mtx", false, true},
+        {"convert a.mtx", true, false},
+        {"convert a.txt b.mtx --sparse", true, false},
+        {"convert a.mtx b.npy", false, false},
+    };
+    enter_new_folder();
+    put_text("a.mtx", COORDINATE "real general\n3 3 5\n3 1 0.1\n1 2 0.7\n2 3 3\n1 2 0.2\n2 2 -1\n");
+    put_text("a.txt", "0.1 2 0\n0 0.3 1\n5 0 0.7\n");
+    for (int index = 0; index < COUNT_OF(cases); index++) {
+        begin_case("%s", cases[index].call);
+        const char *text =
+            succeeded(LAUNCH("compare %s --backend cpu,%s", cases[index].call, suite_backend()))
+                .out;
+        check_contains(text, "the backends agree");
+        CHECK_BOUND("difference", number_after(text, "largest difference"), 1e-6);
+        CHECK_EQUAL(strstr(text, "identical") != NULL, cases[index].has_patterns);
+        CHECK_EQUAL(strstr(text, "residual") != NULL, cases[index].has_residual);
+        end_case();
+    }
+    check_contains(
+        succeeded(LAUNCH("compare matmul a.mtx a.mtx --json --backend cpu,%s", suite_backend()))
+            .out,
+        "\"identical_patterns\": true, \"agree\": true");
+    CHECK_EQUAL(count_files(), 2);
+}
+
+TEST(the_demo_squares_a_heisenberg_chain) {
+    enter_new_folder();
+    const char *text = succeeded(LAUNCH("demo --order 8 --json --backend %s", suite_backend())).out;
+    /* 14 spins: a diagonal, and each of 13 bonds flips half of the states and adds 3/16. */
+    CHECK(number_after(text, "\"hamiltonian_entries\":") == 16384 + 13 * 8192);
+    CHECK(number_after(text, "\"mean_square\":") == 13 * 3.0 / 16);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_backend_is_shown_or_its_absence_explained),
@@ -84,6 +128,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(each_factorisation_agrees_with_the_cpu),
         cmocka_unit_test(a_backend_that_fails_fails_the_comparison),
         cmocka_unit_test(the_demo_finds_the_weight_that_its_spectrum_implies),
+        cmocka_unit_test(each_operation_agrees_with_the_cpu),
+        cmocka_unit_test(the_demo_squares_a_heisenberg_chain),
     };
     return RUN_SUITE(argc, argv, tests);
 }

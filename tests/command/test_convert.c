@@ -80,7 +80,7 @@ TEST(a_file_name_stays_text_in_json) {
     assert_string_equal(succeeded(LAUNCH("convert --json '\"\xCF\x88\\\n.txt' b.npy")).out,
                         "{\"command\": \"convert\", \"input\": \"\\\"\xCF\x88\\\\\\u000a.txt\", "
                         "\"output\": \"b.npy\", \"rows\": 1, \"cols\": 2, \"dtype\": \"f64\", "
-                        "\"entries\": 2}\n");
+                        "\"entries\": 2, \"sparse\": false}\n");
     check_contains(succeeded(LAUNCH("convert --json b.npy '\xE9.txt'")).out, "\"\\ufffd.txt\"");
 }
 

@@ -65,10 +65,15 @@ TEST(application_matrices_have_the_symmetry_they_declare) {
     CHECK(array_get(hermitian, 0, 0).re == 2);
 }
 
-TEST(a_dmrg_wave_function_is_truncated_as_on_the_cpu) {
-    char *path = realpath(corpus_path("dmrg/theta.npy"), case_allocate(PATH_MAX, 1));
+/* Puts a corpus file's full path into a variable for the shell. */
+static void export_path(const char *variable, const char *name) {
+    char *path = realpath(corpus_path(name), case_allocate(PATH_MAX, 1));
     assert_non_null(path);
-    setenv("theta", path, 1);
+    setenv(variable, path, 1);
+}
+
+TEST(a_dmrg_wave_function_is_truncated_as_on_the_cpu) {
+    export_path("theta", "dmrg/theta.npy");
     enter_new_folder();
     const char *text =
         succeeded(LAUNCH("compare svd \"$theta\" --max-rank 256 --backend %s,cpu", suite_backend()))
@@ -78,12 +83,30 @@ TEST(a_dmrg_wave_function_is_truncated_as_on_the_cpu) {
     check_contains(text, "the backends agree");
 }
 
+TEST(application_matrices_multiply_and_solve_as_on_the_cpu) {
+    static const char *const names[] = {"sparse/west0479.mtx", "sparse/494_bus.mtx",
+                                        "sparse/young1c.mtx"};
+    for (int index = 0; index < COUNT_OF(names); index++) {
+        begin_case("%s", names[index]);
+        export_path("a", names[index]);
+        enter_new_folder();
+        check_contains(
+            succeeded(LAUNCH("compare matmul \"$a\" \"$a\" --backend %s,cpu", suite_backend())).out,
+            "identical");
+        check_contains(
+            succeeded(LAUNCH("compare solve \"$a\" \"$a\" --backend %s,cpu", suite_backend())).out,
+            "the backends agree");
+        end_case();
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_symmetric_form_equals_its_general_form),
         cmocka_unit_test(free_format_files_equal_the_clean_one),
         cmocka_unit_test(application_matrices_have_the_symmetry_they_declare),
         cmocka_unit_test(a_dmrg_wave_function_is_truncated_as_on_the_cpu),
+        cmocka_unit_test(application_matrices_multiply_and_solve_as_on_the_cpu),
     };
     return RUN_SUITE(argc, argv, tests);
 }

@@ -1,4 +1,5 @@
 /* Matrix Market files. */
+#include <string.h>
 #include <unistd.h>
 
 #include "tests/command/files.h"
@@ -105,6 +106,27 @@ TEST(a_gzipped_file_that_is_cut_short_is_refused) {
     check_refused("a.mtx.gz", "damaged gzip data");
 }
 
+TEST(triplets_hold_the_entries_as_read_whatever_the_extents) {
+    enter_new_folder();
+    put_gzipped("a.mtx.gz", COORDINATE "integer skew-symmetric\n1099511627776 1099511627776 2\n"
+                                       "1099511627776 3 5\n2 1 0\n");
+    triplets list;
+    failure why;
+    assert_true(read_triplets("a.mtx.gz", (read_options){.dtype = KETLA_F32}, &list, &why));
+    ketla_sparse a = triplets_describe(&list);
+    const int64_t last = (INT64_C(1) << 40) - 1;
+    assert_true(a.format == KETLA_COO && a.rows == last + 1 && a.count == 4);
+    assert_memory_equal(a.row_indices, ((int64_t[]){last, 2, 1, 0}), 4 * sizeof(int64_t));
+    assert_memory_equal(a.col_indices, ((int64_t[]){2, last, 0, 1}), 4 * sizeof(int64_t));
+    assert_memory_equal(a.values, ((float[]){5, -5, 0, 0}), 4 * sizeof(float));
+    triplets_free(&list);
+
+    put_text("a.mtx", COORDINATE "real general\n2 2 9000000000000000000\n1 1 1\n");
+    CHECK(!read_triplets("a.mtx", (read_options){0}, &list, &why));
+    CHECK(strstr(why.message, "a.mtx:3: the file ends after 1 of") != NULL);
+    CHECK(!read_triplets(put_text("a.txt", "1 1 1\n"), (read_options){0}, &list, &why));
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(symmetry_mirrors_each_entry_and_takes_the_diagonal_once),
@@ -113,6 +135,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(bad_files_are_refused_with_line_and_cause),
         cmocka_unit_test(huge_claims_are_refused_without_allocating),
         cmocka_unit_test(a_gzipped_file_that_is_cut_short_is_refused),
+        cmocka_unit_test(triplets_hold_the_entries_as_read_whatever_the_extents),
     };
     return RUN_SUITE(argc, argv, tests);
 }

@@ -36,8 +36,12 @@ TEST(a_wrong_call_exits_with_2_and_says_why) {
         {"eigh a.txt --index 2:1", "--index takes I:J"},
         {"eigh a.txt --range 1", "--range takes LO:HI"},
         {"eigh a.txt --index 0:1 --range 0:1", "not both"},
-        {"compare", "compare needs a factorisation"},
-        {"compare info", "compare needs a factorisation"},
+        {"compare", "compare needs a command that computes"},
+        {"compare info", "compare needs a command that computes"},
+        {"convert a.txt", "convert takes IN OUT, but was given 1"},
+        {"solve a.txt a.txt --repeatable", "solve does not take --repeatable"},
+        {"compare matmul a.txt", "matmul takes A B, but was given 1"},
+        {"compare convert a.txt", "no backend has work to do"},
         {"compare svd a.txt -o p", "compare does not take --output"},
     };
     enter_new_folder();

@@ -1,8 +1,10 @@
-/* demo: the truncated SVD of a matrix with a known spectrum, against the vendor's routine. */
+/* demo: the truncated SVD of a matrix with a known spectrum, and then a sparse product, each
+ * against the vendor's routine. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "tools/commands/commands.h"
+#include "tools/commands/demo_sparse.h"
 #include "tools/factorizations/agreement.h"
 #include "tools/factorizations/trial.h"
 #include "tools/summary.h"
@@ -10,13 +12,12 @@
 /* The depth is that of a DMRG wave function's spectrum. */
 enum { DEFAULT_ORDER = 768, DECADES = 14 };
 
-enum { VENDOR, CHOSEN, CONTENDERS };
-
 typedef struct demonstration {
     options call; /* with the defaults filled in */
     backend_list backends;
     array a;
     outcome results[MOST_BACKENDS][CONTENDERS];
+    squaring squarings[MOST_BACKENDS];
 } demonstration;
 
 static double singular_value(int64_t index, int64_t order) {
@@ -150,10 +151,35 @@ static void print_json(const demonstration *demo) {
             json_close(&writer, '}');
         }
         json_close(&writer, ']');
+        json_open(&writer, "sparse_runs", '[');
+        if (where->context != NULL) {
+            squaring_json(&writer, &demo->squarings[index]);
+        }
+        json_close(&writer, ']');
         json_close(&writer, '}');
     }
     json_close(&writer, ']');
     json_close(&writer, '}');
+}
+
+static bool run_squarings(demonstration *demo, bool as_text, failure *why) {
+    if (as_text) {
+        squaring_introduce();
+    }
+    for (int index = 0; index < demo->backends.count; index++) {
+        const backend *where = &demo->backends.entries[index];
+        if (where->context == NULL) {
+            continue;
+        }
+        (void)fflush(stdout);
+        if (!squaring_run(where, demo->call.dtype, &demo->squarings[index], why)) {
+            return false;
+        }
+        if (as_text) {
+            squaring_print(where, &demo->squarings[index]);
+        }
+    }
+    return true;
 }
 
 static options with_defaults(options call) {
@@ -179,6 +205,7 @@ bool run_demo(const command *self, const options *call, failure *why) {
             print_backend(&demo, index);
         }
     }
+    done = done && run_squarings(&demo, as_text, why);
     if (done && !as_text) {
         print_json(&demo);
     }

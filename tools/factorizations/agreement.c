@@ -7,9 +7,12 @@ static double epsilon_of(ketla_dtype dtype) {
     return ketla_dtype_real(dtype) == KETLA_F32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
-/* 30 N epsilon, for residuals and orthogonality. Only single precision reaches the cap. */
+double residual_tolerance(ketla_dtype dtype, int64_t order) {
+    return fmin(30 * (double)order * epsilon_of(dtype), 1e-2);
+}
+
 static double rounding_tolerance(const outcome *result) {
-    return fmin(30 * (double)result->order * epsilon_of(result->dtype), 1e-2);
+    return residual_tolerance(result->dtype, result->order);
 }
 
 double value_tolerance(ketla_dtype dtype, int64_t order) {

@@ -4,6 +4,9 @@
 
 #include "tools/factorizations/factorization.h"
 
+/* 30 N epsilon, for residuals and orthogonality. Only single precision reaches its cap of 0.01. */
+double residual_tolerance(ketla_dtype dtype, int64_t order);
+
 /* 30 sqrt(N) epsilon: a value's error, relative to the matrix's 2-norm. */
 double value_tolerance(ketla_dtype dtype, int64_t order);
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "tools/load.h"
 #include "tools/progress.h"
@@ -15,8 +14,7 @@ typedef struct operands {
 } operands;
 
 bool trial_load(const factorization *method, const options *call, array *a, failure *why) {
-    return load_operand(call, true, a, why) &&
-           (method->prepare == NULL || method->prepare(call, a, why));
+    return load_array(call, a, why) && (method->prepare == NULL || method->prepare(call, a, why));
 }
 
 void outcome_free(outcome *result) {
@@ -53,22 +51,16 @@ static ketla_status allocate(const trial *plan, const ketla_matrix *a, operands 
     return status != KETLA_OK ? status : ketla_context_wait(context);
 }
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
 static ketla_status run_timed(const trial *plan, operands *held, outcome *result) {
     const factorization *method = plan->method;
     ketla_context *context = plan->where->context;
     ketla_status status = KETLA_OK;
     for (int round = plan->thorough ? 0 : 1; status == KETLA_OK && round < 2; round++) {
         progress_draw(NULL, round == 0 ? "warming up" : "starting", 0);
-        double start = now();
+        double start = seconds_now();
         status = method->run(context, plan->call, &held->a, held->storage, &result->report);
         status = status != KETLA_OK ? status : ketla_context_wait(context);
-        result->seconds = now() - start;
+        result->seconds = seconds_now() - start;
     }
     for (int index = 0; status == KETLA_OK && index < method->factor_count; index++) {
         ketla_matrix shape =

@@ -4,10 +4,12 @@ find_package(ZLIB REQUIRED)
 add_library(ketla_formats STATIC
   ../failure.c
   array.c
+  cursor.c
   formats.c
   input.c
   market_read.c
   market_write.c
+  memory.c
   npy_header.c
   npy_read.c
   npy_write.c

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
+
+#include "tools/formats/memory.h"
 
 /* The library has these names too, but the formats do not link it. */
 static const char *dtype_name(ketla_dtype dtype) {
@@ -15,16 +16,10 @@ static const char *dtype_name(ketla_dtype dtype) {
 
 bool array_check_size(const char *name, ketla_dtype dtype, int64_t rows, int64_t cols,
                       failure *why) {
-    double memory = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     /* An empty matrix counts as one row or column, since loops still run over its other extent. */
     double bytes = fmax((double)rows, 1) * fmax((double)cols, 1) * (double)ketla_dtype_size(dtype);
-    if (bytes > memory) {
-        return FAIL(why,
-                    "%s: a dense %" PRId64 " x %" PRId64
-                    " %s matrix is too large: it needs %.3g GB, and this machine has %.3g GB",
-                    name, rows, cols, dtype_name(dtype), bytes / 1e9, memory / 1e9);
-    }
-    return true;
+    return check_memory(bytes, why, "%s: a dense %" PRId64 " x %" PRId64 " %s matrix", name, rows,
+                        cols, dtype_name(dtype));
 }
 
 array array_adopt(ketla_matrix matrix) {

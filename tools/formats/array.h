@@ -14,7 +14,7 @@ typedef struct array {
 
 /* Each function that takes a name uses it, a file's as a rule, in its messages. */
 
-/* Refuses extents whose entries would not fit this machine's memory. Allocates nothing. */
+/* Refuses extents whose entries would not fit the free memory. Allocates nothing. */
 bool array_check_size(const char *name, ketla_dtype dtype, int64_t rows, int64_t cols,
                       failure *why);
 

@@ -137,3 +137,19 @@ bool write_array(const char *path, const array *a, failure *why) {
     }
     return output_close(&target, why);
 }
+
+bool holds_sparse(const char *path) {
+    const format *named = format_named(path);
+    return named != NULL && named->kind == FORMAT_MARKET;
+}
+
+bool write_sparse(const char *path, const ketla_sparse *a, failure *why) {
+    const format *named = NULL;
+    output target;
+    if (!format_to_write(path, &named, why) ||
+        !output_open(path, named->compressed, &target, why)) {
+        return false;
+    }
+    market_write_sparse(target.file, a);
+    return output_close(&target, why);
+}

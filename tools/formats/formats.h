@@ -25,4 +25,10 @@ bool check_writable(const char *path, failure *why);
 /* The name's ending tells the format. The file appears with output_commit(). */
 bool write_array(const char *path, const array *a, failure *why);
 
+/* Whether the name's ending is that of a format with a sparse form. */
+bool holds_sparse(const char *path);
+
+/* Writes a host CSR or COO matrix that counts from 0, under such a name. */
+bool write_sparse(const char *path, const ketla_sparse *a, failure *why);
+
 #endif

@@ -14,4 +14,7 @@ bool market_read(input *source, array *dense, triplets *sparse);
 /* Writes the array form. */
 void market_write(gzFile file, const array *a);
 
+/* Writes the coordinate form of a matrix that a cursor can step through. */
+void market_write_sparse(gzFile file, const ketla_sparse *a);
+
 #endif

@@ -12,7 +12,7 @@ void npy_write(gzFile file, const array *a) {
     if (a->dimensions == 2) {
         (void)snprintf(shape, sizeof shape, "%" PRId64 ", %" PRId64, matrix->rows, matrix->cols);
     } else if (a->dimensions == 1) {
-        (void)snprintf(shape, sizeof shape, "%" PRId64 ",", matrix->rows);
+        (void)snprintf(shape, sizeof shape, "%" PRId64 ",", matrix->rows * matrix->cols);
     }
     bool fortran_order = matrix->rows > 1 && matrix->cols > 1 && matrix->row_stride == 1;
     int64_t item_size = ketla_dtype_size(matrix->dtype);
