@@ -1,21 +1,41 @@
 add_executable(ketla-bench
-  accuracy.c baseline.c cases.c inputs.c main.c options.c results.c rig.c timing.c vendor_cpu.c
-  dense/eigh.c dense/gemm.c dense/qr.c dense/svd.c)
-target_link_libraries(ketla-bench PRIVATE ketla ketla_settings ketla_lapack)
+  accuracy.c baseline.c cases.c corpus.c inputs.c main.c options.c results.c rig.c timing.c
+  vendor_cpu.c
+  dense/eigh.c dense/gemm.c dense/qr.c dense/svd.c
+  sparse/baseline.c sparse/csr.c sparse/graphblas.c sparse/inputs.c sparse/scores.c sparse/spgemm.c
+  sparse/spmm.c sparse/suitesparse.c sparse/transpose.c)
+target_link_libraries(ketla-bench PRIVATE ketla ketla_formats ketla_settings ketla_lapack)
 # The baselines' 64-bit LAPACK must not stand in for a shared library's 32-bit one.
 target_link_options(ketla-bench PRIVATE LINKER:--exclude-libs,ALL)
 
+find_path(KETLA_SUITESPARSE_INCLUDE cholmod.h PATH_SUFFIXES suitesparse REQUIRED)
+find_library(KETLA_CHOLMOD cholmod REQUIRED)
+find_library(KETLA_CXSPARSE cxsparse REQUIRED)
+target_include_directories(ketla-bench SYSTEM PRIVATE ${KETLA_SUITESPARSE_INCLUDE})
+target_link_libraries(ketla-bench PRIVATE ${KETLA_CHOLMOD} ${KETLA_CXSPARSE})
+
+# Only its header: the library is loaded when a case asks for it.
+find_path(KETLA_GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)
+if(KETLA_GRAPHBLAS_INCLUDE)
+  target_include_directories(ketla-bench SYSTEM PRIVATE ${KETLA_GRAPHBLAS_INCLUDE})
+  target_compile_definitions(ketla-bench PRIVATE BENCH_HAVE_GRAPHBLAS)
+  target_link_libraries(ketla-bench PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 if(KETLA_HAVE_CUDA)
-  target_sources(ketla-bench PRIVATE vendor_cuda.c)
+  target_sources(ketla-bench PRIVATE vendor_cuda.c sparse/cusparse.c)
   target_compile_definitions(ketla-bench PRIVATE BENCH_HAVE_CUDA)
-  target_link_libraries(ketla-bench PRIVATE CUDA::cusolver CUDA::cublas CUDA::cudart)
+  target_link_libraries(ketla-bench PRIVATE CUDA::cusolver CUDA::cusparse CUDA::cublas CUDA::cudart)
 endif()
 
 if(KETLA_BUILD_TESTS)
   enable_testing()
   # The exit status depends on accuracy alone, on every backend present.
   set(smoke_cases svd-half/graded/48 svd/gaussian/20x31 svd-values/rank-deficient/40x24
-      qr/graded/64x24 qr-r/gaussian/24x40 eigh/gaussian/33 eigvalsh/graded/20 gemm/30x17)
+      qr/graded/64x24 qr-r/gaussian/24x40 eigh/gaussian/33 eigvalsh/graded/20 gemm/30x17
+      spgemm/stencil5/9 spgemm/rmat16/8 spgemm-repeatable/stencil27/5 spgemm-graphblas/heisenberg/7
+      spgemm-corpus/lp_e226 spmv/random16/300 spmm8/heisenberg/6 spmm8-rows/rmat16/6
+      transpose/rmat16/7)
   list(TRANSFORM smoke_cases PREPEND --case=)
   add_test(NAME bench.smoke COMMAND ketla-bench --quick --dtype f32,f64,c64,c128 ${smoke_cases})
   set_tests_properties(bench.smoke PROPERTIES ENVIRONMENT_MODIFICATION KETLA_BACKEND=unset:)

@@ -1,5 +1,8 @@
 #include "bench/cases.h"
 
+#include "bench/corpus.h"
+#include "bench/sparse/baseline.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,19 +30,73 @@ const standard_case standard_cases[] = {
     {"cpu", "qr/gaussian/512x256", F64},
     {"cpu", "qr/gaussian/16384x256", F64 | C128},
     {"cpu", "eigh/gaussian/1024", F64},
+    {"cuda", "spgemm/stencil5/2048", F64},
+    {"cuda", "spgemm/stencil27/100", F64 | C128},
+    {"cuda", "spgemm/random16/1048576", F64},
+    {"cuda", "spgemm/heisenberg/20", F64 | C128},
+    {"cuda", "spgemm/rmat16/16", F64},
+    {"cuda", "spgemm/rmat16/18", F64},
+    {"cuda", "spmv/heisenberg/22", F64},
+    {"cpu", "spgemm/stencil27/48", F64},
+    {"cpu", "spgemm/heisenberg/18", F64},
+    {"cpu", "spgemm/rmat16/14", F64},
+    {"cpu", "spgemm-graphblas/stencil27/48", F64},
+    {"cpu", "spgemm-graphblas/rmat16/14", F64},
+    /* The rest have no target. */
+    {"cpu", "spmv/heisenberg/22", F64},
+    {NULL, "spmv/rmat16/20", F64},
+    {NULL, "spmv/stencil27/100", F64},
+    {NULL, "spmm8/heisenberg/20", F64},
+    {NULL, "spmm8-rows/heisenberg/20", F64},
+    {NULL, "transpose/heisenberg/20", F64},
+    /* All of corpus/sparse but arrow.mtx, whose product has over 2^31 entries. */
+    {NULL, "spgemm-corpus/1138_bus", F64},
+    {NULL, "spgemm-corpus/494_bus", F64},
+    {NULL, "spgemm-corpus/adder_dcop_05", F64},
+    {NULL, "spgemm-corpus/ani4", F64},
+    {NULL, "spgemm-corpus/ash219", F64},
+    {NULL, "spgemm-corpus/bayer10", F64},
+    {NULL, "spgemm-corpus/bcspwr10", F64},
+    {NULL, "spgemm-corpus/bcsstk13", F64},
+    {NULL, "spgemm-corpus/GD98_a", F64},
+    {NULL, "spgemm-corpus/Groebner_id2003_aug", F64},
+    {NULL, "spgemm-corpus/jagmesh7", F64},
+    {NULL, "spgemm-corpus/lp_e226", F64},
+    {NULL, "spgemm-corpus/mhd1280b", C128},
+    {NULL, "spgemm-corpus/n3c4-b4", F64},
+    {NULL, "spgemm-corpus/plsk1919", F64},
+    {NULL, "spgemm-corpus/pts5ldd03", F64},
+    {NULL, "spgemm-corpus/Ragusa16", F64},
+    {NULL, "spgemm-corpus/west0479", F64},
+    {NULL, "spgemm-corpus/young1c", C128},
     {NULL, NULL, 0},
 };
 
 static const bench_operation operations[] = {
-    {.name = "svd", .measure = measure_svd, .names_input = true},
-    {.name = "svd-half", .measure = measure_svd, .names_input = true, .rank_divisor = 2},
-    {.name = "svd-eighth", .measure = measure_svd, .names_input = true, .rank_divisor = 8},
-    {.name = "svd-values", .measure = measure_svd, .names_input = true, .values_only = true},
-    {.name = "qr", .measure = measure_qr, .names_input = true},
-    {.name = "qr-r", .measure = measure_qr, .names_input = true, .values_only = true},
-    {.name = "eigh", .measure = measure_eigh, .names_input = true},
-    {.name = "eigvalsh", .measure = measure_eigh, .names_input = true, .values_only = true},
-    {.name = "gemm", .measure = measure_gemm},
+    {.name = "svd", .measure = measure_svd, .form = FORM_DENSE},
+    {.name = "svd-half", .measure = measure_svd, .form = FORM_DENSE, .rank_divisor = 2},
+    {.name = "svd-eighth", .measure = measure_svd, .form = FORM_DENSE, .rank_divisor = 8},
+    {.name = "svd-values", .measure = measure_svd, .form = FORM_DENSE, .values_only = true},
+    {.name = "qr", .measure = measure_qr, .form = FORM_DENSE},
+    {.name = "qr-r", .measure = measure_qr, .form = FORM_DENSE, .values_only = true},
+    {.name = "eigh", .measure = measure_eigh, .form = FORM_DENSE},
+    {.name = "eigvalsh", .measure = measure_eigh, .form = FORM_DENSE, .values_only = true},
+    {.name = "gemm", .measure = measure_gemm, .form = FORM_SHAPE},
+    {.name = "spgemm", .measure = measure_spgemm, .form = FORM_SPARSE},
+    {.name = "spgemm-repeatable",
+     .measure = measure_spgemm,
+     .form = FORM_SPARSE,
+     .repeatable = true},
+    {.name = "spgemm-graphblas", .measure = measure_spgemm, .form = FORM_SPARSE, .graphblas = true},
+    {.name = "spgemm-corpus", .measure = measure_spgemm, .form = FORM_CORPUS},
+    {.name = "spmv", .measure = measure_spmm, .form = FORM_SPARSE, .columns = 1},
+    {.name = "spmm8", .measure = measure_spmm, .form = FORM_SPARSE, .columns = 8},
+    {.name = "spmm8-rows",
+     .measure = measure_spmm,
+     .form = FORM_SPARSE,
+     .columns = 8,
+     .row_major = true},
+    {.name = "transpose", .measure = measure_transpose, .form = FORM_SPARSE},
     {.name = NULL},
 };
 
@@ -77,39 +134,84 @@ static bool parse_shape(const char *text, input_spec *input) {
     return *text == '\0';
 }
 
+/* Steps over one of the names, and gives its number; `count` if none comes next. */
+static int take_name(const char **text, const char *const *names, int count) {
+    int number = 0;
+    while (number < count && !take_word(text, names[number])) {
+        number++;
+    }
+    return number;
+}
+
+static bool parse_input(const char *text, bench_case *task) {
+    switch (task->operation->form) {
+    case FORM_SHAPE:
+        return parse_shape(text, &task->input);
+    case FORM_DENSE:
+        task->input.kind = (input_kind)take_name(&text, input_names, INPUT_KIND_COUNT);
+        return task->input.kind < INPUT_KIND_COUNT && parse_shape(text, &task->input);
+    case FORM_SPARSE:
+        task->sparse.kind = (sparse_kind)take_name(&text, sparse_names, SPARSE_KIND_COUNT);
+        return task->sparse.kind < SPARSE_KIND_COUNT && take_extent(&text, &task->sparse.size) &&
+               *text == '\0';
+    default:
+        task->sparse.file = text;
+        return *text != '\0';
+    }
+}
+
 bool parse_case(const char *name, bench_case *task) {
     const char *rest = name;
     const bench_operation *operation = operations;
     while (operation->name != NULL && !take_word(&rest, operation->name)) {
         operation++;
     }
-    int kind = INPUT_GAUSSIAN;
-    while (operation->names_input && kind < INPUT_KIND_COUNT &&
-           !take_word(&rest, input_names[kind])) {
-        kind++;
+    *task = (bench_case){.name = name, .operation = operation};
+    /* The corpus has many cases, and their rounds are short. */
+    task->effort = operation->form == FORM_CORPUS ? EFFORT_BRIEF : EFFORT_FULL;
+    return operation->name != NULL && parse_input(rest, task);
+}
+
+const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
+    if (task->input.kind == INPUT_THETA && !has_theta()) {
+        return "no $KETLA_CORPUS/dmrg/theta.npy";
     }
-    task->name = name;
-    task->operation = operation;
-    task->input.kind = (input_kind)kind;
-    return operation->name != NULL && kind < INPUT_KIND_COUNT && parse_shape(rest, &task->input);
+    if (task->sparse.file != NULL && !has_corpus_matrix(task->sparse.file)) {
+        return "not in $KETLA_CORPUS/sparse";
+    }
+    if (task->operation->graphblas) {
+        return rig->info.space == KETLA_HOST ? graphblas_unavailable() : "GraphBLAS is for the CPU";
+    }
+    return NULL;
+}
+
+static void print_names(FILE *stream, const char *word, const char *const *names, int count) {
+    fprintf(stream, "%s is one of:", word);
+    for (int i = 0; i < count; i++) {
+        fprintf(stream, " %s", names[i]);
+    }
+    fprintf(stream, "\n");
 }
 
 void print_case_grammar(FILE *stream) {
+    static const char *const forms[] = {[FORM_SHAPE] = "SHAPE",
+                                        [FORM_DENSE] = "INPUT/SHAPE",
+                                        [FORM_SPARSE] = "PATTERN/SIZE",
+                                        [FORM_CORPUS] = "NAME"};
     fprintf(stream, "A case is one of these, where SHAPE is N or MxN:\n");
     for (const bench_operation *operation = operations; operation->name != NULL; operation++) {
-        fprintf(stream, "  %s/%sSHAPE\n", operation->name, operation->names_input ? "INPUT/" : "");
+        fprintf(stream, "  %s/%s\n", operation->name, forms[operation->form]);
     }
-    fprintf(stream, "INPUT is one of:");
-    for (int kind = 0; kind < INPUT_KIND_COUNT; kind++) {
-        fprintf(stream, " %s", input_names[kind]);
-    }
-    fprintf(stream, "\n");
+    print_names(stream, "INPUT", input_names, INPUT_KIND_COUNT);
+    print_names(stream, "PATTERN", sparse_names, SPARSE_KIND_COUNT);
+    fprintf(stream, "SIZE is a stencil's side, the order of random16, or else the order's log2.\n"
+                    "SpGEMM is A A, but A Ah for $KETLA_CORPUS/sparse/NAME.mtx.\n");
 }
 
 void compare_times(bench_rig *rig, const bench_case *task, contender ketla, contender baseline,
                    case_result *result) {
     contender sides[] = {ketla, baseline};
-    time_in_turn(rig, sides, 2, task->quick);
+    time_in_turn(rig, sides, 2, task->effort);
     result->ms = sides[0].ms;
     result->baseline_ms = sides[1].ms;
 }

@@ -4,6 +4,7 @@
 
 #include "bench/accuracy.h"
 #include "bench/inputs.h"
+#include "bench/sparse/inputs.h"
 #include "bench/timing.h"
 
 #include <stdio.h>
@@ -21,41 +22,59 @@ typedef struct alternative_result {
 typedef struct case_result {
     double ms, baseline_ms;
     const char *baseline;
+    char no_baseline[RIG_MESSAGE_SIZE]; /* if not empty, why baseline_ms is NaN */
+    int64_t baseline_scratch_bytes;     /* 0 if it is not known */
     accuracy_score accuracy;
     ketla_report report; /* its algorithm stays auto where the operation gives no report */
     int64_t input_bytes;
     alternative_result alternative;
 } case_result;
 
+/* What follows the operation in a case's name. */
+typedef enum case_form { FORM_SHAPE, FORM_DENSE, FORM_SPARSE, FORM_CORPUS } case_form;
+
 typedef struct bench_operation {
     const char *name;
     void (*measure)(bench_rig *rig, const bench_case *task, case_result *result);
-    bool names_input;     /* OPERATION/INPUT/SHAPE, rather than OPERATION/SHAPE */
+    case_form form;
     bool values_only;     /* for QR: R alone */
     int64_t rank_divisor; /* nonzero: truncate to min(m, n) over this */
+    bool repeatable;      /* SpGEMM: with that option */
+    bool graphblas;       /* SpGEMM: against GraphBLAS */
+    bool row_major;       /* SpMM: the dense operands' layout */
+    int64_t columns;      /* SpMM: the dense operands' width */
 } bench_operation;
 
 struct bench_case {
     const char *name;
     const bench_operation *operation;
-    input_spec input;
+    input_spec input; /* of a sparse case, only the type */
+    sparse_spec sparse;
     ketla_algorithm algorithm;
-    bool quick;
+    timing_effort effort;
 };
 
 /* Sets of types are masks. */
 #define DTYPE_BIT(dtype) (1U << (dtype))
 
 typedef struct standard_case {
-    const char *backend, *name;
+    const char *backend; /* null for every backend */
+    const char *name;
     unsigned dtypes;
 } standard_case;
 
-/* The cases that have a target. The list ends with a null backend. */
+/* The cases that have a target, and some that are only watched. The list ends with a null name. */
 extern const standard_case standard_cases[];
 
 /* Fills in the name, the operation and the input but for its type. */
 bool parse_case(const char *name, bench_case *task);
+
+static inline bool is_sparse(const bench_case *task) {
+    return task->operation->form == FORM_SPARSE || task->operation->form == FORM_CORPUS;
+}
+
+/* Why the case cannot run here, or null if it can. */
+const char *case_unavailable(const bench_rig *rig, const bench_case *task);
 
 void print_case_grammar(FILE *stream);
 
@@ -67,5 +86,8 @@ void measure_svd(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_qr(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_eigh(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_gemm(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_spgemm(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_spmm(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_transpose(bench_rig *rig, const bench_case *task, case_result *result);
 
 #endif

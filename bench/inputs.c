@@ -2,49 +2,20 @@
 
 #include "bench/accuracy.h"
 #include "bench/baseline.h"
+#include "bench/corpus.h"
 
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { LEFT_SEED = 1, RIGHT_SEED = 2, THETA_ORDER = 512, THETA_HEADER_BYTES = 128 };
+enum { LEFT_SEED = 1, RIGHT_SEED = 2 };
 
 const char *const input_names[INPUT_KIND_COUNT] = {"gaussian", "graded", "rank-deficient", "theta"};
 
-static bool find_theta(char path[PATH_MAX]) {
-    const char *corpus = getenv("KETLA_CORPUS");
-    return corpus != NULL && snprintf(path, PATH_MAX, "%s/dmrg/theta.npy", corpus) < PATH_MAX &&
-           access(path, R_OK) == 0;
-}
-
-const char *input_unavailable(input_kind kind) {
-    char path[PATH_MAX];
-    return kind == INPUT_THETA && !find_theta(path) ? "no $KETLA_CORPUS/dmrg/theta.npy" : NULL;
-}
-
-/* Reads this one file, whose header is known, rather than .npy at large. */
-static ketla_matrix read_theta(bench_rig *rig, input_spec spec) {
-    static const char layout[] = "{'descr': '<f8', 'fortran_order': False, 'shape': (512, 512), }";
-    if (spec.rows != THETA_ORDER || spec.cols != THETA_ORDER) {
-        rig_fail(rig, "theta is of order %d", THETA_ORDER);
+static ketla_matrix make_theta(bench_rig *rig, input_spec spec) {
+    ketla_matrix theta = read_theta(rig);
+    if (spec.rows != theta.rows || spec.cols != theta.cols) {
+        rig_fail(rig, "theta is %lld x %lld", (long long)theta.rows, (long long)theta.cols);
     }
-    size_t bytes = THETA_HEADER_BYTES + sizeof(double) * THETA_ORDER * THETA_ORDER;
-    char *contents = rig_host(rig, (int64_t)bytes);
-    char path[PATH_MAX];
-    FILE *file = find_theta(path) ? fopen(path, "rb") : NULL;
-    size_t bytes_read = 0;
-    if (file != NULL) {
-        bytes_read = fread(contents, 1, bytes, file);
-        fclose(file);
-    }
-    if (bytes_read != bytes || !memmem(contents, THETA_HEADER_BYTES, layout, strlen(layout))) {
-        rig_fail(rig, "$KETLA_CORPUS/dmrg/theta.npy is not a row-major f64 matrix of order %d",
-                 THETA_ORDER);
-    }
-    return ketla_row_major(KETLA_F64, contents + THETA_HEADER_BYTES, THETA_ORDER, THETA_ORDER);
+    return theta;
 }
 
 ketla_matrix make_gaussian(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols,
@@ -103,7 +74,7 @@ static ketla_matrix make_unrounded(bench_rig *rig, input_spec spec, bool equal_f
         ketla_matrix right = equal_factors ? left : make_gaussian(rig, dtype, n, rank, RIGHT_SEED);
         return product_of(rig, left, ketla_adjoint(right));
     }
-    return spec.kind == INPUT_THETA ? read_theta(rig, spec)
+    return spec.kind == INPUT_THETA ? make_theta(rig, spec)
                                     : make_gaussian(rig, dtype, m, n, LEFT_SEED);
 }
 

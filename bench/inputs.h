@@ -20,9 +20,6 @@ typedef struct input_spec {
 
 extern const char *const input_names[INPUT_KIND_COUNT];
 
-/* Why this machine cannot make the input, or null if it can. */
-const char *input_unavailable(input_kind kind);
-
 ketla_matrix make_gaussian(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols,
                            uint64_t seed);
 

@@ -26,7 +26,7 @@ static void measure(bench_rig *rig, void *state) {
 
 static void run_case(bench_run *run, bench_rig *rig, const bench_case *task) {
     run->selected++;
-    const char *reason = input_unavailable(task->input.kind);
+    const char *reason = case_unavailable(rig, task);
     if (reason != NULL) {
         print_skipped(task, reason);
         return;
@@ -43,9 +43,16 @@ static void run_case(bench_run *run, bench_rig *rig, const bench_case *task) {
 
 static void run_variants(bench_run *run, bench_rig *rig, const char *name, unsigned own_dtypes) {
     const bench_options *options = &run->options;
-    bench_case task = {.quick = options->quick};
+    bench_case task;
     if ((options->filter != NULL && !strstr(name, options->filter)) || !parse_case(name, &task)) {
         return;
+    }
+    if (options->area != NULL &&
+        strcmp(options->area, is_sparse(&task) ? "sparse" : "dense") != 0) {
+        return;
+    }
+    if (options->quick) {
+        task.effort = EFFORT_QUICK;
     }
     unsigned dtypes = options->dtypes != 0 ? options->dtypes : own_dtypes;
     for (ketla_dtype dtype = KETLA_F32; dtype <= KETLA_C128; dtype++) {
@@ -64,8 +71,9 @@ static void run_cases(bench_run *run, bench_rig *rig) {
     for (int i = 0; i < run->options.case_count; i++) {
         run_variants(run, rig, run->options.cases[i], DTYPE_BIT(KETLA_F64));
     }
-    for (const standard_case *row = standard_cases; row->backend != NULL; row++) {
-        if (run->options.case_count == 0 && strcmp(row->backend, rig->info.backend) == 0) {
+    for (const standard_case *row = standard_cases; row->name != NULL; row++) {
+        bool applies = row->backend == NULL || strcmp(row->backend, rig->info.backend) == 0;
+        if (run->options.case_count == 0 && applies) {
             run_variants(run, rig, row->name, row->dtypes);
         }
     }

@@ -10,10 +10,11 @@ static const char usage[] =
     "usage: ketla-bench [OPTION]...\n"
     "Times Ketla against direct calls of the vendor's libraries, and checks its results.\n\n"
     "  --backend SPEC    the default is $KETLA_BACKEND, and without that every backend present\n"
+    "  --area AREA       only the dense or only the sparse cases\n"
     "  --filter TEXT     only the cases whose name contains TEXT\n"
     "  --case NAME       this case instead of the standard ones; may be repeated\n"
     "  --dtype LIST      of f32, f64, c64, c128, with commas; for --case the default is f64\n"
-    "  --algorithm LIST  force each of these on Ketla, such as vendor,gram\n"
+    "  --algorithm LIST  force each of these on Ketla, such as vendor,gram or gustavson\n"
     "  --quick           the fewest repeats\n"
     "  --json FILE       also write a line of JSON for each case\n\n"
     "Times are medians. Accuracy is the worst error over its bound without the factor 30.\n"
@@ -58,6 +59,12 @@ static void take_option(bench_options *options, int letter, char *value) {
     case 'b':
         options->backend = value;
         break;
+    case 'r':
+        if (strcmp(value, "dense") != 0 && strcmp(value, "sparse") != 0) {
+            refuse("no such area as", value);
+        }
+        options->area = value;
+        break;
     case 'f':
         options->filter = value;
         break;
@@ -88,6 +95,7 @@ static void take_option(bench_options *options, int letter, char *value) {
 
 void parse_options(int argc, char **argv, bench_options *options) {
     static const struct option known[] = {{"backend", required_argument, NULL, 'b'},
+                                          {"area", required_argument, NULL, 'r'},
                                           {"filter", required_argument, NULL, 'f'},
                                           {"json", required_argument, NULL, 'j'},
                                           {"case", required_argument, NULL, 'c'},

@@ -7,9 +7,9 @@
 enum { MAX_NAMED_CASES = 1024, EXIT_USAGE = 2 };
 
 typedef struct bench_options {
-    const char *backend, *filter, *json_path; /* each may be null */
-    unsigned dtypes;                          /* a mask; 0 for each case's own */
-    unsigned algorithms;                      /* a mask, never empty */
+    const char *backend, *area, *filter, *json_path; /* each may be null */
+    unsigned dtypes;                                 /* a mask; 0 for each case's own */
+    unsigned algorithms;                             /* a mask, never empty */
     bool quick;
     int case_count; /* 0 for the standard cases */
     const char *cases[MAX_NAMED_CASES];

@@ -7,24 +7,41 @@ void print_heading(const bench_rig *rig) {
     if (rig->info.space == KETLA_HOST) {
         printf("; %d threads", (int)rig->info.threads);
     }
-    printf("\n%-28s %-4s %9s %9s %-12s %8s %8s %-12s %-12s %7s\n", "case", "type", "ms", "base ms",
+    printf("\n%-33s %-4s %9s %9s %-17s %8s %8s %-12s %-12s %7s\n", "case", "type", "ms", "base ms",
            "baseline", "speed-up", "accuracy", "worst", "algorithm", "scratch");
     fflush(stdout);
 }
 
 static void print_name(const bench_case *task) {
-    printf("%-28s %-4s ", task->name, ketla_dtype_name(task->input.dtype));
+    printf("%-33s %-4s ", task->name, ketla_dtype_name(task->input.dtype));
+}
+
+static bool compares_scratch(const case_result *result) {
+    return result->report.algorithm != KETLA_ALGORITHM_AUTO && result->baseline_scratch_bytes > 0;
 }
 
 static void print_row(const bench_case *task, const case_result *result) {
     print_name(task);
-    printf("%9.4g %9.4g %-12s %7.2fx %8.2g %-12s", result->ms, result->baseline_ms,
-           result->baseline, result->baseline_ms / result->ms, result->accuracy.ratio,
-           result->accuracy.quantity);
+    if (result->no_baseline[0] == '\0') {
+        printf("%9.4g %9.4g %-17s %7.2fx", result->ms, result->baseline_ms, result->baseline,
+               result->baseline_ms / result->ms);
+    } else {
+        printf("%9.4g %9s %-17s %8s", result->ms, "-", result->baseline, "-");
+    }
+    printf(" %8.2g %-12s", result->accuracy.ratio, result->accuracy.quantity);
     if (result->report.algorithm != KETLA_ALGORITHM_AUTO) {
         printf(" %-12s %6.1fx%s", ketla_algorithm_name(result->report.algorithm),
                (double)result->report.scratch_bytes / (double)result->input_bytes,
                result->report.fell_back ? "  fell back" : "");
+    }
+    if (compares_scratch(result)) {
+        double own = (double)result->report.scratch_bytes;
+        double theirs = (double)result->baseline_scratch_bytes;
+        printf("  (%.4g MB, %.2g of the baseline's %.5g MB)", own / 1e6, own / theirs,
+               theirs / 1e6);
+    }
+    if (result->no_baseline[0] != '\0') {
+        printf("  (no baseline: %s)", result->no_baseline);
     }
     const alternative_result *other = &result->alternative;
     if (other->name != NULL && other->failed) {
@@ -92,6 +109,17 @@ void print_result(FILE *json, const bench_rig *rig, const bench_case *task,
         fprintf(json, ", \"fell_back\": %s, \"scratch_bytes\": %lld",
                 result->report.fell_back ? "true" : "false",
                 (long long)result->report.scratch_bytes);
+    }
+    if (compares_scratch(result)) {
+        fprintf(json, ", \"baseline_scratch_bytes\": %lld",
+                (long long)result->baseline_scratch_bytes);
+    }
+    if (result->report.products > 0) {
+        fprintf(json, ", \"products\": %lld, \"entries\": %lld", (long long)result->report.products,
+                (long long)result->report.entries);
+    }
+    if (result->no_baseline[0] != '\0') {
+        write_text(json, "no_baseline", result->no_baseline);
     }
     const alternative_result *other = &result->alternative;
     if (other->name != NULL) {

@@ -53,12 +53,21 @@ static bool run_job(bench_rig *rig, void (*job)(bench_rig *rig, void *argument),
     return true;
 }
 
-bool rig_try(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument) {
+bool rig_attempt(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument) {
     jmp_buf escape;
     jmp_buf *outer = rig->escape;
     int mark = rig->allocation_count;
     bool finished = run_job(rig, job, argument, &escape);
     rig->escape = outer;
+    if (!finished) {
+        rig_release(rig, mark);
+    }
+    return finished;
+}
+
+bool rig_try(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument) {
+    int mark = rig->allocation_count;
+    bool finished = rig_attempt(rig, job, argument);
     rig_release(rig, mark);
     return finished;
 }
@@ -98,13 +107,18 @@ ketla_matrix rig_output(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t
     return matrix;
 }
 
-void *rig_host(bench_rig *rig, int64_t bytes) {
+void *rig_object(bench_rig *rig, int64_t bytes, void (*release)(bench_rig *rig, void *object)) {
     rig_allocation *allocation = new_allocation(rig);
     allocation->host = calloc((size_t)larger(bytes, 1), 1);
     if (allocation->host == NULL) {
         rig_fail(rig, "no host memory for %lld bytes", (long long)bytes);
     }
+    allocation->release = release;
     return allocation->host;
+}
+
+void *rig_host(bench_rig *rig, int64_t bytes) {
+    return rig_object(rig, bytes, NULL);
 }
 
 void rig_release(bench_rig *rig, int mark) {
@@ -112,6 +126,9 @@ void rig_release(bench_rig *rig, int mark) {
     (void)ketla_context_wait(rig->context);
     while (rig->allocation_count > mark) {
         rig_allocation *allocation = &rig->allocations[--rig->allocation_count];
+        if (allocation->release != NULL) {
+            allocation->release(rig, allocation->host);
+        }
         (void)ketla_matrix_free(rig->context, &allocation->matrix);
         free(allocation->host);
     }

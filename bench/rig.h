@@ -10,9 +10,12 @@
 
 enum { RIG_MAX_ALLOCATIONS = 128, RIG_MESSAGE_SIZE = 512 };
 
+struct bench_rig;
+
 typedef struct rig_allocation {
     ketla_matrix matrix;
     void *host;
+    void (*release)(struct bench_rig *rig, void *host); /* may be null */
 } rig_allocation;
 
 typedef struct bench_rig {
@@ -33,7 +36,10 @@ void rig_close(bench_rig *rig);
 /* Runs a job, then releases what it allocated. Gives false if the job called rig_fail(). */
 bool rig_try(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument);
 
-/* Leaves the innermost rig_try(). */
+/* The same, but a job that succeeds keeps what it allocated. */
+bool rig_attempt(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument);
+
+/* Leaves the innermost rig_try() or rig_attempt(). */
 _Noreturn void rig_fail(bench_rig *rig, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
@@ -48,6 +54,9 @@ ketla_matrix rig_output(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t
 
 /* Zeroed host memory. */
 void *rig_host(bench_rig *rig, int64_t bytes);
+
+/* The same, for a struct that comes to own things. `release` frees those, and must not fail. */
+void *rig_object(bench_rig *rig, int64_t bytes, void (*release)(bench_rig *rig, void *object));
 
 /* Frees all that was allocated since rig->allocation_count was `mark`. */
 void rig_release(bench_rig *rig, int mark);

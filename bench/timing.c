@@ -6,7 +6,7 @@
 #include <time.h>
 
 enum { MAX_ROUNDS = 1001 };
-static const double BUDGET_MS = 700, QUICK_BUDGET_MS = 40;
+static const double BUDGET_MS[] = {[EFFORT_QUICK] = 40, [EFFORT_BRIEF] = 200, [EFFORT_FULL] = 700};
 /* Rounds this long vary little, and a third would dominate the whole run. */
 static const double LONG_ROUND_MS = 1200;
 
@@ -16,7 +16,7 @@ static double now_ms(void) {
     return 1e3 * (double)time.tv_sec + 1e-6 * (double)time.tv_nsec;
 }
 
-static double time_once(bench_rig *rig, const contender *side) {
+double time_once(bench_rig *rig, const contender *side) {
     if (side->before != NULL) {
         side->before(rig, side->state);
     }
@@ -31,15 +31,14 @@ static double time_once(bench_rig *rig, const contender *side) {
     return elapsed;
 }
 
-static bool is_enough(int rounds, double elapsed_ms, bool quick) {
+static bool is_enough(int rounds, double elapsed_ms, timing_effort effort) {
     if (rounds == MAX_ROUNDS) {
         return true;
     }
-    if (quick) {
-        return elapsed_ms >= QUICK_BUDGET_MS;
+    if (elapsed_ms < BUDGET_MS[effort]) {
+        return false;
     }
-    int fewest = elapsed_ms >= rounds * LONG_ROUND_MS ? 2 : 3;
-    return rounds >= fewest && elapsed_ms >= BUDGET_MS;
+    return effort == EFFORT_QUICK || rounds >= (elapsed_ms >= rounds * LONG_ROUND_MS ? 2 : 3);
 }
 
 static int compare_doubles(const void *left, const void *right) {
@@ -52,7 +51,7 @@ static double median(double *samples, int count) {
     return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }
 
-void time_in_turn(bench_rig *rig, contender *contenders, int count, bool quick) {
+void time_in_turn(bench_rig *rig, contender *contenders, int count, timing_effort effort) {
     double(*samples)[MAX_ROUNDS] = rig_host(rig, count * (int64_t)sizeof *samples);
     for (int i = 0; i < count; i++) {
         time_once(rig, &contenders[i]);
@@ -64,7 +63,7 @@ void time_in_turn(bench_rig *rig, contender *contenders, int count, bool quick) 
             samples[i][rounds] = time_once(rig, &contenders[i]);
         }
         rounds++;
-    } while (!is_enough(rounds, now_ms() - start, quick));
+    } while (!is_enough(rounds, now_ms() - start, effort));
     for (int i = 0; i < count; i++) {
         contenders[i].ms = median(samples[i], rounds);
     }

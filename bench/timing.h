@@ -12,7 +12,14 @@ typedef struct contender {
     double ms; /* the result: the median */
 } contender;
 
-/* Warms each contender up, then repeats rounds for about a second; briefly, if `quick`. */
-void time_in_turn(bench_rig *rig, contender *contenders, int count, bool quick);
+/* How long rounds are repeated: as briefly as can be, for a fifth of a second, or for most of one.
+ */
+typedef enum timing_effort { EFFORT_QUICK, EFFORT_BRIEF, EFFORT_FULL } timing_effort;
+
+/* In milliseconds. */
+double time_once(bench_rig *rig, const contender *side);
+
+/* Warms each contender up, then repeats rounds. */
+void time_in_turn(bench_rig *rig, contender *contenders, int count, timing_effort effort);
 
 #endif

@@ -48,6 +48,7 @@ typedef struct vendor_table {
     void (*reserve)(bench_rig *rig, vendor_plan *plan); /* makes the workspace */
     void (*run)(bench_rig *rig, vendor_plan *plan);
     int64_t (*info)(bench_rig *rig, vendor_plan *plan); /* LAPACK's, of the latest run */
+    const struct sparse_vendor *sparse;
 } vendor_table;
 
 extern const vendor_table vendor_cpu, vendor_cuda;

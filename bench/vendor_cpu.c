@@ -1,4 +1,5 @@
 /* OpenBLAS and LAPACKE, called directly. */
+#include "bench/sparse/baseline.h"
 #include "bench/vendor.h"
 
 #include <cblas.h>
@@ -211,4 +212,5 @@ const vendor_table vendor_cpu = {
     .reserve = reserve,
     .run = run,
     .info = latest_info,
+    .sparse = &sparse_vendor_cpu,
 };

@@ -1,8 +1,10 @@
 /* cuSOLVER and cuBLAS, called directly, with handles of their own on the context's stream. */
+#include "bench/vendor_cuda.h"
+
+#include "bench/sparse/baseline.h"
 #include "bench/vendor.h"
 
 #include <cublas_v2.h>
-#include <cuda_runtime_api.h>
 #include <cusolverDn.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -42,14 +44,6 @@ static int narrow(bench_rig *rig, int64_t value) {
         rig_fail(rig, "%lld is too large for a 32-bit vendor routine", (long long)value);
     }
     return (int)value;
-}
-
-static cudaDataType data_type(ketla_matrix a) {
-    static const cudaDataType types[] = {[KETLA_F32] = CUDA_R_32F,
-                                         [KETLA_F64] = CUDA_R_64F,
-                                         [KETLA_C64] = CUDA_C_32F,
-                                         [KETLA_C128] = CUDA_C_64F};
-    return types[a.dtype];
 }
 
 static void open_cuda(bench_rig *rig) {
@@ -160,7 +154,7 @@ static cusolverEigMode_t vector_mode(const vendor_plan *plan) {
 static cusolverStatus_t query(const cuda_handles *handles, const vendor_plan *plan, size_t *device,
                               size_t *host) {
     int64_t m = plan->a.rows, n = plan->a.cols;
-    cudaDataType type = data_type(plan->a), value_type = data_type(plan->values);
+    cudaDataType type = cuda_type(plan->a.dtype), value_type = cuda_type(plan->values.dtype);
     void *a = plan->a.data, *values = plan->values.data;
     signed char job = plan->vectors ? 'S' : 'N';
     switch (plan->routine) {
@@ -184,7 +178,7 @@ static cusolverStatus_t query(const cuda_handles *handles, const vendor_plan *pl
 
 static cusolverStatus_t factorise(const cuda_handles *handles, const vendor_plan *plan) {
     int64_t m = plan->a.rows, n = plan->a.cols;
-    cudaDataType type = data_type(plan->a), value_type = data_type(plan->values);
+    cudaDataType type = cuda_type(plan->a.dtype), value_type = cuda_type(plan->values.dtype);
     void *a = plan->a.data, *values = plan->values.data;
     void *device = plan->workspace, *host = plan->host_workspace;
     size_t device_bytes = plan->workspace_size, host_bytes = plan->host_workspace_size;
@@ -300,4 +294,5 @@ const vendor_table vendor_cuda = {
     .reserve = reserve,
     .run = run,
     .info = latest_info,
+    .sparse = &sparse_vendor_cuda,
 };

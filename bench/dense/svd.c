@@ -106,7 +106,7 @@ static void measure_alternative(bench_rig *rig, void *state) {
     svd_trial *trial = state;
     vendor_plan plan = baseline_plan(rig, trial->alternative, true, trial->a);
     contender side = baseline_contender(&plan);
-    time_in_turn(rig, &side, 1, true);
+    time_in_turn(rig, &side, 1, EFFORT_QUICK);
     trial->result->alternative.ms = side.ms;
     trial->result->alternative.accuracy = score_factors(rig, trial, leading_factors(trial, &plan));
 }
