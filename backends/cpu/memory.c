@@ -6,26 +6,7 @@
 
 #include "backends/cpu/slots.h"
 
-enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20 };
-
-static void *allocate(kt_lane *lane, int64_t bytes) {
-    (void)lane;
-    bool huge = bytes >= 2 * (int64_t)HUGE_PAGE;
-    void *memory = NULL;
-    if (posix_memalign(&memory, huge ? HUGE_PAGE : ALIGNMENT, (size_t)bytes) != 0) {
-        return NULL;
-    }
-    if (huge) {
-        /* Walking along a row touches a page for each entry. */
-        madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
-    }
-    return memory;
-}
-
-static void release(kt_lane *lane, void *memory) {
-    (void)lane;
-    free(memory);
-}
+enum { ALIGNMENT = 256, HUGE_PAGE = 2 << 20, LARGE_BLOCK = 256 << 20 };
 
 /* The number after `key` at the start of a line, or INT64_MAX if there is none. */
 static int64_t read_number(const char *path, const char *key) {
@@ -55,6 +36,27 @@ static int64_t available(kt_lane *lane) {
         in_container -= kt_min(in_container, read_number("/sys/fs/cgroup/memory.stat", "anon "));
     }
     return kt_min(kt_size_product(kibibytes, 1024), in_container);
+}
+
+static void *allocate(kt_lane *lane, int64_t bytes) {
+    if (bytes >= LARGE_BLOCK && bytes > available(lane)) {
+        return NULL;
+    }
+    bool huge = bytes >= 2 * (int64_t)HUGE_PAGE;
+    void *memory = NULL;
+    if (posix_memalign(&memory, huge ? HUGE_PAGE : ALIGNMENT, (size_t)bytes) != 0) {
+        return NULL;
+    }
+    if (huge) {
+        /* Walking along a row touches a page for each entry. */
+        madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+static void release(kt_lane *lane, void *memory) {
+    (void)lane;
+    free(memory);
 }
 
 const kt_memory_table cpu_memory = {

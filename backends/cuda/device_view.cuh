@@ -103,13 +103,23 @@ inline int threads_for(int64_t extent, int most) {
     return threads;
 }
 
-// Kernels loop over their tiles, so any number of those fits a grid. This form of launch gives its
-// own error, where cudaGetLastError() might give one that the host program left behind.
+// Kernels loop over their tiles, so any number of those fits a grid.
+struct Grid {
+    int64_t tiles, layers, shared_bytes;
+
+    Grid(int64_t tiles, int64_t layers = 1, int64_t shared_bytes = 0)
+        : tiles(tiles), layers(layers), shared_bytes(shared_bytes) {}
+};
+
+// This form of launch gives its own error, where cudaGetLastError() might give one that the host
+// program left behind.
 template <typename... Parameters, typename... Arguments>
-void launch(kt_lane *lane, void (*kernel)(Parameters...), int64_t tiles, dim3 threads,
+void launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 threads,
             Arguments... arguments) {
     cudaLaunchConfig_t config = {};
-    config.gridDim = dim3(static_cast<unsigned>(kt_min(tiles, 1 << 20)));
+    config.gridDim = dim3(static_cast<unsigned>(kt_min(grid.tiles, 1 << 20)),
+                          static_cast<unsigned>(kt_min(grid.layers, 1 << 15)));
+    config.dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes);
     config.blockDim = threads;
     config.stream = static_cast<cudaStream_t>(lane->stream);
     if (lane->status == KETLA_OK) {

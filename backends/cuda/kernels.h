@@ -13,6 +13,9 @@ extern "C" {
 /* Fails the lane unless the result is success. Gives whether the lane is still good. */
 bool cuda_check(kt_lane *lane, const char *call, cudaError_t result);
 
+/* The most shared memory that a block may ask for. */
+int64_t cuda_shared_bytes(const kt_lane *lane);
+
 /* Whether this build has code for the current device. */
 cudaError_t cuda_probe_kernels(void);
 

@@ -4,6 +4,7 @@
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
+#include <cusparse.h>
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/kernels.h"
@@ -14,12 +15,14 @@ typedef struct cuda_lane {
     bool entered; /* whether it is on the calling thread's stack */
     bool owns_stream;
     bool has_pools; /* whether memory can be allocated in stream order */
+    int shared_bytes;
     cudaEvent_t event;
     cublasHandle_t blas;
     cusolverDnHandle_t solver;
     cusolverDnParams_t parameters;
     syevjInfo_t eigh_jacobi;
     gesvdjInfo_t svd_jacobi;
+    cusparseHandle_t sparse; /* null until it is needed */
 } cuda_lane;
 
 static inline cuda_lane *cuda_state(const kt_lane *lane) {

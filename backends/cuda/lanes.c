@@ -16,10 +16,15 @@ static const kt_tuning tuning = {
     .gram_svd_min_order = 80,
     .gram_values_min_order = 160,
     .gram_compression_min_order = 1500,
+    .vendor_product_bits = 32,
+    .vendor_product_limit = 1 << 27,
 };
 
 /* Double precision counts as fast where it runs at a quarter of single precision's rate or more. */
 enum { FAST_DOUBLE_RATIO = 4 };
+
+/* cuSPARSE takes up to 60 bytes a multiplication, which should be an eighth of the device. */
+enum { MEMORY_PER_PRODUCT = 512 };
 
 static bool forked;
 
@@ -33,6 +38,10 @@ static void watch_forks(void) {
 
 bool cuda_is_forked(void) {
     return forked;
+}
+
+int64_t cuda_shared_bytes(const kt_lane *lane) {
+    return cuda_state(lane)->shared_bytes;
 }
 
 static void enter(kt_lane *lane) {
@@ -67,6 +76,9 @@ static void follow(kt_lane *lane, kt_lane *leader) {
 static void close_lane(kt_lane *lane) {
     cuda_lane *state = cuda_state(lane);
     if (!forked && cuda_push_context(state->context)) {
+        if (state->sparse != NULL) {
+            cusparseDestroy(state->sparse);
+        }
         if (state->svd_jacobi != NULL) {
             cusolverDnDestroyGesvdjInfo(state->svd_jacobi);
         }
@@ -114,8 +126,11 @@ static bool describe_device(kt_lane *lane, kt_device *device) {
                    properties.name, properties.major, properties.minor, cudaGetErrorString(probe));
     }
     state->has_pools = attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0;
+    state->shared_bytes = attribute(lane, cudaDevAttrMaxSharedMemoryPerBlockOptin);
     device->memory_bytes = (int64_t)properties.totalGlobalMem;
     device->tuning = tuning;
+    device->tuning.vendor_product_limit =
+        kt_min(tuning.vendor_product_limit, device->memory_bytes / MEMORY_PER_PRODUCT);
     device->tuning.fast_double =
         attribute(lane, cudaDevAttrSingleToDoublePrecisionPerfRatio) <= FAST_DOUBLE_RATIO;
     snprintf(device->name, KT_TEXT_SIZE, "%s", properties.name);

@@ -1,5 +1,6 @@
 /* The CUDA backend's table. */
 #include "backends/cuda/lane.h"
+#include "backends/cuda/sparse/slots.h"
 
 const kt_backend *ketla_backend_table(void) {
     static const kt_element_table elements = {
@@ -25,6 +26,26 @@ const kt_backend *ketla_backend_table(void) {
         .eigh_workspace = cuda_eigh_workspace,
         .svd_workspace = cuda_svd_workspace,
     };
+    static const kt_sparse_table sparse = {
+        .inspect = cuda_inspect,
+        .checksum = cuda_checksum,
+        .gather_indices = cuda_gather_indices,
+        .rank_indices = cuda_rank_indices,
+        .sort = cuda_sort,
+        .count_kept = cuda_count_kept,
+        .gather_kept = cuda_gather_kept,
+        .scatter = cuda_scatter,
+        .count_sum = cuda_count_sum,
+        .add = cuda_add,
+        .kron = cuda_kron,
+        .multiply_rows = cuda_multiply_rows,
+        .multiply_scattered = cuda_multiply_scattered,
+        .count_products = cuda_count_products,
+        .plan_product = cuda_plan_product,
+        .product = cuda_sparse_product,
+        .vendor_product = cuda_vendor_product,
+        .substitute = cuda_substitute,
+    };
     static const kt_backend table = {
         .version = KT_TABLE_VERSION,
         .lanes = &cuda_lanes,
@@ -32,6 +53,7 @@ const kt_backend *ketla_backend_table(void) {
         .elements = &elements,
         .blas = &cuda_blas,
         .factors = &factors,
+        .sparse = &sparse,
     };
     return &table;
 }

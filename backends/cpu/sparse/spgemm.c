@@ -24,14 +24,17 @@ static inline void *workspace_of(const spgemm_job *job, cpu_range range) {
 #define TEMPLATE "backends/cpu/sparse/spgemm_template.h"
 #include "backends/cpu/sparse/each_type.h"
 
+static inline int64_t length_of_row(const ketla_sparse *a, int64_t row) {
+    return kt_index(kt_offsets(*a), row + 1) - kt_index(kt_offsets(*a), row);
+}
+
 static void count_row_products(void *argument, cpu_range range) {
     const spgemm_job job = *(const spgemm_job *)argument;
     for (int64_t i = range.first; i < range.end; i++) {
         int64_t end = kt_index(kt_offsets(job.a), i + 1);
         int64_t products = 0;
         for (int64_t p = kt_index(kt_offsets(job.a), i); p < end; p++) {
-            int64_t k = kt_index(kt_col_indices(job.a), p);
-            products += kt_index(kt_offsets(job.b), k + 1) - kt_index(kt_offsets(job.b), k);
+            products += length_of_row(&job.b, kt_index(kt_col_indices(job.a), p));
         }
         job.counts[i] = products;
     }
@@ -54,9 +57,13 @@ static void count_row_entries(void *argument, cpu_range range) {
             memset(stamps, 0, (size_t)job.bytes_per_thread);
         }
         uint32_t stamp = ++*last_stamp;
+        int64_t p = kt_index(kt_offsets(job.a), i);
         int64_t end = kt_index(kt_offsets(job.a), i + 1);
         int64_t count = 0;
-        for (int64_t p = kt_index(kt_offsets(job.a), i); p < end && count < job.b.cols; p++) {
+        if (end - p == 1) {
+            count = length_of_row(&job.b, kt_index(kt_col_indices(job.a), p++));
+        }
+        for (; p < end && count < job.b.cols; p++) {
             int64_t k = kt_index(kt_col_indices(job.a), p);
             int64_t last = kt_index(kt_offsets(job.b), k + 1);
             for (int64_t q = kt_index(kt_offsets(job.b), k); q < last; q++) {

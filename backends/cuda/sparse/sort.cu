@@ -1,0 +1,106 @@
+// Sorting triplets: stable radix sorts of their positions by column and then by row.
+#include <cub/device/device_radix_sort.cuh>
+
+#include "backends/cuda/sparse/view.cuh"
+
+namespace ketla {
+
+// Word is as narrow as the count and the extents allow.
+template <typename Word>
+struct Sorter {
+    kt_lane *lane;
+    int64_t count;
+    cub::DoubleBuffer<Word> keys, positions;
+    bool started = false;
+
+    Sorter(kt_lane *lane, int64_t count)
+        : lane(lane), count(count), keys(take<Word>(lane, count), take<Word>(lane, count)),
+          positions(take<Word>(lane, count), take<Word>(lane, count)) {}
+
+    void sort_by(Indices indices, int64_t extent) {
+        Word *key = keys.Current();
+        Word *position = positions.Current();
+        bool first = !started;
+        started = true;
+        for_each(lane, count, [=] __device__(int64_t i) {
+            position[i] = first ? static_cast<Word>(i) : position[i];
+            key[i] = static_cast<Word>(indices[static_cast<int64_t>(position[i])]);
+        });
+        int bits = 64 - __builtin_clzll(static_cast<uint64_t>(extent - 1) | 1);
+        size_t bytes = 0;
+        auto run = [&](void *workspace) {
+            return lane->status == KETLA_OK &&
+                   cuda_check(lane, "a radix sort",
+                              cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, positions,
+                                                              static_cast<Word>(count), 0, bits,
+                                                              stream_of(lane)));
+        };
+        // CUB would take an error that the host program left behind for its own.
+        cudaGetLastError();
+        if (run(nullptr)) {
+            run(take<char>(lane, static_cast<int64_t>(bytes)));
+        }
+    }
+};
+
+// The entries in sorted order. `places` has where each goes; null if none repeats.
+template <typename Word>
+struct Sorted {
+    Sparse source;
+    const Word *rows, *positions;
+    int64_t *places;
+
+    __device__ int64_t col(int64_t i) const {
+        return source.col_indices[static_cast<int64_t>(positions[i])];
+    }
+
+    __device__ bool is_repeat(int64_t i) const {
+        return places != nullptr && i < source.count && places[i] == places[i + 1];
+    }
+};
+
+template <typename V, typename Word>
+void sum_repeats(kt_lane *lane, Sorted<Word> sorted, Sparse target) {
+    for_each(lane, sorted.source.count, [=] __device__(int64_t i) {
+        if (sorted.is_repeat(i)) {
+            return;
+        }
+        V sum = sorted.source.template at<V>(static_cast<int64_t>(sorted.positions[i]));
+        for (int64_t k = i + 1; sorted.is_repeat(k); k++) {
+            sum = sum + sorted.source.template at<V>(static_cast<int64_t>(sorted.positions[k]));
+        }
+        int64_t place = sorted.places != nullptr ? sorted.places[i] : i;
+        target.row_indices.set(place, static_cast<int64_t>(sorted.rows[i]));
+        target.col_indices.set(place, sorted.col(i));
+        target.at<V>(place) = sum;
+    });
+}
+
+template <typename Word>
+int64_t sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target) {
+    Sorter<Word> sorter(lane, source.count);
+    if (!by_columns) {
+        sorter.sort_by(kt_col_indices(source), source.cols);
+    }
+    sorter.sort_by(kt_row_indices(source), source.rows);
+    Sorted<Word> sorted = {source, sorter.keys.Current(), sorter.positions.Current(),
+                           by_columns ? nullptr : take<int64_t>(lane, source.count + 1)};
+    if (sorted.places != nullptr) {
+        for_each(lane, source.count, [=] __device__(int64_t i) {
+            sorted.places[i] = i == 0 || sorted.rows[i] != sorted.rows[i - 1] ||
+                               sorted.col(i) != sorted.col(i - 1);
+        });
+        accumulate(lane, sorted.places, source.count);
+    }
+    with_value(source.dtype,
+               [&](auto value) { sum_repeats<decltype(value)>(lane, sorted, target); });
+    return sorted.places != nullptr ? fetch(lane, sorted.places + source.count) : source.count;
+}
+
+} // namespace ketla
+
+int64_t cuda_sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target) {
+    bool narrow = kt_max(source.count, kt_max(source.rows, source.cols)) <= INT32_MAX;
+    return (narrow ? ketla::sort<uint32_t> : ketla::sort<uint64_t>)(lane, source, by_columns,
+                                                                    target);
+}

@@ -1,0 +1,230 @@
+// The sparse product: sizing up the rows, binning them, and running each bin's kernel.
+#include "backends/cuda/sparse/spgemm.cuh"
+
+namespace ketla {
+namespace {
+
+using Word = unsigned long long;
+
+constexpr int longest_group_walk = 256; // steps that a group may take one after another
+constexpr int columns_per_key = 256;    // up to here a bitmap is cheaper than a table and a sort
+constexpr int heavy_products = 1 << 15;
+constexpr int binning_threads = 1024;
+
+// So few rows do not fill the device, and rather join the next bin's launch.
+constexpr int64_t few_for_groups = 2048;
+constexpr int64_t few_for_blocks = 512;
+
+static_assert(int{bin_count} <= int{KT_PRODUCT_NOTES}, "the plan's notes are the sizes of the bins");
+
+__device__ int64_t sum_lengths(const Sparse &a, const Sparse &b, int64_t first, int64_t end,
+                               int step) {
+    int64_t sum = 0;
+#pragma unroll 4
+    for (int64_t p = first; p < end; p += step) {
+        int64_t k = a.col_indices[p];
+        sum += b.offsets[k + 1] - b.offsets[k];
+    }
+    return sum;
+}
+
+// `lanes` threads take a row, and the whole warp a long one.
+__global__ void products_kernel(Sparse a, Sparse b, int lanes, int64_t *products) {
+    int shift = __ffs(lanes) - 1;
+    int height = block_threads >> shift;
+    int lane = static_cast<int>(threadIdx.x % warp_threads);
+    int member = lane & (lanes - 1);
+    for (int64_t top = int64_t{blockIdx.x} * height; top < a.rows;
+         top += int64_t{gridDim.x} * height) {
+        int64_t row = top + (threadIdx.x >> shift);
+        int64_t first = a.offsets[min(row, a.rows)];
+        int64_t end = a.offsets[min(row + 1, a.rows)];
+        bool is_long = end - first > warp_threads * lanes;
+        int64_t sum = count_over_lanes(
+            sum_lengths(a, b, first + member, is_long ? first : end, lanes), lanes);
+        for (unsigned rest = __ballot_sync(whole_warp, is_long && member == 0); rest != 0;
+             rest &= rest - 1) {
+            int leader = __ffs(rest) - 1;
+            int64_t part = sum_lengths(a, b, __shfl_sync(whole_warp, first, leader) + lane,
+                                       __shfl_sync(whole_warp, end, leader), warp_threads);
+            part = count_over_lanes(part, warp_threads);
+            sum = lane == leader ? part : sum;
+        }
+        if (row < a.rows && member == 0) {
+            products[row] = sum;
+        }
+    }
+}
+
+void find_products(kt_lane *lane, ketla_sparse a, ketla_sparse b, int64_t *products) {
+    int lanes = threads_for(divide_up(a.count, 4 * a.rows), warp_threads);
+    launch(lane, products_kernel, divide_up(a.rows, block_threads / lanes), block_threads,
+           Sparse(a), Sparse(b), lanes, products);
+}
+
+struct Tally {
+    Word rows[bin_count], placed[bin_count];
+    Word size; // the products when counting, else the entries
+};
+
+struct Binning {
+    Indices a_offsets;
+    int64_t rows, cols;
+    const int64_t *products;
+    int64_t *entries;
+    bool counting;
+    Tally *tally;
+
+    __device__ int64_t size_of(int64_t row) const {
+        return counting ? products[row] : entries[row];
+    }
+
+    __device__ int bin_of(int64_t row) const {
+        int64_t size = min(size_of(row), cols);
+        int64_t steps = a_offsets[row + 1] - a_offsets[row] + products[row] / warp_threads;
+        int bin = 0;
+#pragma unroll
+        for (int smaller = 0; smaller < bitmap_bin; smaller++) {
+            bin += size > largest_row(counting, smaller);
+        }
+        if (bin == empty_bin || (bin < first_hash_bin && steps <= longest_group_walk)) {
+            return bin;
+        }
+        if (bin < bitmap_bin && cols > columns_per_key * max(size, steps)) {
+            return max(bin, int{first_hash_bin});
+        }
+        return products[row] > heavy_products ? heavy_bin : bitmap_bin;
+    }
+};
+
+// Counts a row into its bin, and gives its place among the block's rows of that bin.
+__device__ int enter_bin(int *rows_in_block, int bin) {
+    unsigned lane = threadIdx.x % warp_threads;
+    unsigned peers = __match_any_sync(whole_warp, bin);
+    int leader = __ffs(peers) - 1;
+    int first = 0;
+    if (static_cast<int>(lane) == leader) {
+        first = atomicAdd(&rows_in_block[bin], __popc(peers));
+    }
+    return __shfl_sync(whole_warp, first, leader) + __popc(peers & ((1U << lane) - 1));
+}
+
+// Without a list it tallies the bins; with one it lists their rows, each block's together, so that
+// neighbours still share the cache.
+__global__ void __launch_bounds__(binning_threads) binning_kernel(Binning job, int64_t *list) {
+    __shared__ int rows_in_block[bin_count + 1];
+    __shared__ Word starts[bin_count];
+    int thread = static_cast<int>(threadIdx.x);
+    Word size = 0;
+    for (int64_t top = int64_t{blockIdx.x} * binning_threads; top < job.rows;
+         top += int64_t{gridDim.x} * binning_threads) {
+        int64_t row = top + thread;
+        int bin = row < job.rows ? job.bin_of(row) : bin_count;
+        if (thread <= bin_count) {
+            rows_in_block[thread] = 0;
+        }
+        __syncthreads();
+        int place = enter_bin(rows_in_block, bin);
+        __syncthreads();
+        if (thread < bin_count && rows_in_block[thread] > 0) {
+            Word *counters = list == nullptr ? job.tally->rows : job.tally->placed;
+            Word start = atomicAdd(&counters[thread], static_cast<Word>(rows_in_block[thread]));
+            for (int before = 0; list != nullptr && before < thread; before++) {
+                start += job.tally->rows[before];
+            }
+            starts[thread] = start;
+        }
+        __syncthreads();
+        if (row < job.rows && list != nullptr) {
+            list[starts[bin] + place] = row;
+        } else if (row < job.rows) {
+            size += static_cast<Word>(job.size_of(row));
+        }
+        if (bin == empty_bin && job.counting) {
+            job.entries[row] = 0;
+        }
+    }
+    size = count_over_lanes(size, warp_threads);
+    if (thread % warp_threads == 0 && size != 0) {
+        atomicAdd(&job.tally->size, size);
+    }
+}
+
+bool has_one_bin(const int64_t *sizes, int64_t rows) {
+    bool found = false;
+    for (int bin = 0; bin < bin_count; bin++) {
+        found = found || sizes[bin] == rows;
+    }
+    return found;
+}
+
+// Writes the sizes of the bins to the plan's notes and their rows to its schedule. Gives the sum of
+// the rows' sizes.
+int64_t fill_bins(kt_lane *lane, const Binning &job, kt_product_plan *plan) {
+    int64_t blocks = divide_up(job.rows, binning_threads);
+    launch(lane, binning_kernel, kt_min(blocks, 512), binning_threads, job,
+           static_cast<int64_t *>(nullptr));
+    Tally tally = fetch(lane, job.tally);
+    for (int bin = 0; bin < bin_count; bin++) {
+        plan->notes[bin] = static_cast<int64_t>(tally.rows[bin]);
+    }
+    if (!has_one_bin(plan->notes, job.rows)) {
+        launch(lane, binning_kernel, blocks, binning_threads, job, plan->schedule);
+    }
+    return static_cast<int64_t>(tally.size);
+}
+
+void run_bins(kt_lane *lane, ketla_dtype dtype, Product job, const kt_product_plan *plan) {
+    const int64_t *sizes = plan->notes;
+    job.rows = has_one_bin(sizes, job.a.rows) ? nullptr : plan->schedule + sizes[empty_bin];
+    job.count = 0;
+    for (int bin = first_group_bin, next = 0; bin < bin_count; bin = next) {
+        for (next = bin + 1; next < bin_count && sizes[next] == 0; next++) {
+        }
+        job.count += sizes[bin];
+        bool few = job.count <= (next < first_hash_bin ? few_for_groups : few_for_blocks);
+        if (job.count == 0 || (next < bin_count && (few || bin == bitmap_bin))) {
+            continue;
+        }
+        if (bin < first_hash_bin) {
+            run_groups(lane, dtype, bin, job);
+        } else if (bin < bitmap_bin) {
+            run_block_tables(lane, dtype, bin, job);
+        } else {
+            run_bitmaps(lane, dtype, job);
+        }
+        job.rows = job.rows != nullptr ? job.rows + job.count : nullptr;
+        job.count = 0;
+    }
+}
+
+} // namespace
+} // namespace ketla
+
+using namespace ketla;
+
+void cuda_count_products(kt_lane *lane, ketla_sparse a, ketla_sparse b, int64_t *before) {
+    find_products(lane, a, b, before);
+    accumulate(lane, before, a.rows);
+}
+
+void cuda_plan_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, kt_product_plan *plan) {
+    int64_t *products = take<int64_t>(lane, a.rows);
+    Tally *tallies = take_zeros<Tally>(lane, 2);
+    if (tallies == nullptr) {
+        return;
+    }
+    find_products(lane, a, b, products);
+    Binning binning = {kt_offsets(a), a.rows, b.cols, products, plan->offsets, true, tallies};
+    plan->products = fill_bins(lane, binning, plan);
+    run_bins(lane, 0, {a, b, ketla_sparse{}, plan->offsets, nullptr, 0, false}, plan);
+    binning.counting = false;
+    binning.tally++;
+    plan->count = fill_bins(lane, binning, plan);
+    accumulate(lane, plan->offsets, a.rows);
+}
+
+void cuda_sparse_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, const kt_product_plan *plan,
+                         bool repeatable, ketla_sparse c) {
+    run_bins(lane, c.dtype, {a, b, c, plan->offsets, nullptr, 0, repeatable}, plan);
+}
