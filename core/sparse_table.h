@@ -49,9 +49,10 @@ typedef struct kt_sparse_table {
                          int64_t count, kt_indices target);
 
     /* From COO with entries to canonical COO with as much room, and gives its count. Repeats add up
-     * in their stored order. `by_columns` says that the source is sorted by column, and has no
-     * repeats. Time and memory do not depend on the extents. */
-    int64_t (*sort)(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target);
+     * in their stored order. Time and memory do not depend on the extents. */
+    int64_t (*sort)(kt_lane *lane, ketla_sparse source, ketla_sparse target);
+    /* For rows with entries; writes all arrays of the rows c = a^T. */
+    void (*transpose)(kt_lane *lane, ketla_sparse a, ketla_sparse c);
 
     /* The offsets, a.rows + 1 of them, of the entries of any view whose modulus is not at most the
      * threshold; gives their count. Then their columns and values, into c, which has those offsets.

@@ -16,14 +16,11 @@ void kt_write_offsets(kt_lane *lane, ketla_sparse a, kt_indices offsets) {
 void kt_write_row_indices(kt_lane *lane, ketla_sparse a, kt_indices rows) {
     if (a.format == KETLA_COO) {
         kt_copy_indices(lane, kt_row_indices(a), a.count, rows);
-    } else if (kt_ok(lane)) {
-        /* An entry's row is the number of rows whose last position is below its own. */
-        kt_indices last_positions = kt_indices_from(kt_offsets(a), 1);
-        last_positions.base++;
-        KT_CALL_SLOT(lane, a.count > 0,
-                     kt_sparse_slots(lane)->rank_indices(lane, last_positions, a.rows,
-                                                         kt_counting(), a.count, rows));
+        return;
     }
+    KT_CALL_SLOT(lane, a.count > 0,
+                 kt_sparse_slots(lane)->rank_indices(lane, kt_last_positions(a), a.rows,
+                                                     kt_counting(), a.count, rows));
 }
 
 ketla_sparse kt_sparse_expanded(kt_lane *lane, ketla_sparse a) {
@@ -50,17 +47,38 @@ static ketla_sparse sort(kt_lane *lane, ketla_sparse a) {
                                    kt_bits_for(kt_max(a.rows, a.cols)), NULL, NULL, NULL);
     ketla_sparse sorted = kt_sparse_scratch(lane, shape);
     kt_mark mark = kt_scratch_mark(lane);
-    bool by_columns = a.format == KETLA_CSC && kt_is_canonical(a);
+
     ketla_sparse source = kt_sparse_expanded(lane, a);
     source.flags = 0;
     KT_CALL_SLOT(lane, a.count > 0,
-                 sorted.count = kt_sparse_slots(lane)->sort(lane, source, by_columns, sorted));
+                 sorted.count = kt_sparse_slots(lane)->sort(lane, source, sorted));
     kt_scratch_release(lane, mark);
     sorted.flags = KETLA_FLAG_CANONICAL | (a.flags & KETLA_FLAG_CONJUGATE);
     return sorted;
 }
 
+/* With far more rows than entries, their offsets would cost more than a sort. */
+bool kt_is_transposable(ketla_sparse a) {
+    return a.format == KETLA_CSC && kt_is_canonical(a) && a.count > 0 && a.rows / 4 <= a.count;
+}
+
+ketla_sparse kt_write_rows(kt_lane *lane, ketla_sparse a, ketla_sparse rows) {
+    ketla_sparse stored = ketla_sparse_transpose(a);
+    stored.flags = rows.flags = KETLA_FLAG_CANONICAL;
+    KT_CALL_SLOT(lane, true, kt_sparse_slots(lane)->transpose(lane, stored, rows));
+    ketla_matrix values = ketla_sparse_values(rows);
+    if (kt_is_conjugated(ketla_sparse_values(a))) {
+        kt_copy(lane, ketla_conjugate(values), values);
+    }
+    return rows;
+}
+
 ketla_sparse kt_sparse_sorted(kt_lane *lane, ketla_sparse a) {
+    if (kt_is_transposable(a)) {
+        int32_t bits = kt_bits_for(kt_max(a.count, a.cols));
+        ketla_sparse shape = ketla_csr(a.dtype, a.rows, a.cols, a.count, bits, NULL, NULL, NULL);
+        return kt_write_rows(lane, a, kt_sparse_scratch(lane, shape));
+    }
     if (a.format == KETLA_CSC || !kt_is_canonical(a)) {
         a = sort(lane, a);
     }

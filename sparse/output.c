@@ -109,8 +109,9 @@ ketla_sparse kt_output_columns(kt_lane *lane, const kt_output *output) {
                                    kt_bits_for(staged.rows), NULL, NULL, NULL);
     shape.offset_bits = 64;
     shape.flags = KETLA_FLAG_CANONICAL;
-    /* Sorting it takes as much again, twice over. */
-    check_memory(lane, output, kt_size_product(kt_sparse_bytes(shape), 4));
+    /* An output that was just allocated has yet to take up its pages. */
+    check_memory(lane, output,
+                 kt_size_product(kt_sparse_bytes(shape), kt_is_new(output->given) ? 2 : 1));
     return kt_sparse_scratch(lane, shape);
 }
 
@@ -136,7 +137,13 @@ void kt_close_output(kt_lane *lane, kt_output *output, ketla_sparse source) {
 }
 
 void kt_convert(kt_lane *lane, ketla_sparse source, kt_output *output) {
-    ketla_sparse sorted = kt_sparse_sorted(lane, kt_transposed_if(output->transposed, source));
+    source = kt_transposed_if(output->transposed, source);
+    if (kt_is_transposable(source) && source.dtype == output->result.dtype) {
+        kt_reserve_output(lane, output, source.count);
+        kt_close_output(lane, output, kt_write_rows(lane, source, kt_output_rows(lane, output)));
+        return;
+    }
+    ketla_sparse sorted = kt_sparse_sorted(lane, source);
     kt_reserve_output(lane, output, sorted.count);
     kt_close_output(lane, output, sorted);
 }

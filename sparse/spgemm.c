@@ -96,7 +96,9 @@ static void numeric_phase(kt_lane *lane, const kt_product_operands *operands,
     bool direct = plan->transposed == output->transposed;
     ketla_sparse c = direct ? kt_output_rows(lane, output) : kt_output_columns(lane, output);
     fill_rows(lane, operands, plan, c, report);
-    kt_close_output(lane, output, direct ? c : kt_sparse_sorted(lane, ketla_sparse_transpose(c)));
+    kt_close_output(
+        lane, output,
+        direct ? c : kt_write_rows(lane, ketla_sparse_transpose(c), kt_output_rows(lane, output)));
 }
 
 static int64_t plan_words(const ketla_spgemm_plan *plan) {

@@ -3,7 +3,7 @@ add_library(ketla_cpu_table OBJECT
   bidiagonal.c blas.c eigen.c elements.c factors.c lanes.c memory.c reductions.c reflectors.c
   runs.c svd.c svd_bidiagonal.c table.c threads.c
   sparse/column_set.c sparse/combine.c sparse/dense.c sparse/indices.c sparse/ranges.c sparse/sort.c
-  sparse/spgemm.c sparse/spmm.c sparse/substitute.c)
+  sparse/spgemm.c sparse/spmm.c sparse/substitute.c sparse/transpose.c)
 target_link_libraries(ketla_cpu_table PRIVATE ketla_settings PUBLIC ketla_lapack)
 
 ketla_add_backend(cpu plugin.c)

@@ -36,6 +36,7 @@ static const kt_sparse_table sparse = {
     .gather_indices = cpu_gather_indices,
     .rank_indices = cpu_rank_indices,
     .sort = cpu_sort,
+    .transpose = cpu_transpose,
     .count_kept = cpu_count_kept,
     .gather_kept = cpu_gather_kept,
     .scatter = cpu_scatter,

@@ -32,6 +32,7 @@ const kt_backend *ketla_backend_table(void) {
         .gather_indices = cuda_gather_indices,
         .rank_indices = cuda_rank_indices,
         .sort = cuda_sort,
+        .transpose = cuda_transpose,
         .count_kept = cuda_count_kept,
         .gather_kept = cuda_gather_kept,
         .scatter = cuda_scatter,

@@ -11,7 +11,8 @@ void cpu_gather_indices(kt_lane *lane, kt_indices table, kt_indices positions, i
 void cpu_rank_indices(kt_lane *lane, kt_indices sorted, int64_t length, kt_indices keys,
                       int64_t count, kt_indices target);
 
-int64_t cpu_sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target);
+int64_t cpu_sort(kt_lane *lane, ketla_sparse source, ketla_sparse target);
+void cpu_transpose(kt_lane *lane, ketla_sparse a, ketla_sparse c);
 
 int64_t cpu_count_kept(kt_lane *lane, ketla_matrix a, double threshold, int64_t *offsets);
 void cpu_gather_kept(kt_lane *lane, ketla_matrix a, double threshold, ketla_sparse c);

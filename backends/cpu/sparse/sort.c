@@ -75,14 +75,10 @@ static bool count_buckets(kt_lane *lane, sort_job *job) {
     return true;
 }
 
-int64_t cpu_sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target) {
+int64_t cpu_sort(kt_lane *lane, ketla_sparse source, ketla_sparse target) {
     sort_job job = {source, .target = target};
     if (!count_buckets(lane, &job)) {
         return 0;
-    }
-    if (by_columns && job.shift == 0) {
-        OF_TYPE(source.dtype, distribute)(&job);
-        return source.count;
     }
     job.records =
         lane->workspace(lane, KETLA_DEVICE, kt_size_product(source.count, sizeof(record)));

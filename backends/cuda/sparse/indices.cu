@@ -16,7 +16,7 @@ struct Inspection {
 };
 
 __device__ void add_over_grid(Word *total, Word own) {
-    own = count_over_lanes(own, warp_threads);
+    own = sum_over_lanes(own, 1, warp_threads);
     if (threadIdx.x % warp_threads == 0 && own != 0) {
         atomicAdd(total, own);
     }

@@ -15,7 +15,8 @@ void cuda_gather_indices(kt_lane *lane, kt_indices table, kt_indices positions, 
 void cuda_rank_indices(kt_lane *lane, kt_indices sorted, int64_t length, kt_indices keys,
                        int64_t count, kt_indices target);
 
-int64_t cuda_sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target);
+int64_t cuda_sort(kt_lane *lane, ketla_sparse source, ketla_sparse target);
+void cuda_transpose(kt_lane *lane, ketla_sparse a, ketla_sparse c);
 
 int64_t cuda_count_kept(kt_lane *lane, ketla_matrix a, double threshold, int64_t *offsets);
 void cuda_gather_kept(kt_lane *lane, ketla_matrix a, double threshold, ketla_sparse c);

@@ -1,4 +1,4 @@
-// Sorting triplets: stable radix sorts of their positions by column and then by row.
+// Sorting triplets and transposing, by stable radix sorts of the entries' positions.
 #include <cub/device/device_radix_sort.cuh>
 
 #include "backends/cuda/sparse/view.cuh"
@@ -43,7 +43,7 @@ struct Sorter {
     }
 };
 
-// The entries in sorted order. `places` has where each goes; null if none repeats.
+// The entries in sorted order. `places` has where each goes.
 template <typename Word>
 struct Sorted {
     Sparse source;
@@ -55,7 +55,7 @@ struct Sorted {
     }
 
     __device__ bool is_repeat(int64_t i) const {
-        return places != nullptr && i < source.count && places[i] == places[i + 1];
+        return i < source.count && places[i] == places[i + 1];
     }
 };
 
@@ -69,7 +69,7 @@ void sum_repeats(kt_lane *lane, Sorted<Word> sorted, Sparse target) {
         for (int64_t k = i + 1; sorted.is_repeat(k); k++) {
             sum = sum + sorted.source.template at<V>(static_cast<int64_t>(sorted.positions[k]));
         }
-        int64_t place = sorted.places != nullptr ? sorted.places[i] : i;
+        int64_t place = sorted.places[i];
         target.row_indices.set(place, static_cast<int64_t>(sorted.rows[i]));
         target.col_indices.set(place, sorted.col(i));
         target.at<V>(place) = sum;
@@ -77,30 +77,62 @@ void sum_repeats(kt_lane *lane, Sorted<Word> sorted, Sparse target) {
 }
 
 template <typename Word>
-int64_t sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target) {
+int64_t sort(kt_lane *lane, ketla_sparse source, ketla_sparse target) {
     Sorter<Word> sorter(lane, source.count);
-    if (!by_columns) {
-        sorter.sort_by(kt_col_indices(source), source.cols);
-    }
+    sorter.sort_by(kt_col_indices(source), source.cols);
     sorter.sort_by(kt_row_indices(source), source.rows);
     Sorted<Word> sorted = {source, sorter.keys.Current(), sorter.positions.Current(),
-                           by_columns ? nullptr : take<int64_t>(lane, source.count + 1)};
-    if (sorted.places != nullptr) {
-        for_each(lane, source.count, [=] __device__(int64_t i) {
-            sorted.places[i] = i == 0 || sorted.rows[i] != sorted.rows[i - 1] ||
-                               sorted.col(i) != sorted.col(i - 1);
-        });
-        accumulate(lane, sorted.places, source.count);
+                           take<int64_t>(lane, source.count + 1)};
+    if (sorted.places == nullptr) {
+        return 0;
     }
+    for_each(lane, source.count, [=] __device__(int64_t i) {
+        sorted.places[i] =
+            i == 0 || sorted.rows[i] != sorted.rows[i - 1] || sorted.col(i) != sorted.col(i - 1);
+    });
+    accumulate(lane, sorted.places, source.count);
     with_value(source.dtype,
                [&](auto value) { sum_repeats<decltype(value)>(lane, sorted, target); });
-    return sorted.places != nullptr ? fetch(lane, sorted.places + source.count) : source.count;
+    return fetch(lane, sorted.places + source.count);
+}
+
+template <typename V, typename Word>
+void move_entries(kt_lane *lane, Sparse a, const Word *rows, const Word *positions, Sparse c) {
+    for_each(lane, a.count, [=] __device__(int64_t i) {
+        Word p = positions[i];
+        Word row = rows[p];
+        c.at<V>(i) = a.at<V>(static_cast<int64_t>(p));
+        c.col_indices.set(i, static_cast<int64_t>(row));
+    });
+}
+
+template <typename Word>
+void transpose(kt_lane *lane, ketla_sparse a, ketla_sparse c) {
+    Sorter<Word> sorter(lane, a.count);
+    sorter.sort_by(kt_col_indices(a), a.cols);
+    constexpr int bits = 8 * sizeof(Word);
+    cuda_rank_indices(lane, kt_make_indices(sorter.keys.Current(), bits, 0), a.count, kt_counting(),
+                      c.rows + 1, kt_offsets(c));
+    Word *rows = sorter.keys.Alternate();
+    cuda_rank_indices(lane, kt_last_positions(a), a.rows, kt_counting(), a.count,
+                      kt_make_indices(rows, bits, 0));
+    with_value(a.dtype, [&](auto value) {
+        move_entries<decltype(value), Word>(lane, a, rows, sorter.positions.Current(), c);
+    });
+}
+
+static bool is_narrow(ketla_sparse a) {
+    return kt_max(a.count, kt_max(a.rows, a.cols)) <= INT32_MAX;
 }
 
 } // namespace ketla
 
-int64_t cuda_sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target) {
-    bool narrow = kt_max(source.count, kt_max(source.rows, source.cols)) <= INT32_MAX;
-    return (narrow ? ketla::sort<uint32_t> : ketla::sort<uint64_t>)(lane, source, by_columns,
-                                                                    target);
+using namespace ketla;
+
+int64_t cuda_sort(kt_lane *lane, ketla_sparse source, ketla_sparse target) {
+    return (is_narrow(source) ? sort<uint32_t> : sort<uint64_t>)(lane, source, target);
+}
+
+void cuda_transpose(kt_lane *lane, ketla_sparse a, ketla_sparse c) {
+    (is_narrow(a) ? transpose<uint32_t> : transpose<uint64_t>)(lane, a, c);
 }

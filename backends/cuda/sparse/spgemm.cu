@@ -15,42 +15,21 @@ constexpr int binning_threads = 1024;
 constexpr int64_t few_for_groups = 2048;
 constexpr int64_t few_for_blocks = 512;
 
-static_assert(int{bin_count} <= int{KT_PRODUCT_NOTES}, "the plan's notes are the sizes of the bins");
+static_assert(int{bin_count} <= int{KT_PRODUCT_NOTES},
+              "the plan's notes are the sizes of the bins");
 
-__device__ int64_t sum_lengths(const Sparse &a, const Sparse &b, int64_t first, int64_t end,
-                               int step) {
-    int64_t sum = 0;
-#pragma unroll 4
-    for (int64_t p = first; p < end; p += step) {
-        int64_t k = a.col_indices[p];
-        sum += b.offsets[k + 1] - b.offsets[k];
-    }
-    return sum;
-}
-
-// `lanes` threads take a row, and the whole warp a long one.
 __global__ void products_kernel(Sparse a, Sparse b, int lanes, int64_t *products) {
     int shift = __ffs(lanes) - 1;
     int height = block_threads >> shift;
-    int lane = static_cast<int>(threadIdx.x % warp_threads);
-    int member = lane & (lanes - 1);
     for (int64_t top = int64_t{blockIdx.x} * height; top < a.rows;
          top += int64_t{gridDim.x} * height) {
         int64_t row = top + (threadIdx.x >> shift);
-        int64_t first = a.offsets[min(row, a.rows)];
-        int64_t end = a.offsets[min(row + 1, a.rows)];
-        bool is_long = end - first > warp_threads * lanes;
-        int64_t sum = count_over_lanes(
-            sum_lengths(a, b, first + member, is_long ? first : end, lanes), lanes);
-        for (unsigned rest = __ballot_sync(whole_warp, is_long && member == 0); rest != 0;
-             rest &= rest - 1) {
-            int leader = __ffs(rest) - 1;
-            int64_t part = sum_lengths(a, b, __shfl_sync(whole_warp, first, leader) + lane,
-                                       __shfl_sync(whole_warp, end, leader), warp_threads);
-            part = count_over_lanes(part, warp_threads);
-            sum = lane == leader ? part : sum;
-        }
-        if (row < a.rows && member == 0) {
+        int64_t sum = sum_row<int64_t>(lanes, a.offsets[min(row, a.rows)],
+                                       a.offsets[min(row + 1, a.rows)], [&](int64_t p) {
+                                           int64_t k = a.col_indices[p];
+                                           return b.offsets[k + 1] - b.offsets[k];
+                                       });
+        if (row < a.rows && (threadIdx.x & (lanes - 1)) == 0) {
             products[row] = sum;
         }
     }
@@ -81,12 +60,14 @@ struct Binning {
 
     __device__ int bin_of(int64_t row) const {
         int64_t size = min(size_of(row), cols);
-        int64_t steps = a_offsets[row + 1] - a_offsets[row] + products[row] / warp_threads;
+        int64_t length = a_offsets[row + 1] - a_offsets[row];
+        int64_t steps = length + products[row] / warp_threads;
         int bin = 0;
 #pragma unroll
         for (int smaller = 0; smaller < bitmap_bin; smaller++) {
             bin += size > largest_row(counting, smaller);
         }
+        bin += bin == merge_bin && length > most_merged;
         if (bin == empty_bin || (bin < first_hash_bin && steps <= longest_group_walk)) {
             return bin;
         }
@@ -144,7 +125,7 @@ __global__ void __launch_bounds__(binning_threads) binning_kernel(Binning job, i
             job.entries[row] = 0;
         }
     }
-    size = count_over_lanes(size, warp_threads);
+    size = sum_over_lanes(size, 1, warp_threads);
     if (thread % warp_threads == 0 && size != 0) {
         atomicAdd(&job.tally->size, size);
     }
@@ -178,7 +159,7 @@ void run_bins(kt_lane *lane, ketla_dtype dtype, Product job, const kt_product_pl
     const int64_t *sizes = plan->notes;
     job.rows = has_one_bin(sizes, job.a.rows) ? nullptr : plan->schedule + sizes[empty_bin];
     job.count = 0;
-    for (int bin = first_group_bin, next = 0; bin < bin_count; bin = next) {
+    for (int bin = merge_bin, next = 0; bin < bin_count; bin = next) {
         for (next = bin + 1; next < bin_count && sizes[next] == 0; next++) {
         }
         job.count += sizes[bin];
@@ -186,7 +167,9 @@ void run_bins(kt_lane *lane, ketla_dtype dtype, Product job, const kt_product_pl
         if (job.count == 0 || (next < bin_count && (few || bin == bitmap_bin))) {
             continue;
         }
-        if (bin < first_hash_bin) {
+        if (bin == merge_bin) {
+            run_merges(lane, dtype, job);
+        } else if (bin < first_hash_bin) {
             run_groups(lane, dtype, bin, job);
         } else if (bin < bitmap_bin) {
             run_block_tables(lane, dtype, bin, job);

@@ -12,16 +12,20 @@ namespace ketla {
 // A bin's kernel can also take the rows of any bin before it.
 enum Bin {
     empty_bin,
+    merge_bin,                            // a thread
     first_group_bin,                      // part of a warp, with a hash table
-    first_hash_bin = first_group_bin + 6, // a block, with a hash table
+    first_hash_bin = first_group_bin + 5, // a block, with a hash table
     bitmap_bin = first_hash_bin + 2,      // a block, with a bitmap over a window of columns
     heavy_bin,                            // the same, started first
     bin_count
 };
 
-// The largest row of each bin with a table: by its products when counting, else by its entries.
+constexpr int most_merged = 8; // the entries of a that a row of the merge bin may have
+
+// The largest row of each bin before the bitmaps: by its products when counting, else by its
+// entries.
 __host__ __device__ constexpr int largest_row(bool counting, int bin) {
-    constexpr int products[bitmap_bin] = {0, 16, 32, 128, 384, 768, 1536, 3072, 6144};
+    constexpr int products[bitmap_bin] = {0, 32, 32, 128, 384, 768, 1536, 3072, 6144};
     constexpr int entries[bitmap_bin] = {0, 16, 32, 64, 128, 256, 512, 1024, 4096};
     return counting ? products[bin] : entries[bin];
 }
@@ -96,6 +100,7 @@ struct alignas(16) ColumnTable {
 };
 
 // These count if the type is 0.
+void run_merges(kt_lane *lane, ketla_dtype dtype, const Product &job);
 void run_groups(kt_lane *lane, ketla_dtype dtype, int bin, const Product &job);
 void run_block_tables(kt_lane *lane, ketla_dtype dtype, int bin, const Product &job);
 void run_bitmaps(kt_lane *lane, ketla_dtype dtype, const Product &job);

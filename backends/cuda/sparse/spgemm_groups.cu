@@ -156,7 +156,7 @@ __device__ void run_row(const Product &job, int64_t row, RowTable<V, Size> &tabl
         int count = 0;
         walk_row<V, Lanes>(job, first, end,
                            [&](uint32_t col, V, V) { count += table.columns.insert(col, slot); });
-        count = count_over_lanes(count, Lanes);
+        count = sum_over_lanes(count, 1, Lanes);
         if (row >= 0 && lane == 0) {
             job.offsets[row] = count;
         }
@@ -199,8 +199,8 @@ void run_bin(kt_lane *lane, const Product &job) {
 template <typename V>
 void run_bins(kt_lane *lane, int bin, const Product &job) {
     constexpr void (*runs[])(kt_lane *, const Product &) = {
-        run_bin<V, 0, 8>,           run_bin<V, 1, 8>,  run_bin<V, 2, 16>, run_bin < V, 3,
-        is_counting<V> ? 16 : 32 >, run_bin<V, 4, 32>, run_bin<V, 5, 32>};
+        run_bin<V, 0, 8>,           run_bin<V, 1, 16>, run_bin < V,      2,
+        is_counting<V> ? 16 : 32 >, run_bin<V, 3, 32>, run_bin<V, 4, 32>};
     runs[bin - first_group_bin](lane, job);
 }
 

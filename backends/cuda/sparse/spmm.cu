@@ -1,5 +1,5 @@
-// Products of a sparse and a dense matrix.
-#include "backends/cuda/sparse/view.cuh"
+// Products of a sparse and a dense matrix: row by row, or for CSC and COO entry by entry.
+#include "backends/cuda/sparse/spmm.cuh"
 
 namespace ketla {
 
@@ -8,13 +8,12 @@ constexpr int loads_in_flight = 4;
 constexpr int wide_tile = 4;      // the columns of x that a thread takes at once
 constexpr int longest_share = 64; // the entries of a row that one thread may have to take
 
+// Below this, one launch matters more than an even load.
+constexpr int64_t fewest_for_tiles = 1 << 17;
+
 // `across` adjacent threads take adjacent columns of x, and `along` such teams share a row of a.
 template <typename V>
-struct RowProduct {
-    Sparse a;
-    typename V::Dense x, y;
-    int64_t columns;
-    ketla_scalar alpha, beta;
+struct RowProduct : DenseProduct<V> {
     int across, along;
 };
 
@@ -63,11 +62,7 @@ struct Sums {
         for (int t = 0; t < Tile; t++) {
             int64_t j = col + t * job.across;
             if (j < job.columns) {
-                V y = of[t].scaled(job.alpha);
-                if (job.beta.re != 0 || job.beta.im != 0) {
-                    y = y + V::from(job.y.get(row, j)).scaled(job.beta);
-                }
-                job.y.put(row, j, y.number());
+                job.store(row, j, of[t]);
             }
         }
     }
@@ -177,13 +172,15 @@ using namespace ketla;
 
 void cuda_multiply_rows(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
                         ketla_scalar beta, ketla_matrix y) {
+    if (a.count >= fewest_for_tiles && !kt_prefers_rows(x)) {
+        multiply_by_tiles(lane, alpha, a, x, beta, y);
+        return;
+    }
     with_value(a.dtype, [&](auto value) {
         using V = decltype(value);
-        using Dense = typename V::Dense;
         (a.index_bits == 32
              ? multiply_rows<V, int32_t>
-             : multiply_rows<V, int64_t>)(lane, {a, Dense(x), Dense(y), y.cols, alpha, beta, 1, 1},
-                                          kt_prefers_rows(x));
+             : multiply_rows<V, int64_t>)(lane, {{alpha, a, x, beta, y}, 1, 1}, kt_prefers_rows(x));
     });
 }
 

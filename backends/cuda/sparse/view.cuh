@@ -2,6 +2,8 @@
 #ifndef KETLA_BACKENDS_CUDA_SPARSE_VIEW_CUH
 #define KETLA_BACKENDS_CUDA_SPARSE_VIEW_CUH
 
+#include <type_traits>
+
 #include "backends/cuda/device_view.cuh"
 #include "backends/cuda/sparse/slots.h"
 
@@ -125,21 +127,44 @@ void with_value(ketla_dtype dtype, Body body) {
     }
 }
 
-// Sums over the lanes that differ only in the bits from `lowest` up to `lanes`.
-template <typename V>
-__device__ V sum_over_lanes(V value, int lowest, int lanes) {
+// Sums values or integers over the lanes that differ only in the bits from `lowest` up to `lanes`.
+template <typename T>
+__device__ T sum_over_lanes(T value, int lowest, int lanes) {
     for (int distance = lowest; distance < lanes; distance *= 2) {
-        value = value + value.map([=](auto x) { return __shfl_xor_sync(whole_warp, x, distance); });
+        auto exchange = [=](auto x) { return __shfl_xor_sync(whole_warp, x, distance); };
+        if constexpr (std::is_integral_v<T>) {
+            value += exchange(value);
+        } else {
+            value = value + value.map(exchange);
+        }
     }
     return value;
 }
 
-template <typename Integer>
-__device__ Integer count_over_lanes(Integer count, int lanes) {
-    for (int distance = 1; distance < lanes; distance *= 2) {
-        count += __shfl_xor_sync(whole_warp, count, distance);
+// Each group of `lanes` in a warp has a row, and its first lane gets the sum of term(p) over it. A
+// long row is shared by the whole warp.
+template <typename T, typename Position, typename Term>
+__device__ T sum_row(int lanes, Position first, Position end, Term term) {
+    auto add_up = [&](Position p, Position stop, int step) {
+        T sum = {};
+#pragma unroll 4
+        for (; p < stop; p += step) {
+            sum = sum + term(p);
+        }
+        return sum_over_lanes(sum, 1, step);
+    };
+    int lane = static_cast<int>(threadIdx.x % warp_threads);
+    int member = lane & (lanes - 1);
+    bool is_long = end - first > warp_threads * lanes;
+    T sum = add_up(first + member, is_long ? first : end, lanes);
+    for (unsigned rest = __ballot_sync(whole_warp, is_long && member == 0); rest != 0;
+         rest &= rest - 1) {
+        int leader = __ffs(rest) - 1;
+        T shared = add_up(__shfl_sync(whole_warp, first, leader) + lane,
+                          __shfl_sync(whole_warp, end, leader), warp_threads);
+        sum = lane == leader ? shared : sum;
     }
-    return count;
+    return sum;
 }
 
 // The sum over the lanes before this one in its group.

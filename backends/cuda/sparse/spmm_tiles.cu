@@ -1,0 +1,130 @@
+// CSR times a dense matrix, in tiles of equally many entries and row ends, so that the rows'
+// lengths do not matter (Merrill and Garland, SC 2016). A row is stored by the tile in which it
+// ends; what the tiles before have summed for it is added afterwards, in their order.
+#include <type_traits>
+
+#include "backends/cuda/sparse/spmm.cuh"
+
+namespace ketla {
+
+constexpr int items_per_thread = 8;
+constexpr int tile_items = block_threads * items_per_thread;
+constexpr int columns_per_pass = 16;
+
+template <typename V>
+struct Tiles {
+    int64_t count;
+    int64_t *first_rows; // and then the number of rows
+    V *carries;          // for each column and tile
+};
+
+// The number of each row's first item.
+struct RowItems {
+    Indices offsets;
+
+    __device__ int64_t operator[](int64_t row) const {
+        return offsets[row] + row;
+    }
+};
+
+// The matrix is read once, and should not push x out of the caches.
+template <typename V>
+__device__ V load_once(const V *address) {
+    using Word = std::conditional_t<sizeof(V) == 4, float,
+                                    std::conditional_t<sizeof(V) == 8, double, double2>>;
+    Word word = __ldcs(reinterpret_cast<const Word *>(address));
+    V value;
+    memcpy(&value, &word, sizeof value);
+    return value;
+}
+
+template <typename V, typename Index>
+__global__ void __launch_bounds__(block_threads) tiles_kernel(DenseProduct<V> job, Tiles<V> tiles) {
+    __shared__ V terms[tile_items];
+    int thread = static_cast<int>(threadIdx.x);
+    for (int64_t tile = blockIdx.x; tile < tiles.count; tile += gridDim.x) {
+        int64_t top = tiles.first_rows[tile];
+        int ended = static_cast<int>(tiles.first_rows[tile + 1] - top);
+        int64_t start = tile * tile_items - top;
+        int entries = static_cast<int>(min(int64_t{tile_items - ended}, job.a.count - start));
+        Index index[items_per_thread];
+        V entry[items_per_thread];
+#pragma unroll
+        for (int u = 0; u < items_per_thread; u++) {
+            // Loads past the end repeat the last, so that none waits behind a branch.
+            int64_t p = max(start + min(u * block_threads + thread, entries - 1), int64_t{0});
+            index[u] = __ldcs(static_cast<const Index *>(job.a.col_indices.data) + p);
+            entry[u] = load_once(&job.a.template at<V>(p));
+        }
+        // The row that is still open at the tile's end comes after those that have ended.
+        auto boundary = [&](int i) {
+            return i > ended ? entries
+                             : static_cast<int>(max(job.a.offsets[top + i] - start, int64_t{0}));
+        };
+        int shift = min(5, max(0, __clz(ended) - __clz(block_threads - 1)));
+        int own_first = boundary(thread >> shift);
+        int own_end = boundary((thread >> shift) + 1);
+        for (int64_t left = int64_t{blockIdx.y} * columns_per_pass; left < job.columns;
+             left += int64_t{gridDim.y} * columns_per_pass) {
+            for (int64_t col = left; col < min(left + columns_per_pass, job.columns); col++) {
+#pragma unroll
+                for (int u = 0; u < items_per_thread; u++) {
+                    V x = V::from(
+                        job.x.get(index[u] - static_cast<Index>(job.a.col_indices.base), col));
+                    terms[u * block_threads + thread] =
+                        entry[u].conjugated_if(job.a.conjugated) * x;
+                }
+                __syncthreads();
+                for (int done = 0; done <= ended; done += block_threads >> shift) {
+                    int i = done + (thread >> shift);
+                    V sum = sum_row<V>(1 << shift, done == 0 ? own_first : boundary(i),
+                                       done == 0 ? own_end : boundary(i + 1),
+                                       [&](int p) { return terms[p]; });
+                    bool leader = (thread & ((1 << shift) - 1)) == 0;
+                    if (leader && i < ended) {
+                        job.store(top + i, col, sum);
+                    } else if (leader && i == ended) {
+                        tiles.carries[col * tiles.count + tile] = sum;
+                    }
+                }
+                __syncthreads();
+            }
+        }
+    }
+}
+
+template <typename V>
+void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job) {
+    Tiles<V> tiles = {divide_up(job.a.count + job.a.rows, tile_items), nullptr, nullptr};
+    tiles.first_rows = take<int64_t>(lane, tiles.count + 1);
+    tiles.carries = take<V>(lane, kt_size_product(tiles.count, job.columns));
+    for_each(lane, tiles.count + 1, [=] __device__(int64_t tile) {
+        tiles.first_rows[tile] =
+            search(RowItems{job.a.offsets}, int64_t{1}, job.a.rows + 1, tile * tile_items + 1) - 1;
+    });
+    launch(lane, job.a.col_indices.wide ? tiles_kernel<V, int64_t> : tiles_kernel<V, int32_t>,
+           Grid{tiles.count, divide_up(job.columns, columns_per_pass)}, block_threads, job, tiles);
+    for_each(lane, tiles.count * job.columns, [=] __device__(int64_t i) {
+        int64_t tile = i % tiles.count;
+        int64_t row = tiles.first_rows[tile + 1];
+        if (row == job.a.rows || (tile > 0 && tiles.first_rows[tile] == row)) {
+            return;
+        }
+        V sum = {};
+        int64_t run = (job.a.offsets[row + 1] + row) / tile_items - tile;
+        for (int64_t k = 0; k < run; k++) {
+            sum = sum + tiles.carries[i + k];
+        }
+        V y = V::from(job.y.get(row, i / tiles.count)) + sum.scaled(job.alpha);
+        job.y.put(row, i / tiles.count, y.number());
+    });
+}
+
+void multiply_by_tiles(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
+                       ketla_scalar beta, ketla_matrix y) {
+    with_value(a.dtype, [&](auto value) {
+        multiply_by_tiles(lane, DenseProduct<decltype(value)>(alpha, a, x, beta, y));
+    });
+}
+
+} // namespace ketla
