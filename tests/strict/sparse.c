@@ -71,15 +71,19 @@ static void rank_indices(kt_lane *lane, kt_indices sorted, int64_t length, kt_in
                                         USABLE_INDICES(target, count));
 }
 
-static int64_t sort(kt_lane *lane, ketla_sparse source, bool by_columns, ketla_sparse target) {
+static int64_t sort(kt_lane *lane, ketla_sparse source, ketla_sparse target) {
     EXPECT(have_same_shape(source, target));
-    source = USABLE_SPARSE(STRICT_COO | STRICT_HAS_ENTRIES, source);
-    EXPECT(!by_columns || is_ascending(kt_col_indices(source), source.count));
     target.count = source.count;
-    target = USABLE_SPARSE(STRICT_COO | STRICT_ANY_CONTENTS, target);
-    int64_t count = kt_cpu_backend.sparse->sort(begin_waiting(lane), source, by_columns, target);
-    EXPECT(lane->status != KETLA_OK || !by_columns || count == source.count);
-    return count;
+    return kt_cpu_backend.sparse->sort(begin_waiting(lane),
+                                       USABLE_SPARSE(STRICT_COO | STRICT_HAS_ENTRIES, source),
+                                       USABLE_SPARSE(STRICT_COO | STRICT_ANY_CONTENTS, target));
+}
+
+static void transpose(kt_lane *lane, ketla_sparse a, ketla_sparse c) {
+    EXPECT(have_same_shape(ketla_sparse_transpose(a), c) && c.count == a.count);
+    kt_cpu_backend.sparse->transpose(strict_begin(lane),
+                                     USABLE_SPARSE(STRICT_ROWS | STRICT_HAS_ENTRIES, a),
+                                     USABLE_SPARSE(WRITTEN_ROWS, c));
 }
 
 static int64_t count_kept(kt_lane *lane, ketla_matrix a, double threshold, int64_t *offsets) {
@@ -271,6 +275,7 @@ const kt_sparse_table strict_sparse = {
     .gather_indices = gather_indices,
     .rank_indices = rank_indices,
     .sort = sort,
+    .transpose = transpose,
     .count_kept = count_kept,
     .gather_kept = gather_kept,
     .scatter = scatter,
