@@ -61,14 +61,22 @@ static void add_term(lattice *sum, int64_t step, int64_t most) {
     sum->most[place] = most;
 }
 
-/* Adds the offsets of a's bytes from its lowest one, and gives their range. */
-static void add_view(lattice *sum, ketla_matrix a, int64_t *lowest, int64_t *highest) {
+typedef struct byte_range {
+    int64_t lowest, highest;
+} byte_range;
+
+static byte_range range_of(const ketla_matrix *a) {
+    int64_t size = ketla_dtype_size(a->dtype);
+    int64_t down = (a->rows - 1) * a->row_stride * size;
+    int64_t across = (a->cols - 1) * a->col_stride * size;
+    int64_t origin = (int64_t)((uintptr_t)a->data & (UINTPTR_MAX >> 4));
+    return (byte_range){origin + kt_min(down, 0) + kt_min(across, 0),
+                        origin + kt_max(down, 0) + kt_max(across, 0) + size - 1};
+}
+
+/* Adds the offsets of a's bytes from its lowest one. */
+static void add_view(lattice *sum, ketla_matrix a) {
     int64_t size = ketla_dtype_size(a.dtype);
-    int64_t down = (a.rows - 1) * a.row_stride * size;
-    int64_t across = (a.cols - 1) * a.col_stride * size;
-    int64_t origin = (int64_t)((uintptr_t)a.data & (UINTPTR_MAX >> 4));
-    *lowest = origin + kt_min(down, 0) + kt_min(across, 0);
-    *highest = origin + kt_max(down, 0) + kt_max(across, 0) + size - 1;
     add_term(sum, kt_abs(a.row_stride) * size, a.rows - 1);
     add_term(sum, kt_abs(a.col_stride) * size, a.cols - 1);
     add_term(sum, 1, size - 1);
@@ -105,14 +113,14 @@ bool kt_overlap(ketla_matrix a, ketla_matrix b) {
     if (kt_is_empty(a) || kt_is_empty(b)) {
         return false;
     }
+    byte_range in_a = range_of(&a);
+    byte_range in_b = range_of(&b);
+    if (in_a.lowest > in_b.highest || in_b.lowest > in_a.highest) {
+        return false;
+    }
     lattice sum = {0};
-    int64_t a_lowest = 0;
-    int64_t a_highest = 0;
-    int64_t b_lowest = 0;
-    int64_t b_highest = 0;
-    add_view(&sum, a, &a_lowest, &a_highest);
-    add_view(&sum, b, &b_lowest, &b_highest);
+    add_view(&sum, a);
+    add_view(&sum, b);
     int64_t steps_left = MAX_STEPS;
-    return a_lowest <= b_highest && b_lowest <= a_highest &&
-           reaches(&sum, 0, b_highest - a_lowest, &steps_left);
+    return reaches(&sum, 0, in_b.highest - in_a.lowest, &steps_left);
 }

@@ -86,6 +86,9 @@ typedef struct kt_sparse_table {
     /* Writes the columns and values of c = a b, which has entries, at the plan's offsets. */
     void (*product)(kt_lane *lane, ketla_sparse a, ketla_sparse b, const kt_product_plan *plan,
                     bool repeatable, ketla_sparse c);
+    /* Optional, on a host backend: both phases in one pass on one thread, which writes all arrays
+     * of c if its capacity has room for every product. Gives the number of products. */
+    int64_t (*small_product)(kt_lane *lane, ketla_sparse a, ketla_sparse b, ketla_sparse c);
     /* A host backend may leave this to SuiteSparse. */
     kt_vendor_product *vendor_product;
 

@@ -11,6 +11,9 @@
 #include "sparse/spgemm_vendor.h"
 #include "sparse/storage.h"
 
+/* A small product takes room for each multiplication, and a modest part of a scratch limit. */
+enum { SMALL_PRODUCTS = 1 << 16, LIMIT_PER_PRODUCT = 256 };
+
 struct ketla_spgemm_plan {
     kt_home home;
     ketla_spgemm_options options;
@@ -101,6 +104,32 @@ static void numeric_phase(kt_lane *lane, const kt_product_operands *operands,
         direct ? c : kt_write_rows(lane, ketla_sparse_transpose(c), kt_output_rows(lane, output)));
 }
 
+/* Too little work to share among threads, and so no use for a plan. Gives whether it was done. */
+static bool multiply_small(kt_lane *lane, const kt_product_operands *operands,
+                           const ketla_spgemm_plan *plan, kt_output *output, ketla_report *report) {
+    const kt_sparse_table *slots = kt_sparse_slots(lane);
+    ketla_sparse a = operands->left;
+    ketla_sparse b = operands->right;
+    if (slots->small_product == NULL || plan->options.algorithm != KETLA_ALGORITHM_GUSTAVSON ||
+        operands->columns.data != NULL || a.count == 0 || b.count == 0 ||
+        a.count > SMALL_PRODUCTS) {
+        return false;
+    }
+    int64_t room = kt_min(kt_min(SMALL_PRODUCTS, a.count * kt_min(b.count, b.cols)),
+                          kt_scratch_room(lane) / LIMIT_PER_PRODUCT);
+    ketla_sparse c =
+        kt_sparse_scratch(lane, ketla_csr(a.dtype, a.rows, b.cols, room, 32, NULL, NULL, NULL));
+    *report = describe(plan);
+    KT_CALL_SLOT(lane, true, report->products = slots->small_product(lane, a, b, c));
+    if (!kt_ok(lane) || report->products > room) {
+        return false;
+    }
+    c.count = report->entries = kt_index(kt_offsets(c), c.rows);
+    c.flags = KETLA_FLAG_CANONICAL;
+    kt_convert(lane, kt_transposed_if(plan->transposed, c), output);
+    return true;
+}
+
 static int64_t plan_words(const ketla_spgemm_plan *plan) {
     return (plan->transposed ? plan->cols : plan->rows) + 1;
 }
@@ -117,9 +146,13 @@ ketla_status ketla_spgemm(ketla_context *context, const ketla_sparse *a, const k
     kt_output output;
     if (check_product(lane, a, b, c, report, &output) && start_plan(lane, a, b, options, &plan)) {
         kt_product_operands operands = kt_load_product(lane, *a, *b, plan.transposed);
-        plan.words = kt_scratch(lane, KETLA_F64, plan_words(&plan), 2);
-        symbolic_phase(lane, &operands, &plan);
-        numeric_phase(lane, &operands, &plan, &output, &result);
+        kt_mark mark = kt_scratch_mark(lane);
+        if (!multiply_small(lane, &operands, &plan, &output, &result)) {
+            kt_scratch_release(lane, mark);
+            plan.words = kt_scratch(lane, KETLA_F64, plan_words(&plan), 2);
+            symbolic_phase(lane, &operands, &plan);
+            numeric_phase(lane, &operands, &plan, &output, &result);
+        }
     }
     return kt_call_end_reporting(lane, &result, report);
 }

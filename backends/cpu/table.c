@@ -48,6 +48,7 @@ static const kt_sparse_table sparse = {
     .count_products = cpu_count_products,
     .plan_product = cpu_plan_product,
     .product = cpu_sparse_product,
+    .small_product = cpu_small_product,
     .substitute = cpu_substitute,
 };
 

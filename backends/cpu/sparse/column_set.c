@@ -1,6 +1,9 @@
 #include "backends/cpu/sparse/column_set.h"
 
-/* The list is sorted by another set, of a 64th of the size, which follows this one in memory. */
+enum { LONGEST_INSERTION = 6 };
+
+/* A longer list is sorted by another set, of a 64th of the size, which follows this one in memory.
+ */
 static int64_t words_for(int64_t cols) {
     return (cols + 63) / 64;
 }
@@ -22,7 +25,15 @@ cpu_column_set cpu_column_set_in(void *memory, int64_t cols) {
 }
 
 void cpu_column_set_sort(cpu_column_set set, int64_t count) {
-    if (count <= 1) {
+    if (count <= LONGEST_INSERTION) {
+        for (int64_t i = 1; i < count; i++) {
+            uint32_t moved = set.used[i];
+            int64_t k = i;
+            for (; k > 0 && set.used[k - 1] > moved; k--) {
+                set.used[k] = set.used[k - 1];
+            }
+            set.used[k] = moved;
+        }
         return;
     }
     cpu_column_set words = cpu_column_set_in((char *)set.bits + own_bytes(set.words), set.words);

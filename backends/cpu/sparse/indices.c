@@ -25,6 +25,27 @@ static inline bool descends(ketla_sparse a, int64_t entry) {
     return kt_index(kt_col_indices(a), entry) <= kt_index(kt_col_indices(a), entry - 1);
 }
 
+/* The usual case, in a form that the compiler vectorises. */
+static void inspect_narrow_rows(void *argument, cpu_range range) {
+    enum { STRETCH = 1 << 30 };
+    inspection *job = argument;
+    const int32_t *columns = job->a.col_indices;
+    int32_t lowest = job->a.base;
+    int32_t highest = (int32_t)kt_min(job->a.cols - 1 + lowest, INT32_MAX);
+    int32_t outside = !is_in_range(job->a, range.first);
+    for (int64_t first = kt_max(range.first, 1); first < range.end; first += STRETCH) {
+        int32_t descents = 0;
+        for (int64_t p = first, end = kt_min(first + STRETCH, range.end); p < end; p++) {
+            outside |= (columns[p] < lowest) | (columns[p] > highest);
+            descents += columns[p] <= columns[p - 1];
+        }
+        job->descents += descents;
+    }
+    if (outside) {
+        job->out_of_range = true;
+    }
+}
+
 static void inspect_entries(void *argument, cpu_range range) {
     inspection *job = argument;
     ketla_sparse a = job->a;
@@ -69,7 +90,9 @@ kt_findings cpu_inspect(kt_lane *lane, ketla_sparse a) {
         return found;
     }
     inspection job = {.a = a};
-    cpu_for_ranges(cpu_loop_threads(lane, a.count), a.count, kt_counting(), inspect_entries, &job);
+    cpu_for_ranges(
+        cpu_loop_threads(lane, a.count), a.count, kt_counting(),
+        a.format == KETLA_CSR && a.index_bits == 32 ? inspect_narrow_rows : inspect_entries, &job);
     if (job.out_of_range) {
         for (found.bad_entry = 0; is_in_range(a, found.bad_entry); found.bad_entry++) {
         }

@@ -35,4 +35,6 @@ void cpu_plan_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, kt_product_
 void cpu_sparse_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, const kt_product_plan *plan,
                         bool repeatable, ketla_sparse c);
 
+int64_t cpu_small_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, ketla_sparse c);
+
 #endif

@@ -6,9 +6,6 @@
 #include "backends/cpu/sparse/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
-/* A product costs several times what an entry of an element-wise loop does. */
-enum { PRODUCT_COST = 4 };
-
 typedef struct spgemm_job {
     ketla_sparse a, b, c;
     int64_t *counts;        /* one for each row, to be written */
@@ -79,7 +76,7 @@ static void count_row_entries(void *argument, cpu_range range) {
 /* A thread is worth its workspace only if it has a product for each column. */
 static void run_rows(kt_lane *lane, spgemm_job *job, const kt_product_plan *plan, int64_t bytes,
                      cpu_range_body *body) {
-    int threads = cpu_loop_threads(lane, kt_size_product(plan->products, PRODUCT_COST));
+    int threads = cpu_loop_threads(lane, plan->products);
     threads = (int)kt_min(threads, kt_max(1, plan->products / job->b.cols));
     job->bytes_per_thread = (bytes + 63) / 64 * 64;
     job->workspace = lane->workspace(lane, KETLA_DEVICE, threads * job->bytes_per_thread);
@@ -98,10 +95,29 @@ void cpu_plan_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, kt_product_
     plan->count = lane->status == KETLA_OK ? cpu_accumulate(plan->offsets, a.rows) : 0;
 }
 
+static int64_t accumulator_bytes(ketla_sparse b) {
+    return cpu_column_set_bytes(b.cols) + kt_bytes(b.dtype, b.cols, 1);
+}
+
 void cpu_sparse_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, const kt_product_plan *plan,
                         bool repeatable, ketla_sparse c) {
     (void)repeatable;
-    run_rows(lane, &(spgemm_job){a, b, c, .offsets = plan->offsets}, plan,
-             cpu_column_set_bytes(b.cols) + kt_bytes(b.dtype, b.cols, 1),
+    run_rows(lane, &(spgemm_job){a, b, c, .offsets = plan->offsets}, plan, accumulator_bytes(b),
              OF_TYPE(c.dtype, multiply));
+}
+
+int64_t cpu_small_product(kt_lane *lane, ketla_sparse a, ketla_sparse b, ketla_sparse c) {
+    int64_t products = 0;
+    for (int64_t p = 0; p < a.count; p++) {
+        products += length_of_row(&b, kt_index(kt_col_indices(a), p));
+    }
+    int64_t bytes = accumulator_bytes(b);
+    void *workspace = products <= c.capacity ? lane->workspace(lane, KETLA_DEVICE, bytes) : NULL;
+    if (workspace != NULL) {
+        memset(workspace, 0, (size_t)bytes);
+        kt_set_index(kt_offsets(c), 0, 0);
+        OF_TYPE(c.dtype, multiply)
+        (&(spgemm_job){a, b, c, .workspace = workspace}, (cpu_range){0, a.rows, 0});
+    }
+    return products;
 }

@@ -13,31 +13,45 @@ static inline int64_t TYPED(accumulate_row)(const spgemm_job *job, int64_t row, 
         int64_t last = kt_index(kt_offsets(job->b), k + 1);
         for (int64_t q = kt_index(kt_offsets(job->b), k); q < last; q++) {
             uint32_t col = columns[q];
-            sums[col] = TYPED(plus)(sums[col], TYPED(times)(factor, values[q]));
+            VALUE sum = TYPED(plus)(sums[col], TYPED(times)(factor, values[q]));
             words = cpu_column_set_add(set, words, col);
+            sums[col] = sum;
         }
     }
     return words;
 }
 
+/* Moves the row to c from `next`, and gives where it ends. */
+static inline int64_t TYPED(write_row)(const spgemm_job *job, cpu_column_set set, int64_t words,
+                                       VALUE *sums, int64_t next) {
+    if (words > 1) {
+        cpu_column_set_sort(set, words);
+    }
+    for (int64_t k = 0; k < words; k++) {
+        int64_t word = set.used[k];
+        for (uint64_t bits = set.bits[word]; bits != 0; bits &= bits - 1, next++) {
+            int64_t col = word * 64 + __builtin_ctzll(bits);
+            VALUE sum = sums[col];
+            sums[col] = (VALUE){{0}};
+            kt_set_index(kt_col_indices(job->c), next, col);
+            ((VALUE *)job->c.values)[next] = sum;
+        }
+        set.bits[word] = 0;
+    }
+    return next;
+}
+
+/* Without offsets it has all rows, and writes c's own as it goes. */
 static void TYPED(multiply)(void *argument, cpu_range range) {
     const spgemm_job job = *(const spgemm_job *)argument;
     char *workspace = workspace_of(&job, range);
     cpu_column_set set = cpu_column_set_in(workspace, job.b.cols);
     VALUE *sums = (VALUE *)(workspace + cpu_column_set_bytes(job.b.cols));
+    int64_t next = job.offsets != NULL ? job.offsets[range.first] : 0;
     for (int64_t i = range.first; i < range.end; i++) {
-        int64_t words = TYPED(accumulate_row)(&job, i, set, sums);
-        cpu_column_set_sort(set, words);
-        int64_t next = job.offsets[i];
-        for (int64_t k = 0; k < words; k++) {
-            int64_t word = set.used[k];
-            for (uint64_t bits = set.bits[word]; bits != 0; bits &= bits - 1, next++) {
-                int64_t col = word * 64 + __builtin_ctzll(bits);
-                kt_set_index(kt_col_indices(job.c), next, col);
-                ((VALUE *)job.c.values)[next] = sums[col];
-                sums[col] = (VALUE){{0}};
-            }
-            set.bits[word] = 0;
+        next = TYPED(write_row)(&job, set, TYPED(accumulate_row)(&job, i, set, sums), sums, next);
+        if (job.offsets == NULL) {
+            kt_set_index(kt_offsets(job.c), i + 1, next);
         }
     }
 }
