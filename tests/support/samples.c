@@ -14,8 +14,8 @@ void seed_samples(uint64_t seed) {
     generator_state = seed;
 }
 
-/* In (0, 1), by Steele, Lea and Flood's SplitMix64. */
-static double next_uniform(void) {
+/* By Steele, Lea and Flood's SplitMix64. */
+double sample_uniform(void) {
     generator_state += 0x9e3779b97f4a7c15U;
     uint64_t bits = generator_state;
     bits = (bits ^ (bits >> 30U)) * 0xbf58476d1ce4e5b9U;
@@ -23,11 +23,15 @@ static double next_uniform(void) {
     return ((double)((bits ^ (bits >> 31U)) >> 12U) + 0.5) * 0x1p-52;
 }
 
+int64_t sample_below(int64_t bound) {
+    return smaller((int64_t)(sample_uniform() * (double)bound), bound - 1);
+}
+
 host_matrix sample_gaussian(ketla_dtype dtype, int64_t rows, int64_t cols) {
     host_matrix a = host_zeros(rows, cols);
     for (int64_t i = 0; i < rows * cols; i++) {
-        double radius = sqrt(-2 * log(next_uniform()));
-        double angle = 2 * M_PI * next_uniform();
+        double radius = sqrt(-2 * log(sample_uniform()));
+        double angle = 2 * M_PI * sample_uniform();
         a.data[i] = complex_of(radius * cos(angle), radius * sin(angle));
     }
     return host_rounded(a, dtype);

@@ -7,6 +7,10 @@
 
 void seed_samples(uint64_t seed);
 
+/* Uniform in (0, 1), and from 0 to bound - 1. */
+double sample_uniform(void);
+int64_t sample_below(int64_t bound);
+
 host_matrix sample_gaussian(ketla_dtype dtype, int64_t rows, int64_t cols);
 host_matrix sample_low_rank(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t rank);
 host_matrix sample_hermitian(ketla_dtype dtype, int64_t order);

@@ -9,6 +9,7 @@
 #include "tests/support/cases.h"
 #include "tests/support/host_matrix.h"
 #include "tests/support/operands.h"
+#include "tests/support/pool.h"
 #include "tests/support/samples.h"
 #include "tests/support/spectra.h"
 #include "tests/support/strict.h"
