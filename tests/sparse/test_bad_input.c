@@ -18,13 +18,26 @@ typedef enum flaw {
     FLAW_COUNT
 } flaw;
 
+static int64_t bad_index(ketla_sparse a, flaw kind) {
+    int64_t largest = a.index_bits == 32 ? INT32_MAX : INT64_MAX;
+    switch (kind) {
+    case INDEX_AT_THE_EXTENT:
+        return a.cols + a.base;
+    case INDEX_BELOW_THE_BASE:
+        return a.base - 1;
+    case LARGEST_INDEX:
+        return largest;
+    case LOWEST_INDEX:
+        return -largest - 1;
+    default:
+        return (INT64_C(1) << a.index_bits / 2) + 1;
+    }
+}
+
 /* For CSR, or COO with a flaw in an index. Gives the row that the message must name. */
 static int64_t spoil(ketla_sparse a, flaw kind, int64_t row) {
-    int64_t largest = a.index_bits == 32 ? INT32_MAX : INT64_MAX;
-    const int64_t indices[] = {a.cols + a.base, a.base - 1, largest, -largest - 1,
-                               a.index_bits == 32 ? 1 << 16 | 1 << 30 : (INT64_C(1) << 32) + 1};
     if (a.format == KETLA_COO) {
-        store_integer(a.col_indices, a.index_bits, row, indices[kind - INDEX_AT_THE_EXTENT]);
+        store_integer(a.col_indices, a.index_bits, row, bad_index(a, kind));
         return stored_integer(a.row_indices, a.index_bits, row) - a.base;
     }
     int64_t start = stored_integer(a.offsets, a.offset_bits, row);
@@ -45,8 +58,7 @@ static int64_t spoil(ketla_sparse a, flaw kind, int64_t row) {
                       a.count + a.base + (kind == LAST_OFFSET_SHORT ? -1 : 1000000));
         return a.rows - 1;
     default:
-        store_integer(a.col_indices, a.index_bits, start - a.base,
-                      indices[kind - INDEX_AT_THE_EXTENT]);
+        store_integer(a.col_indices, a.index_bits, start - a.base, bad_index(a, kind));
         return row;
     }
 }

@@ -22,6 +22,7 @@ static void check_row(const ketla_sparse *c, int64_t row) {
     slice = fetch_sparse(&slice);
     int64_t offsets[] = {0, ORDER};
     slice.offsets = offsets;
+    slice.offset_bits = 64;
     check_arrays(slice, row_of_square(row), 1);
     end_case();
 }

@@ -37,6 +37,7 @@ kt_indices strict_usable_indices(kt_indices indices, int64_t count, const char *
 
 static void check_offsets(operand_name of, ketla_sparse a) {
     kt_indices offsets = kt_offsets(a);
+    insist(of, offsets.data != NULL, "has offsets");
     insist(of, kt_index(offsets, 0) == 0 && kt_index(offsets, a.rows) == a.count,
            "has offsets from 0 to its count");
     for (int64_t i = 0; i < a.rows; i++) {
