@@ -41,8 +41,7 @@ static double backward_error(kt_lane *lane, const ketla_sparse_factors *factors,
     double worst = 0;
     for (int64_t j = 0; j < x.cols && kt_ok(lane); j++) {
         kt_check_fits(lane, "x", x.dtype, sizes[j] + errors[j]);
-        /* A column far below the others may have lost its digits to underflow. */
-        worst = fmax(worst, errors[j] / factors->norm / fmax(sizes[j], DBL_MIN / DBL_EPSILON));
+        worst = fmax(worst, errors[j] / factors->norm / fmax(sizes[j], DBL_MIN));
     }
     kt_scratch_release(lane, mark);
     return worst;
@@ -68,6 +67,29 @@ static void solve(kt_lane *lane, const ketla_sparse_factors *factors, ketla_matr
     }
 }
 
+/* Each by its own power of two, so that a huge one does not flush the others. Gives those. */
+static const double *scale_columns(kt_lane *lane, ketla_matrix b) {
+    double *scales = kt_reduce_columns(lane, KT_MAX_PART, b);
+    for (int64_t j = 0; j < b.cols && kt_ok(lane); j++) {
+        scales[j] =
+            isfinite(scales[j]) ? kt_safe_scale(b.dtype, scales[j]) : kt_inspect(lane, "b", b);
+        kt_apply_scale(lane, scales[j], kt_columns(b, j, 1));
+    }
+    return scales;
+}
+
+static void unscale_columns(kt_lane *lane, const ketla_sparse_factors *factors,
+                            const double *scales, ketla_matrix x) {
+    for (int64_t j = 0; j < x.cols && kt_ok(lane); j++) {
+        if (scales[j] != factors->scale) {
+            kt_unscale(lane, "x", factors->scale, scales[j], kt_columns(x, j, 1));
+        }
+    }
+    if (factors->dtype != x.dtype) {
+        kt_check_fits(lane, "x", factors->dtype, kt_reduce(lane, KT_MAX_PART, 1.0, x));
+    }
+}
+
 ketla_status ketla_sparse_solve(ketla_context *context, const ketla_sparse_factors *factors,
                                 const ketla_matrix *b, const ketla_matrix *x) {
     kt_lane *lane = kt_call_begin(context, __func__);
@@ -83,14 +105,9 @@ ketla_status ketla_sparse_solve(ketla_context *context, const ketla_sparse_facto
         ketla_matrix right = kt_scratch(lane, kt_double_of(b->dtype), b->rows, b->cols);
         ketla_matrix solution = kt_scratch(lane, right.dtype, b->rows, b->cols);
         kt_load(lane, *b, right);
-        double scale = kt_scale_safely(lane, "b", right);
+        const double *scales = scale_columns(lane, right);
         solve(lane, factors, right, solution);
-        if (scale != factors->scale) {
-            kt_unscale(lane, "x", factors->scale, scale, solution);
-        }
-        if (x->dtype != solution.dtype) {
-            kt_check_fits(lane, "x", x->dtype, kt_reduce(lane, KT_MAX_PART, 1.0, solution));
-        }
+        unscale_columns(lane, factors, scales, solution);
         kt_store(lane, solution, *x);
     }
     return kt_call_end(lane);

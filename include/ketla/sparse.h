@@ -28,7 +28,8 @@ enum {
 };
 
 /* Offsets and indices are signed integers, aligned to their size and counted from `base`. Values
- * are aligned to the real type. An array that the format lacks is null; an empty one may be. */
+ * are aligned to the real type. An array that the format lacks is null; an empty one may be.
+ * Extents and counts may reach 2^53. */
 typedef struct ketla_sparse {
     void *values;      /* count of them */
     void *offsets;     /* where each row (CSR) or column (CSC) starts, and then the end */

@@ -4,7 +4,7 @@
 namespace ketla {
 
 constexpr int block_warps = block_threads / warp_threads;
-constexpr int loads_in_flight = 4;
+
 constexpr int wide_tile = 4;      // the columns of x that a thread takes at once
 constexpr int longest_share = 64; // the entries of a row that one thread may have to take
 
@@ -172,7 +172,7 @@ using namespace ketla;
 
 void cuda_multiply_rows(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
                         ketla_scalar beta, ketla_matrix y) {
-    if (a.count >= fewest_for_tiles && !kt_prefers_rows(x)) {
+    if (a.count >= fewest_for_tiles) {
         multiply_by_tiles(lane, alpha, a, x, beta, y);
         return;
     }

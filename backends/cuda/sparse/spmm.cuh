@@ -6,6 +6,8 @@
 
 namespace ketla {
 
+constexpr int loads_in_flight = 4;
+
 template <typename V>
 struct DenseProduct {
     Sparse a;
@@ -26,7 +28,7 @@ struct DenseProduct {
     }
 };
 
-// The multiply_rows slot, for a large matrix and x that lies by columns.
+// The multiply_rows slot, for a large matrix .
 void multiply_by_tiles(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
                        ketla_scalar beta, ketla_matrix y);
 

@@ -10,10 +10,12 @@ namespace ketla {
 constexpr int items_per_thread = 8;
 constexpr int tile_items = block_threads * items_per_thread;
 constexpr int columns_per_pass = 16;
+constexpr int fewest_across = 4; // the columns from which x is worth reading along its rows
+constexpr int team_items = 128;
 
 template <typename V>
 struct Tiles {
-    int64_t count;
+    int64_t items, count;
     int64_t *first_rows; // and then the number of rows
     V *carries;          // for each column and tile
 };
@@ -38,6 +40,7 @@ __device__ V load_once(const V *address) {
     return value;
 }
 
+// For x that lies by columns: a block has a tile, and each thread some of its entries.
 template <typename V, typename Index>
 __global__ void __launch_bounds__(block_threads) tiles_kernel(DenseProduct<V> job, Tiles<V> tiles) {
     __shared__ V terms[tile_items];
@@ -94,16 +97,61 @@ __global__ void __launch_bounds__(block_threads) tiles_kernel(DenseProduct<V> jo
 }
 
 template <typename V>
-void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job) {
-    Tiles<V> tiles = {divide_up(job.a.count + job.a.rows, tile_items), nullptr, nullptr};
+__device__ void walk_tile(const DenseProduct<V> &job, const Tiles<V> &tiles, int64_t tile,
+                          int64_t col) {
+    int64_t row = tiles.first_rows[tile];
+    int64_t open_row = tiles.first_rows[tile + 1];
+    int64_t end = min((tile + 1) * team_items - open_row, job.a.count);
+    int64_t row_end = row < open_row ? job.a.offsets[row + 1] : INT64_MAX;
+    V sum = {};
+    auto end_rows = [&](int64_t p) {
+        while (row_end <= p) {
+            job.store(row++, col, sum);
+            sum = {};
+            row_end = row < open_row ? job.a.offsets[row + 1] : INT64_MAX;
+        }
+    };
+    for (int64_t first = tile * team_items - row; first < end; first += loads_in_flight) {
+        V entry[loads_in_flight];
+        V x[loads_in_flight];
+#pragma unroll
+        for (int u = 0; u < loads_in_flight; u++) {
+            int64_t p = min(first + u, end - 1);
+            entry[u] = job.a.template at<V>(p);
+            x[u] = V::from(job.x.get(job.a.col_indices[p], col));
+        }
+#pragma unroll
+        for (int u = 0; u < loads_in_flight; u++) {
+            if (first + u < end) {
+                end_rows(first + u);
+                sum = sum + entry[u].conjugated_if(job.a.conjugated) * x[u];
+            }
+        }
+    }
+    end_rows(end);
+    tiles.carries[col * tiles.count + tile] = sum;
+}
+
+template <typename V>
+void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job, bool x_by_rows) {
+    int64_t items = x_by_rows ? team_items : tile_items;
+    Tiles<V> tiles = {items, divide_up(job.a.count + job.a.rows, items), nullptr, nullptr};
     tiles.first_rows = take<int64_t>(lane, tiles.count + 1);
     tiles.carries = take<V>(lane, kt_size_product(tiles.count, job.columns));
     for_each(lane, tiles.count + 1, [=] __device__(int64_t tile) {
         tiles.first_rows[tile] =
-            search(RowItems{job.a.offsets}, int64_t{1}, job.a.rows + 1, tile * tile_items + 1) - 1;
+            search(RowItems{job.a.offsets}, int64_t{1}, job.a.rows + 1, tile * items + 1) - 1;
     });
-    launch(lane, job.a.col_indices.wide ? tiles_kernel<V, int64_t> : tiles_kernel<V, int32_t>,
-           Grid{tiles.count, divide_up(job.columns, columns_per_pass)}, block_threads, job, tiles);
+    if (x_by_rows) {
+        // Neighbouring threads walk the same small tile for neighbouring columns.
+        for_each(lane, tiles.count * job.columns, [=] __device__(int64_t i) {
+            walk_tile(job, tiles, i / job.columns, i % job.columns);
+        });
+    } else {
+        launch(lane, job.a.col_indices.wide ? tiles_kernel<V, int64_t> : tiles_kernel<V, int32_t>,
+               Grid{tiles.count, divide_up(job.columns, columns_per_pass)}, block_threads, job,
+               tiles);
+    }
     for_each(lane, tiles.count * job.columns, [=] __device__(int64_t i) {
         int64_t tile = i % tiles.count;
         int64_t row = tiles.first_rows[tile + 1];
@@ -111,7 +159,7 @@ void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job) {
             return;
         }
         V sum = {};
-        int64_t run = (job.a.offsets[row + 1] + row) / tile_items - tile;
+        int64_t run = (job.a.offsets[row + 1] + row) / items - tile;
         for (int64_t k = 0; k < run; k++) {
             sum = sum + tiles.carries[i + k];
         }
@@ -123,7 +171,8 @@ void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job) {
 void multiply_by_tiles(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
                        ketla_scalar beta, ketla_matrix y) {
     with_value(a.dtype, [&](auto value) {
-        multiply_by_tiles(lane, DenseProduct<decltype(value)>(alpha, a, x, beta, y));
+        multiply_by_tiles(lane, DenseProduct<decltype(value)>(alpha, a, x, beta, y),
+                          kt_prefers_rows(x) && x.cols >= fewest_across);
     });
 }
 
