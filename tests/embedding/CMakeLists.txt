@@ -37,15 +37,18 @@ add_header_test(${CMAKE_C_COMPILER} c c11)
 add_header_test(${KETLA_CXX} c++ c++11)
 add_header_test(${KETLA_CXX} c++ c++20)
 
-set(readme ${PROJECT_SOURCE_DIR}/README.md)
-set(example ${CMAKE_CURRENT_BINARY_DIR}/readme_example)
-add_custom_command(OUTPUT ${example}.c ${example}.txt
-  COMMAND ${CMAKE_COMMAND} -DREADME=${readme} -DEXAMPLE=${example}
-          -P ${CMAKE_CURRENT_SOURCE_DIR}/extract_example.cmake
-  DEPENDS ${readme} extract_example.cmake VERBATIM)
-add_executable(readme-example ${example}.c)
-target_link_libraries(readme-example PRIVATE ketla ketla_settings)
-ketla_add_suite(readme SOURCES test_readme.c)
-target_compile_definitions(test-readme PRIVATE
-  EXAMPLE_PROGRAM="$<TARGET_FILE:readme-example>" EXAMPLE_OUTPUT="${example}.txt")
-add_dependencies(test-readme readme-example)
+function(add_page_test name page)
+  set(example ${CMAKE_CURRENT_BINARY_DIR}/${name}_example)
+  add_custom_command(OUTPUT ${example}.c ${example}.txt
+    COMMAND ${CMAKE_COMMAND} -DPAGE=${page} -DEXAMPLE=${example}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/extract_example.cmake
+    DEPENDS ${page} extract_example.cmake VERBATIM)
+  add_executable(${name}-example ${example}.c)
+  target_link_libraries(${name}-example PRIVATE ketla ketla_settings)
+  ketla_add_suite(${name} SOURCES test_page.c)
+  target_compile_definitions(test-${name} PRIVATE
+    EXAMPLE_PROGRAM="$<TARGET_FILE:${name}-example>" EXAMPLE_OUTPUT="${example}.txt")
+  add_dependencies(test-${name} ${name}-example)
+endfunction()
+add_page_test(readme ${PROJECT_SOURCE_DIR}/README.md)
+add_page_test(sparse_page ${PROJECT_SOURCE_DIR}/docs/sparse.md)

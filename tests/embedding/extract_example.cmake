@@ -1,4 +1,4 @@
-# Writes README's first block of C to EXAMPLE.c, and the next block of text to EXAMPLE.txt.
+# Writes PAGE's first block of C to EXAMPLE.c, and the next block of text to EXAMPLE.txt.
 cmake_minimum_required(VERSION 3.25)
 
 # Leaves in `rest` what follows the block.
@@ -7,7 +7,7 @@ function(take_block language file)
   string(FIND "${rest}" "${fence}" begin)
   if(begin EQUAL -1)
     # This fails the test, where an error here would stop the whole build.
-    file(WRITE ${file} "int main(void) { return 1; } /* README.md lacks its ${language} block. */\n")
+    file(WRITE ${file} "int main(void) { return 1; } /* The page lacks its ${language} block. */\n")
     return()
   endif()
   string(LENGTH "${fence}" fence_length)
@@ -19,6 +19,6 @@ function(take_block language file)
   set(rest "${rest}" PARENT_SCOPE)
 endfunction()
 
-file(READ ${README} rest)
+file(READ ${PAGE} rest)
 take_block(c ${EXAMPLE}.c)
 take_block(text ${EXAMPLE}.txt)

@@ -1,4 +1,4 @@
-/* The README's first program prints what the README says, whatever KETLA_BACKEND names. */
+/* A page's first program prints what the page says, whatever KETLA_BACKEND names. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -25,7 +25,7 @@ TEST(the_example_prints_the_output_shown) {
     FILE *program = popen("\"$EXAMPLE_PROGRAM\"", "r");
     const char *printed = read_text(program);
     CHECK_EQUAL(pclose(program), 0);
-    CHECK_THAT(strcmp(printed, expected) == 0, "it printed\n%s\nbut the README shows\n%s", printed,
+    CHECK_THAT(strcmp(printed, expected) == 0, "it printed\n%s\nbut the page shows\n%s", printed,
                expected);
 }
 
