@@ -97,6 +97,10 @@ typedef struct kt_sparse_table {
      * the host t may be CSC or conjugated, and there is no order. */
     void (*substitute)(kt_lane *lane, ketla_triangle triangle, ketla_sparse t, kt_indices order,
                        ketla_matrix x);
+    /* For rows and plain matrices of f64 or c128: r = b - a x, and in plain f64 of the same shape
+     * |r| / (|a| |x| + |b|), with |re| + |im| for a modulus, and 0 where r is. */
+    void (*residual)(kt_lane *lane, ketla_sparse a, ketla_matrix x, ketla_matrix b, ketla_matrix r,
+                     ketla_matrix errors);
 } kt_sparse_table;
 
 #endif

@@ -19,8 +19,9 @@ typedef struct kt_suitesparse {
     int64_t version; /* KT_TABLE_VERSION */
     kt_vendor_product *product;
     /* Both take CSC with entries, and give -1 or the column at which they broke down. Cholesky
-     * reads the upper triangle. LU prefers a diagonal pivot of `tolerance` times the largest. */
-    int64_t (*cholesky)(kt_lane *lane, ketla_sparse a, kt_host_factors *factors);
+     * reads the upper triangle, and refuses to take more than `room` bytes. LU prefers a diagonal
+     * pivot of `tolerance` times the largest. */
+    int64_t (*cholesky)(kt_lane *lane, ketla_sparse a, int64_t room, kt_host_factors *factors);
     int64_t (*lu)(kt_lane *lane, ketla_sparse a, double tolerance, kt_host_factors *factors);
     /* After either, failed or not. Takes zeroed factors, and zeroes them. */
     void (*release)(kt_host_factors *factors);

@@ -70,13 +70,18 @@ static kt_triangular keep_triangular(kt_lane *lane, ketla_triangle triangle, ket
 }
 
 static void keep_factors(kt_lane *lane, ketla_sparse a, const kt_host_factors *host,
-                         ketla_sparse_factors *factors) {
+                         const double *column_divisors, ketla_sparse_factors *factors) {
     factors->norm = kt_host_norm(a);
     factors->matrix = keep(lane, a, KETLA_CSR, a.dtype);
     factors->before =
         keep(lane, permutation(lane, a.rows, host->row_order, host->divisors), KETLA_CSR, a.dtype);
+    double *divisors =
+        column_divisors != NULL ? kt_host_scratch(lane, a.cols, sizeof *divisors) : NULL;
+    for (int64_t j = 0; j < a.cols && divisors != NULL; j++) {
+        divisors[j] = column_divisors[host->col_order[j]];
+    }
     factors->after =
-        keep(lane, ketla_sparse_transpose(permutation(lane, a.rows, host->col_order, NULL)),
+        keep(lane, ketla_sparse_transpose(permutation(lane, a.rows, host->col_order, divisors)),
              KETLA_CSR, a.dtype);
     factors->lower = keep_triangular(lane, KETLA_LOWER, host->lower);
     if (host->upper.values != NULL) {
@@ -86,6 +91,11 @@ static void keep_factors(kt_lane *lane, ketla_sparse a, const kt_host_factors *h
     } else {
         factors->upper = keep_triangular(lane, KETLA_UPPER, ketla_sparse_adjoint(host->lower));
     }
+}
+
+/* Only a host backend knows. */
+static int64_t host_room(kt_lane *lane) {
+    return kt_device_of(lane)->space == KETLA_HOST ? kt_available_bytes(lane) : INT64_MAX;
 }
 
 /* Gives whether it succeeded. Where Cholesky is demanded, a failure is the lane's. */
@@ -103,7 +113,7 @@ static bool try_cholesky(kt_lane *lane, const kt_suitesparse *library, ketla_spa
         }
         return false;
     }
-    int64_t column = positive ? library->cholesky(lane, a, host) : fault.col;
+    int64_t column = positive ? library->cholesky(lane, a, host_room(lane), host) : fault.col;
     if (column >= 0 && demanded) {
         kt_fail(lane, KETLA_ERROR_NOT_DEFINITE,
                 "a is not positive definite: the pivot of column %" PRId64
@@ -116,9 +126,12 @@ static bool try_cholesky(kt_lane *lane, const kt_suitesparse *library, ketla_spa
     return column < 0;
 }
 
-static void factor_by_lu(kt_lane *lane, const kt_suitesparse *library, ketla_sparse a,
-                         kt_host_factors *host, ketla_report *report) {
-    int64_t column = a.count > 0 ? library->lu(lane, a, diagonal_preference, host) : 0;
+/* Gives the columns' divisors, or null. */
+static const double *factor_by_lu(kt_lane *lane, const kt_suitesparse *library, ketla_sparse a,
+                                  kt_host_factors *host, ketla_report *report) {
+    const double *divisors = a.count > 0 ? kt_balance_columns(lane, &a) : NULL;
+    int64_t column =
+        a.count > 0 && kt_ok(lane) ? library->lu(lane, a, diagonal_preference, host) : 0;
     /* The rows were scaled to a largest entry of 1. */
     if (kt_ok(lane) && column < 0 && !(kt_host_largest(host->upper) <= largest_growth)) {
         kt_fall_back(lane, report, "the diagonal pivots of LU grew too large");
@@ -129,6 +142,7 @@ static void factor_by_lu(kt_lane *lane, const kt_suitesparse *library, ketla_spa
         kt_fail(lane, KETLA_ERROR_SINGULAR,
                 "a is singular: column %" PRId64 " (from 0) has no pivot", column);
     }
+    return divisors;
 }
 
 static void factor(kt_lane *lane, ketla_sparse input, ketla_algorithm algorithm,
@@ -142,13 +156,13 @@ static void factor(kt_lane *lane, ketla_sparse input, ketla_algorithm algorithm,
         bool cholesky = algorithm != KETLA_ALGORITHM_LU &&
                         try_cholesky(lane, library, a, kt_epsilon(input.dtype),
                                      algorithm == KETLA_ALGORITHM_CHOLESKY, &host, report);
-        if (!cholesky && kt_ok(lane)) {
-            factor_by_lu(lane, library, a, &host, report);
-        }
+        const double *divisors =
+            !cholesky && kt_ok(lane) ? factor_by_lu(lane, library, a, &host, report) : NULL;
         report->algorithm = cholesky ? KETLA_ALGORITHM_CHOLESKY : KETLA_ALGORITHM_LU;
         report->entries = host.lower.count + host.upper.count;
         if (kt_progress(lane, "factor", 0.9)) {
-            keep_factors(lane, a, &host, factors);
+            report->smallest_pivot = kt_smallest_pivot(a, &host);
+            keep_factors(lane, a, &host, divisors, factors);
         }
         library->release(&host);
     }
@@ -189,6 +203,7 @@ static ketla_sparse_factors *make_factors(kt_lane *lane, ketla_sparse a, ketla_a
         destroy(lane, factors);
         return NULL;
     }
+    factors->report = *report;
     return factors;
 }
 

@@ -18,8 +18,9 @@ struct ketla_sparse_factors {
     double scale; /* `matrix` is the caller's times this */
     double norm;  /* its one-norm */
     ketla_sparse matrix;
-    ketla_sparse before, after; /* permutations, the first with the rows' scales */
+    ketla_sparse before, after; /* permutations, with the rows' and the columns' scales */
     kt_triangular lower, upper;
+    ketla_report report;
 };
 
 #endif

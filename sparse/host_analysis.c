@@ -97,25 +97,85 @@ bool kt_has_positive_diagonal(ketla_sparse a, kt_position *fault) {
 bool kt_is_nearly_hermitian(kt_lane *lane, ketla_sparse a, double tolerance, kt_position *fault) {
     const int64_t *offsets = a.offsets;
     const int64_t *rows = a.row_indices;
-    double *roots = kt_host_scratch(lane, a.cols, sizeof *roots);
-    if (roots == NULL) {
+    double *diagonal = kt_host_scratch(lane, a.cols, sizeof *diagonal);
+    if (diagonal == NULL) {
         return false;
     }
     for (int64_t j = 0; j < a.cols; j++) {
-        roots[j] = sqrt(look_up(a, j, j).re);
+        diagonal[j] = look_up(a, j, j).re;
     }
     for (int64_t j = 0; j < a.cols; j++) {
         for (int64_t p = offsets[j]; p < offsets[j + 1]; p++) {
             ketla_scalar x = value_at(a, p);
             ketla_scalar mirror = look_up(a, j, rows[p]);
             if (modulus(ketla_complex(x.re - mirror.re, x.im + mirror.im)) >
-                tolerance * roots[rows[p]] * roots[j]) {
+                tolerance * fmax(modulus(x), fmin(diagonal[rows[p]], diagonal[j]))) {
                 *fault = (kt_position){rows[p], j};
                 return false;
             }
         }
     }
     return true;
+}
+
+/* Divides each row, or each column, of a matrix of sizes by its largest, which it leaves there. */
+static void normalize(ketla_sparse a, bool columns, double *sizes, double *largest) {
+    const int64_t *offsets = a.offsets;
+    const int64_t *rows = a.row_indices;
+    memset(largest, 0, (size_t)a.cols * sizeof *largest);
+    for (int pass = 0; pass < 2; pass++) {
+        for (int64_t j = 0; j < a.cols; j++) {
+            for (int64_t p = offsets[j]; p < offsets[j + 1]; p++) {
+                double *own = &largest[columns ? j : rows[p]];
+                *own = pass == 0 ? fmax(*own, sizes[p]) : *own;
+                sizes[p] /= pass == 1 && *own > 0 ? *own : 1;
+            }
+        }
+    }
+}
+
+/* The mean binary exponent of the entries, once scaled both ways: the higher, the more even. */
+static double evenness(ketla_sparse a, bool columns_first, double *sizes, double *largest) {
+    for (int64_t p = 0; p < a.count; p++) {
+        sizes[p] = modulus(value_at(a, p));
+    }
+    normalize(a, columns_first, sizes, largest);
+    normalize(a, !columns_first, sizes, largest);
+    double sum = 0;
+    for (int64_t p = 0; p < a.count; p++) {
+        sum += ilogb(fmax(sizes[p], DBL_MIN));
+    }
+    return sum / (double)a.count;
+}
+
+const double *kt_balance_columns(kt_lane *lane, ketla_sparse *a) {
+    const int64_t *offsets = a->offsets;
+    int64_t parts = parts_of(*a);
+    double *values = kt_host_scratch(lane, a->count * parts, sizeof *values);
+    double *divisors = kt_host_scratch(lane, a->cols, sizeof *divisors);
+    if (!kt_ok(lane) ||
+        evenness(*a, true, values, divisors) <= evenness(*a, false, values, divisors) + 1) {
+        return NULL;
+    }
+    for (int64_t j = 0; j < a->cols; j++) {
+        divisors[j] = ldexp(1, ilogb(fmax(column_size(lane, *a, j), DBL_MIN)));
+        for (int64_t i = offsets[j] * parts; i < offsets[j + 1] * parts; i++) {
+            values[i] = ((const double *)a->values)[i] / divisors[j];
+        }
+    }
+    a->values = values;
+    return divisors;
+}
+
+double kt_smallest_pivot(ketla_sparse a, const kt_host_factors *factors) {
+    double smallest = INFINITY;
+    for (int64_t j = 0; j < a.cols; j++) {
+        bool cholesky = factors->upper.values == NULL;
+        double pivot = modulus(look_up(cholesky ? factors->lower : factors->upper, j, j));
+        int64_t k = factors->col_order[j];
+        smallest = fmin(smallest, cholesky ? pivot * (pivot / look_up(a, k, k).re) : pivot);
+    }
+    return smallest;
 }
 
 /* A row's level is one more than the highest among the rows that it reads. */

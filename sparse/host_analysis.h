@@ -4,6 +4,7 @@
 #define KETLA_SPARSE_HOST_ANALYSIS_H
 
 #include "core/lane.h"
+#include "core/suitesparse.h"
 
 /* Scales CSC by a power of two that centres its columns in the range, and gives that scale. Fails,
  * naming the entry, on NaN or Inf. */
@@ -22,8 +23,15 @@ typedef struct kt_position {
 bool kt_has_positive_diagonal(ketla_sparse a, kt_position *fault);
 
 /* For CSC with a positive diagonal: whether each entry is its mirror's conjugate, to `tolerance`
- * times the root of their two diagonal entries; else the first that is not. */
+ * times itself or the smaller of their diagonal entries; else the first that is not. */
 bool kt_is_nearly_hermitian(kt_lane *lane, ketla_sparse a, double tolerance, kt_position *fault);
+
+/* Scaling the rows first spoils the pivots where it is the columns that differ. For CSC, this gives
+ * null or the powers of two by which it has divided the columns of a's values, now a copy. */
+const double *kt_balance_columns(kt_lane *lane, ketla_sparse *a);
+
+/* For CSC factors of a: the least modulus on U's diagonal, or L's squared diagonal over a's. */
+double kt_smallest_pivot(ketla_sparse a, const kt_host_factors *factors);
 
 /* The rows of triangular CSR or CSC by their depth in the substitution, in host scratch. */
 const int64_t *kt_order_by_levels(kt_lane *lane, ketla_triangle triangle, ketla_sparse t);

@@ -50,6 +50,7 @@ static const kt_sparse_table sparse = {
     .product = cpu_sparse_product,
     .small_product = cpu_small_product,
     .substitute = cpu_substitute,
+    .residual = cpu_residual,
 };
 
 const kt_backend kt_cpu_backend = {

@@ -46,6 +46,7 @@ const kt_backend *ketla_backend_table(void) {
         .product = cuda_sparse_product,
         .vendor_product = cuda_vendor_product,
         .substitute = cuda_substitute,
+        .residual = cuda_residual,
     };
     static const kt_backend table = {
         .version = KT_TABLE_VERSION,

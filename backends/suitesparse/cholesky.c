@@ -33,10 +33,20 @@ static bool lapack_has_64_bits(void) {
     return words[1] != -1;
 }
 
+/* The same for its BLAS: this length is 1 in 32 bits, and negative in 64. */
+static bool blas_has_64_bits(void) {
+    void *symbol = dlsym(RTLD_DEFAULT, "idamax_");
+    int32_t (*find_largest)(const int32_t *length, const double *x, const int32_t *stride) = NULL;
+    memcpy(&find_largest, &symbol, sizeof find_largest);
+    _Alignas(int64_t) const int32_t words[4] = {1, -1, 1, 0};
+    return find_largest != NULL && find_largest(&words[0], &(double){1}, &words[2]) != 1;
+}
+
 static void configure(cholmod_common *common) {
     common->print = 0;
     common->useGPU = 0;
-    common->supernodal = lapack_has_64_bits() ? CHOLMOD_SIMPLICIAL : CHOLMOD_AUTO;
+    common->supernodal =
+        lapack_has_64_bits() || blas_has_64_bits() ? CHOLMOD_SIMPLICIAL : CHOLMOD_AUTO;
     common->quick_return_if_not_posdef = 1;
     /* Not METIS, which reseeds rand(), sets signal handlers, and may end the process. */
     common->nmethods = 1;
@@ -77,7 +87,8 @@ static void *with_real_diagonal(kt_lane *lane, ketla_sparse a) {
     return values;
 }
 
-int64_t suitesparse_cholesky(kt_lane *lane, ketla_sparse a, kt_host_factors *factors) {
+int64_t suitesparse_cholesky(kt_lane *lane, ketla_sparse a, int64_t room,
+                             kt_host_factors *factors) {
     cholmod_sparse matrix = {.nrow = (size_t)a.rows,
                              .ncol = (size_t)a.cols,
                              .nzmax = (size_t)a.count,
@@ -101,6 +112,16 @@ int64_t suitesparse_cholesky(kt_lane *lane, ketla_sparse a, kt_host_factors *fac
     cholmod_l_start(&owner->common);
     configure(&owner->common);
     cholmod_factor *l = owner->factor = cholmod_l_analyze(&matrix, &owner->common);
+    /* The supernodes, and then the plain columns with their rows. */
+    double bytes =
+        owner->common.lnz * (double)(2 * ketla_dtype_size(a.dtype) + (int64_t)sizeof(int64_t));
+    if (l != NULL && bytes > (double)room) {
+        lane->fail(
+            lane, KETLA_ERROR_MEMORY,
+            "the Cholesky factor has %.0f entries and needs %.0f bytes, but there are only %.0f",
+            owner->common.lnz, bytes, (double)room);
+        return -1;
+    }
     if (l != NULL) {
         factorize_without_openmp(&matrix, owner);
     }

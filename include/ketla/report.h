@@ -31,13 +31,18 @@ typedef struct ketla_report {
     double error;            /* randomized SVD: |A - U S Vh| / |A| in the Frobenius norm */
 
     /* From the sparse calls. */
-    int64_t entries;          /* those of the result, or of the factors */
-    int64_t products;         /* SpGEMM: the multiplications */
+    int64_t entries;  /* those of the result, or of the factors */
+    int64_t products; /* SpGEMM: the multiplications */
+    /* Sparse factors, after scaling to entries of about 1. Near epsilon, a is singular to rounding.
+     */
+    double smallest_pivot;
+    double
+        backward_error; /* sparse solve: the largest |b - a x| / (|a| |x| + |b|), entry by entry */
     int32_t factored_on_host; /* nonzero if a factorisation ran there whatever the backend */
     int32_t reserved;
 } ketla_report;
 #define KETLA_REPORT_INIT                                                                          \
-    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0, 0 }
+    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0.0, 0.0, 0, 0 }
 
 /* The constant's last word in lower case, such as "vendor"; "unknown" for any other number.
  * Algorithms are numbered from 0 without gaps. */

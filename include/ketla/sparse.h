@@ -50,7 +50,7 @@ typedef struct ketla_sparse {
 
 /* An output for a call to allocate. It gets the result's extents and type, and for its offsets and
  * its indices 32 bits where they are enough. To choose the type, the bits or the base, set them.
- * Once written it is an ordinary matrix, and can be an output again. A failure leaves it as it is.
+ * A failure leaves it new. Once written it is an ordinary matrix, and an output of the first kind.
  */
 static inline ketla_sparse ketla_sparse_new(ketla_format format) {
     ketla_sparse a = {NULL, NULL, NULL, NULL, 0, 0, 0, 0, format, 0, 0, 0, 0, 0, 0, 0, {0, 0}};

@@ -15,6 +15,14 @@ typedef struct ketla_sparse_factor_options {
 #define KETLA_SPARSE_FACTOR_OPTIONS_INIT                                                           \
     { sizeof(ketla_sparse_factor_options), 0, 0 }
 
+typedef struct ketla_sparse_solve_options {
+    int64_t size;
+    int32_t skip_refinement; /* nonzero: neither measure the residual nor refine; no bound holds */
+    int32_t reserved;
+} ketla_sparse_solve_options;
+#define KETLA_SPARSE_SOLVE_OPTIONS_INIT                                                            \
+    { sizeof(ketla_sparse_solve_options), 0, 0 }
+
 /* Triangular factors and a copy of the matrix, in the backend's memory and in double precision.
  * They serve any context of the same backend and device. */
 typedef struct ketla_sparse_factors ketla_sparse_factors;
@@ -29,11 +37,14 @@ KETLA_API ketla_status ketla_sparse_factor(ketla_context *context, const ketla_s
                                            ketla_report *report);
 
 /* Solves a x = b on the context's own processor or device. b and x are dense, n x k, of a's type,
- * and may be the very same view. x is refined until its residual is at rounding level; if it stays
- * above the bound, that is KETLA_ERROR_NO_CONVERGENCE. KETLA_ERROR_OVERFLOW if x overflows. */
+ * and may be the very same view. x is refined until each entry of its residual is at rounding
+ * level, or gains no more; if the norm stays above the bound, that is KETLA_ERROR_NO_CONVERGENCE.
+ * KETLA_ERROR_OVERFLOW if x overflows. */
 KETLA_API ketla_status ketla_sparse_solve(ketla_context *context,
                                           const ketla_sparse_factors *factors,
-                                          const ketla_matrix *b, const ketla_matrix *x);
+                                          const ketla_matrix *b, const ketla_matrix *x,
+                                          const ketla_sparse_solve_options *options,
+                                          ketla_report *report);
 
 /* Takes null factors. */
 KETLA_API ketla_status ketla_sparse_factors_free(ketla_context *context,

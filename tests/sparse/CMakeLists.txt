@@ -8,9 +8,12 @@ function(ketla_add_sparse_suite name)
 endfunction()
 
 foreach(suite IN ITEMS algebra bad_input convert faults kernels outputs plans resources row_sizes
-                       solve spgemm spmm)
+                       scaling solve spgemm spmm)
   ketla_add_sparse_suite(${suite})
 endforeach()
+
+ketla_add_test(sparse_blas64.cpu COMMAND test-sparse_scaling cpu "*host*" LABELS cpu
+               ENVIRONMENT KETLA_TEST_HOST_BLAS=libblas64.so.3)
 
 ketla_add_sparse_suite(recovery BACKENDS strict)
 

@@ -53,7 +53,7 @@ static ketla_status run_solve(ketla_context *context, sparse_call *c) {
     ketla_status status = ketla_sparse_factor(context, c->inputs[0], &factors, &options, NULL);
     CHECK((factors != NULL) == (status == KETLA_OK));
     if (status == KETLA_OK) {
-        status = ketla_sparse_solve(context, factors, c->x, c->y);
+        status = ketla_sparse_solve(context, factors, c->x, c->y, NULL, NULL);
         CHECK_EQUAL(ketla_sparse_factors_free(context, factors), KETLA_OK);
     }
     return status;

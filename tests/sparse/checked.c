@@ -154,7 +154,7 @@ void checked_solve(ketla_dtype dtype, const ketla_sparse_factors *factors, host_
     begin_case("%d columns, layouts %d and %d", (int)columns, (int)b_at.layout, (int)x_at.layout);
     host_matrix b = sample_gaussian(dtype, a.rows, columns);
     const ketla_matrix *x = output(x_at, a.rows, columns);
-    REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, input(b_at, b), x));
+    REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, input(b_at, b), x, NULL, NULL));
     check_residual(dtype, a, fetch(x), b);
     end_case();
 }

@@ -254,25 +254,26 @@ TEST(shapes_types_and_scalars_must_suit_the_operation) {
     ketla_sparse *c = new_output(KETLA_CSR);
     ketla_scalar one = ketla_real(1);
     ketla_scalar unit = ketla_complex(0, 1);
-    const ketla_status statuses[] = {ketla_sparse_add(context, one, wide, one, square, c),
-                                     ketla_sparse_add(context, one, single, one, square, c),
-                                     ketla_sparse_add(context, unit, square, one, square, c),
-                                     ketla_sparse_add(context, one, square, unit, square, c),
-                                     ketla_sparse_kron(context, single, square, c),
-                                     ketla_sparse_to_dense(context, square, y),
-                                     ketla_spgemm(context, wide, square, c, NULL, NULL),
-                                     ketla_spgemm(context, single, square, c, NULL, NULL),
-                                     ketla_spmm(context, one, wide, x, one, y, NULL),
-                                     ketla_spmm(context, one, single, x, one, y, NULL),
-                                     ketla_spmm(context, one, square, x, one, narrow, NULL),
-                                     ketla_spmm(context, unit, square, x, one, y, NULL),
-                                     ketla_spmm(context, one, square, y, one, y, NULL),
-                                     ketla_spmv(context, one, square, x, one, y, NULL),
-                                     ketla_sparse_factor(context, wide, &none, NULL, NULL),
-                                     ketla_sparse_factor(context, square, NULL, NULL, NULL),
-                                     ketla_sparse_solve(context, NULL, x, y),
-                                     ketla_sparse_solve(context, factors, x, narrow),
-                                     ketla_sparse_solve(context, factors, x, output(at, 3, 1))};
+    const ketla_status statuses[] = {
+        ketla_sparse_add(context, one, wide, one, square, c),
+        ketla_sparse_add(context, one, single, one, square, c),
+        ketla_sparse_add(context, unit, square, one, square, c),
+        ketla_sparse_add(context, one, square, unit, square, c),
+        ketla_sparse_kron(context, single, square, c),
+        ketla_sparse_to_dense(context, square, y),
+        ketla_spgemm(context, wide, square, c, NULL, NULL),
+        ketla_spgemm(context, single, square, c, NULL, NULL),
+        ketla_spmm(context, one, wide, x, one, y, NULL),
+        ketla_spmm(context, one, single, x, one, y, NULL),
+        ketla_spmm(context, one, square, x, one, narrow, NULL),
+        ketla_spmm(context, unit, square, x, one, y, NULL),
+        ketla_spmm(context, one, square, y, one, y, NULL),
+        ketla_spmv(context, one, square, x, one, y, NULL),
+        ketla_sparse_factor(context, wide, &none, NULL, NULL),
+        ketla_sparse_factor(context, square, NULL, NULL, NULL),
+        ketla_sparse_solve(context, NULL, x, y, NULL, NULL),
+        ketla_sparse_solve(context, factors, x, narrow, NULL, NULL),
+        ketla_sparse_solve(context, factors, x, output(at, 3, 1), NULL, NULL)};
     for (int i = 0; i < COUNT_OF(statuses); i++) {
         CHECK_THAT(statuses[i] == KETLA_ERROR_ARGUMENT, "call %d gives %s", i,
                    ketla_status_name(statuses[i]));

@@ -45,7 +45,7 @@ TEST(a_repeated_numeric_phase_or_solve_allocates_nothing) {
         for (int call = 0; call < 2; call++) {
             int64_t before = allocations(source);
             REQUIRE_OK(ketla_spgemm_numeric(suite_context(), plan, a, a, c, NULL));
-            REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, b, x));
+            REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, b, x, NULL, NULL));
             CHECK(call == 0 || allocations(source) == before);
         }
         check_sparse(c, square);

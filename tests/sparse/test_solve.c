@@ -157,8 +157,9 @@ TEST(nan_and_inf_are_refused_in_a_and_in_b) {
             check_refusal(form, of_order_two(2, 1, spoilers[i], 2), KETLA_ALGORITHM_AUTO,
                           KETLA_ERROR_NONFINITE, "non-finite");
             const ketla_matrix *b = input(at, host_constant(2, 1, spoilers[i]));
-            CHECK_ERROR(ketla_sparse_solve(suite_context(), factors, b, output(at, 2, 1)),
-                        KETLA_ERROR_NONFINITE, "non-finite");
+            CHECK_ERROR(
+                ketla_sparse_solve(suite_context(), factors, b, output(at, 2, 1), NULL, NULL),
+                KETLA_ERROR_NONFINITE, "non-finite");
         }
         checked_solve(form.dtype, factors, a, 1);
     }
@@ -178,7 +179,7 @@ TEST(entries_near_overflow_and_underflow_are_solved_for) {
             const ketla_sparse *scaled = sparse_input(form, sparse_scaled(scale[0], a));
             const ketla_matrix *x = output(at, 25, 2);
             REQUIRE_OK(ketla_sparse_solve(suite_context(), factored(scaled, 0, NULL),
-                                          input(at, host_scaled(scale[1], b)), x));
+                                          input(at, host_scaled(scale[1], b)), x, NULL, NULL));
             check_residual(form.dtype, a, host_scaled(scale[0] / scale[1], fetch(x)), b);
             end_case();
         }
@@ -193,7 +194,8 @@ TEST(columns_of_b_may_differ_vastly_in_scale_or_be_zero) {
         host_matrix b = host_scaled_columns(sample_integer_matrix(at.dtype, 25, 3), scales);
         const ketla_matrix *x = output(at, 25, 3);
         const ketla_sparse *matrix = sparse_input(sample_form(at.dtype), a);
-        REQUIRE_OK(ketla_sparse_solve(suite_context(), factored(matrix, 0, NULL), input(at, b), x));
+        REQUIRE_OK(ketla_sparse_solve(suite_context(), factored(matrix, 0, NULL), input(at, b), x,
+                                      NULL, NULL));
         check_residual(at.dtype, a, fetch(x), b);
     }
 }
@@ -203,9 +205,9 @@ TEST(a_solution_that_overflows_is_an_error) {
         host_sparse a = sparse_scaled(tiny_scale(at.dtype), of_order_two(2, 1, 0, 2));
         const ketla_sparse *matrix = sparse_input(sample_form(at.dtype), a);
         const ketla_matrix *b = input(at, host_constant(2, 1, huge_scale(at.dtype)));
-        CHECK_ERROR(
-            ketla_sparse_solve(suite_context(), factored(matrix, 0, NULL), b, output(at, 2, 1)),
-            KETLA_ERROR_OVERFLOW, "overflow");
+        CHECK_ERROR(ketla_sparse_solve(suite_context(), factored(matrix, 0, NULL), b,
+                                       output(at, 2, 1), NULL, NULL),
+                    KETLA_ERROR_OVERFLOW, "overflow");
     }
 }
 
@@ -238,7 +240,8 @@ TEST(x_may_be_the_very_view_that_b_is) {
         const ketla_sparse *matrix = sparse_input(plain_form(at.dtype, KETLA_CSC), a);
         host_matrix b = sample_gaussian(at.dtype, 15, 3);
         const ketla_matrix *both = input_output(at, b);
-        REQUIRE_OK(ketla_sparse_solve(suite_context(), factored(matrix, 0, NULL), both, both));
+        REQUIRE_OK(
+            ketla_sparse_solve(suite_context(), factored(matrix, 0, NULL), both, both, NULL, NULL));
         check_residual(at.dtype, a, fetch(both), b);
     }
 }
@@ -265,7 +268,7 @@ TEST(pivot_growth_never_gives_a_wrong_answer_with_a_success_code) {
         host_matrix b = sample_gaussian(at.dtype, 200, 1);
         const ketla_matrix *x = output(at, 200, 1);
         ketla_status status = ketla_sparse_solve(
-            suite_context(), factored(sparse_input(form, a), 0, NULL), input(at, b), x);
+            suite_context(), factored(sparse_input(form, a), 0, NULL), input(at, b), x, NULL, NULL);
         if (status == KETLA_OK) {
             check_residual(at.dtype, a, fetch(x), b);
         } else {
@@ -283,10 +286,10 @@ TEST(factors_outlive_their_matrix_and_context_and_give_the_same_bits) {
         begin_case("a context that ends");
         const ketla_sparse *matrix = sparse_input(plain_form(at.dtype, KETLA_CSR), a);
         REQUIRE_OK(ketla_sparse_factor(use_context(NULL, NULL), matrix, &factors, NULL, NULL));
-        REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, input(at, b), first));
+        REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, input(at, b), first, NULL, NULL));
         end_case();
         const ketla_matrix *second = output(at, 300, 2);
-        REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, input(at, b), second));
+        REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, input(at, b), second, NULL, NULL));
         check_residual(at.dtype, a, fetch(second), b);
         check_close("the second solution", fetch(second), fetch(first), 0);
         REQUIRE_OK(ketla_sparse_factors_free(suite_context(), factors));

@@ -76,6 +76,14 @@ TEST(large_matrices_with_uneven_and_empty_rows_work) {
     }
 }
 
+/* Where x lies by rows, it takes 64. */
+TEST(large_matrices_take_wide_row_major_operands) {
+    setting at = plain_setting(KETLA_C64);
+    at.layout = ROW_MAJOR;
+    checked_spmm(plain_form(at.dtype, KETLA_CSR), sample_uneven(at.dtype, 1 << 17), at, at, 67,
+                 false);
+}
+
 TEST(empty_operands_leave_beta_y) {
     const int64_t sizes[][4] = {{0, 0, 0, 0}, {0, 4, 0, 2}, {4, 0, 0, 2},
                                 {4, 3, 0, 2}, {4, 3, 5, 0}, {1, 1, 1, 1}};
@@ -190,6 +198,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(rows_of_any_mean_length_work),
         cmocka_unit_test(a_few_very_long_rows_and_columns_among_short_ones_work),
         cmocka_unit_test(large_matrices_with_uneven_and_empty_rows_work),
+        cmocka_unit_test(large_matrices_take_wide_row_major_operands),
         cmocka_unit_test(empty_operands_leave_beta_y),
         cmocka_unit_test(an_operand_with_a_zero_factor_is_not_read),
         cmocka_unit_test(nan_in_x_reaches_only_the_rows_that_use_it),

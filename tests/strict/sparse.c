@@ -269,6 +269,18 @@ static void substitute(kt_lane *lane, ketla_triangle triangle, ketla_sparse t, k
                                       USABLE(STRICT_PLAIN, x));
 }
 
+static void residual(kt_lane *lane, ketla_sparse a, ketla_matrix x, ketla_matrix b, ketla_matrix r,
+                     ketla_matrix errors) {
+    EXPECT(!kt_is_single(a.dtype) && strict_has_shape(x, a.dtype, a.cols, b.cols));
+    EXPECT(strict_has_shape(b, a.dtype, a.rows, x.cols) &&
+           strict_has_shape(r, a.dtype, a.rows, x.cols));
+    EXPECT(strict_has_shape(errors, KETLA_F64, a.rows, x.cols));
+    kt_cpu_backend.sparse->residual(strict_begin(lane),
+                                    USABLE_SPARSE(STRICT_CSR | STRICT_CANONICAL, a),
+                                    USABLE(STRICT_PLAIN, x), USABLE(STRICT_PLAIN, b),
+                                    USABLE(STRICT_PLAIN, r), USABLE(STRICT_PLAIN, errors));
+}
+
 const kt_sparse_table strict_sparse = {
     .inspect = inspect,
     .checksum = checksum,
@@ -289,4 +301,5 @@ const kt_sparse_table strict_sparse = {
     .product = product,
     .vendor_product = vendor_product,
     .substitute = substitute,
+    .residual = residual,
 };

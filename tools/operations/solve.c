@@ -55,7 +55,8 @@ static ketla_status solve_sparse(ketla_context *context, const options *call, co
     ketla_status status =
         ketla_sparse_factor(context, &inputs[A].sparse, &factors, &settings, &found->report);
     if (status == KETLA_OK) {
-        status = ketla_sparse_solve(context, factors, &inputs[B].dense, &found->result.dense);
+        status = ketla_sparse_solve(context, factors, &inputs[B].dense, &found->result.dense, NULL,
+                                    NULL);
     }
     ketla_sparse_factors_free(context, factors);
     return status;

@@ -27,6 +27,8 @@ void cpu_multiply_rows(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_
                        ketla_scalar beta, ketla_matrix y);
 void cpu_multiply_scattered(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
                             ketla_matrix y);
+void cpu_residual(kt_lane *lane, ketla_sparse a, ketla_matrix x, ketla_matrix b, ketla_matrix r,
+                  ketla_matrix errors);
 void cpu_substitute(kt_lane *lane, ketla_triangle triangle, ketla_sparse t, kt_indices order,
                     ketla_matrix x);
 

@@ -1,4 +1,4 @@
-/* The loop of substitute.c. */
+/* The loops of substitute.c. */
 
 static inline VALUE TYPED(over)(VALUE x, VALUE y) {
     if (TYPED(imaginary)(y) == 0) {
@@ -37,6 +37,31 @@ static void TYPED(substitute)(void *argument, cpu_range range) {
                 VALUE *other = &x[kt_index(others, p)];
                 *other = TYPED(minus_product)(*other, TYPED(entry)(&job.t, p), known);
             }
+        }
+    }
+}
+
+static inline double TYPED(size)(VALUE x) {
+    return fabs(x.part[0]) + fabs(TYPED(imaginary)(x));
+}
+
+static void TYPED(residual)(void *argument, cpu_range range) {
+    const residual_job job = *(const residual_job *)argument;
+    for (int64_t col = 0; col < job.x.cols; col++) {
+        const VALUE *x = kt_columns(job.x, col, 1).data;
+        double *errors = kt_columns(job.errors, col, 1).data;
+        for (int64_t i = range.first; i < range.end; i++) {
+            VALUE rest = TYPED(get)(&job.b, i, col);
+            double sizes = TYPED(size)(rest);
+            int64_t end = kt_index(kt_offsets(job.a), i + 1);
+            for (int64_t p = kt_index(kt_offsets(job.a), i); p < end; p++) {
+                VALUE entry = TYPED(entry)(&job.a, p);
+                VALUE known = x[kt_index(kt_col_indices(job.a), p)];
+                rest = TYPED(minus_product)(rest, entry, known);
+                sizes += TYPED(size)(entry) * TYPED(size)(known);
+            }
+            TYPED(put)(&job.r, i, col, rest);
+            errors[i] = sizes > 0 ? TYPED(size)(rest) / sizes : 0;
         }
     }
 }

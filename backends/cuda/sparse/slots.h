@@ -31,6 +31,8 @@ void cuda_multiply_rows(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla
                         ketla_scalar beta, ketla_matrix y);
 void cuda_multiply_scattered(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
                              ketla_matrix y);
+void cuda_residual(kt_lane *lane, ketla_sparse a, ketla_matrix x, ketla_matrix b, ketla_matrix r,
+                   ketla_matrix errors);
 void cuda_substitute(kt_lane *lane, ketla_triangle triangle, ketla_sparse t, kt_indices order,
                      ketla_matrix x);
 

@@ -133,16 +133,8 @@ __device__ void walk_tile(const DenseProduct<V> &job, const Tiles<V> &tiles, int
 }
 
 template <typename V>
-void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job, bool x_by_rows) {
-    int64_t items = x_by_rows ? team_items : tile_items;
-    Tiles<V> tiles = {items, divide_up(job.a.count + job.a.rows, items), nullptr, nullptr};
-    tiles.first_rows = take<int64_t>(lane, tiles.count + 1);
-    tiles.carries = take<V>(lane, kt_size_product(tiles.count, job.columns));
-    for_each(lane, tiles.count + 1, [=] __device__(int64_t tile) {
-        tiles.first_rows[tile] =
-            search(RowItems{job.a.offsets}, int64_t{1}, job.a.rows + 1, tile * items + 1) - 1;
-    });
-    if (x_by_rows) {
+void multiply_panel(kt_lane *lane, DenseProduct<V> job, Tiles<V> tiles) {
+    if (tiles.items == team_items) {
         // Neighbouring threads walk the same small tile for neighbouring columns.
         for_each(lane, tiles.count * job.columns, [=] __device__(int64_t i) {
             walk_tile(job, tiles, i / job.columns, i % job.columns);
@@ -159,7 +151,7 @@ void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job, bool x_by_rows) {
             return;
         }
         V sum = {};
-        int64_t run = (job.a.offsets[row + 1] + row) / items - tile;
+        int64_t run = (job.a.offsets[row + 1] + row) / tiles.items - tile;
         for (int64_t k = 0; k < run; k++) {
             sum = sum + tiles.carries[i + k];
         }
@@ -168,11 +160,32 @@ void multiply_by_tiles(kt_lane *lane, DenseProduct<V> job, bool x_by_rows) {
     });
 }
 
+template <typename V>
+Tiles<V> make_tiles(kt_lane *lane, Sparse a, int64_t items, int64_t columns) {
+    int64_t count = divide_up(a.count + a.rows, items);
+    Tiles<V> tiles = {items, count, take<int64_t>(lane, count + 1), take<V>(lane, count * columns)};
+    for_each(lane, count + 1, [=] __device__(int64_t tile) {
+        tiles.first_rows[tile] =
+            search(RowItems{a.offsets}, int64_t{1}, a.rows + 1, tile * items + 1) - 1;
+    });
+    return tiles;
+}
+
 void multiply_by_tiles(kt_lane *lane, ketla_scalar alpha, ketla_sparse a, ketla_matrix x,
                        ketla_scalar beta, ketla_matrix y) {
+    int64_t items = kt_prefers_rows(x) && x.cols >= fewest_across ? team_items : tile_items;
+    // In panels of columns, so that the carries stay smaller than the matrix.
+    int64_t panel = kt_min(x.cols, items / 2);
     with_value(a.dtype, [&](auto value) {
-        multiply_by_tiles(lane, DenseProduct<decltype(value)>(alpha, a, x, beta, y),
-                          kt_prefers_rows(x) && x.cols >= fewest_across);
+        using V = decltype(value);
+        Tiles<V> tiles = make_tiles<V>(lane, a, items, panel);
+        for (int64_t first = 0; first < x.cols; first += panel) {
+            int64_t width = kt_min(panel, x.cols - first);
+            multiply_panel(lane,
+                           DenseProduct<V>(alpha, a, kt_columns(x, first, width), beta,
+                                           kt_columns(y, first, width)),
+                           tiles);
+        }
     });
 }
 
