@@ -8,13 +8,14 @@
 #ifndef KETLA_CORE_BACKEND_H
 #define KETLA_CORE_BACKEND_H
 
+#include "core/eigen_table.h"
 #include "core/sparse_table.h"
 #include "core/view.h"
 #include "ketla/basic.h"
 
-/* Raise the low part with every change to this file, sparse_table.h or suitesparse.h. */
+/* Raise the low part with every change to this file, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 3)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 4)
 
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
@@ -30,6 +31,9 @@ typedef struct kt_tuning {
     int64_t gram_svd_min_aspect;
     int64_t gram_values_min_order;      /* the same, when no vectors are wanted */
     int64_t gram_compression_min_order; /* 0 for never */
+    int64_t band_width;                 /* of the two-stage eigh, where there is a chase slot */
+    int64_t two_stage_values_min_order; /* with no vectors or a few; 0 for never */
+    int64_t two_stage_min_order;        /* with many vectors; 0 for never */
     bool fast_double;                   /* whether single precision is worth widening */
 
     /* What the vendor's sparse product takes in one call. */
@@ -156,9 +160,6 @@ typedef struct kt_blas_table {
     void (*multiply_triangular)(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c);
 } kt_blas_table;
 
-/* Each iterative solver has a second routine, for input on which the first does not converge. */
-typedef enum kt_routine { KT_FIRST_ROUTINE, KT_SECOND_ROUTINE } kt_routine;
-
 /* All matrices are plain, and `a` is overwritten. A matrix with no columns is not wanted. */
 typedef struct kt_factor_table {
     /* The lower triangle becomes L. Gives 0, or the order of the first minor that is not positive.
@@ -204,6 +205,7 @@ typedef struct kt_backend {
     const kt_element_table *elements;
     const kt_blas_table *blas;
     const kt_factor_table *factors;
+    const kt_eigen_table *eigen;
     const kt_sparse_table *sparse;
 } kt_backend;
 

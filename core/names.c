@@ -48,6 +48,9 @@ const char *ketla_algorithm_name(ketla_algorithm algorithm) {
         [KETLA_ALGORITHM_BIDIAGONAL] = "bidiagonal",
         "lu",
         "gustavson",
+        "bisection",
+        "divide",
+        "two_stage",
     };
     return LOOK_UP(names, algorithm);
 }

@@ -18,6 +18,10 @@ const kt_factor_table *kt_factor_slots(kt_lane *lane) {
     return kt_table(lane)->factors;
 }
 
+const kt_eigen_table *kt_eigen_slots(kt_lane *lane) {
+    return kt_table(lane)->eigen;
+}
+
 const kt_sparse_table *kt_sparse_slots(kt_lane *lane) {
     return kt_table(lane)->sparse;
 }

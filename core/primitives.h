@@ -71,6 +71,7 @@ bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v
 const kt_factor_table *kt_factor_slots(kt_lane *lane);
 
 /* To be called through KT_CALL_SLOT. */
+const kt_eigen_table *kt_eigen_slots(kt_lane *lane);
 const kt_sparse_table *kt_sparse_slots(kt_lane *lane);
 
 #endif

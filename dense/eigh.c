@@ -65,7 +65,7 @@ static bool check_job(kt_lane *lane, const ketla_eigh_options *options, eigh_job
     if (!kt_read_struct(lane, "options", options, &job->options, sizeof job->options) ||
         !kt_check_algorithm(lane, job->options.algorithm, 0) ||
         !kt_check_range(lane, "triangle", job->options.triangle, KETLA_LOWER, KETLA_UPPER) ||
-        !kt_check_range(lane, "reserved", job->options.reserved, 0, 0) ||
+
         !kt_check_range(lane, "absorb", job->rule.absorb, 0, 0) ||
         !KT_CHECK_OPERANDS(lane, {"a", a, KT_INPUT}, {"b", job->b, KT_OPTIONAL_INPUT},
                            {"w", job->w, KT_OPTIONAL_OUTPUT}, {"v", job->v, KT_OPTIONAL_OUTPUT},

@@ -16,10 +16,13 @@ enum {
 
 typedef struct ketla_eigh_options {
     int64_t size;
-    ketla_algorithm algorithm; /* auto or vendor */
+    ketla_algorithm algorithm; /* auto, vendor or two_stage; the CPU has that for values alone */
     ketla_triangle triangle;   /* the one that is read; the diagonal's imaginary parts are not */
     ketla_subset subset;
-    int32_t reserved;
+    /* Nonzero: all of a, the other triangle too, may be overwritten to save scratch. A refusal of
+     * the arguments, of NaN or Inf, or for want of memory leaves it intact; cancellation and
+     * KETLA_ERROR_CAPACITY may not. */
+    int32_t overwrite;
     int64_t index_begin, index_end;
     double range_low, range_high;
 } ketla_eigh_options;
@@ -38,7 +41,13 @@ typedef struct ketla_eig_options {
  *
  * w has c entries and v is n x c, where c is n, or the number of indices asked for. For a range, c
  * is any capacity: the first report->rank pairs hold the result and the rest is zeroed, and a
- * capacity that proves too small gives KETLA_ERROR_CAPACITY. */
+ * capacity that proves too small gives KETLA_ERROR_CAPACITY.
+ *
+ * On a device, auto takes two_stage where that is faster or the vendor's workspace would not fit.
+ * If it may also overwrite a, in the device's memory and with dense rows or columns, then all
+ * values and up to n / 50 vectors take at most 0.75 n^2 elements of scratch from order 2000. A
+ * problem that cannot fit is refused before any work, with the bytes that it needs and those that
+ * are free. */
 KETLA_API ketla_status ketla_eigh(ketla_context *context, const ketla_matrix *a,
                                   const ketla_matrix *w, const ketla_matrix *v,
                                   const ketla_eigh_options *options, ketla_report *report);

@@ -26,6 +26,7 @@
 #include "ketla/sparse_product.h"
 #include "ketla/sparse_solve.h"
 #include "ketla/svd.h"
+#include "ketla/tridiagonal.h"
 #include "ketla/truncation.h"
 #include "ketla/types.h"
 

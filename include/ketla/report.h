@@ -15,7 +15,10 @@ enum {
     KETLA_ALGORITHM_RANDOMIZED = 5,  /* truncated SVD: approximate, never chosen by auto */
     KETLA_ALGORITHM_BIDIAGONAL = 6,  /* thin SVD on the CPU: one pass, kept vectors only */
     KETLA_ALGORITHM_LU = 7,          /* sparse factors: LU with threshold pivoting */
-    KETLA_ALGORITHM_GUSTAVSON = 8    /* SpGEMM: our own kernels, row by row */
+    KETLA_ALGORITHM_GUSTAVSON = 8,   /* SpGEMM: our own kernels, row by row */
+    KETLA_ALGORITHM_BISECTION = 9,   /* tridiagonal: Sturm counts, and inverse iteration */
+    KETLA_ALGORITHM_DIVIDE = 10,     /* tridiagonal: divide and conquer */
+    KETLA_ALGORITHM_TWO_STAGE = 11   /* eigh: to a band, then to tridiagonal form */
 };
 
 /* Written on success, and on KETLA_ERROR_CAPACITY. */
@@ -44,8 +47,8 @@ typedef struct ketla_report {
 #define KETLA_REPORT_INIT                                                                          \
     { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0.0, 0.0, 0, 0 }
 
-/* The constant's last word in lower case, such as "vendor"; "unknown" for any other number.
- * Algorithms are numbered from 0 without gaps. */
+/* The constant's end in lower case, such as "vendor" or "two_stage"; "unknown" for any other
+ * number. Algorithms are numbered from 0 without gaps. */
 KETLA_API const char *ketla_algorithm_name(ketla_algorithm algorithm);
 
 #endif
