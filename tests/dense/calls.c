@@ -8,7 +8,8 @@ enum {
     CHOLESKY = 1 << KETLA_ALGORITHM_CHOLESKY,
     EXACT_SVD = 1 << KETLA_ALGORITHM_GRAM | 1 << KETLA_ALGORITHM_BIDIAGONAL,
     RANDOMIZED = 1 << KETLA_ALGORITHM_RANDOMIZED,
-    ALGORITHM_COUNT = KETLA_ALGORITHM_BIDIAGONAL + 1
+    TWO_STAGE = 1 << KETLA_ALGORITHM_TWO_STAGE,
+    ALGORITHM_COUNT = KETLA_ALGORITHM_TWO_STAGE + 1
 };
 
 static const ketla_truncation KEEP_K = {sizeof KEEP_K, .max_rank = K};
@@ -134,12 +135,12 @@ static const operation operations[] = {
     {"polar", run_polar, {IN("a", M, N), OUT("u", M, N), OUT("p", N, N)},
      sizeof(ketla_svd_options), PLAIN | EXACT_SVD},
     {"eigh", run_eigh, {DEFINITE("a"), REAL_OUT("w", N), OUT("v", N, N)},
-     sizeof(ketla_eigh_options), PLAIN},
+     sizeof(ketla_eigh_options), PLAIN | TWO_STAGE},
     {"eigh_truncated", run_eigh_truncated, {DEFINITE("a"), REAL_OUT("w", K), OUT("v", N, K)},
-     sizeof(ketla_eigh_options), PLAIN},
+     sizeof(ketla_eigh_options), PLAIN | TWO_STAGE},
     {"eigh_generalized", run_eigh_generalized,
      {DEFINITE("a"), DEFINITE("b"), REAL_OUT("w", N), OUT("v", N, N)},
-     sizeof(ketla_eigh_options), PLAIN},
+     sizeof(ketla_eigh_options), PLAIN | TWO_STAGE},
     {"eig", run_eig, {IN("a", N, N), COMPLEX_OUT("w", 1), COMPLEX_OUT("v", N)},
      sizeof(ketla_eig_options), PLAIN},
     {"cholesky", run_cholesky, {DEFINITE("a"), OUT("factor", N, N)},

@@ -14,7 +14,10 @@ enum {
     STRICT_FIRST_EIGH_GIVES_NAN = 32, /* in one entry of the vectors, with a success code */
     STRICT_FIRST_SVD_GIVES_NAN = 64,
     STRICT_EXPANSION_DECLINES = 128,
-    STRICT_VENDOR_PRODUCT_REFUSES = 256
+    STRICT_VENDOR_PRODUCT_REFUSES = 256,
+    STRICT_FIRST_DIVIDE_DIVERGES = 512,
+    STRICT_SECOND_DIVIDE_DIVERGES = 1024,
+    STRICT_SHIFTED_SOLVE_STALLS = 2048 /* gives ones, which are no eigenvectors */
 };
 
 typedef struct strict_settings {

@@ -13,7 +13,8 @@ typedef struct strict_lane {
 } strict_lane;
 
 /* Thresholds so low that `auto` takes the fast paths on small input, and the vendor's sparse
- * product has to be split. */
+ * product has to be split. Those of the two-stage eigh are left off, or the vendor's would go
+ * untested. */
 static strict_controls controls = {.settings.tuning = {
                                        .cholesky_qr_min_cols = 4,
                                        .cholesky_qr_min_aspect = 120,
@@ -24,6 +25,7 @@ static strict_controls controls = {.settings.tuning = {
                                        .gram_svd_min_order = 4,
                                        .gram_values_min_order = 4,
                                        .gram_compression_min_order = 24,
+                                       .band_width = 4,
                                        .fast_double = true,
                                        .vendor_product_bits = 32,
                                        .vendor_product_limit = 2000,
@@ -163,6 +165,7 @@ const kt_backend *ketla_backend_table(void) {
         .elements = &strict_elements,
         .blas = &strict_blas,
         .factors = &strict_factors,
+        .eigen = &strict_eigen,
         .sparse = &strict_sparse,
     };
     return &table;

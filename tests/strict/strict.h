@@ -13,7 +13,14 @@ extern const kt_memory_table strict_memory;
 extern const kt_element_table strict_elements;
 extern const kt_blas_table strict_blas;
 extern const kt_factor_table strict_factors;
+extern const kt_eigen_table strict_eigen;
 extern const kt_sparse_table strict_sparse;
+
+/* The two slots that the CPU backend does not have. */
+void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
+                  ketla_matrix reflectors);
+void strict_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,
+                        ketla_matrix z);
 
 /* A broken precondition is a bug in the library, so it traps, as touching device memory does. */
 #define EXPECT(condition) ((condition) ? (void)0 : strict_trap(__func__, #condition))
