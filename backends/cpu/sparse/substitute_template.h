@@ -42,7 +42,7 @@ static void TYPED(substitute)(void *argument, cpu_range range) {
 }
 
 static inline double TYPED(size)(VALUE x) {
-    return fabs(x.part[0]) + fabs(TYPED(imaginary)(x));
+    return fabs((double)x.part[0]) + fabs((double)TYPED(imaginary)(x));
 }
 
 static void TYPED(residual)(void *argument, cpu_range range) {
