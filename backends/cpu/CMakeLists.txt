@@ -1,9 +1,11 @@
 # The table apart from the plugin's entry point, for the strict test backend to build on.
 add_library(ketla_cpu_table OBJECT
-  bidiagonal.c blas.c eigen.c elements.c factors.c lanes.c memory.c reductions.c reflectors.c
-  runs.c svd.c svd_bidiagonal.c table.c threads.c
-  sparse/column_set.c sparse/combine.c sparse/dense.c sparse/indices.c sparse/ranges.c sparse/sort.c
-  sparse/spgemm.c sparse/spmm.c sparse/substitute.c sparse/transpose.c)
+  bidiagonal.c blas.c eigen.c elements.c factors.c lanes.c memory.c ranges.c reductions.c
+  reflectors.c runs.c svd.c svd_bidiagonal.c table.c threads.c
+  sparse/column_set.c sparse/combine.c sparse/dense.c sparse/indices.c sparse/sort.c
+  sparse/spgemm.c sparse/spmm.c sparse/substitute.c sparse/transpose.c
+  tridiagonal/bisect.c tridiagonal/conquer.c tridiagonal/count.c tridiagonal/minors.c
+  tridiagonal/shifted.c tridiagonal/two_stage.c)
 target_link_libraries(ketla_cpu_table PRIVATE ketla_settings PUBLIC ketla_lapack)
 
 ketla_add_backend(cpu plugin.c)

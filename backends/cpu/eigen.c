@@ -3,6 +3,7 @@
 #include "backends/cpu/reflectors.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
+#include "backends/cpu/tridiagonal/conquer.h"
 
 /* The steps of syevd, taken one by one so that only the wanted vectors are transformed back. */
 typedef struct tridiagonal {
@@ -16,20 +17,12 @@ static int64_t blocked_elements(int64_t order) {
     return kt_size_sum(kt_size_product(order, CPU_BLOCK), CPU_BLOCK_FACTOR);
 }
 
-static int64_t conquer_elements(int64_t order) {
-    return kt_size_sum(kt_size_product(order, order + 4), 1);
-}
-
-static int64_t conquer_indices(int64_t order) {
-    return 3 + 5 * order;
-}
-
 int64_t cpu_eigh_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order) {
     (void)lane;
-    int64_t squares = kt_bytes(dtype, conquer_elements(order), 2);
+    int64_t squares = kt_bytes(dtype, cpu_conquer_elements(order), 2);
     int64_t vectors =
         kt_bytes(dtype, blocked_elements(order) + cpu_reflector_elements(order) + 2 * order, 1) +
-        conquer_indices(order) * (int64_t)sizeof(lapack_int);
+        cpu_conquer_bytes(order);
     return cpu_with_spares(kt_size_sum(squares, vectors));
 }
 
@@ -39,15 +32,9 @@ static lapack_int conquer(kt_lane *lane, const tridiagonal *t, int64_t first, in
     ketla_dtype real = ketla_dtype_real(a.dtype);
     ketla_matrix z = cpu_work_matrix(lane, real, n, n);
     /* Afterwards it holds the wanted vectors, in a's type. */
-    void *work = cpu_workspace(lane, conquer_elements(n), ketla_dtype_size(a.dtype));
-    lapack_int *indices = cpu_workspace(lane, conquer_indices(n), sizeof *indices);
-    if (lane->status != KETLA_OK) {
-        return 0;
-    }
-    lapack_int info =
-        LAPACK_REAL(real, stedc, 'I', ROWS(a), t->diagonal, t->offdiagonal, STORAGE(z), work,
-                    (lapack_int)conquer_elements(n), indices, (lapack_int)conquer_indices(n));
-    if (info != 0) {
+    void *work = cpu_workspace(lane, cpu_conquer_elements(n), ketla_dtype_size(a.dtype));
+    lapack_int info = cpu_conquer(lane, t->diagonal, t->offdiagonal, z, work);
+    if (info != 0 || lane->status != KETLA_OK) {
         return info;
     }
     ketla_matrix wanted = kt_columns(z, first, count);

@@ -2,6 +2,7 @@
 
 #include "backends/cpu/slots.h"
 #include "backends/cpu/sparse/slots.h"
+#include "backends/cpu/tridiagonal/slots.h"
 
 static const kt_element_table elements = {
     .copy = cpu_copy,
@@ -28,6 +29,15 @@ static const kt_factor_table factors = {
     .cholesky_workspace = cpu_cholesky_workspace,
     .eigh_workspace = cpu_eigh_workspace,
     .svd_workspace = cpu_svd_workspace,
+};
+
+static const kt_eigen_table eigen = {
+    .count = cpu_count_eigenvalues,
+    .bisect = cpu_bisect,
+    .divide = cpu_divide,
+    .divide_workspace = cpu_divide_workspace,
+    .solve_shifted = cpu_solve_shifted,
+    .tridiagonalize = cpu_tridiagonalize,
 };
 
 static const kt_sparse_table sparse = {
@@ -60,5 +70,6 @@ const kt_backend kt_cpu_backend = {
     .elements = &elements,
     .blas = &cpu_blas,
     .factors = &factors,
+    .eigen = &eigen,
     .sparse = &sparse,
 };

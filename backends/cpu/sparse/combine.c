@@ -1,5 +1,5 @@
 /* Sums, by merging rows, and Kronecker products. */
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 typedef struct combination {

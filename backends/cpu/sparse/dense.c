@@ -1,7 +1,7 @@
 /* Conversion to and from dense matrices. */
 #include <math.h>
 
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 /* So many rows are walked side by side, which suits either layout. */

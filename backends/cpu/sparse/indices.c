@@ -1,7 +1,7 @@
 /* The slots that read and write integers alone. */
 #include <stdatomic.h>
 
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 typedef struct inspection {

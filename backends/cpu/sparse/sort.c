@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 enum { LONGEST_INSERTION = 48 };

@@ -2,8 +2,8 @@
  * ACM TOMS 4, 1978). Each sum runs in the order of a's row, whatever the number of threads. */
 #include <string.h>
 
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/column_set.h"
-#include "backends/cpu/sparse/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 typedef struct spgemm_job {

@@ -1,5 +1,5 @@
 /* Products of a sparse and a dense matrix. */
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 /* So many columns share a pass over a row, and so many rows stay in cache between passes. */

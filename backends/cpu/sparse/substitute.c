@@ -2,7 +2,7 @@
 #include <complex.h>
 #include <math.h>
 
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 typedef struct substitution {

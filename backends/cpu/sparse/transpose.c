@@ -1,7 +1,7 @@
 /* Transposing by a counting sort. Each part of the rows counts and places its entries by itself. */
 #include <string.h>
 
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/sparse/slots.h"
 
 typedef struct transposition {

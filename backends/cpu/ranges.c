@@ -1,4 +1,4 @@
-#include "backends/cpu/sparse/ranges.h"
+#include "backends/cpu/ranges.h"
 
 #include <omp.h>
 

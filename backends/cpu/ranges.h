@@ -1,6 +1,6 @@
 /* Sharing a loop among threads, range by range. */
-#ifndef KETLA_BACKENDS_CPU_SPARSE_RANGES_H
-#define KETLA_BACKENDS_CPU_SPARSE_RANGES_H
+#ifndef KETLA_BACKENDS_CPU_RANGES_H
+#define KETLA_BACKENDS_CPU_RANGES_H
 
 #include "backends/cpu/threads.h"
 

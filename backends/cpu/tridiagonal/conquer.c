@@ -1,0 +1,87 @@
+/* All eigenvalues and vectors of a tridiagonal matrix, by LAPACK. */
+#include "backends/cpu/tridiagonal/conquer.h"
+
+#include "backends/cpu/slots.h"
+#include "backends/cpu/threads.h"
+#include "backends/cpu/tridiagonal/slots.h"
+
+static int64_t conquer_indices(int64_t order) {
+    return kt_size_sum(kt_size_product(order, 5), 3);
+}
+
+int64_t cpu_conquer_elements(int64_t order) {
+    return kt_size_sum(kt_size_product(order, order + 4), 1);
+}
+
+int64_t cpu_conquer_bytes(int64_t order) {
+    return kt_size_product(conquer_indices(order), sizeof(lapack_int));
+}
+
+lapack_int cpu_conquer(kt_lane *lane, void *diagonal, void *offdiagonal, ketla_matrix z,
+                       void *work) {
+    int64_t n = z.rows;
+    lapack_int *indices = cpu_workspace(lane, conquer_indices(n), sizeof *indices);
+    if (lane->status != KETLA_OK) {
+        return 0;
+    }
+    return LAPACK_REAL(z.dtype, stedc, 'I', ROWS(z), diagonal, offdiagonal, STORAGE(z), work,
+                       (lapack_int)cpu_conquer_elements(n), indices,
+                       (lapack_int)conquer_indices(n));
+}
+
+int64_t cpu_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors) {
+    (void)lane;
+    (void)dtype;
+    int64_t bytes = kt_bytes(KETLA_F64, order, 1);
+    if (vectors > 0) {
+        bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, cpu_conquer_elements(order), 2));
+        bytes = kt_size_sum(bytes, cpu_conquer_bytes(order));
+    }
+    return cpu_with_spares(bytes);
+}
+
+static lapack_int find_values(kt_routine routine, ketla_matrix w, double *offdiagonal) {
+    double unused = 0;
+    return routine == KT_FIRST_ROUTINE ? LAPACKE_dsterf_work(ROWS(w), w.data, offdiagonal)
+                                       : LAPACKE_dsteqr_work(LAPACK_COL_MAJOR, 'N', ROWS(w), w.data,
+                                                             offdiagonal, &unused, 1, &unused);
+}
+
+static lapack_int find_vectors(kt_lane *lane, kt_routine routine, ketla_matrix w,
+                               double *offdiagonal, ketla_matrix z) {
+    int64_t count = routine == KT_FIRST_ROUTINE ? cpu_conquer_elements(z.rows) : 2 * z.rows;
+    double *work = cpu_workspace(lane, count, sizeof *work);
+    if (!cpu_takes(lane, z)) {
+        return 0;
+    }
+    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(z));
+    lapack_int info = routine == KT_FIRST_ROUTINE
+                          ? cpu_conquer(lane, w.data, offdiagonal, z, work)
+                          : LAPACKE_dsteqr_work(LAPACK_COL_MAJOR, 'I', ROWS(z), w.data, offdiagonal,
+                                                STORAGE(z), work);
+    cpu_team_end(team);
+    return info;
+}
+
+bool cpu_divide(kt_lane *lane, kt_routine routine, ketla_matrix t, ketla_matrix w, int64_t first,
+                ketla_matrix z) {
+    int64_t n = t.rows;
+    bool in_place = z.cols == 0 || (z.cols == n && z.dtype == KETLA_F64 && kt_is_plain(z));
+    ketla_matrix all = in_place ? z : cpu_work_matrix(lane, KETLA_F64, n, n);
+    ketla_matrix offdiagonal = cpu_work_matrix(lane, KETLA_F64, n, 1);
+    if (lane->status != KETLA_OK) {
+        return false;
+    }
+    cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 0, 1), w);
+    cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 1, 1), offdiagonal);
+    lapack_int info = z.cols == 0 ? find_values(routine, w, offdiagonal.data)
+                                  : find_vectors(lane, routine, w, offdiagonal.data, all);
+    if (cpu_check_info(lane, "the tridiagonal eigensolver", info) != 0 ||
+        lane->status != KETLA_OK) {
+        return false;
+    }
+    if (!in_place) {
+        cpu_copy(lane, KT_ALL, 1.0, kt_columns(all, first, z.cols), z);
+    }
+    return true;
+}
