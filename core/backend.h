@@ -95,7 +95,7 @@ typedef struct kt_memory_table {
     void (*transfer)(kt_lane *lane, ketla_matrix source, ketla_matrix target);
     /* Optional: whether an address can be used as memory of that space on this lane. */
     bool (*resides)(kt_lane *lane, const void *address, ketla_space space);
-    /* Optional, where allocate() may promise more than there is: the bytes that can be had now. */
+    /* Optional: the bytes that can be had now. allocate() may promise more. */
     int64_t (*available)(kt_lane *lane);
     /* Optional: is shown each piece of scratch as it is handed out. */
     void (*poison)(kt_lane *lane, void *memory, int64_t bytes);

@@ -115,6 +115,20 @@ int64_t kt_scratch_room(kt_lane *lane) {
     return kt_state(lane)->scratch_limit - kt_state(lane)->scratch.used;
 }
 
+void kt_scratch_reserve(kt_lane *lane, int64_t bytes) {
+    kt_lane_state *state = kt_state(lane);
+    if (!kt_ok(lane)) {
+        return;
+    }
+    state->scratch.source.on_host = state->context->device.space == KETLA_HOST;
+    state->scratch.peak = bytes = bytes / KT_ALIGNMENT * KT_ALIGNMENT;
+    kt_arena_reset(&state->scratch, state->scratch_limit);
+    if (kt_arena_capacity(&state->scratch) < bytes) {
+        kt_fail(lane, KETLA_ERROR_MEMORY,
+                "out of memory: could not allocate %" PRId64 " bytes of scratch", bytes);
+    }
+}
+
 ketla_matrix kt_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
     int64_t bytes = kt_bytes(dtype, rows, cols + kt_spare_columns(dtype, cols));
     void *data = bytes > 0 ? take_workspace(lane, KETLA_DEVICE, bytes) : NULL;
@@ -131,12 +145,18 @@ void *kt_host_scratch(kt_lane *lane, int64_t count, int64_t element_size) {
 bool kt_progress(kt_lane *lane, const char *stage, double fraction) {
     ketla_context *context = kt_state(lane)->context;
     const ketla_context_options *options = &context->options;
+    fraction = kt_state(lane)->holds_fraction ? kt_state(lane)->fraction : fraction;
+    kt_state(lane)->fraction = fraction;
     if (kt_ok(lane) && options->progress != NULL && lane == &context->main_lane.lane &&
         options->progress(options->user, stage, fraction) != 0) {
         kt_fail(lane, KETLA_ERROR_CANCELLED, "cancelled by the progress callback, at \"%s\"",
                 stage);
     }
     return kt_ok(lane);
+}
+
+void kt_hold_progress(kt_lane *lane, bool held) {
+    kt_state(lane)->holds_fraction = held;
 }
 
 void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason) {

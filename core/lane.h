@@ -33,6 +33,9 @@ void kt_scratch_release(kt_lane *lane, kt_mark mark);
 /* The bytes that the scratch limit still allows. */
 int64_t kt_scratch_room(kt_lane *lane);
 
+/* Before a call takes any scratch: makes sure of so much, or fails. */
+void kt_scratch_reserve(kt_lane *lane, int64_t bytes);
+
 /* The complex gemv of OpenBLAS 0.3.21 reads one entry past a strided vector. For a row, as LAPACK's
  * SVD passes them, that is in the column after the last, so a scratch matrix has one to spare. */
 static inline int64_t kt_spare_columns(ketla_dtype dtype, int64_t cols) {
@@ -43,11 +46,24 @@ static inline int64_t kt_spare_columns(ketla_dtype dtype, int64_t cols) {
  */
 ketla_matrix kt_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 
+/* The same with its columns aligned, on which the vendors' products are faster. */
+static inline int64_t kt_aligned_rows(int64_t rows) {
+    return (rows + 31) / 32 * 32;
+}
+
+static inline ketla_matrix kt_aligned_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows,
+                                              int64_t cols) {
+    return kt_rows(kt_scratch(lane, dtype, kt_aligned_rows(rows), cols), 0, rows);
+}
+
 /* Uninitialised host memory; null if the lane has failed. */
 void *kt_host_scratch(kt_lane *lane, int64_t count, int64_t element_size);
 
 /* Tells the progress callback, and fails the lane if it cancels. Gives kt_ok(). */
 bool kt_progress(kt_lane *lane, const char *stage, double fraction);
+
+/* While held, progress stays at the fraction last reported: for one algorithm inside another. */
+void kt_hold_progress(kt_lane *lane, bool held);
 
 /* Notes in the report and in the log that a routine gave way to another. */
 void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason);

@@ -59,6 +59,25 @@ int64_t kt_available_bytes(kt_lane *lane) {
     return memory->available != NULL ? memory->available(lane) : kt_device_of(lane)->memory_bytes;
 }
 
+int64_t kt_scratch_available(kt_lane *lane, int64_t wanted) {
+    enum { NOT_WORTH_ASKING = 64 << 20 };
+    kt_arena *arena = &kt_state(lane)->scratch;
+    int64_t room = kt_scratch_room(lane);
+    if (wanted <= kt_max(NOT_WORTH_ASKING, kt_arena_capacity(arena) - arena->used) ||
+        !kt_ok(lane)) {
+        return room;
+    }
+    /* What a host program's pool holds in reserve, only it knows. */
+    if (kt_state(lane)->context->options.allocate != NULL) {
+        return kt_min(room, kt_device_of(lane)->memory_bytes);
+    }
+    if (kt_available_bytes(lane) < wanted && arena->used == 0) {
+        kt_arena_clear(arena);
+        kt_wait(lane);
+    }
+    return kt_min(room, kt_available_bytes(lane));
+}
+
 static bool is_aligned(ketla_matrix a) {
     return ((uintptr_t)a.data & (uintptr_t)(ketla_dtype_size(a.dtype) - 1)) == 0;
 }

@@ -24,6 +24,10 @@ void kt_deallocate(kt_lane *lane, ketla_matrix a);
 /* No allocation above this can be used, though it might be granted. */
 int64_t kt_available_bytes(kt_lane *lane);
 
+/* How much scratch can be had, or at least `wanted`. Before a call takes any, this may give back
+ * the arena to make room. */
+int64_t kt_scratch_available(kt_lane *lane, int64_t wanted);
+
 /* Whether the BLAS and factorisation slots can take this view as it is. */
 bool kt_is_ready(ketla_matrix a);
 

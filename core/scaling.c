@@ -27,17 +27,21 @@ static int64_t first_nonfinite_column(kt_lane *lane, ketla_matrix a) {
     return j;
 }
 
+void kt_refuse_nonfinite(kt_lane *lane, const char *name, ketla_matrix block, int64_t offset) {
+    int64_t col = first_nonfinite_column(lane, block);
+    int64_t row = first_nonfinite_column(lane, ketla_transpose(kt_columns(block, col, 1)));
+    double entry = kt_reduce(lane, KT_MAX_PART, 1.0, ketla_block(block, row, col, 1, 1));
+    kt_fail(lane, KETLA_ERROR_NONFINITE,
+            "%s has a non-finite entry: %s at row %" PRId64 ", column %" PRId64 " (from 0)", name,
+            isnan(entry) ? "NaN" : "Inf", offset + row, offset + col);
+}
+
 double kt_inspect(kt_lane *lane, const char *name, ketla_matrix a) {
     double largest = kt_reduce(lane, KT_MAX_PART, 1.0, a);
     if (isfinite(largest)) {
         return kt_safe_scale(a.dtype, largest);
     }
-    int64_t col = first_nonfinite_column(lane, a);
-    int64_t row = first_nonfinite_column(lane, ketla_transpose(kt_columns(a, col, 1)));
-    double entry = kt_reduce(lane, KT_MAX_PART, 1.0, ketla_block(a, row, col, 1, 1));
-    kt_fail(lane, KETLA_ERROR_NONFINITE,
-            "%s has a non-finite entry: %s at row %" PRId64 ", column %" PRId64 " (from 0)", name,
-            isnan(entry) ? "NaN" : "Inf", row, col);
+    kt_refuse_nonfinite(lane, name, a, 0);
     return 1.0;
 }
 

@@ -8,6 +8,9 @@
  * squares, down to rounding level, neither overflow nor underflow. 1 for ordinary sizes. */
 double kt_safe_scale(ketla_dtype dtype, double largest);
 
+/* Names the NaN or Inf in a block that starts at this entry of the diagonal. */
+void kt_refuse_nonfinite(kt_lane *lane, const char *name, ketla_matrix block, int64_t offset);
+
 /* The safe scale for a view in the backend's memory. Fails, naming the entry, on NaN or Inf. */
 double kt_inspect(kt_lane *lane, const char *name, ketla_matrix a);
 

@@ -15,6 +15,8 @@ typedef struct kt_lane_state {
     kt_arena host_scratch; /* for small vectors and for packing */
     int64_t scratch_limit;
     int64_t forked_peak; /* the most scratch that this lane and its forks used together */
+    double fraction;     /* the last that was reported */
+    bool holds_fraction;
     char cause[KT_MESSAGE_SIZE];
 } kt_lane_state;
 

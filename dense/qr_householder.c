@@ -1,27 +1,18 @@
-/* Householder QR. The vendor finds the reflectors; Q is formed from them in large blocks, by the
- * UT transform (Joffrain, Low, Quintana-Orti, van de Geijn and Van Zee, 2006), which is all
- * matrix products and has no 32-bit limit. */
+/* Householder QR. The vendor finds the reflectors; Q is formed from them in large blocks, which is
+ * all matrix products and has no 32-bit limit. */
 #include "core/primitives.h"
 #include "dense/conventions.h"
 #include "dense/qr.h"
+#include "dense/reflectors.h"
 
-/* The leading columns of q hold reflectors, and the others the product of all later reflectors.
- * With V the former, this applies I - V (I + diag(tau) striu(V^H V))^-1 diag(tau) V^H. */
+/* The leading columns of q hold reflectors, and the others the product of all later reflectors. */
 static void expand_block(kt_lane *lane, ketla_matrix tau, ketla_matrix q) {
     int64_t width = tau.rows;
     kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix panel = kt_columns(q, 0, width);
     ketla_matrix v = kt_scratch(lane, q.dtype, q.rows, width);
-    kt_copy_part(lane, KT_STRICT_LOWER, 1.0, panel, v);
-    kt_fill(lane, 1.0, ketla_diagonal(v));
+    kt_reflector_block block = kt_make_reflector_block(lane, panel, tau, v);
     kt_identity(lane, panel);
-
-    ketla_matrix gram = kt_scratch(lane, q.dtype, width, width);
-    kt_gram(lane, 1.0, v, gram);
-    ketla_matrix upper = ketla_adjoint(gram);
-    kt_copy_part(lane, KT_STRICT_UPPER, 1.0, upper, upper);
-    kt_scale_columns(lane, tau, ketla_transpose(upper));
-    kt_fill(lane, 1.0, ketla_diagonal(upper));
 
     /* The later columns are zero in the panel's rows, and the panel is part of the identity. */
     int64_t below = q.rows - width;
@@ -30,8 +21,7 @@ static void expand_block(kt_lane *lane, ketla_matrix tau, ketla_matrix q) {
     kt_copy(lane, ketla_adjoint(kt_rows(v, 0, width)), kt_columns(w, 0, width));
     kt_multiply(lane, ketla_adjoint(kt_rows(v, width, below)),
                 ketla_block(q, width, width, below, later), kt_columns(w, width, later));
-    kt_scale_columns(lane, tau, ketla_transpose(w));
-    kt_solve_triangular(lane, KT_LEFT, KETLA_UPPER, upper, w);
+    kt_weigh_by_block(lane, &block, w);
     kt_subtract_product(lane, v, w, q);
     kt_scratch_release(lane, mark);
 }

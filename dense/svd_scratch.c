@@ -4,6 +4,7 @@
 #include "core/primitives.h"
 #include "dense/svd_job.h"
 #include "dense/svd_rotation.h"
+#include "dense/two_stage.h"
 
 /* The promise: so many times the matrix, plus a constant. */
 enum { PROMISED_MATRICES = 16, PROMISED_CONSTANT = 64 << 20 };
@@ -44,6 +45,9 @@ static double qr_bytes(kt_lane *lane, sizes s, int64_t q_cols) {
 /* Staging for host operands never adds to the peak of a thin SVD: it is one matrix at a time. */
 static double gram_bytes(kt_lane *lane, sizes s, bool full) {
     double eigh = (double)kt_factor_slots(lane)->eigh_workspace(lane, s.dtype, s.cols);
+    if (kt_two_stage_wins(lane, s.cols, s.cols)) {
+        eigh = larger(eigh, (double)kt_two_stage_bytes(lane, s.dtype, s.cols, s.cols));
+    }
     double compression = kt_compression_squares * s.square +
                          (double)kt_factor_slots(lane)->qr_workspace(lane, s.dtype, s.cols, s.cols);
     bool compresses = kt_tuning_of(lane)->gram_compression_min_order > 0 && !kt_is_single(s.dtype);

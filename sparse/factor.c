@@ -160,7 +160,7 @@ static void factor(kt_lane *lane, ketla_sparse input, ketla_algorithm algorithm,
             !cholesky && kt_ok(lane) ? factor_by_lu(lane, library, a, &host, report) : NULL;
         report->algorithm = cholesky ? KETLA_ALGORITHM_CHOLESKY : KETLA_ALGORITHM_LU;
         report->entries = host.lower.count + host.upper.count;
-        if (kt_progress(lane, "factor", 0.9)) {
+        if (kt_progress(lane, "factor", 0.9) && host.col_order != NULL) {
             report->smallest_pivot = kt_smallest_pivot(a, &host);
             keep_factors(lane, a, &host, divisors, factors);
         }

@@ -1,0 +1,108 @@
+#include "dense/spectrum.h"
+
+#include <math.h>
+
+#include "core/primitives.h"
+#include "core/staging.h"
+#include "dense/orthonormality.h"
+#include "dense/truncation.h"
+
+/* Beyond every scaled eigenvalue. */
+static const double farthest_shift = 4;
+
+kt_tridiagonal kt_new_tridiagonal(kt_lane *lane, int64_t order) {
+    return (kt_tridiagonal){order, .entries = kt_host_scratch(lane, 2 * order + 1, sizeof(double))};
+}
+
+void kt_complete_tridiagonal(kt_lane *lane, kt_tridiagonal *matrix) {
+    int64_t n = matrix->order;
+    double *entries = matrix->entries;
+    if (!kt_ok(lane) || n == 0) {
+        return;
+    }
+    entries[2 * n - 1] = 0;
+    double largest = 0;
+    for (int64_t i = 0; i < 2 * n; i++) {
+        largest = fabs(entries[i]) > largest ? fabs(entries[i]) : largest;
+    }
+    frexp(largest, &matrix->exponent);
+    /* In two steps, as the whole scale of subnormal entries is no double. */
+    double half = ldexp(1, -matrix->exponent / 2);
+    double rest = ldexp(1, -matrix->exponent + matrix->exponent / 2);
+    matrix->low = INFINITY;
+    matrix->high = -INFINITY;
+    matrix->is_diagonal = true;
+    for (int64_t i = 0; i < n; i++) {
+        double d = entries[i] = entries[i] * half * rest;
+        double e = entries[n + i] = entries[n + i] * half * rest;
+        double radius = fabs(e) + (i > 0 ? fabs(entries[n + i - 1]) : 0);
+        matrix->low = d - radius < matrix->low ? d - radius : matrix->low;
+        matrix->high = d + radius > matrix->high ? d + radius : matrix->high;
+        matrix->is_diagonal = matrix->is_diagonal && e == 0;
+    }
+    matrix->t = kt_stage_input(lane, ketla_col_major(KETLA_F64, entries, n, 2));
+}
+
+void kt_sturm_counts(kt_lane *lane, const kt_tridiagonal *matrix, int64_t length, double *shifts) {
+    if (!kt_ok(lane)) {
+        return;
+    }
+    for (int64_t i = 0; i < length; i++) {
+        shifts[i] = matrix->order > 0 ? fmin(fmax(shifts[i], -farthest_shift), farthest_shift) : 0;
+    }
+    if (matrix->order > 0 && length > 0) {
+        kt_mark mark = kt_scratch_mark(lane);
+        ketla_matrix staged = kt_stage_values(lane, shifts, length);
+        ketla_matrix counts = kt_scratch(lane, KETLA_F64, length, 1);
+        KT_CALL_SLOT(lane, true, kt_eigen_slots(lane)->count(lane, matrix->t, staged, counts));
+        kt_store(lane, counts, ketla_vector(KETLA_F64, shifts, length));
+        kt_scratch_release(lane, mark);
+    }
+}
+
+/* Exact, where bisection would be off by a rounding error. */
+static double *sort_diagonal(kt_lane *lane, const kt_tridiagonal *matrix) {
+    double *values = kt_host_scratch(lane, matrix->order, sizeof *values);
+    if (values != NULL) {
+        for (int64_t i = 0; i < matrix->order; i++) {
+            values[i] = -matrix->entries[i];
+        }
+        kt_sort_descending(values, matrix->order);
+        for (int64_t i = 0; i < matrix->order; i++) {
+            values[i] = -values[i];
+        }
+    }
+    return values;
+}
+
+double *kt_bisect(kt_lane *lane, const kt_tridiagonal *matrix, ketla_dtype precision,
+                  double tolerance, int64_t first, int64_t count) {
+    if (matrix->is_diagonal) {
+        double *values = sort_diagonal(lane, matrix);
+        return values != NULL ? values + first : NULL;
+    }
+    double epsilon = kt_epsilon(precision);
+    kt_bisection request = {first, matrix->low - 16 * epsilon, matrix->high + 16 * epsilon,
+                            fmin(fmax(tolerance, epsilon), farthest_shift),
+                            kt_is_single(precision)};
+    ketla_matrix w = kt_scratch(lane, KETLA_F64, count, 1);
+    KT_CALL_SLOT(lane, count > 0, kt_eigen_slots(lane)->bisect(lane, matrix->t, request, w));
+    double *values = kt_fetch_real(lane, w);
+    for (int64_t i = 0; i < count && values != NULL; i++) {
+        values[i] = fmin(fmax(values[i], i > 0 ? values[i - 1] : matrix->low), matrix->high);
+    }
+    return values;
+}
+
+double *kt_divide(kt_lane *lane, const kt_tridiagonal *matrix, int64_t first, ketla_matrix z,
+                  ketla_report *report) {
+    ketla_matrix w = kt_scratch(lane, KETLA_F64, matrix->order, 1);
+    kt_attempt attempt = KT_PLAIN;
+    bool converged = true;
+    do {
+        KT_CALL_SLOT(lane, matrix->order > 0,
+                     converged = kt_eigen_slots(lane)->divide(lane, kt_routine_for(attempt),
+                                                              matrix->t, w, first, z));
+    } while (kt_try_again(lane, converged ? KT_SOLVED : KT_DIVERGED, &attempt, report));
+    return kt_fetch_real(lane, w);
+}

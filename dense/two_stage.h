@@ -1,0 +1,34 @@
+/* eigh in two stages: to a band by matrix products, and from there to tridiagonal form by chasing
+ * bulges (Bischof, Lang and Sun, 2000). */
+#ifndef KETLA_DENSE_TWO_STAGE_H
+#define KETLA_DENSE_TWO_STAGE_H
+
+#include "dense/spectrum.h"
+
+typedef struct kt_two_stage {
+    ketla_matrix a, tau;        /* the first stage's reflectors */
+    ketla_matrix chased;        /* the second's */
+    const ketla_scalar *phases; /* on the host: what makes the off-diagonal real; null if it is */
+    kt_tridiagonal tridiagonal;
+    double progress; /* so far */
+} kt_two_stage;
+
+/* Whether this backend can do it, and whether it beats the vendor, for so many vectors. */
+bool kt_has_two_stage(kt_lane *lane, int64_t vectors);
+bool kt_two_stage_wins(kt_lane *lane, int64_t order, int64_t vectors);
+
+/* The scratch of both calls below. */
+int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors);
+
+/* Overwrites a, which is ready, safely scaled and whole, and must be kept for up to so many
+ * vectors. Gives all eigenvalues, ascending, in host scratch. */
+double *kt_two_stage_values(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_two_stage *state);
+
+/* In scratch, as the transpose of a plain matrix. */
+ketla_matrix kt_two_stage_vectors(kt_lane *lane, const kt_two_stage *state, int64_t first,
+                                  int64_t count, ketla_report *report);
+
+/* For other algorithms: a, as above, becomes all its eigenvectors. */
+void kt_diagonalize_by_stages(kt_lane *lane, ketla_matrix a);
+
+#endif
