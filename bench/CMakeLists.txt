@@ -1,7 +1,8 @@
 add_executable(ketla-bench
-  accuracy.c baseline.c cases.c corpus.c inputs.c main.c options.c results.c rig.c timing.c
-  vendor_cpu.c
-  dense/eigh.c dense/gemm.c dense/qr.c dense/svd.c
+  accuracy.c baseline.c cases.c corpus.c inputs.c main.c options.c results.c rig.c stages.c
+  standard.c timing.c vendor_cpu.c
+  dense/gemm.c dense/qr.c dense/svd.c
+  eigen/eigh.c eigen/fourier.c eigen/known.c eigen/known_matrix.c eigen/scores.c eigen/tridiagonal.c
   sparse/baseline.c sparse/csr.c sparse/graphblas.c sparse/inputs.c sparse/scores.c sparse/spgemm.c
   sparse/spmm.c sparse/suitesparse.c sparse/transpose.c)
 target_link_libraries(ketla-bench PRIVATE ketla ketla_formats ketla_settings ketla_lapack)
@@ -23,9 +24,10 @@ if(KETLA_GRAPHBLAS_INCLUDE)
 endif()
 
 if(KETLA_HAVE_CUDA)
-  target_sources(ketla-bench PRIVATE vendor_cuda.c sparse/cusparse.c)
+  target_sources(ketla-bench PRIVATE vendor_cuda.c eigen/cufft.c sparse/cusparse.c)
   target_compile_definitions(ketla-bench PRIVATE BENCH_HAVE_CUDA)
-  target_link_libraries(ketla-bench PRIVATE CUDA::cusolver CUDA::cusparse CUDA::cublas CUDA::cudart)
+  target_link_libraries(ketla-bench PRIVATE CUDA::cusolver CUDA::cusparse CUDA::cublas CUDA::cudart
+    ${CMAKE_DL_LIBS})
 endif()
 
 if(KETLA_BUILD_TESTS)
@@ -35,7 +37,8 @@ if(KETLA_BUILD_TESTS)
       qr/graded/64x24 qr-r/gaussian/24x40 eigh/gaussian/33 eigvalsh/graded/20 gemm/30x17
       spgemm/stencil5/9 spgemm/rmat16/8 spgemm-repeatable/stencil27/5 spgemm-graphblas/heisenberg/7
       spgemm-corpus/lp_e226 spmv/random16/300 spmm8/heisenberg/6 spmm8-rows/rmat16/6
-      transpose/rmat16/7)
+      transpose/rmat16/7 eigh-lowest100/gaussian/130 eigh-lowest100/known/231 tridiag/uniform/300
+      tridiag/uniform-1e-5/257 tridiag-vectors/uniform/90)
   list(TRANSFORM smoke_cases PREPEND --case=)
   add_test(NAME bench.smoke COMMAND ketla-bench --quick --dtype f32,f64,c64,c128 ${smoke_cases})
   set_tests_properties(bench.smoke PROPERTIES ENVIRONMENT_MODIFICATION KETLA_BACKEND=unset:)

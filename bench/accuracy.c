@@ -6,7 +6,7 @@
 #include <math.h>
 
 static const double SINGLE_BOUND_CAP = 1e-2;
-enum { DOWNLOAD_BYTES = 16 << 20 };
+enum { DOWNLOAD_BYTES = 16 << 20, LARGEST_DOWNLOAD_BYTES = (1 << 30) - 1 };
 
 error_units units_for(ketla_matrix input) {
     double order = (double)larger(input.rows, input.cols);
@@ -34,7 +34,7 @@ static ketla_matrix host_matrix(bench_rig *rig, ketla_dtype dtype, int64_t rows,
     return ketla_col_major(dtype, rig_host(rig, rows * cols * ketla_dtype_size(dtype)), rows, cols);
 }
 
-static ketla_matrix widened_on_host(bench_rig *rig, ketla_matrix a) {
+ketla_matrix widened_on_host(bench_rig *rig, ketla_matrix a) {
     ketla_matrix stored = host_matrix(rig, a.dtype, a.rows, a.cols);
     rig->vendor->copy(rig, a, stored);
     if (!is_single(a.dtype)) {
@@ -81,6 +81,12 @@ static void add_column(matrix_norms *sums, const double *column, int64_t rows, b
 }
 
 matrix_norms norms_of(bench_rig *rig, ketla_matrix a, const double *diagonal) {
+    if (diagonal == NULL && a.space != KETLA_HOST && matrix_bytes(a) > LARGEST_DOWNLOAD_BYTES) {
+        matrix_norms norms;
+        rig_check(rig, ketla_norm(rig->context, KETLA_NORM_ONE, &a, &norms.one));
+        rig_check(rig, ketla_norm(rig->context, KETLA_NORM_FROBENIUS, &a, &norms.frobenius));
+        return norms;
+    }
     int mark = rig->allocation_count;
     bool is_complex = ketla_dtype_is_complex(a.dtype);
     int64_t parts = is_complex ? 2 : 1;
@@ -132,11 +138,11 @@ matrix_norms residual_of(bench_rig *rig, ketla_matrix c, ketla_matrix a, ketla_m
 
 double orthogonality_of(bench_rig *rig, ketla_matrix q) {
     int mark = rig->allocation_count;
-    double *ones = rig_host(rig, q.cols * (int64_t)sizeof(double));
-    for (int64_t j = 0; j < q.cols; j++) {
-        ones[j] = 1;
-    }
-    double error = norms_of(rig, product_of(rig, ketla_adjoint(q), q), ones).one;
+    ketla_matrix defect = rig_zeros(rig, q.dtype, q.cols, q.cols);
+    ketla_matrix diagonal = ketla_diagonal(defect);
+    rig_check(rig, ketla_fill(rig->context, ketla_real(1), &diagonal));
+    rig->vendor->gemm(rig, -1, ketla_adjoint(q), q, 1, defect);
+    double error = norms_of(rig, defect, NULL).one;
     rig_release(rig, mark);
     return error;
 }

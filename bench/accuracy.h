@@ -1,5 +1,6 @@
-/* Errors, measured in double precision by the vendor's GEMM and plain loops, never by Ketla.
- * Matrices are plain, or adjoint views of plain ones, and but for widened() in double precision. */
+/* Errors, measured in double precision by the vendor's GEMM and plain loops, never by Ketla, but
+ * for the norms of a matrix too large to download. Matrices are plain, or adjoint views of plain
+ * ones, and but for widened() in double precision. */
 #ifndef KETLA_BENCH_ACCURACY_H
 #define KETLA_BENCH_ACCURACY_H
 
@@ -30,6 +31,9 @@ void score_error(accuracy_score *score, const char *quantity, double error, doub
 
 /* a itself if it is in double precision, else an exact copy that is. */
 ketla_matrix widened(bench_rig *rig, ketla_matrix a);
+
+/* An exact copy of plain a, in double precision and without gaps. */
+ketla_matrix widened_on_host(bench_rig *rig, ketla_matrix a);
 
 /* A real column of either precision, on the host. */
 const double *host_values(bench_rig *rig, ketla_matrix values);

@@ -12,11 +12,11 @@ static ketla_matrix tall_form(bench_rig *rig, ketla_matrix a) {
     return tall;
 }
 
-vendor_plan baseline_plan(bench_rig *rig, vendor_routine routine, bool vectors,
-                          ketla_matrix input) {
+static vendor_plan make_plan(bench_rig *rig, vendor_routine routine, bool vectors, int64_t lowest,
+                             ketla_matrix input) {
     bool svd = routine == VENDOR_SVD || routine == VENDOR_POLAR_SVD;
     bool qr = routine == VENDOR_QR || routine == VENDOR_QR_R;
-    vendor_plan plan = {.routine = routine, .vectors = vectors};
+    vendor_plan plan = {.routine = routine, .vectors = vectors, .lowest = lowest};
     plan.input = svd ? tall_form(rig, input) : input;
     ketla_dtype dtype = input.dtype;
     int64_t m = plan.input.rows, n = plan.input.cols, k = smaller(m, n);
@@ -30,6 +30,15 @@ vendor_plan baseline_plan(bench_rig *rig, vendor_routine routine, bool vectors,
     }
     rig->vendor->reserve(rig, &plan);
     return plan;
+}
+
+vendor_plan baseline_plan(bench_rig *rig, vendor_routine routine, bool vectors,
+                          ketla_matrix input) {
+    return make_plan(rig, routine, vectors, 0, input);
+}
+
+vendor_plan baseline_lowest_plan(bench_rig *rig, int64_t count, ketla_matrix input) {
+    return make_plan(rig, VENDOR_EIGH_LOWEST, true, count, input);
 }
 
 static void restore_input(bench_rig *rig, void *state) {

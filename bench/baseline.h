@@ -9,6 +9,9 @@
  * factorises the adjoint, which is formed here and never timed. */
 vendor_plan baseline_plan(bench_rig *rig, vendor_routine routine, bool vectors, ketla_matrix input);
 
+/* The same for the lowest eigenpairs. */
+vendor_plan baseline_lowest_plan(bench_rig *rig, int64_t count, ketla_matrix input);
+
 /* Restoring the input and reading LAPACK's info stay outside the timed region. */
 contender baseline_contender(vendor_plan *plan);
 

@@ -4,74 +4,13 @@
 #include "bench/sparse/baseline.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { F32 = DTYPE_BIT(KETLA_F32), F64 = DTYPE_BIT(KETLA_F64), C128 = DTYPE_BIT(KETLA_C128) };
+const char BASELINE_SKIPPED[] = "not asked for";
 
-const standard_case standard_cases[] = {
-    {"cuda", "svd-half/graded/1024", F64 | C128},
-    {"cuda", "svd-half/graded/2048", F32 | F64 | C128},
-    {"cuda", "svd-half/graded/4096", F64 | C128},
-    {"cuda", "svd-half/theta/512", F64},
-    {"cuda", "svd-eighth/graded/4096", F64 | C128},
-    {"cuda", "svd/graded/2048", F64 | C128},
-    {"cuda", "svd/gaussian/2048", F64 | C128},
-    {"cuda", "qr/gaussian/2048x1024", F64 | C128},
-    {"cuda", "qr/gaussian/8192x4096", F64},
-    {"cuda", "qr/gaussian/16384x1024", F64 | C128},
-    {"cuda", "qr/gaussian/262144x256", F64},
-    {"cuda", "qr/graded/16384x1024", F64},
-    {"cuda", "qr/rank-deficient/2048x1024", F64},
-    {"cuda", "eigh/gaussian/2048", F64 | C128},
-    {"cuda", "gemm/4096", F64 | C128},
-    {"cpu", "svd-half/graded/2048", F64 | C128},
-    {"cpu", "svd/gaussian/64", F64},
-    {"cpu", "qr/gaussian/512x256", F64},
-    {"cpu", "qr/gaussian/16384x256", F64 | C128},
-    {"cpu", "eigh/gaussian/1024", F64},
-    {"cuda", "spgemm/stencil5/2048", F64},
-    {"cuda", "spgemm/stencil27/100", F64 | C128},
-    {"cuda", "spgemm/random16/1048576", F64},
-    {"cuda", "spgemm/heisenberg/20", F64 | C128},
-    {"cuda", "spgemm/rmat16/16", F64},
-    {"cuda", "spgemm/rmat16/18", F64},
-    {"cuda", "spmv/heisenberg/22", F64},
-    {"cpu", "spgemm/stencil27/48", F64},
-    {"cpu", "spgemm/heisenberg/18", F64},
-    {"cpu", "spgemm/rmat16/14", F64},
-    {"cpu", "spgemm-graphblas/stencil27/48", F64},
-    {"cpu", "spgemm-graphblas/rmat16/14", F64},
-    /* The rest have no target. */
-    {"cpu", "spmv/heisenberg/22", F64},
-    {NULL, "spmv/rmat16/20", F64},
-    {NULL, "spmv/stencil27/100", F64},
-    {NULL, "spmm8/heisenberg/20", F64},
-    {NULL, "spmm8-rows/heisenberg/20", F64},
-    {NULL, "transpose/heisenberg/20", F64},
-    /* All of corpus/sparse but arrow.mtx, whose product has over 2^31 entries. */
-    {NULL, "spgemm-corpus/1138_bus", F64},
-    {NULL, "spgemm-corpus/494_bus", F64},
-    {NULL, "spgemm-corpus/adder_dcop_05", F64},
-    {NULL, "spgemm-corpus/ani4", F64},
-    {NULL, "spgemm-corpus/ash219", F64},
-    {NULL, "spgemm-corpus/bayer10", F64},
-    {NULL, "spgemm-corpus/bcspwr10", F64},
-    {NULL, "spgemm-corpus/bcsstk13", F64},
-    {NULL, "spgemm-corpus/GD98_a", F64},
-    {NULL, "spgemm-corpus/Groebner_id2003_aug", F64},
-    {NULL, "spgemm-corpus/jagmesh7", F64},
-    {NULL, "spgemm-corpus/lp_e226", F64},
-    {NULL, "spgemm-corpus/mhd1280b", C128},
-    {NULL, "spgemm-corpus/n3c4-b4", F64},
-    {NULL, "spgemm-corpus/plsk1919", F64},
-    {NULL, "spgemm-corpus/pts5ldd03", F64},
-    {NULL, "spgemm-corpus/Ragusa16", F64},
-    {NULL, "spgemm-corpus/west0479", F64},
-    {NULL, "spgemm-corpus/young1c", C128},
-    {NULL, NULL, 0},
-};
-
+/* The first name that matches counts. */
 static const bench_operation operations[] = {
     {.name = "svd", .measure = measure_svd, .form = FORM_DENSE},
     {.name = "svd-half", .measure = measure_svd, .form = FORM_DENSE, .rank_divisor = 2},
@@ -81,6 +20,24 @@ static const bench_operation operations[] = {
     {.name = "qr-r", .measure = measure_qr, .form = FORM_DENSE, .values_only = true},
     {.name = "eigh", .measure = measure_eigh, .form = FORM_DENSE},
     {.name = "eigvalsh", .measure = measure_eigh, .form = FORM_DENSE, .values_only = true},
+    {.name = "eigh-lowest100/known",
+     .measure = measure_known,
+     .form = FORM_ORDER,
+     .single = true,
+     .lowest = 100,
+     .tolerance = 1e-4},
+    {.name = "eigh-lowest100", .measure = measure_eigh, .form = FORM_DENSE, .lowest = 100},
+    {.name = "tridiag/uniform",
+     .measure = measure_tridiagonal,
+     .form = FORM_ORDER,
+     .values_only = true},
+    {.name = "tridiag/uniform-1e-5",
+     .measure = measure_tridiagonal,
+     .form = FORM_ORDER,
+     .single = true,
+     .values_only = true,
+     .tolerance = 1e-5},
+    {.name = "tridiag-vectors/uniform", .measure = measure_tridiagonal, .form = FORM_ORDER},
     {.name = "gemm", .measure = measure_gemm, .form = FORM_SHAPE},
     {.name = "spgemm", .measure = measure_spgemm, .form = FORM_SPARSE},
     {.name = "spgemm-repeatable",
@@ -145,6 +102,8 @@ static int take_name(const char **text, const char *const *names, int count) {
 
 static bool parse_input(const char *text, bench_case *task) {
     switch (task->operation->form) {
+    case FORM_ORDER:
+        return parse_shape(text, &task->input) && task->input.rows == task->input.cols;
     case FORM_SHAPE:
         return parse_shape(text, &task->input);
     case FORM_DENSE:
@@ -179,6 +138,10 @@ const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
     if (task->sparse.file != NULL && !has_corpus_matrix(task->sparse.file)) {
         return "not in $KETLA_CORPUS/sparse";
     }
+    if (task->operation->measure == measure_tridiagonal &&
+        ketla_dtype_is_complex(task->input.dtype)) {
+        return "the tridiagonal problem is real";
+    }
     if (task->operation->graphblas) {
         return rig->info.space == KETLA_HOST ? graphblas_unavailable() : "GraphBLAS is for the CPU";
     }
@@ -194,7 +157,8 @@ static void print_names(FILE *stream, const char *word, const char *const *names
 }
 
 void print_case_grammar(FILE *stream) {
-    static const char *const forms[] = {[FORM_SHAPE] = "SHAPE",
+    static const char *const forms[] = {[FORM_ORDER] = "N",
+                                        [FORM_SHAPE] = "SHAPE",
                                         [FORM_DENSE] = "INPUT/SHAPE",
                                         [FORM_SPARSE] = "PATTERN/SIZE",
                                         [FORM_CORPUS] = "NAME"};
@@ -208,8 +172,24 @@ void print_case_grammar(FILE *stream) {
                     "SpGEMM is A A, but A Ah for $KETLA_CORPUS/sparse/NAME.mtx.\n");
 }
 
+void omit_baseline(case_result *result, const char *reason) {
+    snprintf(result->no_baseline, sizeof result->no_baseline, "%s", reason);
+    result->baseline_ms = NAN;
+}
+
+void time_alone(bench_rig *rig, const bench_case *task, contender ketla, const char *reason,
+                case_result *result) {
+    omit_baseline(result, reason);
+    time_in_turn(rig, &ketla, 1, task->effort);
+    result->ms = ketla.ms;
+}
+
 void compare_times(bench_rig *rig, const bench_case *task, contender ketla, contender baseline,
                    case_result *result) {
+    if (task->skip_baseline) {
+        time_alone(rig, task, ketla, BASELINE_SKIPPED, result);
+        return;
+    }
     contender sides[] = {ketla, baseline};
     time_in_turn(rig, sides, 2, task->effort);
     result->ms = sides[0].ms;

@@ -1,4 +1,4 @@
-/* Cases: their names, the standard set, and what measuring one gives. */
+/* Cases: their names, and what measuring one gives. */
 #ifndef KETLA_BENCH_CASES_H
 #define KETLA_BENCH_CASES_H
 
@@ -31,18 +31,21 @@ typedef struct case_result {
 } case_result;
 
 /* What follows the operation in a case's name. */
-typedef enum case_form { FORM_SHAPE, FORM_DENSE, FORM_SPARSE, FORM_CORPUS } case_form;
+typedef enum case_form { FORM_ORDER, FORM_SHAPE, FORM_DENSE, FORM_SPARSE, FORM_CORPUS } case_form;
 
 typedef struct bench_operation {
     const char *name;
     void (*measure)(bench_rig *rig, const bench_case *task, case_result *result);
     case_form form;
+    bool single;          /* its usual type is f32, not f64 */
     bool values_only;     /* for QR: R alone */
     int64_t rank_divisor; /* nonzero: truncate to min(m, n) over this */
-    bool repeatable;      /* SpGEMM: with that option */
-    bool graphblas;       /* SpGEMM: against GraphBLAS */
-    bool row_major;       /* SpMM: the dense operands' layout */
-    int64_t columns;      /* SpMM: the dense operands' width */
+    int64_t lowest;       /* eigh: nonzero for only this many pairs */
+    double tolerance; /* eigenvalues: nonzero for an absolute one, in place of the usual bound */
+    bool repeatable;  /* SpGEMM: with that option */
+    bool graphblas;   /* SpGEMM: against GraphBLAS */
+    bool row_major;   /* SpMM: the dense operands' layout */
+    int64_t columns;  /* SpMM: the dense operands' width */
 } bench_operation;
 
 struct bench_case {
@@ -52,31 +55,25 @@ struct bench_case {
     sparse_spec sparse;
     ketla_algorithm algorithm;
     timing_effort effort;
+    bool skip_baseline;
 };
-
-/* Sets of types are masks. */
-#define DTYPE_BIT(dtype) (1U << (dtype))
-
-typedef struct standard_case {
-    const char *backend; /* null for every backend */
-    const char *name;
-    unsigned dtypes;
-} standard_case;
-
-/* The cases that have a target, and some that are only watched. The list ends with a null name. */
-extern const standard_case standard_cases[];
 
 /* Fills in the name, the operation and the input but for its type. */
 bool parse_case(const char *name, bench_case *task);
-
-static inline bool is_sparse(const bench_case *task) {
-    return task->operation->form == FORM_SPARSE || task->operation->form == FORM_CORPUS;
-}
 
 /* Why the case cannot run here, or null if it can. */
 const char *case_unavailable(const bench_rig *rig, const bench_case *task);
 
 void print_case_grammar(FILE *stream);
+
+/* Records that there is no baseline's time, and why. */
+void omit_baseline(case_result *result, const char *reason);
+
+/* Times Ketla's call where there is no baseline, for that reason. */
+void time_alone(bench_rig *rig, const bench_case *task, contender ketla, const char *reason,
+                case_result *result);
+
+extern const char BASELINE_SKIPPED[]; /* the reason for skip_baseline */
 
 /* Times Ketla's call against a baseline, and records both. */
 void compare_times(bench_rig *rig, const bench_case *task, contender ketla, contender baseline,
@@ -85,6 +82,8 @@ void compare_times(bench_rig *rig, const bench_case *task, contender ketla, cont
 void measure_svd(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_qr(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_eigh(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_known(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_tridiagonal(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_gemm(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_spgemm(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_spmm(bench_rig *rig, const bench_case *task, case_result *result);

@@ -1,6 +1,7 @@
 /* ketla-bench: runs the chosen cases on the chosen backends. */
 #include "bench/options.h"
 #include "bench/results.h"
+#include "bench/standard.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -31,9 +32,11 @@ static void run_case(bench_run *run, bench_rig *rig, const bench_case *task) {
         print_skipped(task, reason);
         return;
     }
-    measurement job = {.task = task, .result = {.report = KETLA_REPORT_INIT}};
+    measurement job = {.task = task, .result = {.baseline = "none", .report = KETLA_REPORT_INIT}};
+    rig->stages = (stage_log){0};
     if (rig_try(rig, measure, &job)) {
         print_result(run->json, rig, task, &job.result);
+        print_stages(&rig->stages);
         run->failed += job.result.accuracy.ratio > BOUND_FACTOR;
     } else {
         print_failure(run->json, rig, task);
@@ -41,18 +44,19 @@ static void run_case(bench_run *run, bench_rig *rig, const bench_case *task) {
     }
 }
 
+/* With no types of its own, the case takes its operation's usual one. */
 static void run_variants(bench_run *run, bench_rig *rig, const char *name, unsigned own_dtypes) {
     const bench_options *options = &run->options;
     bench_case task;
     if ((options->filter != NULL && !strstr(name, options->filter)) || !parse_case(name, &task)) {
         return;
     }
-    if (options->area != NULL &&
-        strcmp(options->area, is_sparse(&task) ? "sparse" : "dense") != 0) {
-        return;
-    }
+    task.skip_baseline = options->skip_baseline;
     if (options->quick) {
         task.effort = EFFORT_QUICK;
+    }
+    if (own_dtypes == 0) {
+        own_dtypes = DTYPE_BIT(task.operation->single ? KETLA_F32 : KETLA_F64);
     }
     unsigned dtypes = options->dtypes != 0 ? options->dtypes : own_dtypes;
     for (ketla_dtype dtype = KETLA_F32; dtype <= KETLA_C128; dtype++) {
@@ -66,22 +70,30 @@ static void run_variants(bench_run *run, bench_rig *rig, const char *name, unsig
     }
 }
 
+static void run_area(bench_run *run, bench_rig *rig, const standard_area *area) {
+    for (const standard_case *row = area->cases; row->name != NULL; row++) {
+        if (row->backend == NULL || strcmp(row->backend, rig->info.backend) == 0) {
+            run_variants(run, rig, row->name, row->dtypes);
+        }
+    }
+}
+
 static void run_cases(bench_run *run, bench_rig *rig) {
     print_heading(rig);
     for (int i = 0; i < run->options.case_count; i++) {
-        run_variants(run, rig, run->options.cases[i], DTYPE_BIT(KETLA_F64));
+        run_variants(run, rig, run->options.cases[i], 0);
     }
-    for (const standard_case *row = standard_cases; row->name != NULL; row++) {
-        bool applies = row->backend == NULL || strcmp(row->backend, rig->info.backend) == 0;
-        if (run->options.case_count == 0 && applies) {
-            run_variants(run, rig, row->name, row->dtypes);
+    for (const standard_area *area = standard_areas; area->name != NULL; area++) {
+        bool chosen = run->options.area == NULL || run->options.area == area;
+        if (run->options.case_count == 0 && chosen) {
+            run_area(run, rig, area);
         }
     }
 }
 
 static void run_backend(bench_run *run, const char *spec, bool required) {
     bench_rig rig;
-    if (rig_open(&rig, spec)) {
+    if (rig_open(&rig, spec, run->options.stages)) {
         run_cases(run, &rig);
     } else {
         fprintf(stderr, "ketla-bench: %s%s\n", required ? "" : "skipped: ", rig.message);

@@ -10,12 +10,16 @@ static const char usage[] =
     "usage: ketla-bench [OPTION]...\n"
     "Times Ketla against direct calls of the vendor's libraries, and checks its results.\n\n"
     "  --backend SPEC    the default is $KETLA_BACKEND, and without that every backend present\n"
-    "  --area AREA       only the dense or only the sparse cases\n"
+    "  --area AREA       only the standard cases of dense, sparse or eigen\n"
     "  --filter TEXT     only the cases whose name contains TEXT\n"
     "  --case NAME       this case instead of the standard ones; may be repeated\n"
-    "  --dtype LIST      of f32, f64, c64, c128, with commas; for --case the default is f64\n"
+    "  --dtype LIST      of f32, f64, c64, c128, with commas; for --case the default is f64,\n"
+    "                    but f32 for uniform-1e-5 and known\n"
     "  --algorithm LIST  force each of these on Ketla, such as vendor,gram or gustavson\n"
     "  --quick           the fewest repeats\n"
+    "  --no-baseline     time Ketla alone; large eigh's values are then checked only by their\n"
+    "                    residuals or, without vectors, by their sum and their 2-norm\n"
+    "  --stages          how long each stage that Ketla reports lasted, in the last timed call\n"
     "  --json FILE       also write a line of JSON for each case\n\n"
     "Times are medians. Accuracy is the worst error over its bound without the factor 30.\n"
     "Scratch is in multiples of the matrix. The exit status is 1 if a case fails or its\n"
@@ -54,16 +58,22 @@ static void add_case(bench_options *options, const char *name) {
     options->cases[options->case_count++] = name;
 }
 
+static const standard_area *find_area(const char *name) {
+    for (const standard_area *area = standard_areas; area->name != NULL; area++) {
+        if (strcmp(area->name, name) == 0) {
+            return area;
+        }
+    }
+    refuse("no such area as", name);
+}
+
 static void take_option(bench_options *options, int letter, char *value) {
     switch (letter) {
     case 'b':
         options->backend = value;
         break;
     case 'r':
-        if (strcmp(value, "dense") != 0 && strcmp(value, "sparse") != 0) {
-            refuse("no such area as", value);
-        }
-        options->area = value;
+        options->area = find_area(value);
         break;
     case 'f':
         options->filter = value;
@@ -84,6 +94,12 @@ static void take_option(bench_options *options, int letter, char *value) {
     case 'q':
         options->quick = true;
         break;
+    case 'n':
+        options->skip_baseline = true;
+        break;
+    case 's':
+        options->stages = true;
+        break;
     case 'h':
         fputs(usage, stdout);
         print_case_grammar(stdout);
@@ -102,6 +118,8 @@ void parse_options(int argc, char **argv, bench_options *options) {
                                           {"dtype", required_argument, NULL, 'd'},
                                           {"algorithm", required_argument, NULL, 'a'},
                                           {"quick", no_argument, NULL, 'q'},
+                                          {"no-baseline", no_argument, NULL, 'n'},
+                                          {"stages", no_argument, NULL, 's'},
                                           {"help", no_argument, NULL, 'h'},
                                           {NULL, 0, NULL, 0}};
     *options = (bench_options){.algorithms = 1U << KETLA_ALGORITHM_AUTO};

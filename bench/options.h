@@ -2,15 +2,18 @@
 #ifndef KETLA_BENCH_OPTIONS_H
 #define KETLA_BENCH_OPTIONS_H
 
+#include "bench/standard.h"
+
 #include <stdbool.h>
 
 enum { MAX_NAMED_CASES = 1024, EXIT_USAGE = 2 };
 
 typedef struct bench_options {
-    const char *backend, *area, *filter, *json_path; /* each may be null */
-    unsigned dtypes;                                 /* a mask; 0 for each case's own */
-    unsigned algorithms;                             /* a mask, never empty */
-    bool quick;
+    const char *backend, *filter, *json_path; /* each may be null */
+    const standard_area *area;                /* null for all */
+    unsigned dtypes;                          /* a mask; 0 for each case's own */
+    unsigned algorithms;                      /* a mask, never empty */
+    bool quick, skip_baseline, stages;
     int case_count; /* 0 for the standard cases */
     const char *cases[MAX_NAMED_CASES];
 } bench_options;

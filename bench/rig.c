@@ -27,9 +27,12 @@ static void open_vendor(bench_rig *rig, void *unused) {
     rig_fail(rig, "this benchmark has no baselines for the %s backend", rig->info.backend);
 }
 
-bool rig_open(bench_rig *rig, const char *spec) {
+bool rig_open(bench_rig *rig, const char *spec, bool log_stages) {
     *rig = (bench_rig){.info = KETLA_CONTEXT_INFO_INIT};
-    if (ketla_context_create(spec, NULL, &rig->context) != KETLA_OK) {
+    ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
+    options.progress = log_stages ? note_stage : NULL;
+    options.user = &rig->running_stages;
+    if (ketla_context_create(spec, &options, &rig->context) != KETLA_OK) {
         snprintf(rig->message, sizeof rig->message, "%s", ketla_error_message(NULL));
         return false;
     }
@@ -101,10 +104,17 @@ ketla_matrix rig_matrix(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t
     return ketla_block(*matrix, 0, 0, rows, cols);
 }
 
-ketla_matrix rig_output(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols) {
-    ketla_matrix matrix = rig_matrix(rig, dtype, rows, cols);
-    rig_check(rig, ketla_fill(rig->context, ketla_real(NAN), &matrix));
+static ketla_matrix filled(bench_rig *rig, ketla_matrix matrix, double value) {
+    rig_check(rig, ketla_fill(rig->context, ketla_real(value), &matrix));
     return matrix;
+}
+
+ketla_matrix rig_zeros(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    return filled(rig, rig_matrix(rig, dtype, rows, cols), 0);
+}
+
+ketla_matrix rig_output(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols) {
+    return filled(rig, rig_matrix(rig, dtype, rows, cols), NAN);
 }
 
 void *rig_object(bench_rig *rig, int64_t bytes, void (*release)(bench_rig *rig, void *object)) {

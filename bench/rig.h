@@ -3,6 +3,7 @@
 #ifndef KETLA_BENCH_RIG_H
 #define KETLA_BENCH_RIG_H
 
+#include "bench/stages.h"
 #include "ketla/ketla.h"
 
 #include <setjmp.h>
@@ -22,7 +23,9 @@ typedef struct bench_rig {
     ketla_context *context;
     ketla_context_info info;
     const struct vendor_table *vendor;
-    void *handles; /* the vendor's own */
+    void *handles;    /* the vendor's own */
+    stage_log stages; /* of the latest timed call that reported any */
+    stage_log running_stages;
     jmp_buf *escape;
     char message[RIG_MESSAGE_SIZE];
     int allocation_count;
@@ -30,7 +33,7 @@ typedef struct bench_rig {
 } bench_rig;
 
 /* On failure, rig->message says why. Close the rig either way. */
-bool rig_open(bench_rig *rig, const char *spec);
+bool rig_open(bench_rig *rig, const char *spec, bool log_stages);
 void rig_close(bench_rig *rig);
 
 /* Runs a job, then releases what it allocated. Gives false if the job called rig_fail(). */
@@ -48,6 +51,7 @@ void rig_check(bench_rig *rig, ketla_status status);
 
 /* Column-major, in the backend's memory. */
 ketla_matrix rig_matrix(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols);
+ketla_matrix rig_zeros(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols);
 
 /* The same, full of NaN, so that an entry that is never written shows. */
 ketla_matrix rig_output(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols);

@@ -3,18 +3,12 @@
 #include "bench/vendor.h"
 
 #include <stdlib.h>
-#include <time.h>
 
-enum { MAX_ROUNDS = 1001 };
+enum { MAX_ROUNDS = 1001, MAX_LONG_RUNS = 3 };
 static const double BUDGET_MS[] = {[EFFORT_QUICK] = 40, [EFFORT_BRIEF] = 200, [EFFORT_FULL] = 700};
 /* Rounds this long vary little, and a third would dominate the whole run. */
 static const double LONG_ROUND_MS = 1200;
-
-static double now_ms(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return 1e3 * (double)time.tv_sec + 1e-6 * (double)time.tv_nsec;
-}
+static const double LONG_BUDGET_MS = 2000;
 
 double time_once(bench_rig *rig, const contender *side) {
     if (side->before != NULL) {
@@ -22,9 +16,14 @@ double time_once(bench_rig *rig, const contender *side) {
     }
     rig->vendor->wait(rig);
     double start = now_ms();
+    rig->running_stages = (stage_log){.start_ms = start};
     side->run(rig, side->state);
     rig->vendor->wait(rig);
     double elapsed = now_ms() - start;
+    if (rig->running_stages.count > 0) {
+        rig->stages = rig->running_stages;
+        rig->stages.end_ms = start + elapsed;
+    }
     if (side->after != NULL) {
         side->after(rig, side->state);
     }
@@ -67,4 +66,14 @@ void time_in_turn(bench_rig *rig, contender *contenders, int count, timing_effor
     for (int i = 0; i < count; i++) {
         contenders[i].ms = median(samples[i], rounds);
     }
+}
+
+double time_long_job(bench_rig *rig, const contender *side, timing_effort effort) {
+    double samples[MAX_LONG_RUNS], elapsed = 0;
+    int runs = 0;
+    do {
+        samples[runs] = time_once(rig, side);
+        elapsed += samples[runs++];
+    } while (effort != EFFORT_QUICK && runs < MAX_LONG_RUNS && elapsed < LONG_BUDGET_MS);
+    return median(samples, runs);
 }

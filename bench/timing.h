@@ -22,4 +22,7 @@ double time_once(bench_rig *rig, const contender *side);
 /* Warms each contender up, then repeats rounds. */
 void time_in_turn(bench_rig *rig, contender *contenders, int count, timing_effort effort);
 
+/* For a job that takes seconds: no warm-up, and the median of one to three runs. */
+double time_long_job(bench_rig *rig, const contender *side, timing_effort effort);
+
 #endif

@@ -13,7 +13,10 @@ typedef enum vendor_routine {
     VENDOR_QR,
     VENDOR_QR_R,
     VENDOR_EIGH,
-    VENDOR_GEMM, /* a name only: it needs no plan */
+    VENDOR_EIGH_LOWEST,
+    VENDOR_TRIDIAGONAL_VALUES,  /* its input is n x 2: the diagonal, and the off-diagonal */
+    VENDOR_TRIDIAGONAL_VECTORS, /* the same */
+    VENDOR_GEMM,                /* a name only: it needs no plan */
     VENDOR_ROUTINE_COUNT
 } vendor_routine;
 
@@ -21,10 +24,11 @@ typedef enum vendor_routine {
 typedef struct vendor_plan {
     vendor_routine routine;
     bool vectors;
+    int64_t lowest;      /* how many pairs VENDOR_EIGH_LOWEST finds */
     ketla_matrix input;  /* left intact */
     ketla_matrix a;      /* a copy that the routine overwrites, with Q or the eigenvectors */
     ketla_matrix values; /* singular values, eigenvalues or the reflectors' factors */
-    ketla_matrix left;   /* U */
+    ketla_matrix left;   /* U, or eigenvectors where they do not replace a */
     ketla_matrix right;  /* Vh, but V from the polar SVD; R, with reflectors under its diagonal */
     void *workspace, *real_workspace, *integer_workspace, *host_workspace;
     int64_t workspace_size, real_workspace_size, integer_workspace_size, host_workspace_size;
@@ -48,6 +52,10 @@ typedef struct vendor_table {
     void (*reserve)(bench_rig *rig, vendor_plan *plan); /* makes the workspace */
     void (*run)(bench_rig *rig, vendor_plan *plan);
     int64_t (*info)(bench_rig *rig, vendor_plan *plan); /* LAPACK's, of the latest run */
+    /* The discrete Fourier transform of each column of a plain c128 matrix without gaps, in place.
+     * A plan serves one shape, and belongs to the rig. */
+    void *(*plan_fourier)(bench_rig *rig, ketla_matrix a);
+    void (*fourier)(bench_rig *rig, void *plan, ketla_matrix a);
     const struct sparse_vendor *sparse;
 } vendor_table;
 

@@ -1,4 +1,5 @@
 /* OpenBLAS and LAPACKE, called directly. */
+#include "bench/eigen/fourier.h"
 #include "bench/sparse/baseline.h"
 #include "bench/vendor.h"
 
@@ -138,11 +139,57 @@ static lapack_int syevd(const vendor_plan *plan, void *work, lapack_int size) {
     }
 }
 
-static lapack_call *first_call(const vendor_plan *plan) {
-    if (plan->routine == VENDOR_SVD) {
-        return gesdd;
+static lapack_int syevx(const vendor_plan *plan, void *work, lapack_int size) {
+    lapack_int n = (lapack_int)plan->a.rows, last = (lapack_int)plan->lowest, found = 0;
+    void *a = plan->a.data, *w = plan->values.data, *v = plan->left.data;
+    void *reals = plan->real_workspace;
+    lapack_int *failed = plan->integer_workspace, *integers = failed + n;
+    switch (plan->a.dtype) {
+    case KETLA_F32:
+        return LAPACKE_ssyevx_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, a, n, 0, 0, 1, last, 0,
+                                   &found, w, v, n, work, size, integers, failed);
+    case KETLA_F64:
+        return LAPACKE_dsyevx_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, a, n, 0, 0, 1, last, 0,
+                                   &found, w, v, n, work, size, integers, failed);
+    case KETLA_C64:
+        return LAPACKE_cheevx_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, a, n, 0, 0, 1, last, 0,
+                                   &found, w, v, n, work, size, reals, integers, failed);
+    default:
+        return LAPACKE_zheevx_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, a, n, 0, 0, 1, last, 0,
+                                   &found, w, v, n, work, size, reals, integers, failed);
     }
-    return plan->routine == VENDOR_EIGH ? syevd : geqrf;
+}
+
+static lapack_int sterf(const vendor_plan *plan, void *work, lapack_int size) {
+    (void)work;
+    lapack_int n = (lapack_int)plan->a.rows;
+    void *d = plan->a.data, *e = ketla_block(plan->a, 0, 1, n, 1).data;
+    if (size == -1) {
+        return 0;
+    }
+    return is_single(plan->a.dtype) ? LAPACKE_ssterf_work(n, d, e) : LAPACKE_dsterf_work(n, d, e);
+}
+
+static lapack_int stedc(const vendor_plan *plan, void *work, lapack_int size) {
+    lapack_int n = (lapack_int)plan->a.rows,
+               integer_size = (lapack_int)plan->integer_workspace_size;
+    void *d = plan->a.data, *e = ketla_block(plan->a, 0, 1, n, 1).data, *v = plan->left.data;
+    void *integers = plan->integer_workspace;
+    return is_single(plan->a.dtype) ? LAPACKE_sstedc_work(LAPACK_COL_MAJOR, 'I', n, d, e, v, n,
+                                                          work, size, integers, integer_size)
+                                    : LAPACKE_dstedc_work(LAPACK_COL_MAJOR, 'I', n, d, e, v, n,
+                                                          work, size, integers, integer_size);
+}
+
+static lapack_call *first_call(const vendor_plan *plan) {
+    static lapack_call *const calls[VENDOR_ROUTINE_COUNT] = {[VENDOR_SVD] = gesdd,
+                                                             [VENDOR_QR] = geqrf,
+                                                             [VENDOR_QR_R] = geqrf,
+                                                             [VENDOR_EIGH] = syevd,
+                                                             [VENDOR_EIGH_LOWEST] = syevx,
+                                                             [VENDOR_TRIDIAGONAL_VALUES] = sterf,
+                                                             [VENDOR_TRIDIAGONAL_VECTORS] = stedc};
+    return calls[plan->routine];
 }
 
 static int64_t query(bench_rig *rig, lapack_call *call, const vendor_plan *plan) {
@@ -160,11 +207,14 @@ static int64_t query(bench_rig *rig, lapack_call *call, const vendor_plan *plan)
 static void reserve(bench_rig *rig, vendor_plan *plan) {
     ketla_dtype dtype = plan->a.dtype;
     int64_t m = plan->a.rows, n = plan->a.cols;
+    if (first_call(plan) == syevx || first_call(plan) == stedc) {
+        plan->left = rig_matrix(rig, dtype, m, plan->lowest > 0 ? plan->lowest : m);
+    }
     if (first_call(plan) != geqrf) {
-        /* Enough for both gesdd and syevd, by their documented formulas. */
+        /* Enough for each of the others, by their documented formulas. */
         plan->real_workspace_size =
             ketla_dtype_is_complex(dtype) ? n * larger(5 * n + 7, 2 * m + 2 * n + 1) + 1 : 1;
-        plan->integer_workspace_size = 8 * n + 3;
+        plan->integer_workspace_size = 8 * larger(m, n) + 3;
         plan->real_workspace =
             rig_matrix(rig, ketla_dtype_real(dtype), plan->real_workspace_size, 1).data;
         plan->integer_workspace =
@@ -203,6 +253,9 @@ const vendor_table vendor_cpu = {
               [VENDOR_QR] = "geqrf+orgqr",
               [VENDOR_QR_R] = "geqrf",
               [VENDOR_EIGH] = "syevd",
+              [VENDOR_EIGH_LOWEST] = "syevx",
+              [VENDOR_TRIDIAGONAL_VALUES] = "sterf",
+              [VENDOR_TRIDIAGONAL_VECTORS] = "stedc",
               [VENDOR_GEMM] = "gemm"},
     .open = open_cpu,
     .wait = wait_cpu,
@@ -212,5 +265,7 @@ const vendor_table vendor_cpu = {
     .reserve = reserve,
     .run = run,
     .info = latest_info,
+    .plan_fourier = plan_host_fourier,
+    .fourier = host_fourier,
     .sparse = &sparse_vendor_cpu,
 };

@@ -1,6 +1,7 @@
 /* cuSOLVER and cuBLAS, called directly, with handles of their own on the context's stream. */
 #include "bench/vendor_cuda.h"
 
+#include "bench/eigen/fourier.h"
 #include "bench/sparse/baseline.h"
 #include "bench/vendor.h"
 
@@ -157,6 +158,8 @@ static cusolverStatus_t query(const cuda_handles *handles, const vendor_plan *pl
     cudaDataType type = cuda_type(plan->a.dtype), value_type = cuda_type(plan->values.dtype);
     void *a = plan->a.data, *values = plan->values.data;
     signed char job = plan->vectors ? 'S' : 'N';
+    double unused_ends[2] = {0, 0};
+    int64_t found = 0;
     switch (plan->routine) {
     case VENDOR_SVD:
         return cusolverDnXgesvd_bufferSize(handles->solver, handles->params, job, job, m, n, type,
@@ -170,6 +173,11 @@ static cusolverStatus_t query(const cuda_handles *handles, const vendor_plan *pl
         return cusolverDnXsyevd_bufferSize(handles->solver, handles->params, vector_mode(plan),
                                            CUBLAS_FILL_MODE_LOWER, n, type, a, n, value_type,
                                            values, type, device, host);
+    case VENDOR_EIGH_LOWEST:
+        return cusolverDnXsyevdx_bufferSize(handles->solver, handles->params, vector_mode(plan),
+                                            CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, n, type,
+                                            a, n, &unused_ends[0], &unused_ends[1], 1, plan->lowest,
+                                            &found, value_type, values, type, device, host);
     default:
         return cusolverDnXgeqrf_bufferSize(handles->solver, handles->params, m, n, type, a, m,
                                            value_type, values, type, device, host);
@@ -183,7 +191,8 @@ static cusolverStatus_t factorise(const cuda_handles *handles, const vendor_plan
     void *device = plan->workspace, *host = plan->host_workspace;
     size_t device_bytes = plan->workspace_size, host_bytes = plan->host_workspace_size;
     signed char job = plan->vectors ? 'S' : 'N';
-    double perturbation = 0;
+    double perturbation = 0, unused_ends[2] = {0, 0};
+    int64_t found = 0;
     switch (plan->routine) {
     case VENDOR_SVD:
         return cusolverDnXgesvd(handles->solver, handles->params, job, job, m, n, type, a, m,
@@ -199,6 +208,12 @@ static cusolverStatus_t factorise(const cuda_handles *handles, const vendor_plan
         return cusolverDnXsyevd(handles->solver, handles->params, vector_mode(plan),
                                 CUBLAS_FILL_MODE_LOWER, n, type, a, n, value_type, values, type,
                                 device, device_bytes, host, host_bytes, handles->info);
+    case VENDOR_EIGH_LOWEST:
+        return cusolverDnXsyevdx(handles->solver, handles->params, vector_mode(plan),
+                                 CUSOLVER_EIG_RANGE_I, CUBLAS_FILL_MODE_LOWER, n, type, a, n,
+                                 &unused_ends[0], &unused_ends[1], 1, plan->lowest, &found,
+                                 value_type, values, type, device, device_bytes, host, host_bytes,
+                                 handles->info);
     default:
         return cusolverDnXgeqrf(handles->solver, handles->params, m, n, type, a, m, value_type,
                                 values, type, device, device_bytes, host, host_bytes,
@@ -284,6 +299,7 @@ const vendor_table vendor_cuda = {
               [VENDOR_QR] = "Xgeqrf+orgqr",
               [VENDOR_QR_R] = "Xgeqrf",
               [VENDOR_EIGH] = "Xsyevd",
+              [VENDOR_EIGH_LOWEST] = "Xsyevdx",
               [VENDOR_GEMM] = "cublasGemm"},
     .open = open_cuda,
     .close = close_cuda,
@@ -294,5 +310,7 @@ const vendor_table vendor_cuda = {
     .reserve = reserve,
     .run = run,
     .info = latest_info,
+    .plan_fourier = plan_cuda_fourier,
+    .fourier = cuda_fourier,
     .sparse = &sparse_vendor_cuda,
 };

@@ -150,7 +150,7 @@ void measure_svd(bench_rig *rig, const bench_case *task, case_result *result) {
         score_discarded_weight(&trial);
     }
     rig_release(rig, mark);
-    if (has_polar) {
+    if (has_polar && !task->skip_baseline) {
         result->alternative.name = rig->vendor->names[trial.alternative];
         result->alternative.failed = !rig_try(rig, measure_alternative, &trial);
     }

@@ -15,16 +15,17 @@ static void try_routine(bench_rig *rig, void *state) {
 
 bool compare_with_routine(bench_rig *rig, const bench_case *task, contender ketla,
                           sparse_routine *routine, sparse_plan *plan, case_result *result) {
+    if (task->skip_baseline) {
+        time_alone(rig, task, ketla, BASELINE_SKIPPED, result);
+        return false;
+    }
     bool works = rig_attempt(rig, try_routine, &(first_run){routine, plan});
     result->baseline = plan->name;
     if (works) {
         result->baseline_scratch_bytes = plan->buffer_bytes;
         compare_times(rig, task, ketla, plan->side, result);
     } else {
-        snprintf(result->no_baseline, sizeof result->no_baseline, "%s", rig->message);
-        time_in_turn(rig, &ketla, 1, task->effort);
-        result->ms = ketla.ms;
-        result->baseline_ms = NAN;
+        time_alone(rig, task, ketla, rig->message, result);
     }
     return works;
 }

@@ -1,6 +1,8 @@
 /* Each random number is a hash of its place, so threads change nothing. */
 #include "bench/sparse/inputs.h"
 
+#include "bench/random.h"
+
 #include <math.h>
 
 enum { DRAWS_PER_ROW = 16, LONGEST_ROW = 32 };
@@ -8,14 +10,6 @@ enum { PATTERN_SEED = 1, REAL_SEED = 2, IMAGINARY_SEED = 3 };
 
 const char *const sparse_names[SPARSE_KIND_COUNT] = {"stencil5", "stencil27", "random16", "rmat16",
                                                      "heisenberg"};
-
-/* SplitMix64 (Steele, Lea and Flood), in [0, 1). */
-static double uniform(uint64_t seed, uint64_t place) {
-    uint64_t z = ((seed << 56) + place + 1) * 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return (double)(int64_t)((z ^ z >> 31) >> 11) * 0x1p-53;
-}
 
 static void randomize_values(ketla_sparse a) {
 #pragma omp parallel for
