@@ -1,6 +1,8 @@
 /* All eigenvalues and vectors of a tridiagonal matrix, by LAPACK. */
 #include "backends/cpu/tridiagonal/conquer.h"
 
+#include <math.h>
+
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 #include "backends/cpu/tridiagonal/slots.h"
@@ -40,6 +42,16 @@ int64_t cpu_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, in
     return cpu_with_spares(bytes);
 }
 
+/* steqr, which stedc calls too, splits a matrix only where an entry is small beside its neighbours.
+ * A bulge that passes much smaller entries than the norm underflows, and spoils the result. */
+static void copy_without_negligible(ketla_matrix source, double *target) {
+    static const double negligible = DBL_EPSILON * DBL_EPSILON;
+    const double *entries = source.data;
+    for (int64_t i = 0; i < source.rows; i++) {
+        target[i] = fabs(entries[i]) < negligible ? 0 : entries[i];
+    }
+}
+
 static lapack_int find_values(kt_routine routine, ketla_matrix w, double *offdiagonal) {
     double unused = 0;
     return routine == KT_FIRST_ROUTINE ? LAPACKE_dsterf_work(ROWS(w), w.data, offdiagonal)
@@ -73,7 +85,7 @@ bool cpu_divide(kt_lane *lane, kt_routine routine, ketla_matrix t, ketla_matrix 
         return false;
     }
     cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 0, 1), w);
-    cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 1, 1), offdiagonal);
+    copy_without_negligible(kt_columns(t, 1, 1), offdiagonal.data);
     lapack_int info = z.cols == 0 ? find_values(routine, w, offdiagonal.data)
                                   : find_vectors(lane, routine, w, offdiagonal.data, all);
     if (cpu_check_info(lane, "the tridiagonal eigensolver", info) != 0 ||
