@@ -17,8 +17,10 @@ add_library(ketla_commands STATIC
   factorizations/agreement.c
   factorizations/eigh.c
   factorizations/qr.c
+  factorizations/spectrum.c
   factorizations/svd.c
   factorizations/trial.c
+  factorizations/tridiagonal.c
   operations/convert.c
   operations/difference.c
   operations/matmul.c

@@ -11,8 +11,8 @@ static void announce_headings(const char *path, const array *a) {
     }
 }
 
-bool load_array(const options *call, array *result, failure *why) {
-    const char *path = call->operands[0];
+bool load_array(const options *call, int index, array *result, failure *why) {
+    const char *path = call->operands[index];
     bool done = read_array(path, (read_options){call->dtype, true}, result, why);
     announce_headings(path, result);
     return done;

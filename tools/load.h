@@ -6,8 +6,8 @@
 #include "tools/formats/stored.h"
 #include "tools/options.h"
 
-/* Reads the first operand as a dense matrix without NaN or Inf. */
-bool load_array(const options *call, array *result, failure *why);
+/* Reads operand number `index` as a dense matrix without NaN or Inf. */
+bool load_array(const options *call, int index, array *result, failure *why);
 
 /* Reads operand number `index`, dense or sparse as its file has it. */
 bool load_matrix(const options *call, int index, bool finite_only, stored_matrix *result,

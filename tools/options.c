@@ -29,6 +29,8 @@ static const struct {
                     "eigenvalues number I to J - 1, counting from 0"},
     [FLAG_RANGE] = {"range", 0, "LO:HI", "LO:HI with numbers LO < HI",
                     "eigenvalues above LO and up to HI"},
+    [FLAG_TOLERANCE] = {"tolerance", 0, "X", "a number from 0",
+                        "an absolute error that each value may have, to save time"},
     [FLAG_ORDER] = {"order", 0, "N", "a whole number from 4", "the order of the matrix"},
     [FLAG_SPARSE] = {"sparse", 0, NULL, NULL, "write a dense matrix's nonzeros in coordinate form"},
     [FLAG_DENSE] = {"dense", 0, NULL, NULL, "write a sparse matrix in array form"},
@@ -42,9 +44,11 @@ static const struct {
                     "f32, f64, c64 or c128 (default: the file's type)"},
     [FLAG_ALGORITHM] =
         {"algorithm", 0, "A",
-         "auto, vendor, householder, cholesky, gram, bidiagonal, randomized, lu or gustavson",
+         "auto, vendor, householder, cholesky, gram, bidiagonal, randomized, lu, gustavson, "
+         "bisection, divide or two_stage",
          "auto, vendor; householder, cholesky (qr, solve); lu (solve);\n" HELP_INDENT
-         "gram, bidiagonal, randomized (svd); gustavson (matmul)"},
+         "gram, bidiagonal, randomized (svd); gustavson (matmul);\n" HELP_INDENT
+         "two_stage (eigh); bisection, divide (tridiag)"},
     [FLAG_JSON] = {"json", 0, NULL, NULL, "print the result as one JSON object"},
     [FLAG_HELP] = {"help", 'h', NULL, NULL, "print this help"},
     [FLAG_VERSION] = {"version", 0, NULL, NULL, "print the version"},
@@ -120,6 +124,8 @@ static bool parse_value(flag which, const char *text, options *call) {
         return parse_subset(text, KETLA_SUBSET_INDEX, &call->subset);
     case FLAG_RANGE:
         return parse_subset(text, KETLA_SUBSET_RANGE, &call->subset);
+    case FLAG_TOLERANCE:
+        return parse_tolerance(text, &call->tolerance);
     case FLAG_ORDER:
         return parse_count(text, 4, &call->order);
     case FLAG_OUTPUT:

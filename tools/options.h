@@ -16,6 +16,7 @@ typedef enum flag {
     FLAG_DEGENERACY,
     FLAG_INDEX,
     FLAG_RANGE,
+    FLAG_TOLERANCE,
     FLAG_ORDER,
     FLAG_SPARSE,
     FLAG_DENSE,
@@ -51,6 +52,7 @@ typedef struct options {
     ketla_algorithm algorithm;
     ketla_truncation truncation;
     ketla_eigh_options subset; /* an open-ended --index has an index_end of -1 */
+    double tolerance;
     int64_t order;
 } options;
 

@@ -77,6 +77,10 @@ void print_outcome(FILE *stream, const backend *where, const outcome *result) {
     const ketla_report *report = &result->report;
     print_run(stream, where, ketla_algorithm_name(report->algorithm), report, result->seconds);
     print_field(stream, "rank", "%" PRId64, report->rank);
+    if (result->values_only) {
+        print_field(stream, "residual", "not measured, as no vectors were computed");
+        return;
+    }
     print_field(stream, "residual", "%.3e", result->residual);
     if (result->thorough) {
         print_field(stream, "orthogonality", "%.3e", result->orthogonality);
@@ -93,8 +97,8 @@ void json_outcome(json *writer, const outcome *result) {
     const ketla_report *report = &result->report;
     json_run(writer, ketla_algorithm_name(report->algorithm), report, result->seconds);
     json_integer(writer, "rank", report->rank);
-    json_real(writer, "residual", result->residual, KETLA_F64);
-    if (result->thorough) {
+    json_real(writer, "residual", result->values_only ? NAN : result->residual, KETLA_F64);
+    if (result->thorough && !result->values_only) {
         json_real(writer, "orthogonality", result->orthogonality, KETLA_F64);
     }
     if (result->truncates) {

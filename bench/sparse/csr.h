@@ -4,6 +4,7 @@
 #define KETLA_BENCH_SPARSE_CSR_H
 
 #include "bench/rig.h"
+#include "tools/formats/entry.h"
 
 /* Zeroed, on the host. */
 ketla_sparse host_csr(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count);
@@ -35,42 +36,6 @@ int64_t count_products(ketla_sparse a, ketla_sparse b);
 
 static inline int64_t csr_bytes(ketla_sparse a) {
     return (a.rows + 1 + a.count) * (int64_t)sizeof(int32_t) + a.count * ketla_dtype_size(a.dtype);
-}
-
-static inline ketla_scalar value_at(ketla_dtype dtype, const void *values, int64_t index) {
-    const float *singles = values;
-    const double *doubles = values;
-    switch (dtype) {
-    case KETLA_F32:
-        return ketla_real(singles[index]);
-    case KETLA_F64:
-        return ketla_real(doubles[index]);
-    case KETLA_C64:
-        return ketla_complex(singles[2 * index], singles[2 * index + 1]);
-    default:
-        return ketla_complex(doubles[2 * index], doubles[2 * index + 1]);
-    }
-}
-
-/* A real type takes the real part. */
-static inline void set_value(ketla_dtype dtype, void *values, int64_t index, ketla_scalar value) {
-    float *singles = values;
-    double *doubles = values;
-    switch (dtype) {
-    case KETLA_F32:
-        singles[index] = (float)value.re;
-        break;
-    case KETLA_F64:
-        doubles[index] = value.re;
-        break;
-    case KETLA_C64:
-        singles[2 * index] = (float)value.re;
-        singles[2 * index + 1] = (float)value.im;
-        break;
-    default:
-        doubles[2 * index] = value.re;
-        doubles[2 * index + 1] = value.im;
-    }
 }
 
 #endif

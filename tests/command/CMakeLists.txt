@@ -9,7 +9,7 @@ foreach(suite agreement convert market npy table usage)
   ketla_add_suite(command-${suite} SOURCES test_${suite}.c BACKENDS cpu LABELS command
                   LIBRARIES ketla_command_harness)
 endforeach()
-foreach(suite compare convert_sparse corpus factorize matmul solve)
+foreach(suite compare convert_sparse corpus eigen factorize matmul solve)
   ketla_add_suite(command-${suite} SOURCES test_${suite}.c LABELS command
                   LIBRARIES ketla_command_harness)
 endforeach()

@@ -83,6 +83,16 @@ TEST(a_dmrg_wave_function_is_truncated_as_on_the_cpu) {
     check_contains(text, "the backends agree");
 }
 
+TEST(the_bisection_sample_loads_as_it_is_and_gives_its_reference) {
+    const array *reference = get_array(corpus_path("bisection-sample/reference.dat"));
+    export_path("d", "bisection-sample/diagonal.dat");
+    export_path("e", "bisection-sample/superdiagonal.dat");
+    enter_new_folder();
+    /* The reference is good to 1e-5, and printed with six digits. */
+    check_printed(succeeded(LAUNCH("tridiag \"$d\" \"$e\" --dtype f32")).out,
+                  reference->matrix.data, 2048, 2e-5);
+}
+
 TEST(application_matrices_multiply_and_solve_as_on_the_cpu) {
     static const char *const names[] = {"sparse/west0479.mtx", "sparse/494_bus.mtx",
                                         "sparse/young1c.mtx"};
@@ -106,6 +116,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(free_format_files_equal_the_clean_one),
         cmocka_unit_test(application_matrices_have_the_symmetry_they_declare),
         cmocka_unit_test(a_dmrg_wave_function_is_truncated_as_on_the_cpu),
+        cmocka_unit_test(the_bisection_sample_loads_as_it_is_and_gives_its_reference),
         cmocka_unit_test(application_matrices_multiply_and_solve_as_on_the_cpu),
     };
     return RUN_SUITE(argc, argv, tests);

@@ -1,4 +1,4 @@
-/* svd, qr and eigh: one factorisation on one backend. */
+/* svd, qr, eigh and tridiag: one factorisation on one backend. */
 #include <limits.h>
 
 #include "tools/commands/commands.h"
@@ -53,8 +53,9 @@ static void print_json(const command *self, const trial *plan, const array *a,
     json writer = {0};
     json_open(&writer, NULL, '{');
     json_string(&writer, "command", self->name);
-    json_string(&writer, "input", plan->call->operands[0]);
-    json_shape(&writer, &a->matrix);
+    json_inputs(&writer, plan->call, self->operand_count);
+    ketla_matrix shape = trial_shape(plan->method, a);
+    json_shape(&writer, &shape);
     json_backend(&writer, plan->where);
     json_outcome(&writer, result);
     json_open(&writer, "files", '[');

@@ -31,8 +31,8 @@ bool subject_load(const command *compared, const options *call, subject *self, f
         return load_task(compared, self, why);
     }
     bool done = trial_load(self->method, call, &self->a, why);
-    self->input_count = 1;
-    self->shape = self->a.matrix;
+    self->input_count = compared->operand_count;
+    self->shape = trial_shape(self->method, &self->a);
     return done;
 }
 

@@ -13,6 +13,7 @@ typedef struct outcome {
     ketla_dtype dtype;
     int64_t order; /* the larger of the matrix's extents */
     bool truncates, thorough;
+    bool values_only; /* so there is no residual and no orthogonality */
     ketla_report report;
     double seconds;
     double norm;          /* the matrix's, in the factorisation's norm */
@@ -34,6 +35,11 @@ typedef enum factor_shape {
     FACTOR_ROWS     /* rank x n */
 } factor_shape;
 
+typedef struct factor_room {
+    int64_t rank; /* a run that finds it too small is repeated */
+    bool values_only;
+} factor_room;
+
 typedef struct factorization {
     int factor_count;
     struct {
@@ -42,12 +48,17 @@ typedef struct factorization {
         bool orthonormal;
     } factors[MOST_FACTORS];
     bool truncates;
+    bool overwrites;      /* run() obeys call->subset.overwrite, and is as fast in either layout */
+    bool is_banded;       /* the array holds the columns of a square matrix's band */
     ketla_norm_kind norm; /* the one in which the residual is bounded */
 
+    /* Optional: makes the matrix from the operands, if it is not simply the first. */
+    bool (*load)(const options *call, array *a, failure *why);
     /* Optional: refuses a matrix that does not suit, and may tidy one that does. */
     bool (*prepare)(const options *call, array *a, failure *why);
-    /* Optional: the largest rank that can come out, if not min(m, n). */
-    int64_t (*capacity)(const options *call, const ketla_matrix *a);
+    /* Optional: what to make room for, if not all factors at rank min(m, n). */
+    factor_room (*room)(const options *call, const ketla_matrix *shape, bool thorough);
+    /* A factor without room is zeroed. */
     ketla_status (*run)(ketla_context *context, const options *call, const ketla_matrix *a,
                         const ketla_matrix *factors, ketla_report *report);
 
@@ -62,6 +73,7 @@ typedef struct factorization {
     agreement (*compare)(const options *call, const outcome *first, const outcome *second);
 } factorization;
 
-extern const factorization svd_factorization, qr_factorization, eigh_factorization;
+extern const factorization svd_factorization, qr_factorization, eigh_factorization,
+    tridiagonal_factorization;
 
 #endif

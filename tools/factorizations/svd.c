@@ -5,10 +5,11 @@
 
 enum { U, S, VH };
 
-static int64_t capacity(const options *call, const ketla_matrix *a) {
+static factor_room room(const options *call, const ketla_matrix *a, bool thorough) {
+    (void)thorough;
     int64_t count = a->rows < a->cols ? a->rows : a->cols;
     int64_t max_rank = call->truncation.max_rank;
-    return max_rank > 0 && max_rank < count ? max_rank : count;
+    return (factor_room){.rank = max_rank > 0 && max_rank < count ? max_rank : count};
 }
 
 static ketla_status run(ketla_context *context, const options *call, const ketla_matrix *a,
@@ -89,7 +90,7 @@ const factorization svd_factorization = {
                 [VH] = {"vh", FACTOR_ROWS, true}},
     .truncates = true,
     .norm = KETLA_NORM_FROBENIUS,
-    .capacity = capacity,
+    .room = room,
     .run = run,
     .values = values,
     .subtract = subtract,

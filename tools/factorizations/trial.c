@@ -6,15 +6,25 @@
 #include "tools/load.h"
 #include "tools/progress.h"
 
-/* In the backend's memory. */
 typedef struct operands {
-    ketla_matrix a;
+    ketla_matrix original; /* on the host; the rest is in the backend's memory */
+    ketla_matrix shape;
+    ketla_matrix copy; /* may be zeroed */
+    ketla_matrix a;    /* a view of the copy, or else the original */
+    bool may_overwrite, is_overwritten;
+    factor_room room;
     ketla_matrix storage[MOST_FACTORS];
     ketla_matrix factors[MOST_FACTORS]; /* the storage, cut to the rank */
 } operands;
 
 bool trial_load(const factorization *method, const options *call, array *a, failure *why) {
-    return load_array(call, a, why) && (method->prepare == NULL || method->prepare(call, a, why));
+    bool done = method->load != NULL ? method->load(call, a, why) : load_array(call, 0, a, why);
+    return done && (method->prepare == NULL || method->prepare(call, a, why));
+}
+
+ketla_matrix trial_shape(const factorization *method, const array *a) {
+    int64_t rows = method->is_banded ? a->matrix.cols : a->matrix.rows;
+    return ketla_col_major(a->matrix.dtype, NULL, rows, a->matrix.cols);
 }
 
 void outcome_free(outcome *result) {
@@ -37,46 +47,100 @@ static ketla_matrix describe_factor(factor_shape shape, const ketla_matrix *a, i
                                    : ketla_col_major(a->dtype, NULL, rank, a->cols);
 }
 
-static ketla_status allocate(const trial *plan, const ketla_matrix *a, operands *held) {
-    const factorization *method = plan->method;
-    ketla_context *context = plan->where->context;
-    int64_t capacity = a->rows < a->cols ? a->rows : a->cols;
-    capacity = method->capacity != NULL ? method->capacity(plan->call, a) : capacity;
-    ketla_status status = clone_matrix(context, a, &held->a);
-    for (int index = 0; status == KETLA_OK && index < method->factor_count; index++) {
-        ketla_matrix shape = describe_factor(method->factors[index].shape, a, capacity);
-        status =
-            ketla_matrix_alloc(context, shape.dtype, shape.rows, shape.cols, &held->storage[index]);
+static bool has_room(const factorization *method, const operands *held, int index) {
+    return !held->room.values_only || method->factors[index].shape == FACTOR_VALUES;
+}
+
+static void free_factors(const trial *plan, operands *held) {
+    for (int index = 0; index < plan->method->factor_count; index++) {
+        ketla_matrix_free(plan->where->context, &held->storage[index]);
     }
-    return status != KETLA_OK ? status : ketla_context_wait(context);
+}
+
+static ketla_status allocate_factors(const trial *plan, operands *held) {
+    const factorization *method = plan->method;
+    ketla_status status = KETLA_OK;
+    free_factors(plan, held);
+    for (int index = 0; status == KETLA_OK && index < method->factor_count; index++) {
+        ketla_matrix shape =
+            describe_factor(method->factors[index].shape, &held->shape, held->room.rank);
+        if (has_room(method, held, index)) {
+            status = ketla_matrix_alloc(plan->where->context, shape.dtype, shape.rows, shape.cols,
+                                        &held->storage[index]);
+        }
+    }
+    return status;
+}
+
+/* Puts the matrix where the backend can use it. A method that can overwrite it gets no needless
+ * copy: the host's array serves a host backend, and restores a device's copy. That copy keeps the
+ * array's layout, since transposing it would take as much memory again. */
+static ketla_status place_matrix(const trial *plan, operands *held) {
+    ketla_context *context = plan->where->context;
+    bool overwrites = plan->method->overwrites;
+    if (overwrites && plan->where->info.space == KETLA_HOST) {
+        held->a = held->original;
+        held->may_overwrite = held->room.values_only && !plan->thorough;
+        return KETLA_OK;
+    }
+    bool by_rows = overwrites && held->original.row_stride != 1;
+    ketla_matrix source = by_rows ? ketla_transpose(held->original) : held->original;
+    ketla_status status = clone_matrix(context, &source, &held->copy);
+    held->a = by_rows ? ketla_transpose(held->copy) : held->copy;
+    held->may_overwrite = overwrites;
+    return status;
+}
+
+static ketla_status restore_matrix(const trial *plan, operands *held) {
+    bool needed = held->is_overwritten;
+    held->is_overwritten = false;
+    return needed ? ketla_copy(plan->where->context, &held->original, &held->a) : KETLA_OK;
+}
+
+static ketla_status run_once(const trial *plan, operands *held, outcome *result) {
+    ketla_context *context = plan->where->context;
+    ketla_status status = restore_matrix(plan, held);
+    status = status != KETLA_OK ? status : ketla_context_wait(context);
+    if (status != KETLA_OK) {
+        return status;
+    }
+    options call = *plan->call;
+    call.subset.overwrite = held->is_overwritten = held->may_overwrite;
+    double start = seconds_now();
+    status = plan->method->run(context, &call, &held->a, held->storage, &result->report);
+    status = status != KETLA_OK ? status : ketla_context_wait(context);
+    result->seconds = seconds_now() - start;
+    return status;
 }
 
 static ketla_status run_timed(const trial *plan, operands *held, outcome *result) {
     const factorization *method = plan->method;
-    ketla_context *context = plan->where->context;
-    ketla_status status = KETLA_OK;
-    for (int round = plan->thorough ? 0 : 1; status == KETLA_OK && round < 2; round++) {
-        progress_draw(NULL, round == 0 ? "warming up" : "starting", 0);
-        double start = seconds_now();
-        status = method->run(context, plan->call, &held->a, held->storage, &result->report);
-        status = status != KETLA_OK ? status : ketla_context_wait(context);
-        result->seconds = seconds_now() - start;
+    progress_draw(NULL, plan->thorough ? "warming up" : "starting", 0);
+    ketla_status status = run_once(plan, held, result);
+    bool outgrown = status == KETLA_ERROR_CAPACITY && result->report.rank > held->room.rank;
+    if (outgrown) {
+        held->room.rank = result->report.rank;
+        status = allocate_factors(plan, held);
+    }
+    if (status == KETLA_OK && (outgrown || plan->thorough)) {
+        progress_draw(NULL, "starting", 0);
+        status = run_once(plan, held, result);
     }
     for (int index = 0; status == KETLA_OK && index < method->factor_count; index++) {
         ketla_matrix shape =
-            describe_factor(method->factors[index].shape, &held->a, result->report.rank);
+            describe_factor(method->factors[index].shape, &held->shape, result->report.rank);
         held->factors[index] = ketla_block(held->storage[index], 0, 0, shape.rows, shape.cols);
     }
     /* The residual needs room, and a large problem may have left little. */
-    return status != KETLA_OK ? status : ketla_context_trim(context);
+    return status != KETLA_OK ? status : ketla_context_trim(plan->where->context);
 }
 
-static ketla_status measure_residual(const trial *plan, const operands *held, outcome *result) {
+static ketla_status measure_residual(const trial *plan, operands *held, outcome *result) {
     const factorization *method = plan->method;
     ketla_context *context = plan->where->context;
     ketla_matrix difference = {0};
     double norm = 0;
-    ketla_status status = ketla_norm(context, method->norm, &held->a, &result->norm);
+    ketla_status status = restore_matrix(plan, held);
     if (status == KETLA_OK) {
         status = method->subtract(context, &held->a, held->factors, &difference);
     }
@@ -134,20 +198,40 @@ static bool fetch_values(const trial *plan, const operands *held, outcome *resul
     return done;
 }
 
+static ketla_status run_and_measure(const trial *plan, operands *held, outcome *result) {
+    ketla_context *context = plan->where->context;
+    ketla_status status = place_matrix(plan, held);
+    if (status == KETLA_OK) {
+        status = ketla_norm(context, plan->method->norm, &held->a, &result->norm);
+    }
+    status = status != KETLA_OK ? status : allocate_factors(plan, held);
+    status = status != KETLA_OK ? status : run_timed(plan, held, result);
+    if (status != KETLA_OK || result->values_only) {
+        return status;
+    }
+    status = measure_residual(plan, held, result);
+    if (status == KETLA_OK && plan->thorough) {
+        status = measure_orthogonality(plan, held, &result->orthogonality);
+    }
+    return status;
+}
+
 bool trial_run(const trial *plan, const array *a, outcome *result, array *factors, failure *why) {
     const factorization *method = plan->method;
-    *result = (outcome){.dtype = a->matrix.dtype,
-                        .order = a->matrix.rows > a->matrix.cols ? a->matrix.rows : a->matrix.cols,
+    ketla_matrix shape = trial_shape(method, a);
+    int64_t order = shape.rows > shape.cols ? shape.rows : shape.cols;
+    operands held = {.original = a->matrix, .shape = shape};
+    held.room.rank = shape.rows < shape.cols ? shape.rows : shape.cols;
+    if (method->room != NULL) {
+        held.room = method->room(plan->call, &shape, plan->thorough);
+    }
+    *result = (outcome){.dtype = shape.dtype,
+                        .order = order,
                         .truncates = method->truncates,
                         .thorough = plan->thorough,
+                        .values_only = held.room.values_only,
                         .report = KETLA_REPORT_INIT};
-    operands held = {0};
-    ketla_status status = allocate(plan, &a->matrix, &held);
-    status = status != KETLA_OK ? status : run_timed(plan, &held, result);
-    status = status != KETLA_OK ? status : measure_residual(plan, &held, result);
-    if (status == KETLA_OK && plan->thorough) {
-        status = measure_orthogonality(plan, &held, &result->orthogonality);
-    }
+    ketla_status status = run_and_measure(plan, &held, result);
     progress_erase();
     bool done = backend_check(plan->where, status, why) && fetch_values(plan, &held, result, why);
     for (int index = 0; index < method->factor_count; index++) {
@@ -155,8 +239,8 @@ bool trial_run(const trial *plan, const array *a, outcome *result, array *factor
             done = fetch(plan, &held.factors[index], &factors[index], why);
             factors[index].dimensions = method->factors[index].shape == FACTOR_VALUES ? 1 : 2;
         }
-        ketla_matrix_free(plan->where->context, &held.storage[index]);
     }
-    ketla_matrix_free(plan->where->context, &held.a);
+    free_factors(plan, &held);
+    ketla_matrix_free(plan->where->context, &held.copy);
     return done;
 }

@@ -11,11 +11,15 @@ typedef struct trial {
     bool thorough; /* run once before timing, and measure orthogonality */
 } trial;
 
-/* Reads the command's operand and has the factorisation check it. Free *a in any case. */
+/* Reads the command's operands and has the factorisation check them. Free *a in any case. */
 bool trial_load(const factorization *method, const options *call, array *a, failure *why);
 
+/* The type and extents of the matrix that the array stands for, without data. */
+ketla_matrix trial_shape(const factorization *method, const array *a);
+
 /* The time leaves out copies to and from the backend. If `factors` is not null, it receives the
- * method's factors. Free them and the outcome whether or not this succeeds. */
+ * method's factors. Free them and the outcome whether or not this succeeds. A trial that is not
+ * thorough may leave the entries of a overwritten. */
 bool trial_run(const trial *plan, const array *a, outcome *result, array *factors, failure *why);
 
 void outcome_free(outcome *result);

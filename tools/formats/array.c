@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "tools/formats/entry.h"
 #include "tools/formats/memory.h"
 
 /* The library has these names too, but the formats do not link it. */
@@ -47,39 +48,12 @@ void array_free(array *a) {
 
 ketla_scalar array_get(const array *a, int64_t row, int64_t col) {
     int64_t index = row * a->matrix.row_stride + col * a->matrix.col_stride;
-    const float *singles = a->matrix.data;
-    const double *doubles = a->matrix.data;
-    switch (a->matrix.dtype) {
-    case KETLA_F32:
-        return ketla_real(singles[index]);
-    case KETLA_F64:
-        return ketla_real(doubles[index]);
-    case KETLA_C64:
-        return ketla_complex(singles[2 * index], singles[2 * index + 1]);
-    default:
-        return ketla_complex(doubles[2 * index], doubles[2 * index + 1]);
-    }
+    return value_at(a->matrix.dtype, a->matrix.data, index);
 }
 
 void array_set(array *a, int64_t row, int64_t col, ketla_scalar value) {
     int64_t index = row * a->matrix.row_stride + col * a->matrix.col_stride;
-    float *singles = a->matrix.data;
-    double *doubles = a->matrix.data;
-    switch (a->matrix.dtype) {
-    case KETLA_F32:
-        singles[index] = (float)value.re;
-        break;
-    case KETLA_F64:
-        doubles[index] = value.re;
-        break;
-    case KETLA_C64:
-        singles[2 * index] = (float)value.re;
-        singles[2 * index + 1] = (float)value.im;
-        break;
-    default:
-        doubles[2 * index] = value.re;
-        doubles[2 * index + 1] = value.im;
-    }
+    set_value(a->matrix.dtype, a->matrix.data, index, value);
 }
 
 static bool is_finite(ketla_scalar value) {

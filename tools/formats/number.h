@@ -26,7 +26,7 @@ bool check_value(input *source, const char *text, ketla_scalar value);
 void explain_bad_number(input *source, const char *text);
 
 typedef struct number_text {
-    char text[32];
+    char text[40];
 } number_text;
 
 /* As few digits as read back to the same value, in the precision of `dtype`. */
