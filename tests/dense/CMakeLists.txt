@@ -1,4 +1,4 @@
-add_library(ketla_dense_checks STATIC calls.c checked.c)
+add_library(ketla_dense_checks STATIC calls.c checked.c resident.c)
 target_link_libraries(ketla_dense_checks PUBLIC ketla_test_support)
 
 foreach(suite IN ITEMS agreement corpus eig eigh elements products qr randomized refusals resources

@@ -1,34 +1,8 @@
 /* The SVD on real input from $KETLA_CORPUS: hard bidiagonal matrices, and a DMRG wave function. */
-#include <glob.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "tests/dense/checked.h"
+#include "tests/support/corpus.h"
 
 enum { THETA_ORDER = 512, THETA_RANK = 256, LARGEST_IN_EVERY_TYPE = 40 };
-
-static void close_file(void *file) {
-    (void)fclose(file);
-}
-
-static FILE *open_file(const char *path) {
-    FILE *file = fopen(path, "rb");
-    if (file == NULL) {
-        STOP("cannot open %s", path);
-    }
-    at_end_of_case(close_file, file);
-    return file;
-}
-
-static double read_number(FILE *file) {
-    char word[64];
-    char *end = NULL;
-    double number = fscanf(file, "%63s", word) == 1 ? strtod(word, &end) : 0;
-    if (end == NULL || *end != '\0') {
-        STOP("a number is missing");
-    }
-    return number;
-}
 
 /* The order, then each row's number, diagonal entry and superdiagonal entry. */
 static host_matrix read_bidiagonal(const char *path) {
@@ -74,14 +48,8 @@ static void check_bidiagonal(setting at, host_matrix a) {
     }
 }
 
-static void free_paths(void *paths) {
-    globfree(paths);
-}
-
 TEST(hard_bidiagonal_matrices_keep_the_bounds) {
-    glob_t *paths = case_allocate(1, sizeof *paths);
-    at_end_of_case(free_paths, paths);
-    CHECK_EQUAL(glob(corpus_path("bidiagonal/*.dat"), 0, NULL, paths), 0);
+    const glob_t *paths = corpus_files("bidiagonal/*.dat");
     for (size_t i = 0; i < paths->gl_pathc; i++) {
         begin_case("%s", strrchr(paths->gl_pathv[i], '/') + 1);
         host_matrix a = read_bidiagonal(paths->gl_pathv[i]);

@@ -1,60 +1,6 @@
 /* Sizes past 32-bit counts. Matrices are made and checked in the backend's memory. */
 #include "tests/dense/checked.h"
-
-static void free_matrix(void *matrix) {
-    CHECK_EQUAL(ketla_matrix_free(suite_context(), matrix), KETLA_OK);
-}
-
-static void trim_context(void *context) {
-    CHECK_EQUAL(ketla_context_trim(context), KETLA_OK);
-}
-
-static const ketla_matrix *allocate(ketla_dtype dtype, int64_t rows, int64_t cols) {
-    ketla_matrix *a = case_allocate(1, sizeof *a);
-    if (ketla_matrix_alloc(suite_context(), dtype, rows, cols, a) == KETLA_ERROR_MEMORY) {
-        skip_because("%s", ketla_error_message(suite_context()));
-    }
-    at_end_of_case(free_matrix, a);
-    REQUIRE_OK(ketla_fill(suite_context(), ketla_real(NAN), a));
-    return a;
-}
-
-static void need_memory(int64_t bytes) {
-    ketla_context_info info = KETLA_CONTEXT_INFO_INIT;
-    REQUIRE_OK(ketla_context_describe(suite_context(), &info));
-    if (info.memory_bytes < bytes) {
-        skip_because("this needs %d GiB, and the backend has %d", (int)(bytes >> 30),
-                     (int)(info.memory_bytes >> 30));
-    }
-    at_end_of_case(trim_context, suite_context());
-}
-
-static double norm_one(const ketla_matrix *a) {
-    double norm = NAN;
-    REQUIRE_OK(ketla_norm(suite_context(), KETLA_NORM_ONE, a, &norm));
-    return norm;
-}
-
-static void add_product(double alpha, ketla_matrix a, ketla_matrix b, const ketla_matrix *c) {
-    REQUIRE_OK(ketla_gemm(suite_context(), ketla_real(alpha), &a, &b, ketla_real(1), c));
-}
-
-static void set_diagonal(const ketla_matrix *a, host_matrix values) {
-    ketla_matrix diagonal = ketla_diagonal(*a);
-    REQUIRE_OK(ketla_fill(suite_context(), ketla_real(0), a));
-    REQUIRE_OK(ketla_copy(suite_context(), input(plain_setting(a->dtype), values), &diagonal));
-}
-
-/* In slabs of rows, or the check's own sums would lose more than the bound. */
-static void check_orthonormal_in_place(const ketla_matrix *q, const ketla_matrix *work) {
-    enum { SLAB = 1 << 14 };
-    set_diagonal(work, host_constant(q->cols, 1, 1));
-    for (int64_t row = 0; row < q->rows; row += SLAB) {
-        ketla_matrix slab = ketla_block(*q, row, 0, smaller(SLAB, q->rows - row), q->cols);
-        add_product(-1, ketla_adjoint(slab), slab, work);
-    }
-    CHECK_BOUND("the loss of orthogonality", norm_one(work), residual_bound(q->dtype, q->rows));
-}
+#include "tests/dense/resident.h"
 
 /* a = H D H for a reflector H = I - 2 u uh, which is D - 2 u yh - 2 y uh with y = D u - (uh D u) u.
  */
@@ -75,9 +21,9 @@ static void check_eigh(ketla_dtype dtype, int64_t n) {
     for (int64_t i = 0; i < n; i++) {
         lambda.data[i] = 2 * (double)i / (double)(n - 1) - 1;
     }
-    const ketla_matrix *a = allocate(dtype, n, n);
-    const ketla_matrix *v = allocate(dtype, n, n);
-    const ketla_matrix *work = allocate(dtype, n, n);
+    const ketla_matrix *a = resident_matrix(dtype, n, n);
+    const ketla_matrix *v = resident_matrix(dtype, n, n);
+    const ketla_matrix *work = resident_matrix(dtype, n, n);
     const ketla_matrix *w = output(plain_setting(dtype), n, 1);
     make_with_eigenvalues(a, lambda);
     ketla_report report = KETLA_REPORT_INIT;
@@ -103,10 +49,10 @@ TEST(eigh_solves_f64_of_order_10000) {
 static void check_deep_svd(const char *name, ketla_dtype dtype, host_matrix sigma) {
     begin_case("%s, %s", ketla_dtype_name(dtype), name);
     int64_t n = sigma.rows;
-    const ketla_matrix *a = allocate(dtype, n, n);
-    const ketla_matrix *u = allocate(dtype, n, n);
-    const ketla_matrix *vh = allocate(dtype, n, n);
-    const ketla_matrix *work = allocate(dtype, n, n);
+    const ketla_matrix *a = resident_matrix(dtype, n, n);
+    const ketla_matrix *u = resident_matrix(dtype, n, n);
+    const ketla_matrix *vh = resident_matrix(dtype, n, n);
+    const ketla_matrix *work = resident_matrix(dtype, n, n);
     const ketla_matrix *s = output(with_real_type(plain_setting(dtype)), n, 1);
     make_with_eigenvalues(a, sigma);
     ketla_svd_options options = {sizeof options, .algorithm = KETLA_ALGORITHM_GRAM};
@@ -145,9 +91,9 @@ static void check_qr(ketla_algorithm algorithm) {
     const int64_t n = 256;
     const int64_t m = (INT64_C(1) << 31) / (n - 1) + 1;
     need_memory(6 * m * n * ketla_dtype_size(KETLA_F32));
-    const ketla_matrix *a = allocate(KETLA_F32, m, n);
-    const ketla_matrix *q = allocate(KETLA_F32, m, n);
-    const ketla_matrix *r = allocate(KETLA_F32, n, n);
+    const ketla_matrix *a = resident_matrix(KETLA_F32, m, n);
+    const ketla_matrix *q = resident_matrix(KETLA_F32, m, n);
+    const ketla_matrix *r = resident_matrix(KETLA_F32, n, n);
     REQUIRE_OK(ketla_random(suite_context(), KETLA_UNIFORM, 1, a));
     double norm = norm_one(a);
     CHECK_BOUND("the error of the mean modulus", fabs(norm / (double)m - 0.5), 0.01);

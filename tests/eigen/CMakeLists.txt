@@ -1,8 +1,13 @@
-add_library(ketla_eigen_checks STATIC checked.c matrices.c)
+add_library(ketla_eigen_checks STATIC calls.c checked.c matrices.c)
 target_link_libraries(ketla_eigen_checks PUBLIC ketla_dense_checks)
 # As in the support library, the reference arithmetic takes most of the time.
 target_compile_options(ketla_eigen_checks PRIVATE -O3)
 
-foreach(suite IN ITEMS sturm tridiagonal tridiagonal_hard two_stage two_stage_hard)
+foreach(suite IN ITEMS eigen_kernels eigen_resources overwrite sturm tridiagonal tridiagonal_corpus
+                       tridiagonal_hard tridiagonal_refusals two_stage two_stage_hard)
   ketla_add_suite(${suite} SOURCES test_${suite}.c LIBRARIES ketla_eigen_checks)
 endforeach()
+
+ketla_add_suite(eigen_recovery SOURCES test_eigen_recovery.c LIBRARIES ketla_eigen_checks
+                BACKENDS strict)
+ketla_add_suite(eigen_scale SOURCES test_eigen_scale.c LIBRARIES ketla_eigen_checks BACKENDS cuda)

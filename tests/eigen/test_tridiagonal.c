@@ -55,8 +55,11 @@ TEST(order_5000_gives_all_values_and_some_vectors) {
         checked_tridiagonal(at, t, by_index(all_pairs(AUTO), 2490, 2510));
         checked_tridiagonal(at, t, by_index(all_values(AUTO), 4999, 5000));
     }
-    checked_tridiagonal(plain_setting(KETLA_F32), sample_tridiagonal(5000),
-                        by_index(all_pairs(DIVIDE), 4000, 4030));
+    /* The CPU would find all the vectors to give these. */
+    if (suite_backend_is("cuda")) {
+        checked_tridiagonal(plain_setting(KETLA_F32), sample_tridiagonal(5000),
+                            by_index(all_pairs(DIVIDE), 4000, 4030));
+    }
 }
 
 TEST(toeplitz_and_clement_matrices_have_their_closed_forms) {

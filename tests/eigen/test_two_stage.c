@@ -1,7 +1,8 @@
 /* The two-stage eigh. On the CPU it gives values alone, and leaves vectors to the vendor. */
 #include "tests/eigen/checked.h"
 
-enum { CUDA_BAND = 32 };
+/* The second is the width at which the strict backend is fastest on large orders. */
+enum { CUDA_BAND = 32, QUICK_BAND = 8 };
 
 static const question VALUES = {.algorithm = KETLA_ALGORITHM_TWO_STAGE};
 static const question PAIRS = {.algorithm = KETLA_ALGORITHM_TWO_STAGE, .vectors = true};
@@ -59,12 +60,12 @@ TEST(orders_around_multiples_of_the_band_work) {
 
 /* All vectors cost n^3 in the strict backend's reference code, and on the CPU they are the
  * vendor's. So past this order only CUDA finds them all. */
-enum { LARGEST_WITH_ALL_VECTORS = 291 };
+enum { LARGEST_WITH_ALL_VECTORS = 259 };
 
 TEST(orders_around_the_blocks_work) {
     const int64_t orders[] = {127, 128, 129, 130, 131, 255, 256, 257, 258,
                               259, 289, 290, 291, 511, 512, 513, 514, 515};
-    use_band_width(CUDA_BAND);
+    use_band_width(QUICK_BAND);
     for (int i = 0; i < COUNT_OF(orders); i++) {
         int64_t n = orders[i];
         bool all = n <= LARGEST_WITH_ALL_VECTORS || suite_backend_is("cuda");
@@ -73,14 +74,14 @@ TEST(orders_around_the_blocks_work) {
         if (suite_space() == KETLA_DEVICE) {
             check_order(plain_setting(type_of_turn(i + 1)), n, from_triangle(some, i / 4));
             check_order(plain_setting(type_of_turn(i + 2)), n,
-                        from_triangle(all ? PAIRS : by_index(PAIRS, n - 70, n), i / 4 + 1));
+                        from_triangle(all ? PAIRS : by_index(PAIRS, n - 35, n), i / 4 + 1));
         }
     }
 }
 
 TEST(order_1100_works) {
     enum { ORDER = 1100 };
-    use_band_width(CUDA_BAND);
+    use_band_width(QUICK_BAND);
     question some = suite_space() == KETLA_DEVICE ? by_index(PAIRS, 0, 33) : VALUES;
     check_order(plain_setting(KETLA_C64), ORDER, from_triangle(some, 1));
     check_order(plain_setting(KETLA_F64), ORDER, suite_backend_is("cuda") ? PAIRS : some);

@@ -12,8 +12,6 @@ static void check_each_way(setting at, const char *name, host_matrix a) {
     if (suite_space() == KETLA_DEVICE) {
         asked.vectors = true;
         checked_hermitian(at, a, lambda, asked);
-        /* Inverse iteration may give up in a cluster, if it says so. */
-        asked.may_fall_back = true;
         asked = by_index(asked, 1, 3);
     }
     asked.overwrite = true;

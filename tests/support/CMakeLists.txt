@@ -2,7 +2,7 @@ find_path(KETLA_CMOCKA_INCLUDE cmocka.h REQUIRED)
 find_library(KETLA_CMOCKA cmocka REQUIRED)
 
 add_library(ketla_test_support STATIC
-  bounds.c cases.c host_matrix.c operands.c pool.c samples.c spectra.c strict.c suite.c)
+  bounds.c cases.c corpus.c host_matrix.c operands.c pool.c samples.c spectra.c strict.c suite.c)
 target_include_directories(ketla_test_support SYSTEM PUBLIC ${KETLA_CMOCKA_INCLUDE})
 target_compile_definitions(ketla_test_support PUBLIC KETLA_TEST_PLUGINS="${KETLA_TEST_PLUGINS}")
 target_link_libraries(ketla_test_support PUBLIC ketla ketla_settings ${KETLA_CMOCKA} ${CMAKE_DL_LIBS})

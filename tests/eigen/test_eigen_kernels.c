@@ -1,0 +1,45 @@
+/* Each kernel of the eigensolvers once, at orders small enough for compute-sanitizer's racecheck.
+ */
+#include "tests/eigen/checked.h"
+
+TEST(bisection_and_inverse_iteration_keep_the_bounds) {
+    for (setting at = {0}; each_real_type(&at);) {
+        checked_tridiagonal(at, sample_tridiagonal(70), all_values(KETLA_ALGORITHM_BISECTION));
+        checked_tridiagonal(at, clement(70), by_range(all_pairs(KETLA_ALGORITHM_BISECTION), 0, 6));
+    }
+}
+
+/* The first matrix deflates by small weights, the second by rotations, and the third not at all. */
+TEST(divide_and_conquer_keeps_the_bounds) {
+    question pairs = all_pairs(KETLA_ALGORITHM_DIVIDE);
+    for (setting at = {0}; each_real_type(&at);) {
+        checked_tridiagonal(at, sample_tridiagonal(131), by_index(pairs, 60, 70));
+        checked_tridiagonal(at, glued_wilkinson(4, 1e-10), pairs);
+        checked_tridiagonal(at, clement(67), pairs);
+    }
+    checked_tridiagonal(plain_setting(KETLA_F64), clement(67), all_values(KETLA_ALGORITHM_DIVIDE));
+}
+
+/* The order leaves room for several sweeps at once on CUDA's band of 32. */
+TEST(both_stages_and_their_reversal_keep_the_bounds) {
+    enum { ORDER = 101 };
+    host_matrix lambda = even_values(ORDER, -1, 2);
+    for (setting at = {0}; each_type(&at);) {
+        question asked = all_pairs(KETLA_ALGORITHM_TWO_STAGE);
+        asked.overwrite = at.step > 2;
+        host_matrix a = dense_with_eigenvalues(at.dtype, lambda);
+        checked_hermitian(at, a, lambda, at.step % 2 == 0 ? asked : by_index(asked, 4, 7));
+        if (at.dtype == KETLA_F32) {
+            checked_hermitian(at, a, lambda, all_values(KETLA_ALGORITHM_TWO_STAGE));
+        }
+    }
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bisection_and_inverse_iteration_keep_the_bounds),
+        cmocka_unit_test(divide_and_conquer_keeps_the_bounds),
+        cmocka_unit_test(both_stages_and_their_reversal_keep_the_bounds),
+    };
+    return RUN_SUITE(argc, argv, tests);
+}

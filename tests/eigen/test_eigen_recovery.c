@@ -1,0 +1,197 @@
+/* Faults and tunings of the eigensolvers that only the strict backend can cause. */
+#include "tests/eigen/calls.h"
+
+enum { BOTH_DIVERGE = STRICT_FIRST_DIVIDE_DIVERGES | STRICT_SECOND_DIVIDE_DIVERGES };
+
+/* Gives whether the call got as far as that allocation. */
+static bool fail_allocation(const eigen_call *expected, int64_t number) {
+    begin_case("allocation %d failing", (int)number);
+    strict_controls *strict = control_strict();
+    eigen_call attempt = repeat_of_eigen_call(expected);
+    REQUIRE_OK(ketla_context_trim(suite_context()));
+    int64_t live = strict->counts.live_allocations;
+    int64_t injected = strict->counts.injected_faults;
+    strict->settings.failing_allocation = strict->counts.allocations + number;
+    ketla_status status = run_eigen_call(&attempt);
+    strict->settings.failing_allocation = 0;
+    bool reached = strict->counts.injected_faults > injected;
+    REQUIRE_OK(ketla_context_trim(suite_context()));
+    CHECK_EQUAL(strict->counts.live_allocations, live);
+    /* The arena's regrowth at the end of a call is free to fail. */
+    if (status == KETLA_OK) {
+        check_same_bits(&attempt, expected);
+    } else {
+        CHECK(reached);
+        CHECK_ERROR(status, KETLA_ERROR_MEMORY, "memory");
+        check_input_intact(&attempt);
+    }
+    end_case();
+    return reached;
+}
+
+TEST(each_allocation_may_fail_without_a_leak_or_a_spoiled_input) {
+    const setting settings[] = {{.dtype = KETLA_F64, .layout = SLICED, .space = KETLA_HOST},
+                                {.dtype = KETLA_C64, .layout = ROW_MAJOR, .space = KETLA_DEVICE}};
+    use_context(NULL, NULL);
+    for (int i = 0; i < COUNT_OF(settings); i++) {
+        for (eigen_call call = {0}; each_eigen_call(&call, settings[i], 24);) {
+            REQUIRE_OK(run_eigen_call(&call));
+            int64_t number = 1;
+            while (fail_allocation(&call, number)) {
+                number++;
+            }
+            CHECK(number > 1);
+        }
+    }
+}
+
+/* A limit that is only just too low is the one that could be met late. */
+static void check_tightest_limit(const eigen_call *expected) {
+    int64_t refused = 0;
+    int64_t enough = 16 << 20;
+    while (enough - refused > 256) {
+        ketla_context_options options = {sizeof options, .scratch_limit = (refused + enough) / 2};
+        begin_case("a limit of %d", (int)options.scratch_limit);
+        use_context(NULL, &options);
+        eigen_call attempt = repeat_of_eigen_call(expected);
+        ketla_status status = run_eigen_call(&attempt);
+        if (status == KETLA_OK) {
+            check_same_bits(&attempt, expected);
+        } else {
+            CHECK_ERROR(status, KETLA_ERROR_MEMORY, "scratch_limit");
+            check_input_intact(&attempt);
+        }
+        *(status == KETLA_OK ? &enough : &refused) = options.scratch_limit;
+        end_case();
+    }
+    CHECK(refused > 0 && enough < 16 << 20);
+}
+
+TEST(no_scratch_limit_refuses_an_input_that_has_been_overwritten) {
+    for (int on_host = 0; on_host <= 1; on_host++) {
+        setting at = plain_setting(on_host ? KETLA_C128 : KETLA_F32);
+        at.mixed = on_host;
+        for (eigen_call call = {0}; each_eigen_call(&call, at, 130);) {
+            if (call.asked.overwrite) {
+                REQUIRE_OK(run_eigen_call(&call));
+                check_tightest_limit(&call);
+            }
+        }
+    }
+}
+
+TEST(results_do_not_depend_on_stale_scratch) {
+    for (setting at = {0}; each_type(&at);) {
+        for (eigen_call first = {0}; each_eigen_call(&first, at, 45);) {
+            eigen_call second = repeat_of_eigen_call(&first);
+            REQUIRE_OK(run_eigen_call(&first));
+            control_strict()->settings.poison_with_ones = true;
+            REQUIRE_OK(run_eigen_call(&second));
+            check_same_bits(&second, &first);
+        }
+    }
+}
+
+static void inject(unsigned faults) {
+    control_strict()->settings.faults = faults;
+}
+
+TEST(divide_falls_back_when_its_first_routine_fails) {
+    question asked = {KETLA_ALGORITHM_DIVIDE, .vectors = true, .may_fall_back = true};
+    inject(STRICT_FIRST_DIVIDE_DIVERGES);
+    for (setting at = {0}; each_real_type(&at);) {
+        CHECK(checked_tridiagonal(at, clement(40), asked).report.fell_back);
+        CHECK(checked_tridiagonal(at, clement(40), by_index(asked, 5, 9)).report.fell_back);
+    }
+    asked.algorithm = KETLA_ALGORITHM_TWO_STAGE;
+    asked.overwrite = true;
+    for (setting at = {0}; each_type(&at);) {
+        host_matrix a = sample_hermitian(at.dtype, 30);
+        CHECK(checked_hermitian(at, a, host_eigenvalues(a), asked).report.fell_back);
+    }
+}
+
+TEST(inverse_iteration_that_stalls_falls_back_to_divide) {
+    question asked = {KETLA_ALGORITHM_BISECTION, .vectors = true, .may_fall_back = true};
+    inject(STRICT_SHIFTED_SOLVE_STALLS);
+    for (setting at = {0}; each_real_type(&at);) {
+        for (int64_t count = 1; count <= 7; count += 6) {
+            ketla_report report =
+                checked_tridiagonal(at, clement(40), by_index(asked, 5, 5 + count)).report;
+            CHECK(report.fell_back && report.algorithm == KETLA_ALGORITHM_DIVIDE);
+        }
+    }
+}
+
+TEST(a_call_fails_cleanly_when_no_solver_converges) {
+    for (eigen_call call = {0}; each_eigen_call(&call, plain_setting(KETLA_C64), 30);) {
+        eigen_call again = repeat_of_eigen_call(&call);
+        inject(BOTH_DIVERGE | STRICT_SHIFTED_SOLVE_STALLS);
+        bool iterates = call.asked.vectors;
+        CHECK_ERROR(run_eigen_call(&call), iterates ? KETLA_ERROR_NO_CONVERGENCE : KETLA_OK,
+                    iterates ? "converge" : "");
+        inject(0);
+        REQUIRE_OK(run_eigen_call(&again));
+    }
+}
+
+static void use_two_stage_from(int64_t values_order, int64_t vectors_order) {
+    kt_tuning *tuning = &control_strict()->settings.tuning;
+    tuning->two_stage_values_min_order = values_order;
+    tuning->two_stage_min_order = vectors_order;
+    use_context(NULL, NULL);
+}
+
+static bool takes_two_stage(int64_t n, question asked) {
+    host_matrix lambda = even_values(n, -1, 2);
+    host_matrix a = dense_with_eigenvalues(KETLA_F64, lambda);
+    ketla_report report = checked_hermitian(plain_setting(KETLA_F64), a, lambda, asked).report;
+    CHECK(!report.fell_back);
+    return report.algorithm == KETLA_ALGORITHM_TWO_STAGE;
+}
+
+TEST(auto_follows_the_backends_tuning) {
+    question values = all_values(KETLA_ALGORITHM_AUTO);
+    question pairs = all_pairs(KETLA_ALGORITHM_AUTO);
+    CHECK(!takes_two_stage(60, values) && !takes_two_stage(60, pairs));
+    use_two_stage_from(30, 60);
+    CHECK(!takes_two_stage(29, values) && takes_two_stage(30, values));
+    CHECK(takes_two_stage(30, by_index(pairs, 0, 2)));
+    CHECK(!takes_two_stage(59, pairs) && takes_two_stage(60, pairs));
+    CHECK(!takes_two_stage(60, all_pairs(KETLA_ALGORITHM_VENDOR)));
+}
+
+/* The vendor's eigh is made to diverge, so a direct result cannot have come from it. */
+TEST(the_gram_svd_takes_two_stage_where_that_wins) {
+    use_two_stage_from(1, 1);
+    inject(STRICT_FIRST_EIGH_DIVERGES | STRICT_SECOND_EIGH_DIVERGES);
+    request how = {.algorithm = KETLA_ALGORITHM_GRAM, .direct = true};
+    ketla_truncation rule = {sizeof rule, .max_rank = 10};
+    for (setting at = {0}; each_type_and_tuning(&at);) {
+        host_matrix a = sample_with_singular_values(at.dtype, 60, 45, graded_values(45, 1e-12));
+        checked_svd(at, a, how);
+        checked_truncated_svd(at, host_adjoint(a), rule, how);
+    }
+}
+
+TEST(the_gram_svd_outlives_a_two_stage_eigh_that_diverges) {
+    use_two_stage_from(1, 1);
+    inject(BOTH_DIVERGE);
+    request how = {.algorithm = KETLA_ALGORITHM_GRAM};
+    checked_svd(plain_setting(KETLA_F64), sample_gaussian(KETLA_F64, 30, 20), how);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_allocation_may_fail_without_a_leak_or_a_spoiled_input),
+        cmocka_unit_test(no_scratch_limit_refuses_an_input_that_has_been_overwritten),
+        cmocka_unit_test(results_do_not_depend_on_stale_scratch),
+        cmocka_unit_test(divide_falls_back_when_its_first_routine_fails),
+        cmocka_unit_test(inverse_iteration_that_stalls_falls_back_to_divide),
+        cmocka_unit_test(a_call_fails_cleanly_when_no_solver_converges),
+        cmocka_unit_test(auto_follows_the_backends_tuning),
+        cmocka_unit_test(the_gram_svd_takes_two_stage_where_that_wins),
+        cmocka_unit_test(the_gram_svd_outlives_a_two_stage_eigh_that_diverges),
+    };
+    return RUN_SUITE(argc, argv, tests);
+}
