@@ -4,8 +4,8 @@ add_library(ketla_cpu_table OBJECT
   reflectors.c runs.c svd.c svd_bidiagonal.c table.c threads.c
   sparse/column_set.c sparse/combine.c sparse/dense.c sparse/indices.c sparse/sort.c
   sparse/spgemm.c sparse/spmm.c sparse/substitute.c sparse/transpose.c
-  tridiagonal/bisect.c tridiagonal/conquer.c tridiagonal/count.c tridiagonal/minors.c
-  tridiagonal/shifted.c tridiagonal/two_stage.c)
+  tridiagonal/bisect.c tridiagonal/count.c tridiagonal/minors.c tridiagonal/shifted.c
+  tridiagonal/spectrum.c tridiagonal/two_stage.c)
 target_link_libraries(ketla_cpu_table PRIVATE ketla_settings PUBLIC ketla_lapack)
 
 ketla_add_backend(cpu plugin.c)

@@ -3,7 +3,7 @@
 #include "backends/cpu/reflectors.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
-#include "backends/cpu/tridiagonal/conquer.h"
+#include "backends/cpu/tridiagonal/spectrum.h"
 
 /* The steps of syevd, taken one by one so that only the wanted vectors are transformed back. */
 typedef struct tridiagonal {
@@ -80,8 +80,7 @@ bool cpu_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w,
     } else if (info == 0 && count > 0) {
         info = conquer(lane, &t, first, count);
     } else if (info == 0) {
-        info = BY_PRECISION(a.dtype, LAPACKE_ssterf_work, LAPACKE_dsterf_work, ROWS(a), t.diagonal,
-                            t.offdiagonal);
+        info = cpu_find_values(lane, w, t.offdiagonal);
     }
     cpu_team_end(team);
     return cpu_check_info(lane, "the Hermitian eigensolver", info) == 0;

@@ -158,7 +158,7 @@ static int64_t fill_batches(bracket *brackets, int64_t count, int64_t batch) {
 /* Such a matrix is its own spectrum. If it is zero, the error bound allows nothing else. */
 static bool is_multiple_of_identity(ketla_matrix t) {
     const double *diagonal = t.data;
-    const double *offdiagonal = kt_columns(t, 1, 1).data;
+    const double *offdiagonal = (const double *)t.data + kt_leading(t);
     int64_t i = 0;
     while (i < t.rows && diagonal[i] == diagonal[0] && offdiagonal[i] == 0) {
         i++;

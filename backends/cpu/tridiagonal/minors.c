@@ -53,7 +53,7 @@ static cpu_minors widest_kernel(void) {
 }
 
 cpu_minors cpu_prepare_minors(kt_lane *lane, ketla_matrix t) {
-    const double *offdiagonal = kt_columns(t, 1, 1).data;
+    const double *offdiagonal = (const double *)t.data + kt_leading(t);
     double *squares = lane->workspace(lane, KETLA_DEVICE, kt_bytes(KETLA_F64, t.rows, 1));
     for (int64_t i = 0; squares != NULL && i < t.rows; i++) {
         double square = i > 0 ? offdiagonal[i - 1] * offdiagonal[i - 1] : 0;

@@ -1,5 +1,5 @@
 /* All eigenvalues and vectors of a tridiagonal matrix, by LAPACK. */
-#include "backends/cpu/tridiagonal/conquer.h"
+#include "backends/cpu/tridiagonal/spectrum.h"
 
 #include <math.h>
 
@@ -34,7 +34,7 @@ lapack_int cpu_conquer(kt_lane *lane, void *diagonal, void *offdiagonal, ketla_m
 int64_t cpu_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors) {
     (void)lane;
     (void)dtype;
-    int64_t bytes = kt_bytes(KETLA_F64, order, 1);
+    int64_t bytes = kt_bytes(KETLA_F64, order, 3);
     if (vectors > 0) {
         bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, cpu_conquer_elements(order), 2));
         bytes = kt_size_sum(bytes, cpu_conquer_bytes(order));
@@ -42,19 +42,39 @@ int64_t cpu_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, in
     return cpu_with_spares(bytes);
 }
 
-/* steqr, which stedc calls too, splits a matrix only where an entry is small beside its neighbours.
- * A bulge that passes much smaller entries than the norm underflows, and spoils the result. */
-static void copy_without_negligible(ketla_matrix source, double *target) {
-    static const double negligible = DBL_EPSILON * DBL_EPSILON;
-    const double *entries = source.data;
-    for (int64_t i = 0; i < source.rows; i++) {
-        target[i] = fabs(entries[i]) < negligible ? 0 : entries[i];
+/* sterf works on squares, and splits the matrix only where an entry is small beside its neighbours.
+ * Entries far below the norm then underflow on the way, and the large values come out wrong, by as
+ * much as a tenth of the norm. So it gets a scaled matrix without them, in double precision. */
+lapack_int cpu_find_values(kt_lane *lane, ketla_matrix w, void *offdiagonal) {
+    int64_t n = w.rows;
+    ketla_matrix t = cpu_work_matrix(lane, KETLA_F64, 2 * n - 1, 1);
+    if (lane->status != KETLA_OK) {
+        return 0;
     }
+    cpu_copy(lane, KT_ALL, 1.0, w, kt_rows(t, 0, n));
+    if (n > 1) {
+        cpu_copy(lane, KT_ALL, 1.0, ketla_vector(w.dtype, offdiagonal, n - 1),
+                 kt_rows(t, n, n - 1));
+    }
+    double *entries = t.data;
+    double largest = DBL_MIN;
+    for (int64_t i = 0; i < t.rows; i++) {
+        largest = fmax(largest, fabs(entries[i]));
+    }
+    double scale = ldexp(1, -ilogb(largest));
+    for (int64_t i = 0; i < t.rows; i++) {
+        bool negligible = i >= n && fabs(scale * entries[i]) < DBL_EPSILON * DBL_EPSILON;
+        entries[i] = negligible ? 0 : scale * entries[i];
+    }
+    lapack_int info = LAPACKE_dsterf_work(ROWS(w), entries, entries + n);
+    cpu_copy(lane, KT_ALL, 1 / scale, kt_rows(t, 0, n), w);
+    return info;
 }
 
-static lapack_int find_values(kt_routine routine, ketla_matrix w, double *offdiagonal) {
+static lapack_int find_values(kt_lane *lane, kt_routine routine, ketla_matrix w,
+                              double *offdiagonal) {
     double unused = 0;
-    return routine == KT_FIRST_ROUTINE ? LAPACKE_dsterf_work(ROWS(w), w.data, offdiagonal)
+    return routine == KT_FIRST_ROUTINE ? cpu_find_values(lane, w, offdiagonal)
                                        : LAPACKE_dsteqr_work(LAPACK_COL_MAJOR, 'N', ROWS(w), w.data,
                                                              offdiagonal, &unused, 1, &unused);
 }
@@ -85,8 +105,8 @@ bool cpu_divide(kt_lane *lane, kt_routine routine, ketla_matrix t, ketla_matrix 
         return false;
     }
     cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 0, 1), w);
-    copy_without_negligible(kt_columns(t, 1, 1), offdiagonal.data);
-    lapack_int info = z.cols == 0 ? find_values(routine, w, offdiagonal.data)
+    cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 1, 1), offdiagonal);
+    lapack_int info = z.cols == 0 ? find_values(lane, routine, w, offdiagonal.data)
                                   : find_vectors(lane, routine, w, offdiagonal.data, all);
     if (cpu_check_info(lane, "the tridiagonal eigensolver", info) != 0 ||
         lane->status != KETLA_OK) {

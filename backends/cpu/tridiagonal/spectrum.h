@@ -1,6 +1,6 @@
-/* LAPACK's divide and conquer, for the dense and the tridiagonal eigensolver. */
-#ifndef KETLA_BACKENDS_CPU_TRIDIAGONAL_CONQUER_H
-#define KETLA_BACKENDS_CPU_TRIDIAGONAL_CONQUER_H
+/* LAPACK's tridiagonal eigensolvers, for the dense slot and the tridiagonal one. */
+#ifndef KETLA_BACKENDS_CPU_TRIDIAGONAL_SPECTRUM_H
+#define KETLA_BACKENDS_CPU_TRIDIAGONAL_SPECTRUM_H
 
 #include "backends/cpu/lapack.h"
 
@@ -13,5 +13,9 @@ int64_t cpu_conquer_bytes(int64_t order);
  * fails or had failed. */
 lapack_int cpu_conquer(kt_lane *lane, void *diagonal, void *offdiagonal, ketla_matrix z,
                        void *work);
+
+/* sterf: the plain, real column w turns from the diagonal into the eigenvalues. Takes two columns
+ * of f64 as workspace, and gives the same as cpu_conquer(). */
+lapack_int cpu_find_values(kt_lane *lane, ketla_matrix w, void *offdiagonal);
 
 #endif
