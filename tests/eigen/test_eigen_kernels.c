@@ -7,6 +7,9 @@ TEST(bisection_and_inverse_iteration_keep_the_bounds) {
         checked_tridiagonal(at, sample_tridiagonal(70), all_values(KETLA_ALGORITHM_BISECTION));
         checked_tridiagonal(at, clement(70), by_range(all_pairs(KETLA_ALGORITHM_BISECTION), 0, 6));
     }
+    /* CUDA's counts take the matrix in tiles of 1024 rows. */
+    checked_tridiagonal(plain_setting(KETLA_F32), sample_tridiagonal(1030),
+                        by_index(all_values(KETLA_ALGORITHM_BISECTION), 500, 502));
 }
 
 /* The first matrix deflates by small weights, the second by rotations, and the third not at all. */
@@ -20,11 +23,11 @@ TEST(divide_and_conquer_keeps_the_bounds) {
     checked_tridiagonal(plain_setting(KETLA_F64), clement(67), all_values(KETLA_ALGORITHM_DIVIDE));
 }
 
-/* The order leaves room for several sweeps at once on CUDA's band of 32. */
+/* On CUDA, order 101 leaves room for several sweeps at once, and at 165 a panel of c128 takes two
+ * blocks of threads. */
 TEST(both_stages_and_their_reversal_keep_the_bounds) {
-    enum { ORDER = 101 };
-    host_matrix lambda = even_values(ORDER, -1, 2);
     for (setting at = {0}; each_type(&at);) {
+        host_matrix lambda = even_values(at.dtype == KETLA_C128 ? 165 : 101, -1, 2);
         question asked = all_pairs(KETLA_ALGORITHM_TWO_STAGE);
         asked.overwrite = at.step > 2;
         host_matrix a = dense_with_eigenvalues(at.dtype, lambda);
