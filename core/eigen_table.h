@@ -32,6 +32,9 @@ __host__ __device__
     return width * (whole * (whole + 1) / 2) + rows % width * (whole + 1);
 }
 
+/* The most workspace of bisect, in bytes for each row, and of tridiagonalize, in columns. */
+enum { KT_BISECTION_BYTES = 272, KT_TRIDIAGONALIZE_COLUMNS = 168 };
+
 typedef struct kt_eigen_table {
     /* counts[i] = how many eigenvalues are at most shifts[i], which is within 4 of 0. Exact where t
      * is diagonal. */

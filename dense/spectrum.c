@@ -94,15 +94,21 @@ double *kt_bisect(kt_lane *lane, const kt_tridiagonal *matrix, ketla_dtype preci
     return values;
 }
 
+double *kt_try_divide(kt_lane *lane, kt_routine routine, const kt_tridiagonal *matrix,
+                      int64_t first, ketla_matrix z) {
+    ketla_matrix w = kt_scratch(lane, KETLA_F64, matrix->order, 1);
+    bool converged = true;
+    KT_CALL_SLOT(lane, matrix->order > 0,
+                 converged = kt_eigen_slots(lane)->divide(lane, routine, matrix->t, w, first, z));
+    return converged ? kt_fetch_real(lane, w) : NULL;
+}
+
 double *kt_divide(kt_lane *lane, const kt_tridiagonal *matrix, int64_t first, ketla_matrix z,
                   ketla_report *report) {
-    ketla_matrix w = kt_scratch(lane, KETLA_F64, matrix->order, 1);
     kt_attempt attempt = KT_PLAIN;
-    bool converged = true;
+    double *values = NULL;
     do {
-        KT_CALL_SLOT(lane, matrix->order > 0,
-                     converged = kt_eigen_slots(lane)->divide(lane, kt_routine_for(attempt),
-                                                              matrix->t, w, first, z));
-    } while (kt_try_again(lane, converged ? KT_SOLVED : KT_DIVERGED, &attempt, report));
-    return kt_fetch_real(lane, w);
+        values = kt_try_divide(lane, kt_routine_for(attempt), matrix, first, z);
+    } while (kt_try_again(lane, values != NULL ? KT_SOLVED : KT_DIVERGED, &attempt, report));
+    return values;
 }

@@ -33,6 +33,10 @@ double *kt_bisect(kt_lane *lane, const kt_tridiagonal *matrix, ketla_dtype preci
 double *kt_divide(kt_lane *lane, const kt_tridiagonal *matrix, int64_t first, ketla_matrix z,
                   ketla_report *report);
 
+/* The same by one routine, which gives null if it does not converge. */
+double *kt_try_divide(kt_lane *lane, kt_routine routine, const kt_tridiagonal *matrix,
+                      int64_t first, ketla_matrix z);
+
 /* The eigenvectors for these neighbouring values, which have full double precision. Gives false
  * where it would miss a bound. */
 bool kt_inverse_iteration(kt_lane *lane, const kt_tridiagonal *matrix, const double *values,

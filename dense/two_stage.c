@@ -40,16 +40,18 @@ static int64_t applied_block(kt_lane *lane, int64_t order) {
 
 int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors) {
     const kt_eigen_table *slots = kt_eigen_slots(lane);
+    int64_t bisection = order * KT_BISECTION_BYTES;
     int64_t lasting = kt_bytes(KETLA_F64, order, 8) + SMALL_PIECES;
     if (slots->chase == NULL) {
-        return lasting;
+        return lasting + kt_max(bisection, kt_bytes(dtype, order + 32, KT_TRIDIAGONALIZE_COLUMNS));
     }
-    int64_t first_stage = kt_bytes(dtype, kt_band_scratch_elements(lane, order), 1);
+    int64_t first_stage =
+        kt_max(bisection, kt_bytes(dtype, kt_band_scratch_elements(lane, order), 1));
     if (vectors == 0) {
         return lasting + first_stage;
     }
     int64_t block = applied_block(lane, order);
-    int64_t work = kt_max(slots->divide_workspace(lane, dtype, order, vectors),
+    int64_t work = kt_max(kt_max(bisection, slots->divide_workspace(lane, dtype, order, vectors)),
                           kt_bytes(dtype, order + vectors + 2 * block, block + 1));
     int64_t kept = kt_size_sum(kt_bytes(dtype, chased_elements(lane, order), 1),
                                kt_bytes(dtype, order, vectors + 1));
@@ -137,7 +139,7 @@ static void reduce_by_vendor(kt_lane *lane, kt_two_stage *state) {
     state->progress = 0.95;
 }
 
-double *kt_two_stage_values(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_two_stage *state) {
+static void reduce(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_two_stage *state) {
     *state = (kt_two_stage){a, .tridiagonal = kt_new_tridiagonal(lane, a.rows)};
     if (a.rows > 0 && kt_eigen_slots(lane)->chase != NULL) {
         reduce_by_stages(lane, vectors, state);
@@ -145,6 +147,10 @@ double *kt_two_stage_values(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_t
         reduce_by_vendor(lane, state);
     }
     kt_complete_tridiagonal(lane, &state->tridiagonal);
+}
+
+double *kt_two_stage_values(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_two_stage *state) {
+    reduce(lane, a, vectors, state);
     kt_report_stage(lane, "values", state->progress);
     double *values = kt_bisect(lane, &state->tridiagonal, a.dtype, 0, 0, a.rows);
     for (int64_t i = 0; i < a.rows && values != NULL; i++) {
@@ -153,17 +159,11 @@ double *kt_two_stage_values(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_t
     return values;
 }
 
-ketla_matrix kt_two_stage_vectors(kt_lane *lane, const kt_two_stage *state, int64_t first,
-                                  int64_t count, ketla_report *report) {
-    int64_t n = state->a.rows;
-    ketla_matrix z = ketla_transpose(kt_scratch(lane, state->a.dtype, count, n));
-    if (count == 0) {
-        return z;
-    }
-    kt_mark mark = kt_scratch_mark(lane);
+/* From the tridiagonal matrix's eigenvectors to a's. */
+static void transform_back(kt_lane *lane, const kt_two_stage *state, ketla_matrix z) {
+    int64_t n = z.rows;
     double left = 1 - state->progress;
-    kt_report_stage(lane, "vectors", 1 - 0.95 * left);
-    kt_divide(lane, &state->tridiagonal, first, z, report);
+    kt_mark mark = kt_scratch_mark(lane);
     if (state->phases != NULL) {
         kt_scale_columns(lane, kt_stage_input(lane, ketla_vector(KETLA_C128, state->phases, n)),
                          ketla_transpose(z));
@@ -181,15 +181,35 @@ ketla_matrix kt_two_stage_vectors(kt_lane *lane, const kt_two_stage *state, int6
     int64_t rows = state->tau.rows;
     kt_apply_reflectors(lane, ketla_block(state->a, n - rows, 0, rows, rows), state->tau,
                         applied_block(lane, n), kt_rows(z, n - rows, rows));
+}
+
+static ketla_matrix start_vectors(kt_lane *lane, const kt_two_stage *state, int64_t count) {
+    kt_report_stage(lane, "vectors", 1 - 0.95 * (1 - state->progress));
+    return ketla_transpose(kt_scratch(lane, state->a.dtype, count, state->a.rows));
+}
+
+ketla_matrix kt_two_stage_vectors(kt_lane *lane, const kt_two_stage *state, int64_t first,
+                                  int64_t count, ketla_report *report) {
+    ketla_matrix z = start_vectors(lane, state, count);
+    if (count > 0) {
+        kt_divide(lane, &state->tridiagonal, first, z, report);
+        transform_back(lane, state, z);
+    }
     return z;
 }
 
-void kt_diagonalize_by_stages(kt_lane *lane, ketla_matrix a) {
+bool kt_diagonalize_by_stages(kt_lane *lane, ketla_matrix a) {
     kt_mark mark = kt_scratch_mark(lane);
     kt_two_stage state;
     kt_hold_progress(lane, true);
-    kt_two_stage_values(lane, a, a.cols, &state);
-    kt_copy(lane, kt_two_stage_vectors(lane, &state, 0, a.cols, &(ketla_report){0}), a);
+    reduce(lane, a, a.cols, &state);
+    ketla_matrix z = start_vectors(lane, &state, a.cols);
+    bool converged = kt_try_divide(lane, KT_FIRST_ROUTINE, &state.tridiagonal, 0, z) != NULL;
+    if (converged) {
+        transform_back(lane, &state, z);
+        kt_copy(lane, z, a);
+    }
     kt_hold_progress(lane, false);
     kt_scratch_release(lane, mark);
+    return converged;
 }

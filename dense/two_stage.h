@@ -28,7 +28,7 @@ double *kt_two_stage_values(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_t
 ketla_matrix kt_two_stage_vectors(kt_lane *lane, const kt_two_stage *state, int64_t first,
                                   int64_t count, ketla_report *report);
 
-/* For other algorithms: a, as above, becomes all its eigenvectors. */
-void kt_diagonalize_by_stages(kt_lane *lane, ketla_matrix a);
+/* For other algorithms: a, as above, becomes all its eigenvectors. Gives whether it converged. */
+bool kt_diagonalize_by_stages(kt_lane *lane, ketla_matrix a);
 
 #endif

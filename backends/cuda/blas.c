@@ -27,8 +27,8 @@ static cublasOperation_t operation(ketla_matrix a) {
     return kt_is_conjugated(a) ? CUBLAS_OP_C : CUBLAS_OP_T;
 }
 
-static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
-                 ketla_scalar beta, ketla_matrix c) {
+void cuda_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+               ketla_matrix c) {
     const typed_scalar factors[] = {typed(c.dtype, alpha), typed(c.dtype, beta)};
     cuda_check_blas(lane, "gemm",
                     CUBLAS_ANY(c.dtype, gemm, cuda_state(lane)->blas, operation(a), operation(b),
@@ -38,7 +38,7 @@ static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix
 
 static void gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {
     if (a.cols < SYMMETRIC_MIN_ORDER) {
-        gemm(lane, ketla_real(alpha), ketla_adjoint(a), a, ketla_real(0), g);
+        cuda_gemm(lane, ketla_real(alpha), ketla_adjoint(a), a, ketla_real(0), g);
     } else {
         const typed_scalar factors[] = {typed(a.dtype, ketla_real(alpha)),
                                         typed(a.dtype, ketla_real(0))};
@@ -64,7 +64,7 @@ static void solve_triangular(kt_lane *lane, kt_side side, ketla_triangle triangl
 
 static void multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c) {
     if (t.rows < TRIANGULAR_MIN_ORDER) {
-        gemm(lane, ketla_real(1), a, t, ketla_real(0), c);
+        cuda_gemm(lane, ketla_real(1), a, t, ketla_real(0), c);
         return;
     }
     const typed_scalar one = typed(c.dtype, ketla_real(1));
@@ -74,7 +74,7 @@ static void multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, k
                                c.cols, (const void *)&one, STORAGE(t), STORAGE(a), STORAGE(c)));
 }
 
-const kt_blas_table cuda_blas = {.gemm = gemm,
+const kt_blas_table cuda_blas = {.gemm = cuda_gemm,
                                  .gram = gram,
                                  .solve_triangular = solve_triangular,
                                  .multiply_triangular = multiply_triangular};

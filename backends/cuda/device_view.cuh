@@ -106,6 +106,7 @@ inline int threads_for(int64_t extent, int most) {
 // Kernels loop over their tiles, so any number of those fits a grid.
 struct Grid {
     int64_t tiles, layers, shared_bytes;
+    bool cooperative = false; // all blocks run at once, and may wait for one another
 
     Grid(int64_t tiles, int64_t layers = 1, int64_t shared_bytes = 0)
         : tiles(tiles), layers(layers), shared_bytes(shared_bytes) {}
@@ -121,6 +122,11 @@ void launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 thread
                           static_cast<unsigned>(kt_min(grid.layers, 1 << 15)));
     config.dynamicSmemBytes = static_cast<size_t>(grid.shared_bytes);
     config.blockDim = threads;
+    cudaLaunchAttribute cooperative = {};
+    cooperative.id = cudaLaunchAttributeCooperative;
+    cooperative.val.cooperative = 1;
+    config.attrs = &cooperative;
+    config.numAttrs = grid.cooperative ? 1 : 0;
     config.stream = static_cast<cudaStream_t>(lane->stream);
     if (lane->status == KETLA_OK) {
         cuda_check(lane, "a kernel launch", cudaLaunchKernelEx(&config, kernel, arguments...));

@@ -16,6 +16,11 @@ bool cuda_check(kt_lane *lane, const char *call, cudaError_t result);
 /* The most shared memory that a block may ask for. */
 int64_t cuda_shared_bytes(const kt_lane *lane);
 
+int64_t cuda_processors(const kt_lane *lane);
+
+void cuda_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+               ketla_matrix c);
+
 /* Whether this build has code for the current device. */
 cudaError_t cuda_probe_kernels(void);
 

@@ -15,7 +15,7 @@ typedef struct cuda_lane {
     bool entered; /* whether it is on the calling thread's stack */
     bool owns_stream;
     bool has_pools; /* whether memory can be allocated in stream order */
-    int shared_bytes;
+    int shared_bytes, processors;
     cudaEvent_t event;
     cublasHandle_t blas;
     cusolverDnHandle_t solver;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backends/cuda/eigen/slots.h"
 #include "backends/cuda/lane.h"
 
 static const kt_tuning tuning = {
@@ -16,6 +17,9 @@ static const kt_tuning tuning = {
     .gram_svd_min_order = 80,
     .gram_values_min_order = 160,
     .gram_compression_min_order = 1500,
+    .band_width = CUDA_BAND_WIDTH,
+    .two_stage_values_min_order = 2048,
+    .two_stage_min_order = 6144,
     .vendor_product_bits = 32,
     .vendor_product_limit = 1 << 27,
 };
@@ -42,6 +46,10 @@ bool cuda_is_forked(void) {
 
 int64_t cuda_shared_bytes(const kt_lane *lane) {
     return cuda_state(lane)->shared_bytes;
+}
+
+int64_t cuda_processors(const kt_lane *lane) {
+    return cuda_state(lane)->processors;
 }
 
 static void enter(kt_lane *lane) {
@@ -126,6 +134,7 @@ static bool describe_device(kt_lane *lane, kt_device *device) {
                    properties.name, properties.major, properties.minor, cudaGetErrorString(probe));
     }
     state->has_pools = attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0;
+    state->processors = properties.multiProcessorCount;
     state->shared_bytes = attribute(lane, cudaDevAttrMaxSharedMemoryPerBlockOptin);
     device->memory_bytes = (int64_t)properties.totalGlobalMem;
     device->tuning = tuning;

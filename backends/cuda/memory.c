@@ -25,6 +25,25 @@ static void release(kt_lane *lane, void *memory) {
     }
 }
 
+/* What the pool has in reserve is free to us too. */
+static int64_t available(kt_lane *lane) {
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    uint64_t reserved = 0;
+    uint64_t used = 0;
+    cudaMemPool_t pool = NULL;
+    if (cuda_check(lane, "cudaMemGetInfo", cudaMemGetInfo(&free_bytes, &total_bytes)) &&
+        cuda_state(lane)->has_pools &&
+        cuda_check(lane, "cudaDeviceGetMemPool",
+                   cudaDeviceGetMemPool(&pool, cuda_state(lane)->device))) {
+        cuda_check(lane, "a question to the pool",
+                   cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
+        cuda_check(lane, "a question to the pool",
+                   cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
+    }
+    return (int64_t)free_bytes + kt_max((int64_t)reserved - (int64_t)used, 0);
+}
+
 static size_t pitch(ketla_matrix a) {
     return (size_t)kt_bytes(a.dtype, a.cols > 1 ? a.col_stride : a.rows, 1);
 }
@@ -68,5 +87,8 @@ static bool resides(kt_lane *lane, const void *address, ketla_space space) {
            (attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == address);
 }
 
-const kt_memory_table cuda_memory = {
-    .allocate = allocate, .release = release, .transfer = transfer, .resides = resides};
+const kt_memory_table cuda_memory = {.allocate = allocate,
+                                     .release = release,
+                                     .transfer = transfer,
+                                     .resides = resides,
+                                     .available = available};

@@ -1,4 +1,5 @@
 /* The CUDA backend's table. */
+#include "backends/cuda/eigen/slots.h"
 #include "backends/cuda/lane.h"
 #include "backends/cuda/sparse/slots.h"
 
@@ -25,6 +26,16 @@ const kt_backend *ketla_backend_table(void) {
         .cholesky_workspace = cuda_cholesky_workspace,
         .eigh_workspace = cuda_eigh_workspace,
         .svd_workspace = cuda_svd_workspace,
+    };
+    static const kt_eigen_table eigen = {
+        .count = cuda_sturm_count,
+        .bisect = cuda_bisect,
+        .divide = cuda_divide,
+        .divide_workspace = cuda_divide_workspace,
+        .solve_shifted = cuda_solve_shifted,
+        .chase = cuda_chase,
+        .apply_chase = cuda_apply_chase,
+        .reflect_panel = cuda_reflect_panel,
     };
     static const kt_sparse_table sparse = {
         .inspect = cuda_inspect,
@@ -55,6 +66,7 @@ const kt_backend *ketla_backend_table(void) {
         .elements = &elements,
         .blas = &cuda_blas,
         .factors = &factors,
+        .eigen = &eigen,
         .sparse = &sparse,
     };
     return &table;

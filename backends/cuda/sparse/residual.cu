@@ -41,7 +41,7 @@ __global__ void residual_kernel(Sparse a, Dense x, Dense b, Dense r, View<double
                 });
             if (row < a.rows && threadIdx.x % lanes == 0) {
                 V given = V::from(b.get(row, col));
-                V rest = given + terms.sum.map([](double part) { return -part; });
+                V rest = given - terms.sum;
                 double sizes = terms.sizes + size_of(given);
                 r.put(row, col, rest.number());
                 errors.put(row, col, {sizes > 0 ? size_of(rest) / sizes : 0, 0});

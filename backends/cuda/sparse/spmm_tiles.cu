@@ -1,8 +1,6 @@
 // CSR times a dense matrix, in tiles of equally many entries and row ends, so that the rows'
 // lengths do not matter (Merrill and Garland, SC 2016). A row is stored by the tile in which it
 // ends; what the tiles before have summed for it is added afterwards, in their order.
-#include <type_traits>
-
 #include "backends/cuda/sparse/spmm.cuh"
 
 namespace ketla {
@@ -32,12 +30,7 @@ struct RowItems {
 // The matrix is read once, and should not push x out of the caches.
 template <typename V>
 __device__ V load_once(const V *address) {
-    using Word = std::conditional_t<sizeof(V) == 4, float,
-                                    std::conditional_t<sizeof(V) == 8, double, double2>>;
-    Word word = __ldcs(reinterpret_cast<const Word *>(address));
-    V value;
-    memcpy(&value, &word, sizeof value);
-    return value;
+    return load_as_word(address, [](const auto *word) { return __ldcs(word); });
 }
 
 // For x that lies by columns: a block has a tile, and each thread some of its entries.

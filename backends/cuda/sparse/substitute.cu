@@ -63,7 +63,7 @@ __device__ void solve_row(const Substitution<V> &job, int64_t row, int64_t tile_
     for (int j = 0; j < tile; j++) {
         if (j < width) {
             V sum = sum_over_lanes(sums[j], 1, warp_threads);
-            own = lane == j ? own + sum.map([](double part) { return -part; }) : own;
+            own = lane == j ? own - sum : own;
         }
     }
     if (lane < width) {

@@ -1,16 +1,12 @@
-// Integers, values and sparse matrices inside kernels.
+// Integers and sparse matrices inside kernels.
 #ifndef KETLA_BACKENDS_CUDA_SPARSE_VIEW_CUH
 #define KETLA_BACKENDS_CUDA_SPARSE_VIEW_CUH
 
-#include <type_traits>
-
-#include "backends/cuda/device_view.cuh"
 #include "backends/cuda/sparse/slots.h"
+#include "backends/cuda/value.cuh"
+#include "backends/cuda/work.cuh"
 
 namespace ketla {
-
-constexpr int warp_threads = 32;
-constexpr unsigned whole_warp = 0xFFFFFFFF;
 
 // kt_indices, for the device.
 struct Indices {
@@ -39,107 +35,6 @@ struct Indices {
         }
     }
 };
-
-// As kt_search().
-template <typename Sorted, typename Position, typename Key>
-__device__ Position search(const Sorted &sorted, Position low, Position high, Key key) {
-    while (low < high) {
-        Position middle = low + (high - low) / 2;
-        if (sorted[middle] < key) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-// Unlike a Number, a real value has no imaginary part to store or to compute with.
-template <typename Part, int Parts>
-struct alignas(Parts * sizeof(Part)) Value {
-    using Real = Part;
-    using Dense = View<Part, Parts>;
-    static constexpr int parts = Parts;
-
-    Real part[Parts];
-
-    __device__ static Value from(Number<Real> x) {
-        Value value;
-        value.part[Parts - 1] = x.im;
-        value.part[0] = x.re;
-        return value;
-    }
-
-    __device__ Number<Real> number() const {
-        return {part[0], Parts == 2 ? part[Parts - 1] : 0};
-    }
-
-    __device__ Value operator+(Value other) const {
-        return from(number() + other.number());
-    }
-
-    __device__ Value operator*(Value other) const {
-        Number<Real> x = number();
-        Number<Real> y = other.number();
-        return from(
-            {Parts == 2 ? x.re * y.re - x.im * y.im : x.re * y.re, x.re * y.im + x.im * y.re});
-    }
-
-    __device__ Value scaled(ketla_scalar factor) const {
-        return from(times(Number<Real>{static_cast<Real>(factor.re),
-                                       Parts == 2 ? static_cast<Real>(factor.im) : 0},
-                          number()));
-    }
-
-    __device__ Value conjugated_if(bool conjugated) const {
-        return from({part[0], conjugated ? -number().im : number().im});
-    }
-
-    // Part by part, as shuffles and atomics need.
-    template <typename Function>
-    __device__ Value map(Function function) const {
-        Value result;
-        for (int i = 0; i < Parts; i++) {
-            result.part[i] = function(part[i]);
-        }
-        return result;
-    }
-
-    __device__ void add_atomically_to(Real *target) const {
-        for (int i = 0; i < Parts; i++) {
-            atomicAdd(target + i, part[i]);
-        }
-    }
-};
-
-// Calls body(Value{}) for the type.
-template <typename Body>
-void with_value(ketla_dtype dtype, Body body) {
-    switch (dtype) {
-    case KETLA_F32:
-        return body(Value<float, 1>{});
-    case KETLA_F64:
-        return body(Value<double, 1>{});
-    case KETLA_C64:
-        return body(Value<float, 2>{});
-    default:
-        return body(Value<double, 2>{});
-    }
-}
-
-// Sums values or integers over the lanes that differ only in the bits from `lowest` up to `lanes`.
-template <typename T>
-__device__ T sum_over_lanes(T value, int lowest, int lanes) {
-    for (int distance = lowest; distance < lanes; distance *= 2) {
-        auto exchange = [=](auto x) { return __shfl_xor_sync(whole_warp, x, distance); };
-        if constexpr (std::is_integral_v<T>) {
-            value += exchange(value);
-        } else {
-            value = value + value.map(exchange);
-        }
-    }
-    return value;
-}
 
 // Each group of `lanes` in a warp has a row, and its first lane gets the sum of term(p) over it. A
 // long row is shared by the whole warp.
@@ -199,54 +94,6 @@ struct Sparse {
         return search(offsets, int64_t{1}, rows, entry + 1) - 1;
     }
 };
-
-template <typename Body>
-__global__ void each_kernel(int64_t count, Body body) {
-    int64_t step = int64_t{gridDim.x} * block_threads;
-    for (int64_t i = int64_t{blockIdx.x} * block_threads + threadIdx.x; i < count; i += step) {
-        body(i);
-    }
-}
-
-// Runs body(i) on the device for i from 0 to count - 1.
-template <typename Body>
-void for_each(kt_lane *lane, int64_t count, Body body) {
-    if (count > 0) {
-        launch(lane, each_kernel<Body>, divide_up(count, block_threads), block_threads, count,
-               body);
-    }
-}
-
-inline cudaStream_t stream_of(kt_lane *lane) {
-    return static_cast<cudaStream_t>(lane->stream);
-}
-
-template <typename T>
-T *take(kt_lane *lane, int64_t count) {
-    return static_cast<T *>(lane->workspace(lane, KETLA_DEVICE, kt_size_product(count, sizeof(T))));
-}
-
-template <typename T>
-T *take_zeros(kt_lane *lane, int64_t count) {
-    T *memory = take<T>(lane, count);
-    if (memory != nullptr) {
-        cuda_check(lane, "cudaMemsetAsync",
-                   cudaMemsetAsync(memory, 0, count * sizeof(T), stream_of(lane)));
-    }
-    return memory;
-}
-
-// Waits for the stream. Gives zeros if the lane fails.
-template <typename T>
-T fetch(kt_lane *lane, const T *address) {
-    T value{};
-    bool good = lane->status == KETLA_OK &&
-                cuda_check(lane, "a copy to the host",
-                           cudaMemcpyAsync(&value, address, sizeof value, cudaMemcpyDeviceToHost,
-                                           stream_of(lane))) &&
-                cuda_check(lane, "work on the stream", cudaStreamSynchronize(stream_of(lane)));
-    return good ? value : T{};
-}
 
 // Replaces each of length + 1 words by the sum of those before it. The last need not be set.
 void accumulate(kt_lane *lane, int64_t *words, int64_t length);

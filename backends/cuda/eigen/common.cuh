@@ -1,0 +1,49 @@
+// What the kernels for tridiagonal and band matrices share.
+#ifndef KETLA_BACKENDS_CUDA_EIGEN_COMMON_CUH
+#define KETLA_BACKENDS_CUDA_EIGEN_COMMON_CUH
+
+#include "backends/cuda/eigen/slots.h"
+#include "backends/cuda/value.cuh"
+#include "backends/cuda/work.cuh"
+
+namespace ketla {
+
+constexpr int band_width = CUDA_BAND_WIDTH;
+static_assert(band_width == warp_threads, "a warp spans the band");
+
+struct Tridiagonal {
+    const double *d, *e;
+    int64_t order;
+
+    Tridiagonal(ketla_matrix t)
+        : d(static_cast<const double *>(t.data)), e(d + kt_leading(t)), order(t.rows) {}
+};
+
+// In a safely scaled matrix a square below this is nothing, and one above it has all its digits.
+__device__ inline bool is_negligible(float square) {
+    return square <= 0x1p-100F;
+}
+
+__device__ inline bool is_negligible(double square) {
+    return square <= 0x1p-900;
+}
+
+// The steps of a sweep of the chase, each with a reflector I - u u^H.
+__host__ __device__ inline int64_t steps_of_sweep(int64_t order, int64_t sweep) {
+    return divide_up(order - 1 - sweep, band_width);
+}
+
+// Where its first u is kept. The later sweeps come before it.
+__device__ inline int64_t start_of_sweep(int64_t order, int64_t sweep) {
+    return band_width * kt_chase_reflectors(order - 2 - sweep, band_width);
+}
+
+// Past the first level of cache, which other blocks' writes do not reach.
+template <typename V>
+__device__ V load_fresh(const V *address) {
+    return load_as_word(address, [](const auto *word) { return __ldcg(word); });
+}
+
+} // namespace ketla
+
+#endif

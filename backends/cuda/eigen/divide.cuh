@@ -1,0 +1,82 @@
+// Divide and conquer (Cuppen; Gu and Eisenstat, 1995), without the eigenvector matrices of the
+// parts. Going up, a merge needs only their first and last rows, and leaves a few numbers from
+// which its own eigenvectors follow. Going down, those are applied to the wanted columns alone. So
+// all values take O(n log n) memory, and k vectors O(n k) more.
+//
+// An eigenpair keeps its slot from level to level, and a root takes over that of its pole.
+#ifndef KETLA_BACKENDS_CUDA_EIGEN_DIVIDE_CUH
+#define KETLA_BACKENDS_CUDA_EIGEN_DIVIDE_CUH
+
+#include "backends/cuda/eigen/common.cuh"
+
+namespace ketla {
+
+constexpr int most_levels = 31;
+
+// Takes the basis vectors in two slots to c p + s q, which deflates, and c q - s p.
+struct Rotation {
+    int p, q;
+    double c, s;
+};
+
+struct NodeCounts {
+    int kept, rotations;
+};
+
+// The 2^depth merges at one depth. Each has the part of every array from its start.
+struct Level {
+    int64_t order;
+    int depth;
+    NodeCounts *counts;
+    Rotation *rotations;
+    // For the poles that do not deflate, ascending, and for the root above each.
+    int *slots;
+    double *poles, *weights;
+    double *origins, *offsets, *inverse_norms; // a root is its nearest pole plus an offset
+
+    static constexpr int64_t bytes_per_row = sizeof(Rotation) + sizeof(int) + 5 * sizeof(double);
+
+    __host__ __device__ int64_t nodes() const {
+        return int64_t{1} << depth;
+    }
+
+    __host__ __device__ int64_t start(int64_t node) const {
+        return node * order >> depth;
+    }
+
+    __device__ int64_t middle(int64_t node) const {
+        return (2 * node + 1) * order >> (depth + 1);
+    }
+
+    __device__ int64_t node_of(int64_t position) const {
+        return (((position + 1) << depth) - 1) / order;
+    }
+
+    // Free of cancellation, which is what makes the vectors orthogonal.
+    __device__ double pole_less_root(int64_t pole, int64_t root) const {
+        return (poles[pole] - origins[root]) - offsets[root];
+    }
+
+    __device__ double vector_entry(int64_t pole, int64_t root) const {
+        return weights[pole] / pole_less_root(pole, root) * inverse_norms[root];
+    }
+};
+
+struct Merges {
+    int depths;
+    Level levels[most_levels];
+    int *sorted_slots; // by eigenvalue
+    int *top_roots;    // for each slot, its root in the last merge plus one, or 0
+};
+
+inline int depths_for(int64_t order) {
+    return order <= 2 ? 1 : 64 - __builtin_clzll(static_cast<uint64_t>(order - 1));
+}
+
+// Writes all eigenvalues.
+Merges merge_all(kt_lane *lane, Tridiagonal t, double *w);
+int64_t merge_bytes(int64_t order);
+
+} // namespace ketla
+
+#endif

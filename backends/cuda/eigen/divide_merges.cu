@@ -1,0 +1,251 @@
+// Divide and conquer on the way up: all merges of a level at once, from parts of one row.
+#include "backends/cuda/eigen/divide.cuh"
+#include "backends/cuda/eigen/secular.cuh"
+
+namespace ketla {
+
+constexpr int warps_per_block = block_threads / warp_threads;
+
+// Of a matrix whose largest entry is about 1.
+constexpr double deflation_tolerance = DBL_EPSILON;
+
+// An eigenvalue of a part, with the first and the last entry of its vector.
+struct Pair {
+    double value, first, last;
+};
+
+struct Candidate {
+    Pair pair; // with zeros for the other half
+    double weight;
+    int slot;
+};
+
+struct Merge {
+    Level level;
+    const double *e;
+    Pair *pairs;           // by slot
+    Candidate *candidates; // ascending
+    Pair *kept;            // beside the poles
+
+    __device__ bool has_halves(int64_t node) const {
+        return level.start(node + 1) - level.start(node) > 1;
+    }
+
+    __device__ double coupling(int64_t node) const {
+        return e[level.middle(node) - 1];
+    }
+};
+
+// The number of pairs that come before one in ascending order.
+__device__ int64_t rank_among(const Pair *pairs, int64_t first, int64_t end, int64_t slot) {
+    double own = pairs[slot].value;
+    int rank = 0;
+#pragma unroll 8
+    for (int64_t k = first; k < end; k++) {
+        rank += pairs[k].value < own || (pairs[k].value == own && k < slot);
+    }
+    return rank;
+}
+
+__device__ void list_candidate(const Merge &job, int64_t slot) {
+    int64_t node = job.level.node_of(slot);
+    int64_t start = job.level.start(node);
+    if (job.has_halves(node)) {
+        Pair pair = job.pairs[slot];
+        bool upper = slot < job.level.middle(node);
+        job.candidates[start + rank_among(job.pairs, start, job.level.start(node + 1), slot)] = {
+            {pair.value, upper ? pair.first : 0, upper ? 0 : pair.last},
+            upper ? pair.last : copysign(1.0, job.coupling(node)) * pair.first,
+            static_cast<int>(slot)};
+    }
+}
+
+// Moves all the weight of p to q.
+__device__ Rotation rotate(Candidate &p, Candidate &q) {
+    double length = sqrt(p.weight * p.weight + q.weight * q.weight);
+    double c = q.weight / length, s = -p.weight / length;
+    Pair a = p.pair, b = q.pair;
+    double shift = s * s * (b.value - a.value);
+    p.pair = {a.value + shift, c * a.first + s * b.first, c * a.last + s * b.last};
+    q.pair = {fmax(b.value - shift, a.value), c * b.first - s * a.first, c * b.last - s * a.last};
+    q.weight = length;
+    return {p.slot, q.slot, c, s};
+}
+
+__device__ void deflate(const Merge &job, int64_t node) {
+    const Level &level = job.level;
+    int64_t start = level.start(node);
+    int64_t end = job.has_halves(node) ? level.start(node + 1) : start;
+    double rho = start < end ? fabs(job.coupling(node)) : 0;
+    NodeCounts counts = {0, 0};
+    Candidate open = {{}, 0, -1};
+    auto keep_open = [&] {
+        if (open.slot >= 0) {
+            int64_t place = start + counts.kept++;
+            level.slots[place] = open.slot;
+            level.poles[place] = open.pair.value;
+            level.weights[place] = open.weight;
+            job.kept[place] = open.pair;
+        }
+    };
+    Candidate ahead = job.candidates[start < end ? start : 0];
+    for (int64_t i = start; i < end; i++) {
+        Candidate next = ahead;
+        ahead = job.candidates[min(i + 1, end - 1)];
+        if (rho * fabs(next.weight) <= deflation_tolerance) {
+            job.pairs[next.slot] = next.pair;
+            continue;
+        }
+        double squares = open.weight * open.weight + next.weight * next.weight;
+        if (open.slot >= 0 && fabs((next.pair.value - open.pair.value) * open.weight *
+                                   next.weight) <= deflation_tolerance * squares) {
+            level.rotations[start + counts.rotations++] = rotate(open, next);
+            job.pairs[open.slot] = open.pair;
+        } else {
+            keep_open();
+        }
+        open = next;
+    }
+    keep_open();
+    level.counts[node] = counts;
+}
+
+// A pole or root of a merge, and a lane of the warp that has it.
+struct Place {
+    int64_t node, start, own;
+    int count, lane;
+};
+
+__device__ void find_root(const Merge &job, Place at) {
+    const Level &level = job.level;
+    Secular equation = {level.poles + at.start,
+                        level.weights + at.start,
+                        at.count,
+                        fabs(job.coupling(at.node)),
+                        0,
+                        1};
+    double offset = equation.solve(static_cast<int>(at.own - at.start));
+    if (at.lane == 0) {
+        level.origins[at.own] = equation.origin;
+        level.offsets[at.own] = offset;
+    }
+}
+
+// The weight for which the computed roots are exact, up to a common factor (Loewner).
+__device__ void correct_weight(const Merge &job, Place at) {
+    const Level &level = job.level;
+    double product = 1;
+    for (int64_t k = at.start + at.lane; k < at.start + at.count; k += warp_threads) {
+        product *= level.pole_less_root(at.own, k) /
+                   (k == at.own ? 1 : level.poles[at.own] - level.poles[k]);
+    }
+    for (int distance = 1; distance < warp_threads; distance *= 2) {
+        product *= __shfl_xor_sync(whole_warp, product, distance);
+    }
+    if (at.lane == 0) {
+        level.weights[at.own] = copysign(sqrt(fabs(product)), level.weights[at.own]);
+    }
+}
+
+__device__ void finish_root(const Merge &job, Place at) {
+    const Level &level = job.level;
+    double squares = 0, first = 0, last = 0;
+    for (int64_t k = at.start + at.lane; k < at.start + at.count; k += warp_threads) {
+        double entry = level.weights[k] / level.pole_less_root(k, at.own);
+        squares = fma(entry, entry, squares);
+        first = fma(entry, job.kept[k].first, first);
+        last = fma(entry, job.kept[k].last, last);
+    }
+    double scale = 1 / sqrt(sum_over_lanes(squares, 1, warp_threads));
+    Pair pair = {level.origins[at.own] + level.offsets[at.own],
+                 scale * sum_over_lanes(first, 1, warp_threads),
+                 scale * sum_over_lanes(last, 1, warp_threads)};
+    if (at.lane == 0) {
+        level.inverse_norms[at.own] = scale;
+        job.pairs[level.slots[at.own]] = pair;
+    }
+}
+
+template <void (*Step)(const Merge &, Place)>
+__global__ void __launch_bounds__(block_threads) warps_kernel(Merge job) {
+    const Level &level = job.level;
+    for (int64_t own = int64_t{blockIdx.x} * warps_per_block + threadIdx.x / warp_threads;
+         own < level.order; own += int64_t{gridDim.x} * warps_per_block) {
+        int64_t node = level.node_of(own);
+        Place at = {node, level.start(node), own, level.counts[node].kept,
+                    static_cast<int>(threadIdx.x % warp_threads)};
+        if (own < at.start + at.count) {
+            Step(job, at);
+        }
+    }
+}
+
+static Level make_level(kt_lane *lane, int64_t order, int depth) {
+    double *numbers = take<double>(lane, 5 * order);
+    return {order,
+            depth,
+            take<NodeCounts>(lane, int64_t{1} << depth),
+            take<Rotation>(lane, order),
+            take<int>(lane, order),
+            numbers,
+            numbers + order,
+            numbers + 2 * order,
+            numbers + 3 * order,
+            numbers + 4 * order};
+}
+
+void merge_level(kt_lane *lane, Merge job) {
+    int64_t order = job.level.order;
+    int64_t blocks = divide_up(order, warps_per_block);
+    for_each(lane, order, [=] __device__(int64_t slot) { list_candidate(job, slot); });
+    // Large merges would hold one another up within a warp.
+    int64_t spread = job.level.nodes() * warp_threads <= order ? warp_threads : 1;
+    for_each(lane, job.level.nodes() * spread, [=] __device__(int64_t i) {
+        if (i % spread == 0) {
+            deflate(job, i / spread);
+        }
+    });
+    launch(lane, warps_kernel<find_root>, blocks, block_threads, job);
+    launch(lane, warps_kernel<correct_weight>, blocks, block_threads, job);
+    launch(lane, warps_kernel<finish_root>, blocks, block_threads, job);
+}
+
+int64_t merge_bytes(int64_t order) {
+    constexpr int64_t alignment = 256;
+    constexpr int64_t once =
+        2 * (sizeof(Pair) + sizeof(int) + sizeof(NodeCounts)) + sizeof(Candidate);
+    return order * (once + depths_for(order) * Level::bytes_per_row) +
+           alignment * (5 + 4 * depths_for(order));
+}
+
+Merges merge_all(kt_lane *lane, Tridiagonal t, double *w) {
+    int64_t order = t.order;
+    Merges merges = {depths_for(order), {}, take<int>(lane, order), take_zeros<int>(lane, order)};
+    Merge job = {{},
+                 t.e,
+                 take<Pair>(lane, order),
+                 take_zeros<Candidate>(lane, order),
+                 take<Pair>(lane, order)};
+    Pair *pairs = job.pairs;
+    // Each coupling e is torn out as |e| (1, sign e) (1, sign e)^T.
+    for_each(lane, order, [=] __device__(int64_t i) {
+        pairs[i] = {t.d[i] - (fabs(t.e[i]) + (i > 0 ? fabs(t.e[i - 1]) : 0)), 1, 1};
+    });
+    for (int depth = merges.depths - 1; depth >= 0; depth--) {
+        job.level = merges.levels[depth] = make_level(lane, order, depth);
+        merge_level(lane, job);
+    }
+    int *sorted_slots = merges.sorted_slots, *top_roots = merges.top_roots;
+    Level top = job.level;
+    for_each(lane, order, [=] __device__(int64_t i) {
+        int64_t rank = rank_among(pairs, 0, order, i);
+        w[rank] = pairs[i].value;
+        sorted_slots[rank] = static_cast<int>(i);
+        if (i < top.counts[0].kept) {
+            top_roots[top.slots[i]] = static_cast<int>(i + 1);
+        }
+    });
+    return merges;
+}
+
+} // namespace ketla
