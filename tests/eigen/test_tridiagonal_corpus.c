@@ -62,9 +62,12 @@ TEST(the_collections_values_agree_with_its_references) {
         begin_case("%s", strrchr(path, '/') + 1);
         host_matrix expected = read_eigenvalues(path);
         memcpy(strrchr(path, '.'), ".dat", sizeof ".dat");
-        check_against(
-            eigenvalues(plain_setting(KETLA_F64), read_tridiagonal(path), KETLA_ALGORITHM_AUTO, 0),
-            expected);
+        /* The strict backend's bisection is the CPU's. */
+        if (expected.rows <= LARGEST_WITH_ALL_VECTORS || !suite_backend_is("strict")) {
+            tridiagonal t = read_tridiagonal(path);
+            check_against(eigenvalues(plain_setting(KETLA_F64), t, KETLA_ALGORITHM_AUTO, 0),
+                          expected);
+        }
         end_case();
     }
 }
