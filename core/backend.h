@@ -32,8 +32,9 @@ typedef struct kt_tuning {
     int64_t gram_values_min_order;      /* the same, when no vectors are wanted */
     int64_t gram_compression_min_order; /* 0 for never */
     int64_t band_width;                 /* of the two-stage eigh, where there is a chase slot */
-    int64_t two_stage_values_min_order; /* with no vectors or a few; 0 for never */
-    int64_t two_stage_min_order;        /* with many vectors; 0 for never */
+    int64_t two_stage_values_min_order; /* with no vectors; 0 for never */
+    int64_t two_stage_min_order;        /* with any; 0 for never */
+    int64_t two_stage_complex_percent;  /* of those two, unless 0 */
     bool fast_double;                   /* whether single precision is worth widening */
 
     /* What the vendor's sparse product takes in one call. */

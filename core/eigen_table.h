@@ -70,9 +70,9 @@ typedef struct kt_eigen_table {
     /* z = Q z for those sweeps' Q, where z, of n rows, is the transpose of a plain matrix. */
     void (*apply_chase)(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,
                         ketla_matrix z);
-    /* Optional: the factor table's reflect() for a safely scaled panel of b columns and at least as
-     * many rows, though R's diagonal need not be real. It also writes all of V and of T, for
-     * Q = I - V T V^H. All are plain. May decline, by giving false. */
+    /* Optional: the factor table's reflect() for a safely scaled panel of b columns, though R's
+     * diagonal need not be real. It also writes all of V and of T, for Q = I - V T V^H. All are
+     * plain. May decline, by giving false; the scratch estimate allows for that from 1024 rows. */
     bool (*reflect_panel)(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
                           ketla_matrix t);
 } kt_eigen_table;

@@ -78,7 +78,17 @@ double kt_scale_safely(kt_lane *lane, const char *name, ketla_matrix work) {
 double kt_load_hermitian(kt_lane *lane, const char *name, ketla_triangle triangle,
                          ketla_matrix outside, ketla_matrix work) {
     bool lower = triangle == KETLA_LOWER;
-    kt_load_part(lane, lower ? KT_HERMITIAN_LOWER : KT_HERMITIAN_UPPER, 1.0, outside, work);
+    /* A host matrix goes to a device as it is stored, which spares a second copy there. Its
+     * transpose is its conjugate. */
+    bool remote = !kt_is_resident(lane, outside);
+    bool flipped = remote && kt_prefers_rows(outside);
+    bool conjugated = remote && kt_is_conjugated(outside);
+    outside = flipped ? ketla_transpose(outside) : outside;
+    kt_load_part(lane, lower != flipped ? KT_HERMITIAN_LOWER : KT_HERMITIAN_UPPER, 1.0,
+                 conjugated ? ketla_conjugate(outside) : outside, work);
+    if (flipped != conjugated && ketla_dtype_is_complex(work.dtype)) {
+        kt_copy(lane, ketla_conjugate(work), work);
+    }
     double largest = kt_reduce(lane, KT_MAX_PART, 1.0, work);
     if (isfinite(largest)) {
         return kt_safe_scale(work.dtype, largest);

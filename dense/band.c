@@ -55,7 +55,7 @@ static void factor_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ke
     const kt_eigen_table *slots = kt_eigen_slots(lane);
     ketla_matrix t = kt_scratch(lane, v.dtype, v.cols, v.cols);
     bool done = false;
-    KT_CALL_SLOT(lane, slots->reflect_panel != NULL && panel.rows >= panel.cols,
+    KT_CALL_SLOT(lane, slots->reflect_panel != NULL,
                  done = slots->reflect_panel(lane, panel, tau, v, t));
     if (!done) {
         kt_vendor_reflect(lane, panel, tau);

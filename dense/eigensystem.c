@@ -48,7 +48,7 @@ static int64_t needed_bytes(kt_lane *lane, const kt_eigenproblem *problem, bool 
 
 static bool prefers_two_stage(kt_lane *lane, const kt_eigenproblem *problem) {
     int64_t order = problem->a->rows;
-    if (kt_two_stage_wins(lane, order, problem->most)) {
+    if (kt_two_stage_wins(lane, problem->a->dtype, order, problem->most)) {
         return true;
     }
     if (order >= SMALLEST_IN_PLACE && problem->most <= order / ORDER_PER_IN_PLACE_VECTOR &&
@@ -196,7 +196,9 @@ ketla_matrix kt_eigenvectors(kt_lane *lane, const kt_eigensystem *system, int64_
     ketla_matrix vectors = kt_columns(system->work, first, count);
     if (report->algorithm == KETLA_ALGORITHM_TWO_STAGE) {
         /* The reflectors have been used, and their place is free. */
+        kt_mark mark = kt_scratch_mark(lane);
         kt_copy(lane, kt_two_stage_vectors(lane, &system->stages, first, count, report), vectors);
+        kt_scratch_release(lane, mark);
     }
     if (!kt_is_empty(system->factor)) {
         kt_solve_triangular(lane, KT_LEFT, KETLA_UPPER, ketla_adjoint(system->factor), vectors);

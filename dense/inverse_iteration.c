@@ -11,16 +11,18 @@
 
 enum { FEWEST_STEPS = 2, MOST_STEPS = 5 };
 
-/* Equal shifts would all favour the same vector of a cluster. */
+/* Equal shifts would all favour the same vector of a cluster. But none may move so far that its
+ * vector misses the bound. */
 static const double least_gap = 4 * DBL_EPSILON;
 
 /* What the check accepts, of the 30 units of the bound. */
 static const double accepted_residual = 8;
 
-static ketla_matrix stage_shifts(kt_lane *lane, const double *values, int64_t count) {
+static ketla_matrix stage_shifts(kt_lane *lane, const double *values, int64_t count, double reach) {
     double *shifts = kt_host_scratch(lane, count, sizeof *shifts);
     for (int64_t j = 0; j < count && shifts != NULL; j++) {
-        shifts[j] = j > 0 ? fmax(values[j], shifts[j - 1] + least_gap) : values[j];
+        shifts[j] =
+            j > 0 ? fmin(fmax(values[j], shifts[j - 1] + least_gap), values[j] + reach) : values[j];
     }
     return kt_stage_values(lane, shifts, count);
 }
@@ -51,7 +53,7 @@ bool kt_inverse_iteration(kt_lane *lane, const kt_tridiagonal *matrix, const dou
                           ketla_matrix z) {
     kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix wanted = kt_stage_values(lane, values, z.cols);
-    ketla_matrix shifts = stage_shifts(lane, values, z.cols);
+    ketla_matrix shifts = stage_shifts(lane, values, z.cols, sqrt((double)z.rows) * DBL_EPSILON);
     ketla_matrix q = kt_scratch(lane, KETLA_F64, z.rows, z.cols);
     ketla_matrix work = kt_scratch(lane, KETLA_F64, z.rows, z.cols);
     ketla_matrix x = ketla_transpose(kt_scratch(lane, KETLA_F64, z.cols, z.rows));

@@ -20,19 +20,13 @@ void kt_weigh_by_block(kt_lane *lane, const kt_reflector_block *block, ketla_mat
     kt_solve_triangular(lane, KT_LEFT, KETLA_UPPER, block->upper, w);
 }
 
-void kt_apply_reflectors(kt_lane *lane, ketla_matrix factored, ketla_matrix tau, int64_t width,
-                         ketla_matrix c) {
-    for (int64_t j = (tau.rows - 1) / width * width; j >= 0 && tau.rows > 0; j -= width) {
-        kt_mark mark = kt_scratch_mark(lane);
-        int64_t count = kt_min(width, tau.rows - j);
-        ketla_matrix rows = kt_rows(c, j, c.rows - j);
-        ketla_matrix v = kt_scratch(lane, c.dtype, rows.rows, count);
-        kt_reflector_block block = kt_make_reflector_block(
-            lane, ketla_block(factored, j, j, rows.rows, count), kt_rows(tau, j, count), v);
-        ketla_matrix w = kt_scratch(lane, c.dtype, count, c.cols);
-        kt_multiply(lane, ketla_adjoint(v), rows, w);
-        kt_weigh_by_block(lane, &block, w);
-        kt_subtract_product(lane, v, w, rows);
-        kt_scratch_release(lane, mark);
-    }
+void kt_apply_reflectors(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix c) {
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_matrix v = kt_scratch(lane, c.dtype, panel.rows, panel.cols);
+    kt_reflector_block block = kt_make_reflector_block(lane, panel, tau, v);
+    ketla_matrix w = kt_scratch(lane, c.dtype, panel.cols, c.cols);
+    kt_multiply(lane, ketla_adjoint(v), c, w);
+    kt_weigh_by_block(lane, &block, w);
+    kt_subtract_product(lane, v, w, c);
+    kt_scratch_release(lane, mark);
 }

@@ -18,8 +18,7 @@ kt_reflector_block kt_make_reflector_block(kt_lane *lane, ketla_matrix panel, ke
 /* w = upper^-1 diag(tau) w, for plain w. */
 void kt_weigh_by_block(kt_lane *lane, const kt_reflector_block *block, ketla_matrix w);
 
-/* c = Q c, for the reflectors of `factored`, taken so many at a time. */
-void kt_apply_reflectors(kt_lane *lane, ketla_matrix factored, ketla_matrix tau, int64_t width,
-                         ketla_matrix c);
+/* c = Q c, for the product of such a panel's reflectors. */
+void kt_apply_reflectors(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix c);
 
 #endif

@@ -7,6 +7,9 @@
 #include "dense/orthonormality.h"
 #include "dense/truncation.h"
 
+/* Between two progress reports; a fast device needs eight times as many to be full. */
+enum { VALUES_AT_ONCE = 16384 };
+
 /* Beyond every scaled eigenvalue. */
 static const double farthest_shift = 4;
 
@@ -76,7 +79,7 @@ static double *sort_diagonal(kt_lane *lane, const kt_tridiagonal *matrix) {
 }
 
 double *kt_bisect(kt_lane *lane, const kt_tridiagonal *matrix, ketla_dtype precision,
-                  double tolerance, int64_t first, int64_t count) {
+                  double tolerance, int64_t first, int64_t count, const double progress[2]) {
     if (matrix->is_diagonal) {
         double *values = sort_diagonal(lane, matrix);
         return values != NULL ? values + first : NULL;
@@ -86,7 +89,18 @@ double *kt_bisect(kt_lane *lane, const kt_tridiagonal *matrix, ketla_dtype preci
                             fmin(fmax(tolerance, epsilon), farthest_shift),
                             kt_is_single(precision)};
     ketla_matrix w = kt_scratch(lane, KETLA_F64, count, 1);
-    KT_CALL_SLOT(lane, count > 0, kt_eigen_slots(lane)->bisect(lane, matrix->t, request, w));
+    bool fast = kt_device_of(lane)->space != KETLA_HOST && kt_tuning_of(lane)->fast_double;
+    int64_t piece = fast ? VALUES_AT_ONCE * 8 : VALUES_AT_ONCE;
+    for (int64_t done = 0; done < count; done += piece, request.first += piece) {
+        if (done > 0) {
+            kt_wait(lane);
+            kt_progress(lane, "values",
+                        progress[0] + (progress[1] - progress[0]) * (double)done / (double)count);
+        }
+        KT_CALL_SLOT(lane, true,
+                     kt_eigen_slots(lane)->bisect(lane, matrix->t, request,
+                                                  kt_rows(w, done, kt_min(piece, count - done))));
+    }
     double *values = kt_fetch_real(lane, w);
     for (int64_t i = 0; i < count && values != NULL; i++) {
         values[i] = fmin(fmax(values[i], i > 0 ? values[i - 1] : matrix->low), matrix->high);

@@ -25,9 +25,10 @@ void kt_complete_tridiagonal(kt_lane *lane, kt_tridiagonal *matrix);
 void kt_sturm_counts(kt_lane *lane, const kt_tridiagonal *matrix, int64_t length, double *shifts);
 
 /* Some eigenvalues, ascending, in host scratch: to the rounding of `precision`, plus a tolerance.
+ * Progress goes between the two fractions.
  */
 double *kt_bisect(kt_lane *lane, const kt_tridiagonal *matrix, ketla_dtype precision,
-                  double tolerance, int64_t first, int64_t count);
+                  double tolerance, int64_t first, int64_t count, const double progress[2]);
 
 /* All eigenvalues likewise, and the eigenvectors from number `first` in any view z. */
 double *kt_divide(kt_lane *lane, const kt_tridiagonal *matrix, int64_t first, ketla_matrix z,

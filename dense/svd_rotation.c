@@ -66,7 +66,7 @@ static kt_outcome diagonalize(kt_lane *lane, kt_attempt attempt, ketla_matrix g,
         kt_dither(lane, g);
         kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, g, g);
     }
-    bool by_stages = attempt == KT_PLAIN && kt_two_stage_wins(lane, g.cols, g.cols);
+    bool by_stages = attempt == KT_PLAIN && kt_two_stage_wins(lane, g.dtype, g.cols, g.cols);
     if (by_stages ? !kt_diagonalize_by_stages(lane, g)
                   : !kt_vendor_eigh(lane, KT_FIRST_ROUTINE, g, eigenvalues, 0, g.cols)) {
         return KT_DIVERGED;

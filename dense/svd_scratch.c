@@ -45,7 +45,7 @@ static double qr_bytes(kt_lane *lane, sizes s, int64_t q_cols) {
 /* Staging for host operands never adds to the peak of a thin SVD: it is one matrix at a time. */
 static double gram_bytes(kt_lane *lane, sizes s, bool full) {
     double eigh = (double)kt_factor_slots(lane)->eigh_workspace(lane, s.dtype, s.cols);
-    if (kt_two_stage_wins(lane, s.cols, s.cols)) {
+    if (kt_two_stage_wins(lane, s.dtype, s.cols, s.cols)) {
         eigh = larger(eigh, (double)kt_two_stage_bytes(lane, s.dtype, s.cols, s.cols));
     }
     double compression = kt_compression_squares * s.square +

@@ -62,7 +62,7 @@ static kt_tridiagonal load(kt_lane *lane, ketla_matrix d, ketla_matrix e) {
 
 /* Rounds outwards where the result is subnormal. */
 static double unscale_end(const kt_tridiagonal *matrix, double end, double direction) {
-    if (matrix->order == 0 || matrix->is_diagonal) {
+    if (matrix->order == 0 || (matrix->is_diagonal && (isnormal(end) || matrix->exponent <= 0))) {
         return ldexp(end, matrix->exponent);
     }
     return nextafter(ldexp(end + direction * KT_GERSHGORIN_MARGIN, matrix->exponent),
@@ -153,9 +153,10 @@ static double *solve(kt_lane *lane, const tridiagonal_job *job, ketla_matrix z,
         if (z.cols == 0) {
             return kt_bisect(lane, matrix, job->dtype,
                              ldexp(job->options.tolerance, -matrix->exponent), job->first,
-                             job->count);
+                             job->count, (const double[]){0, 1});
         }
-        double *values = kt_bisect(lane, matrix, KETLA_F64, 0, job->first, job->count);
+        double *values =
+            kt_bisect(lane, matrix, KETLA_F64, 0, job->first, job->count, (const double[]){0, 0.5});
         if (!kt_progress(lane, "vectors", 0.5) || kt_inverse_iteration(lane, matrix, values, z)) {
             return values;
         }

@@ -8,7 +8,7 @@
 #include "dense/reflectors.h"
 
 enum {
-    ORDER_PER_FEW_VECTORS = 8,
+    SHORTEST_DECLINED_PANEL = 1024,
     /* Between progress reports. Multiples of any group of sweeps that a backend may take at once.
      */
     CHASED_SWEEPS = 8192,
@@ -21,10 +21,12 @@ bool kt_has_two_stage(kt_lane *lane, int64_t vectors) {
     return slots->chase != NULL || (slots->tridiagonalize != NULL && vectors == 0);
 }
 
-bool kt_two_stage_wins(kt_lane *lane, int64_t order, int64_t vectors) {
+bool kt_two_stage_wins(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors) {
     const kt_tuning *tuning = kt_tuning_of(lane);
-    int64_t least = vectors <= order / ORDER_PER_FEW_VECTORS ? tuning->two_stage_values_min_order
-                                                             : tuning->two_stage_min_order;
+    int64_t least = vectors == 0 ? tuning->two_stage_values_min_order : tuning->two_stage_min_order;
+    if (ketla_dtype_is_complex(dtype) && tuning->two_stage_complex_percent > 0) {
+        least = least * tuning->two_stage_complex_percent / 100;
+    }
     return kt_has_two_stage(lane, vectors) && least > 0 && order >= least;
 }
 
@@ -47,6 +49,10 @@ int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int6
     }
     int64_t first_stage =
         kt_max(bisection, kt_bytes(dtype, kt_band_scratch_elements(lane, order), 1));
+    if (slots->reflect_panel == NULL || order >= SHORTEST_DECLINED_PANEL) {
+        first_stage += kt_factor_slots(lane)->qr_workspace(lane, dtype, kt_max(order, 1),
+                                                           kt_tuning_of(lane)->band_width);
+    }
     if (vectors == 0) {
         return lasting + first_stage;
     }
@@ -152,7 +158,8 @@ static void reduce(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_two_stage 
 double *kt_two_stage_values(kt_lane *lane, ketla_matrix a, int64_t vectors, kt_two_stage *state) {
     reduce(lane, a, vectors, state);
     kt_report_stage(lane, "values", state->progress);
-    double *values = kt_bisect(lane, &state->tridiagonal, a.dtype, 0, 0, a.rows);
+    double *values = kt_bisect(lane, &state->tridiagonal, a.dtype, 0, 0, a.rows,
+                               (const double[]){state->progress, 1 - 0.95 * (1 - state->progress)});
     for (int64_t i = 0; i < a.rows && values != NULL; i++) {
         values[i] = ldexp(values[i], state->tridiagonal.exponent);
     }
@@ -177,10 +184,15 @@ static void transform_back(kt_lane *lane, const kt_two_stage *state, ketla_matri
         KT_CALL_SLOT(lane, true,
                      kt_eigen_slots(lane)->apply_chase(lane, state->chased, sweep, end, z));
     }
-    kt_report_stage(lane, "back through the band", 1 - 0.25 * left);
     int64_t rows = state->tau.rows;
-    kt_apply_reflectors(lane, ketla_block(state->a, n - rows, 0, rows, rows), state->tau,
-                        applied_block(lane, n), kt_rows(z, n - rows, rows));
+    int64_t block = applied_block(lane, n);
+    for (int64_t j = (rows - 1) / block * block; j >= 0 && rows > 0; j -= block) {
+        int64_t count = kt_min(block, rows - j);
+        double done = (double)(rows - j - count) / (double)rows;
+        kt_report_stage(lane, "back through the band", 1 - 0.25 * (1 - done * done) * left);
+        kt_apply_reflectors(lane, ketla_block(state->a, n - rows + j, j, rows - j, count),
+                            kt_rows(state->tau, j, count), kt_rows(z, n - rows + j, rows - j));
+    }
 }
 
 static ketla_matrix start_vectors(kt_lane *lane, const kt_two_stage *state, int64_t count) {

@@ -15,7 +15,7 @@ typedef struct kt_two_stage {
 
 /* Whether this backend can do it, and whether it beats the vendor, for so many vectors. */
 bool kt_has_two_stage(kt_lane *lane, int64_t vectors);
-bool kt_two_stage_wins(kt_lane *lane, int64_t order, int64_t vectors);
+bool kt_two_stage_wins(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors);
 
 /* The scratch of both calls below. */
 int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors);

@@ -21,6 +21,7 @@ static const kt_tuning tuning = {
     .gram_svd_min_aspect = 400,
     .gram_values_min_order = INT64_MAX,
     .two_stage_values_min_order = 4000,
+    .two_stage_complex_percent = 75,
     .fast_double = true,
     .vendor_product_double = true,
     .vendor_product_bits = 64,

@@ -115,8 +115,8 @@ struct Grid {
 // This form of launch gives its own error, where cudaGetLastError() might give one that the host
 // program left behind.
 template <typename... Parameters, typename... Arguments>
-void launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 threads,
-            Arguments... arguments) {
+cudaError_t try_launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 threads,
+                       Arguments... arguments) {
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3(static_cast<unsigned>(kt_min(grid.tiles, 1 << 20)),
                           static_cast<unsigned>(kt_min(grid.layers, 1 << 15)));
@@ -128,9 +128,14 @@ void launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 thread
     config.attrs = &cooperative;
     config.numAttrs = grid.cooperative ? 1 : 0;
     config.stream = static_cast<cudaStream_t>(lane->stream);
-    if (lane->status == KETLA_OK) {
-        cuda_check(lane, "a kernel launch", cudaLaunchKernelEx(&config, kernel, arguments...));
-    }
+    return lane->status == KETLA_OK ? cudaLaunchKernelEx(&config, kernel, arguments...)
+                                    : cudaSuccess;
+}
+
+template <typename... Parameters, typename... Arguments>
+void launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 threads,
+            Arguments... arguments) {
+    cuda_check(lane, "a kernel launch", try_launch(lane, kernel, grid, threads, arguments...));
 }
 
 } // namespace ketla

@@ -18,8 +18,9 @@ static const kt_tuning tuning = {
     .gram_values_min_order = 160,
     .gram_compression_min_order = 1500,
     .band_width = CUDA_BAND_WIDTH,
-    .two_stage_values_min_order = 2048,
-    .two_stage_min_order = 6144,
+    .two_stage_values_min_order = 1700,
+    .two_stage_min_order = 2750,
+    .two_stage_complex_percent = 135,
     .vendor_product_bits = 32,
     .vendor_product_limit = 1 << 27,
 };

@@ -19,9 +19,9 @@ typedef struct ketla_eigh_options {
     ketla_algorithm algorithm; /* auto, vendor or two_stage; the CPU has that for values alone */
     ketla_triangle triangle;   /* the one that is read; the diagonal's imaginary parts are not */
     ketla_subset subset;
-    /* Nonzero: all of a, the other triangle too, may be overwritten to save scratch. A refusal of
-     * the arguments, of NaN or Inf, or for want of memory leaves it intact; cancellation and
-     * KETLA_ERROR_CAPACITY may not. */
+    /* Nonzero: all of a, the other triangle too, may be overwritten to save scratch, as two_stage
+     * does with a matrix that is on a device. A refusal of the arguments, of NaN or Inf, or for
+     * want of memory leaves it intact; cancellation and KETLA_ERROR_CAPACITY may not. */
     int32_t overwrite;
     int64_t index_begin, index_end;
     double range_low, range_high;

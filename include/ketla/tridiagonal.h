@@ -15,8 +15,8 @@ typedef struct ketla_tridiagonal_options {
     ketla_subset subset;
     int64_t index_begin, index_end;
     double range_low, range_high;
-    /* An absolute error that each value may have beyond rounding; 0 asks for full precision. It
-     * saves time only where no vectors are wanted. */
+    /* An absolute error that each value may have beyond rounding; 0 asks for full precision, which
+     * is epsilon times the matrix's norm. It saves time only where no vectors are wanted. */
     double tolerance;
 } ketla_tridiagonal_options;
 #define KETLA_TRIDIAGONAL_OPTIONS_INIT                                                             \
@@ -35,7 +35,9 @@ KETLA_API ketla_status ketla_tridiagonal_count(ketla_context *context, const ket
                                                const double *shifts, int64_t *counts);
 
 /* As ketla_eigh(), with w and v of d's type. A range holds as many eigenvalues as the Sturm counts
- * at its ends differ by, and each value that is returned lies in it. */
+ * at its ends differ by, and each value that is returned lies in it, if any number of the type
+ * does. Vectors from separate calls are not orthogonal within a cluster. On the CPU, divide takes 2
+ * n^2 doubles of scratch for any number of vectors, also as the fallback of inverse iteration. */
 KETLA_API ketla_status ketla_tridiagonal_eigh(ketla_context *context, const ketla_matrix *d,
                                               const ketla_matrix *e, const ketla_matrix *w,
                                               const ketla_matrix *v,

@@ -156,7 +156,7 @@ TEST(auto_follows_the_backends_tuning) {
     CHECK(!takes_two_stage(60, values) && !takes_two_stage(60, pairs));
     use_two_stage_from(30, 60);
     CHECK(!takes_two_stage(29, values) && takes_two_stage(30, values));
-    CHECK(takes_two_stage(30, by_index(pairs, 0, 2)));
+    CHECK(!takes_two_stage(30, by_index(pairs, 0, 2)));
     CHECK(!takes_two_stage(59, pairs) && takes_two_stage(60, pairs));
     CHECK(!takes_two_stage(60, all_pairs(KETLA_ALGORITHM_VENDOR)));
 }

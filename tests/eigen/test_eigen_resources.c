@@ -110,6 +110,7 @@ static void check_stated_need(eigen_call *call) {
 
 TEST(the_bytes_that_a_refusal_asks_for_are_enough) {
     const setting settings[] = {plain_setting(KETLA_F32),
+                                {.dtype = KETLA_F32, .layout = ROW_MAJOR, .space = KETLA_HOST},
                                 {.dtype = KETLA_C128, .layout = ROW_MAJOR, .space = KETLA_HOST}};
     use_band_width(32);
     for (int i = 0; i < COUNT_OF(settings); i++) {

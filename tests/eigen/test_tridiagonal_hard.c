@@ -130,6 +130,31 @@ TEST(subsets_may_cut_through_the_clusters_of_glued_wilkinson_matrices) {
     }
 }
 
+TEST(inverse_iteration_copes_with_a_long_cluster) {
+    question asked = {KETLA_ALGORITHM_BISECTION, .vectors = true};
+    checked_tridiagonal(plain_setting(KETLA_F64), toeplitz(3000, 1, 1e-13),
+                        by_index(asked, 0, 138));
+}
+
+/* LAPACK's sterf, which works on squares, is off by 0.014 here, with a success code. */
+TEST(squares_that_underflow_do_not_spoil_the_large_values) {
+    tridiagonal t = {
+        host_from_rows(
+            5, 1, (const double complex[]){0x1p-662, 0x1.8p-946, 0x1.8p-385, 0x1p-605, 0x1.8p-193}),
+        host_from_rows(4, 1, (const double complex[]){-0x1p-901, 0x1p-460, 0.75, -0x1p-547})};
+    setting at = plain_setting(KETLA_F64);
+    checked_tridiagonal(at, t, all_values(KETLA_ALGORITHM_VENDOR));
+    host_matrix a = host_zeros(5, 5);
+    for (int64_t i = 0; i < 5; i++) {
+        a.data[6 * i] = t.d.data[i];
+        if (i < 4) {
+            a.data[6 * i + 1] = a.data[6 * i + 5] = t.e.data[i];
+        }
+    }
+    host_matrix lambda = host_from_rows(5, 1, (const double complex[]){-0.75, 0, 0, 0, 0.75});
+    checked_hermitian(at, a, lambda, all_values(KETLA_ALGORITHM_VENDOR));
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repeated_values_and_zero_off_diagonals_are_ordinary),
@@ -138,6 +163,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(entries_near_overflow_and_underflow_are_scaled),
         cmocka_unit_test(only_a_wanted_value_that_overflows_is_an_error),
         cmocka_unit_test(glued_wilkinson_matrices_give_all_pairs),
+        cmocka_unit_test(inverse_iteration_copes_with_a_long_cluster),
+        cmocka_unit_test(squares_that_underflow_do_not_spoil_the_large_values),
         cmocka_unit_test(subsets_may_cut_through_the_clusters_of_glued_wilkinson_matrices),
     };
     return RUN_SUITE(argc, argv, tests);

@@ -17,6 +17,7 @@ template <typename V>
 struct Panel {
     V *a, *tau, *v, *t;
     int64_t rows, a_leading, v_leading, t_leading;
+    int count;   // of reflectors
     V *exchange; // for even and for odd columns: a row of sums from each block, and the pivot row
 };
 
@@ -57,8 +58,11 @@ struct Reflector {
 template <typename V>
 __device__ void write_factor(const Panel<V> &job, V (&products)[band_width][band_width]) {
     int lane = static_cast<int>(threadIdx.x);
-    job.tau[lane] = products[lane][lane];
-    for (int j = 0; j < band_width; j++) {
+    bool inside = lane < job.count;
+    if (inside) {
+        job.tau[lane] = products[lane][lane];
+    }
+    for (int j = 0; j < job.count; j++) {
         V tau = products[j][j];
         V sum = {};
 #pragma unroll 4
@@ -66,7 +70,10 @@ __device__ void write_factor(const Panel<V> &job, V (&products)[band_width][band
             sum = sum.plus_product(products[c][lane], products[j][c].conjugate());
         }
         __syncwarp();
-        job.t[lane + j * job.t_leading] = products[j][lane] = lane == j ? tau : -(tau * sum);
+        products[j][lane] = lane == j ? tau : -(tau * sum);
+        if (inside) {
+            job.t[lane + j * job.t_leading] = products[j][lane];
+        }
         __syncwarp();
     }
 }
@@ -88,7 +95,7 @@ __global__ void __launch_bounds__(block_threads, sizeof(V) == 4 ? 3 : 2)
     for (int r = 0; r < height; r++) {
         own[r] = top + r < job.rows ? job.a[top + r + lane * job.a_leading] : V{};
     }
-    for (int j = 0; j < band_width; j++) {
+    for (int j = 0; j < job.count; j++) {
         V *sums = job.exchange + j % 2 * (blocks + 1) * band_width + lane;
         V(&tail)[height] = tails[warp];
         int diagonal = j - top;
@@ -138,6 +145,8 @@ __global__ void __launch_bounds__(block_threads, sizeof(V) == 4 ? 3 : 2)
     for (int r = 0; r < height; r++) {
         if (top + r < job.rows) {
             job.a[top + r + lane * job.a_leading] = own[r];
+        }
+        if (top + r < job.rows && lane < job.count) {
             job.v[top + r + lane * job.v_leading] = top + r > lane    ? own[r]
                                                     : top + r == lane ? V::from({1, 0})
                                                                       : V{};
@@ -162,11 +171,23 @@ bool reflect_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_ma
         return false;
     }
     auto data = [](ketla_matrix a) { return static_cast<V *>(a.data); };
-    Panel<V> job = {data(panel),   data(tau),     data(v),
-                    data(t),       panel.rows,    kt_leading(panel),
-                    kt_leading(v), kt_leading(t), take<V>(lane, 2 * (grid.tiles + 1) * band_width)};
-    launch(lane, panel_kernel<V>, grid, block_threads, job);
-    return true;
+    Panel<V> job = {data(panel),
+                    data(tau),
+                    data(v),
+                    data(t),
+                    panel.rows,
+                    kt_leading(panel),
+                    kt_leading(v),
+                    kt_leading(t),
+                    static_cast<int>(tau.rows),
+                    take<V>(lane, 2 * (grid.tiles + 1) * band_width)};
+    cudaError_t result = try_launch(lane, panel_kernel<V>, grid, block_threads, job);
+    // The stream may have only part of the device, or the device no such launch.
+    if (result == cudaErrorCooperativeLaunchTooLarge || result == cudaErrorNotSupported) {
+        cudaGetLastError();
+        return false;
+    }
+    return cuda_check(lane, "a kernel launch", result);
 }
 
 } // namespace
