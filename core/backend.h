@@ -9,13 +9,14 @@
 #define KETLA_CORE_BACKEND_H
 
 #include "core/eigen_table.h"
+#include "core/ragged_table.h"
 #include "core/sparse_table.h"
 #include "core/view.h"
 #include "ketla/basic.h"
 
 /* Raise the low part with every change to this file, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 4)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 5)
 
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
@@ -35,6 +36,7 @@ typedef struct kt_tuning {
     int64_t two_stage_values_min_order; /* with no vectors; 0 for never */
     int64_t two_stage_min_order;        /* with any; 0 for never */
     int64_t two_stage_complex_percent;  /* of those two, unless 0 */
+    int64_t batch_lanes;                /* on a device: how many large blocks run at once */
     bool fast_double;                   /* whether single precision is worth widening */
 
     /* What the vendor's sparse product takes in one call. */
@@ -208,6 +210,7 @@ typedef struct kt_backend {
     const kt_factor_table *factors;
     const kt_eigen_table *eigen;
     const kt_sparse_table *sparse;
+    const kt_ragged_table *ragged; /* optional */
 } kt_backend;
 
 /* The one symbol that ketla-backend-NAME.so exports. */

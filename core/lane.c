@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/state.h"
 
@@ -14,6 +15,15 @@ void kt_fail(kt_lane *lane, ketla_status status, const char *format, ...) {
         va_start(arguments, format);
         vsnprintf(kt_state(lane)->cause, KT_MESSAGE_SIZE, format, arguments);
         va_end(arguments);
+    }
+}
+
+void kt_blame(kt_lane *lane, const char *item, int64_t index) {
+    if (!kt_ok(lane)) {
+        char cause[KT_MESSAGE_SIZE];
+        memcpy(cause, kt_state(lane)->cause, sizeof cause);
+        snprintf(kt_state(lane)->cause, KT_MESSAGE_SIZE, "%.20s %" PRId64 ": %.900s", item, index,
+                 cause);
     }
 }
 
@@ -145,7 +155,7 @@ void *kt_host_scratch(kt_lane *lane, int64_t count, int64_t element_size) {
 bool kt_progress(kt_lane *lane, const char *stage, double fraction) {
     ketla_context *context = kt_state(lane)->context;
     const ketla_context_options *options = &context->options;
-    fraction = kt_state(lane)->holds_fraction ? kt_state(lane)->fraction : fraction;
+    fraction = kt_state(lane)->holds > 0 ? kt_state(lane)->fraction : fraction;
     kt_state(lane)->fraction = fraction;
     if (kt_ok(lane) && options->progress != NULL && lane == &context->main_lane.lane &&
         options->progress(options->user, stage, fraction) != 0) {
@@ -156,7 +166,7 @@ bool kt_progress(kt_lane *lane, const char *stage, double fraction) {
 }
 
 void kt_hold_progress(kt_lane *lane, bool held) {
-    kt_state(lane)->holds_fraction = held;
+    kt_state(lane)->holds += held ? 1 : -1;
 }
 
 void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason) {
@@ -211,6 +221,27 @@ int32_t kt_fork(kt_lane *lane, int32_t count, kt_lane **lanes) {
         follow(lanes[i], lane);
     }
     return count;
+}
+
+void kt_enter_fork(kt_lane *fork) {
+    if (kt_table(fork)->lanes->enter != NULL) {
+        kt_table(fork)->lanes->enter(fork);
+    }
+}
+
+void kt_leave_fork(kt_lane *fork) {
+    if (kt_table(fork)->lanes->leave != NULL) {
+        kt_table(fork)->lanes->leave(fork);
+    }
+}
+
+int64_t kt_parallel_lanes(kt_lane *lane) {
+    const ketla_context *context = kt_state(lane)->context;
+    if (context->options.scratch_limit > 0 || context->options.allocate != NULL) {
+        return 1;
+    }
+    return context->device.space == KETLA_HOST ? context->device.threads
+                                               : kt_max(1, context->device.tuning.batch_lanes);
 }
 
 void kt_join(kt_lane *lane, int32_t count, kt_lane *const *lanes) {

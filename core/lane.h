@@ -17,6 +17,9 @@ static inline bool kt_ok(const kt_lane *lane) {
 void kt_fail(kt_lane *lane, ketla_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* If the lane has just failed, puts such words as "block 3" before the cause. */
+void kt_blame(kt_lane *lane, const char *item, int64_t index);
+
 const kt_device *kt_device_of(kt_lane *lane);
 
 static inline const kt_tuning *kt_tuning_of(kt_lane *lane) {
@@ -70,9 +73,16 @@ void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason);
 
 /* Makes up to `count` private lanes of the call's own lane, each ordered after its work so far, and
  * gives how many it wrote to `lanes`: none if it fails. Each has one thread and a share of
- * the scratch limit. On a host backend each may be driven by a thread of its own. None reports
- * progress. */
+ * the scratch limit. Each may be driven by a thread of its own, between the two calls below. None
+ * reports progress. */
 int32_t kt_fork(kt_lane *lane, int32_t count, kt_lane **lanes);
+
+void kt_enter_fork(kt_lane *fork);
+void kt_leave_fork(kt_lane *fork);
+
+/* How many forks should run at once. 1 under a scratch limit, which they would have to split, and
+ * under an allocator, which is promised the calling thread. */
+int64_t kt_parallel_lanes(kt_lane *lane);
 
 /* Orders the lane after its forks, releases their scratch, and takes over their first failure. */
 void kt_join(kt_lane *lane, int32_t count, kt_lane *const *lanes);

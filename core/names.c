@@ -51,6 +51,7 @@ const char *ketla_algorithm_name(ketla_algorithm algorithm) {
         "bisection",
         "divide",
         "two_stage",
+        "ragged",
     };
     return LOOK_UP(names, algorithm);
 }

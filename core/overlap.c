@@ -61,17 +61,13 @@ static void add_term(lattice *sum, int64_t step, int64_t most) {
     sum->most[place] = most;
 }
 
-typedef struct byte_range {
-    int64_t lowest, highest;
-} byte_range;
-
-static byte_range range_of(const ketla_matrix *a) {
+kt_byte_range kt_range_of(const ketla_matrix *a) {
     int64_t size = ketla_dtype_size(a->dtype);
     int64_t down = (a->rows - 1) * a->row_stride * size;
     int64_t across = (a->cols - 1) * a->col_stride * size;
     int64_t origin = (int64_t)((uintptr_t)a->data & (UINTPTR_MAX >> 4));
-    return (byte_range){origin + kt_min(down, 0) + kt_min(across, 0),
-                        origin + kt_max(down, 0) + kt_max(across, 0) + size - 1};
+    return (kt_byte_range){origin + kt_min(down, 0) + kt_min(across, 0),
+                           origin + kt_max(down, 0) + kt_max(across, 0) + size - 1};
 }
 
 /* Adds the offsets of a's bytes from its lowest one. */
@@ -113,8 +109,8 @@ bool kt_overlap(ketla_matrix a, ketla_matrix b) {
     if (kt_is_empty(a) || kt_is_empty(b)) {
         return false;
     }
-    byte_range in_a = range_of(&a);
-    byte_range in_b = range_of(&b);
+    kt_byte_range in_a = kt_range_of(&a);
+    kt_byte_range in_b = kt_range_of(&b);
     if (in_a.lowest > in_b.highest || in_b.lowest > in_a.highest) {
         return false;
     }

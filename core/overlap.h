@@ -7,6 +7,13 @@
 /* Whether both name the same entries in the same way. */
 bool kt_is_same_view(ketla_matrix a, ketla_matrix b);
 
+typedef struct kt_byte_range {
+    int64_t lowest, highest;
+} kt_byte_range;
+
+/* For a view that is not empty. */
+kt_byte_range kt_range_of(const ketla_matrix *a);
+
 bool kt_overlaps_itself(ketla_matrix a);
 
 /* Exact, so interleaved views are told apart; only a search of millions of steps, which takes

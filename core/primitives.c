@@ -22,6 +22,10 @@ const kt_eigen_table *kt_eigen_slots(kt_lane *lane) {
     return kt_table(lane)->eigen;
 }
 
+const kt_ragged_table *kt_ragged_slots(kt_lane *lane) {
+    return kt_table(lane)->ragged;
+}
+
 const kt_sparse_table *kt_sparse_slots(kt_lane *lane) {
     return kt_table(lane)->sparse;
 }

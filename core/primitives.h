@@ -76,6 +76,7 @@ const kt_factor_table *kt_factor_slots(kt_lane *lane);
 
 /* To be called through KT_CALL_SLOT. */
 const kt_eigen_table *kt_eigen_slots(kt_lane *lane);
+const kt_ragged_table *kt_ragged_slots(kt_lane *lane);
 const kt_sparse_table *kt_sparse_slots(kt_lane *lane);
 
 #endif

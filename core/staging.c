@@ -13,15 +13,19 @@ bool kt_is_resident(kt_lane *lane, ketla_matrix outside) {
     return outside.space == kt_device_of(lane)->space;
 }
 
-/* Moves stored elements between host views, with no arithmetic. */
-static void move_elements(ketla_matrix source, ketla_matrix target) {
+void kt_move_elements(ketla_matrix source, ketla_matrix target) {
+    if (kt_prefers_rows(source) && kt_prefers_rows(target)) {
+        source = ketla_transpose(source);
+        target = ketla_transpose(target);
+    }
     int64_t size = ketla_dtype_size(source.dtype);
+    int64_t run = source.row_stride == 1 && target.row_stride == 1 ? source.rows : 1;
     for (int64_t j = 0; j < source.cols; j++) {
         const char *from = kt_columns(source, j, 1).data;
         char *to = kt_columns(target, j, 1).data;
-        for (int64_t i = 0; i < source.rows && from != NULL && to != NULL; i++) {
+        for (int64_t i = 0; i < source.rows && from != NULL && to != NULL; i += run) {
             memcpy(to + i * target.row_stride * size, from + i * source.row_stride * size,
-                   (size_t)size);
+                   (size_t)(run * size));
         }
     }
 }
@@ -53,11 +57,11 @@ static void transfer(kt_lane *lane, ketla_matrix host, ketla_matrix device, bool
         int64_t count = kt_min(width, host.cols - j);
         ketla_matrix packed = ketla_col_major(host.dtype, buffer, host.rows, count);
         if (upload) {
-            move_elements(kt_columns(host, j, count), packed);
+            kt_move_elements(kt_columns(host, j, count), packed);
             memory->transfer(lane, packed, kt_columns(device, j, count));
         } else {
             memory->transfer(lane, kt_columns(device, j, count), packed);
-            move_elements(packed, kt_columns(host, j, count));
+            kt_move_elements(packed, kt_columns(host, j, count));
         }
     }
     kt_scratch_release(lane, mark);
@@ -132,8 +136,8 @@ static void store_zeros(kt_lane *lane, ketla_matrix outside) {
         kt_fill(lane, 0.0, outside);
     } else if (kt_ok(lane) && !kt_is_empty(outside)) {
         outside = kt_prefers_rows(outside) ? ketla_transpose(outside) : outside;
-        move_elements(ketla_strided(outside.dtype, &zero, outside.rows, outside.cols, 0, 0),
-                      outside);
+        kt_move_elements(ketla_strided(outside.dtype, &zero, outside.rows, outside.cols, 0, 0),
+                         outside);
     }
 }
 

@@ -7,6 +7,9 @@
 
 bool kt_is_resident(kt_lane *lane, ketla_matrix outside);
 
+/* Moves stored elements between host views, with no arithmetic. */
+void kt_move_elements(ketla_matrix source, ketla_matrix target);
+
 /* The operand itself if it is in the backend's memory, else a copy in scratch. */
 ketla_matrix kt_stage_input(kt_lane *lane, ketla_matrix outside);
 

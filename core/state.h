@@ -16,7 +16,7 @@ typedef struct kt_lane_state {
     int64_t scratch_limit;
     int64_t forked_peak; /* the most scratch that this lane and its forks used together */
     double fraction;     /* the last that was reported */
-    bool holds_fraction;
+    int holds;           /* on that fraction */
     char cause[KT_MESSAGE_SIZE];
 } kt_lane_state;
 

@@ -7,6 +7,7 @@
 #include "core/staging.h"
 #include "dense/conventions.h"
 #include "dense/eigensystem.h"
+#include "dense/single.h"
 #include "dense/subset.h"
 #include "dense/truncation.h"
 #include "ketla/eigen.h"
@@ -112,7 +113,7 @@ static void store_truncated(kt_lane *lane, const eigh_job *job, const kt_eigensy
         roots[i] = sqrt(fmax(descending[i], 0.0));
     }
     double root_scale = sqrt(system->scale);
-    kt_cut cut = kt_truncate(&job->rule, (kt_spectrum){roots, order, 0.0, root_scale});
+    kt_cut cut = kt_truncate(&job->rule, (kt_spectrum){roots, order, 0.0, root_scale, NULL});
     kt_report_cut(cut, root_scale, report);
     if (kt_check_capacity(lane, cut.rank, job->capacity)) {
         double divisor = kt_output_scale(&job->rule, cut, root_scale);
@@ -136,6 +137,16 @@ static void run_job(kt_lane *lane, const eigh_job *job, ketla_report *report) {
     } else {
         store_subset(lane, job, &system, report);
     }
+}
+
+void kt_single_eigh(kt_lane *lane, ketla_algorithm algorithm, ketla_triangle triangle,
+                    ketla_matrix a, ketla_matrix w, ketla_matrix v, ketla_report *report) {
+    eigh_job job = {.a = &a,
+                    .w = &w,
+                    .v = &v,
+                    .options = {.algorithm = algorithm, .triangle = triangle},
+                    .capacity = a.rows};
+    run_job(lane, &job, report);
 }
 
 static ketla_status finish_call(kt_lane *lane, eigh_job *job, const ketla_eigh_options *options,

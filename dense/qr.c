@@ -6,6 +6,7 @@
 #include "core/primitives.h"
 #include "core/scaling.h"
 #include "core/staging.h"
+#include "dense/single.h"
 #include "ketla/qr.h"
 
 /* Enough for any matrix whose columns rounding has left independent. */
@@ -133,6 +134,13 @@ static void factorize(kt_lane *lane, bool lq, ketla_algorithm algorithm, const k
         kt_store(lane, q_work, oriented(*q, lq));
     }
     kt_progress(lane, "qr", 1.0);
+}
+
+void kt_single_qr(kt_lane *lane, bool lq, ketla_algorithm algorithm, ketla_matrix a, ketla_matrix q,
+                  ketla_matrix r, ketla_report *report) {
+    q = oriented(q, lq);
+    r = oriented(r, lq);
+    factorize(lane, lq, algorithm, &a, &q, &r, report);
 }
 
 static ketla_status qr_or_lq(kt_lane *lane, bool lq, const ketla_matrix *a, const ketla_matrix *q,

@@ -7,6 +7,7 @@
 #include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/conventions.h"
+#include "dense/single.h"
 #include "dense/svd_job.h"
 
 typedef struct svd_outputs {
@@ -77,6 +78,12 @@ static void factorize(kt_lane *lane, const kt_svd_job *job, svd_outputs out, int
         store_vectors(lane, job, &svd, divisor, out);
     }
     kt_progress(lane, "svd", 1.0);
+}
+
+void kt_single_svd(kt_lane *lane, ketla_algorithm algorithm, ketla_matrix a, ketla_matrix u,
+                   ketla_matrix s, ketla_matrix vh, ketla_report *report) {
+    kt_svd_job job = {a, .options.algorithm = algorithm, .vectors = true, .all_values = true};
+    factorize(lane, &job, (svd_outputs){&u, &s, &vh}, u.cols, report);
 }
 
 ketla_status ketla_svd(ketla_context *context, const ketla_matrix *a, const ketla_matrix *u,

@@ -20,7 +20,7 @@ static kt_outcome accept(kt_lane *lane, const kt_svd_job *job, ketla_matrix u, k
         }
         svd->values[i] = fabs(svd->values[i]); /* they give -0 too */
     }
-    svd->cut = kt_truncate(&job->rule, (kt_spectrum){svd->values, s.rows, 0.0, svd->scale});
+    svd->cut = kt_truncate(&job->rule, (kt_spectrum){svd->values, s.rows, 0.0, svd->scale, NULL});
     svd->u = job->full ? u : kt_columns(u, 0, kt_min(u.cols, svd->cut.rank));
     svd->v = kt_columns(v, 0, kt_min(v.cols, svd->cut.rank));
     return KT_SOLVED;

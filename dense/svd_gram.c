@@ -113,7 +113,7 @@ static bool cut_is_settled(const levels *state, kt_svd *svd) {
     }
     kt_sort_descending(svd->values, svd->count);
     const ketla_truncation *rule = &state->job->rule;
-    svd->cut = kt_truncate(rule, (kt_spectrum){svd->values, svd->count, 0.0, svd->scale});
+    svd->cut = kt_truncate(rule, (kt_spectrum){svd->values, svd->count, 0.0, svd->scale, NULL});
     bool at_max_rank = state->accepted == rule->max_rank && rule->degeneracy == 0;
     return state->accepted == svd->count ||
            (!state->job->all_values && (svd->cut.limit < state->accepted || at_max_rank));

@@ -54,7 +54,7 @@ void kt_svd_randomized(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_
     }
     svd->values = small.values;
     svd->count = width;
-    svd->cut = kt_truncate(&job->rule, (kt_spectrum){svd->values, width, tail, svd->scale});
+    svd->cut = kt_truncate(&job->rule, (kt_spectrum){svd->values, width, tail, svd->scale, NULL});
     if (job->vectors) {
         svd->u = kt_columns(a, 0, svd->cut.rank);
         svd->v = kt_columns(small.u, 0, svd->cut.rank);

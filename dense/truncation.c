@@ -32,10 +32,15 @@ int64_t kt_largest_rank(const ketla_truncation *rule, int64_t count) {
     return rule->max_rank > 0 ? kt_min(rule->max_rank, count) : count;
 }
 
+static double square_of(const kt_spectrum *spectrum, int64_t i) {
+    return (spectrum->weights != NULL ? spectrum->weights[i] : 1) * spectrum->values[i] *
+           spectrum->values[i];
+}
+
 /* From the small end, so that no weight is lost beside a larger one. */
-static double add_squares(double sum, const double *values, int64_t begin, int64_t end) {
+static double add_squares(double sum, const kt_spectrum *spectrum, int64_t begin, int64_t end) {
     for (int64_t i = end - 1; i >= begin; i--) {
-        sum += values[i] * values[i];
+        sum += square_of(spectrum, i);
     }
     return sum;
 }
@@ -48,11 +53,10 @@ static int64_t count_above(const double *values, int64_t count, double threshold
 }
 
 static int64_t fewest_within(kt_spectrum spectrum, double discard) {
-    const double *values = spectrum.values;
-    double allowed = discard * add_squares(spectrum.tail, values, 0, spectrum.count);
+    double allowed = discard * add_squares(spectrum.tail, &spectrum, 0, spectrum.count);
     double discarded = spectrum.tail;
     int64_t rank = spectrum.count;
-    while (rank > 0 && (discarded += values[rank - 1] * values[rank - 1]) <= allowed) {
+    while (rank > 0 && (discarded += square_of(&spectrum, rank - 1)) <= allowed) {
         rank--;
     }
     return rank;
@@ -79,8 +83,8 @@ kt_cut kt_truncate(const ketla_truncation *rule, kt_spectrum spectrum) {
         rank--;
     }
     cut.rank = rank >= fewest ? rank : cut.limit;
-    cut.kept = add_squares(0.0, values, 0, cut.rank);
-    cut.discarded = add_squares(spectrum.tail, values, cut.rank, spectrum.count);
+    cut.kept = add_squares(0.0, &spectrum, 0, cut.rank);
+    cut.discarded = add_squares(spectrum.tail, &spectrum, cut.rank, spectrum.count);
     return cut;
 }
 

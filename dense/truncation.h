@@ -11,6 +11,7 @@ typedef struct kt_spectrum {
     int64_t count;
     double tail; /* the sum of the squares of further values, which cannot be kept */
     double scale;
+    const double *weights; /* null, or what each square is multiplied by */
 } kt_spectrum;
 
 typedef struct kt_cut {

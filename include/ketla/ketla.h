@@ -20,6 +20,7 @@
 #include "ketla/eigen.h"
 #include "ketla/matrix.h"
 #include "ketla/qr.h"
+#include "ketla/ragged.h"
 #include "ketla/report.h"
 #include "ketla/solve.h"
 #include "ketla/sparse.h"

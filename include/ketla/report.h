@@ -18,7 +18,8 @@ enum {
     KETLA_ALGORITHM_GUSTAVSON = 8,   /* SpGEMM: our own kernels, row by row */
     KETLA_ALGORITHM_BISECTION = 9,   /* tridiagonal: Sturm counts, and inverse iteration */
     KETLA_ALGORITHM_DIVIDE = 10,     /* tridiagonal: divide and conquer */
-    KETLA_ALGORITHM_TWO_STAGE = 11   /* eigh: to a band, then to tridiagonal form */
+    KETLA_ALGORITHM_TWO_STAGE = 11,  /* eigh: to a band, then to tridiagonal form */
+    KETLA_ALGORITHM_RAGGED = 12      /* batches: kernels for small blocks, auto for the others */
 };
 
 /* Written on success, and on KETLA_ERROR_CAPACITY. */

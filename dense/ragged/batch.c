@@ -1,0 +1,214 @@
+#include "dense/ragged/batch.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+#include "core/call.h"
+#include "core/primitives.h"
+#include "core/scaling.h"
+#include "core/staging.h"
+#include "dense/ragged/checks.h"
+#include "dense/ragged/packing.h"
+#include "dense/ragged/schedule.h"
+#include "dense/single.h"
+
+/* Each factor starts at a multiple of so many elements, as the vendors' products like. */
+enum { ALIGNED_ELEMENTS = 4 };
+
+/* What a single call costs besides its multiplications, counted in those. */
+static const double work_of_a_call = 3000;
+
+typedef struct batch_job {
+    const kt_batch *batch;
+    const ketla_ragged_options *options;
+    bool transposed;
+    ketla_matrix *inputs; /* in the backend's memory */
+    kt_block_task *tasks;
+    int64_t *task_blocks, task_count;
+    ketla_matrix numbers; /* the values of the tasks, in their places, and whether each failed */
+    atomic_int fell_back;
+} batch_job;
+
+bool kt_read_batch_options(kt_lane *lane, int64_t count, const ketla_matrix *a,
+                           const ketla_ragged_options *given, bool for_plan,
+                           ketla_ragged_options *options) {
+    kt_read_struct(lane, "options", given, options, sizeof *options);
+    if (!for_plan && (options->weights != NULL || options->min_ranks != NULL)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "options has weights or min_ranks, which are for a plan");
+    }
+    return kt_check_algorithm(lane, options->algorithm, 1U << KETLA_ALGORITHM_RAGGED) &&
+           kt_check_range(lane, "triangle", options->triangle, KETLA_LOWER, KETLA_UPPER) &&
+           kt_check_list(lane, "a", a, count);
+}
+
+/* With a column to spare, as a scratch matrix has. */
+static int64_t take_elements(kt_batch *batch, int64_t rows, int64_t cols) {
+    int64_t first = batch->element_count;
+    int64_t elements = rows * (cols + kt_spare_columns(batch->dtype, cols));
+    batch->element_count =
+        kt_size_sum(first, (elements + ALIGNED_ELEMENTS - 1) / ALIGNED_ELEMENTS * ALIGNED_ELEMENTS);
+    return first;
+}
+
+void kt_lay_out_batch(kt_lane *lane, const ketla_matrix *a, bool transposed, kt_batch *batch) {
+    batch->dtype = batch->count > 0 ? a[0].dtype : KETLA_F64;
+    for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
+        if (!kt_check_matrix(lane, "a", &a[i], batch->dtype, a[i].rows, a[i].cols) ||
+            (batch->kind == KT_BLOCK_EIGH && !kt_check_square(lane, "a", &a[i]))) {
+            kt_blame(lane, "block", i);
+        }
+        kt_batch_block *block = &batch->blocks[i];
+        *block = (kt_batch_block){transposed ? a[i].cols : a[i].rows,
+                                  transposed ? a[i].rows : a[i].cols, .values = batch->value_count};
+        int64_t k = block->rank = kt_block_order(block);
+        block->left = take_elements(batch, block->rows, k);
+        block->right = batch->kind == KT_BLOCK_QR
+                           ? take_elements(batch, k, block->cols)
+                           : take_elements(batch, block->cols, batch->kind == KT_BLOCK_SVD ? k : 0);
+        batch->value_count += batch->kind != KT_BLOCK_QR ? k : 0;
+    }
+}
+
+static ketla_matrix stored(const kt_batch *batch, int64_t first, int64_t rows, int64_t cols) {
+    ketla_matrix a = kt_rows(batch->store, first, rows * cols);
+    a.rows = a.col_stride = rows;
+    a.cols = cols;
+    return a;
+}
+
+ketla_matrix kt_left_factor(const kt_batch *batch, int64_t i) {
+    const kt_batch_block *block = &batch->blocks[i];
+    return stored(batch, block->left, block->rows, kt_block_order(block));
+}
+
+ketla_matrix kt_right_factor(const kt_batch *batch, int64_t i) {
+    const kt_batch_block *block = &batch->blocks[i];
+    int64_t k = batch->kind == KT_BLOCK_EIGH ? 0 : kt_block_order(block);
+    return batch->kind == KT_BLOCK_QR ? stored(batch, block->right, k, block->cols)
+                                      : stored(batch, block->right, block->cols, k);
+}
+
+static void factor_singly(kt_lane *lane, void *argument, int64_t i) {
+    batch_job *job = argument;
+    const kt_batch *batch = job->batch;
+    bool vendor = job->options->algorithm == KETLA_ALGORITHM_VENDOR;
+    ketla_algorithm algorithm = vendor ? KETLA_ALGORITHM_VENDOR : KETLA_ALGORITHM_AUTO;
+    ketla_matrix left = kt_left_factor(batch, i);
+    ketla_matrix right = kt_right_factor(batch, i);
+    ketla_report report = {0};
+    if (batch->kind == KT_BLOCK_QR) {
+        kt_single_qr(lane, job->transposed, algorithm, job->inputs[i], left, right, &report);
+    } else {
+        double *values = batch->values + batch->blocks[i].values;
+        ketla_matrix w = ketla_vector(KETLA_F64, values, left.cols);
+        if (batch->kind == KT_BLOCK_SVD) {
+            kt_single_svd(lane, algorithm, job->inputs[i], left, w, ketla_adjoint(right), &report);
+        } else {
+            kt_single_eigh(lane, algorithm, job->options->triangle, job->inputs[i], w, left,
+                           &report);
+        }
+        if (kt_ok(lane)) {
+            kt_check_fits(lane, batch->kind == KT_BLOCK_SVD ? "s" : "w", batch->dtype,
+                          fmax(fabs(values[0]), fabs(values[w.rows - 1])));
+        }
+    }
+    job->fell_back |= report.fell_back;
+}
+
+static void start_tasks(kt_lane *lane, void *argument) {
+    batch_job *job = argument;
+    KT_CALL_SLOT(
+        lane, job->task_count > 0,
+        kt_ragged_slots(lane)->factor(lane, job->batch->kind, job->tasks, job->task_count));
+}
+
+static void add_task(batch_job *job, int64_t i) {
+    const kt_batch *batch = job->batch;
+    bool upper = batch->kind == KT_BLOCK_EIGH && job->options->triangle == KETLA_UPPER;
+    ketla_matrix a = job->transposed ? ketla_transpose(job->inputs[i]) : job->inputs[i];
+    double *numbers = job->numbers.data;
+    job->task_blocks[job->task_count] = i;
+    job->tasks[job->task_count++] = (kt_block_task){
+        upper ? ketla_adjoint(a) : a, kt_left_factor(batch, i).data, kt_right_factor(batch, i).data,
+        numbers + batch->blocks[i].values, numbers + batch->value_count + i};
+}
+
+static kt_piece piece_for(const kt_batch *batch, int64_t i) {
+    const kt_batch_block *block = &batch->blocks[i];
+    return (kt_piece){i,
+                      work_of_a_call +
+                          (double)block->rows * (double)block->cols * (double)kt_block_order(block),
+                      0};
+}
+
+/* A block that a kernel gave up on takes the single call, which has the fallbacks and the messages.
+ */
+static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) {
+    const kt_batch *batch = job->batch;
+    const double *numbers = kt_fetch_real(lane, job->numbers);
+    schedule->start = NULL;
+    schedule->count = 0;
+    for (int64_t task = 0; task < job->task_count && numbers != NULL; task++) {
+        int64_t i = job->task_blocks[task];
+        const kt_batch_block *block = &batch->blocks[i];
+        for (int64_t j = 0; j < kt_block_order(block) && batch->kind != KT_BLOCK_QR; j++) {
+            batch->values[block->values + j] = numbers[block->values + j];
+        }
+        if (numbers[batch->value_count + i] != 0) {
+            schedule->pieces[schedule->count++] = piece_for(batch, i);
+            job->fell_back = 1;
+        }
+    }
+    kt_run_schedule(lane, schedule);
+}
+
+static void stage_inputs(kt_lane *lane, const ketla_matrix *a, batch_job *job) {
+    int64_t count = job->batch->count;
+    job->inputs = kt_host_scratch(lane, count, sizeof *job->inputs);
+    ketla_matrix **views = kt_host_scratch(lane, count, sizeof(ketla_matrix *));
+    for (int64_t i = 0; i < count && kt_ok(lane); i++) {
+        job->inputs[i] = a[i];
+        views[i] = &job->inputs[i];
+    }
+    kt_packing packing = kt_pack(lane, views, count);
+    kt_upload_packed(lane, &packing);
+}
+
+void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
+                     const ketla_ragged_options *options, const kt_batch *batch,
+                     ketla_report *report) {
+    bool vendor = options->algorithm == KETLA_ALGORITHM_VENDOR;
+    const kt_ragged_table *slots = vendor ? NULL : kt_ragged_slots(lane);
+    int64_t most_tasks = slots != NULL ? batch->count : 0;
+    kt_mark mark = kt_scratch_mark(lane);
+    batch_job job = {batch, options, .transposed = transposed};
+    stage_inputs(lane, a, &job);
+    job.tasks = kt_host_scratch(lane, most_tasks, sizeof *job.tasks);
+    job.task_blocks = kt_host_scratch(lane, most_tasks, sizeof *job.task_blocks);
+    job.numbers = kt_scratch(lane, KETLA_F64, batch->value_count + batch->count, slots != NULL);
+    kt_schedule schedule = {
+        factor_singly, start_tasks, &job, kt_host_scratch(lane, batch->count, sizeof(kt_piece)), 0,
+        false};
+    kt_progress(lane, "blocks", 0.0);
+    for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
+        const kt_batch_block *block = &batch->blocks[i];
+        if (kt_block_order(block) == 0) {
+            continue;
+        }
+        if (slots != NULL &&
+            slots->takes(lane, batch->kind, batch->dtype, block->rows, block->cols)) {
+            add_task(&job, i);
+        } else {
+            schedule.pieces[schedule.count++] = piece_for(batch, i);
+        }
+    }
+    kt_run_schedule(lane, &schedule);
+    if (job.task_count > 0) {
+        collect_tasks(lane, &job, &schedule);
+    }
+    kt_progress(lane, "blocks", 1.0);
+    kt_scratch_release(lane, mark);
+    report->algorithm = vendor ? KETLA_ALGORITHM_VENDOR : KETLA_ALGORITHM_RAGGED;
+    report->fell_back = job.fell_back;
+}

@@ -1,0 +1,30 @@
+/* Checks that span the blocks of a batch. Each gives kt_ok(). */
+#ifndef KETLA_DENSE_RAGGED_CHECKS_H
+#define KETLA_DENSE_RAGGED_CHECKS_H
+
+#include "core/check.h"
+
+/* An array of descriptors, which may be null, so many bytes apart. */
+typedef struct kt_operand_array {
+    const char *item, *name;
+    const ketla_matrix *first;
+    int64_t count, step;
+    bool is_output;
+} kt_operand_array;
+
+static inline kt_operand_array kt_blocks_of(const char *name, const ketla_matrix *blocks,
+                                            int64_t count, bool is_output) {
+    return (kt_operand_array){"block", name, blocks, count, sizeof *blocks, is_output};
+}
+
+static inline const ketla_matrix *kt_block_at(const ketla_matrix *blocks, int64_t i) {
+    return blocks != NULL ? &blocks[i] : NULL;
+}
+
+/* A count, and an array that must be there unless that is 0. */
+bool kt_check_list(kt_lane *lane, const char *name, const void *list, int64_t count);
+
+/* Each descriptor by itself, and that no output overlaps anything else. */
+bool kt_check_arrays(kt_lane *lane, const kt_operand_array *arrays, int count);
+
+#endif

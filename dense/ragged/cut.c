@@ -1,0 +1,164 @@
+/* All values are put in one order, and the single calls' rule takes a leading part of it. A block's
+ * minimum then adds what that part lacks. */
+#include "dense/ragged/cut.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "core/call.h"
+#include "core/check.h"
+#include "core/scaling.h"
+#include "dense/conventions.h"
+#include "dense/truncation.h"
+
+/* The bound on a value's error, in roots of the size times epsilon times the largest. */
+static const double tie_units = 30;
+
+typedef struct entry {
+    double value;
+    int64_t block, place; /* from the block's largest */
+} entry;
+
+static int64_t weight_of(const ketla_ragged_options *options, int64_t block) {
+    return options->weights != NULL ? options->weights[block] : 1;
+}
+
+static int64_t minimum_of(const kt_batch *batch, const ketla_ragged_options *options,
+                          int64_t block) {
+    return options->min_ranks != NULL
+               ? kt_min(options->min_ranks[block], kt_block_order(&batch->blocks[block]))
+               : 0;
+}
+
+static int64_t weight_of_minima(const kt_batch *batch, const ketla_ragged_options *options) {
+    int64_t sum = 0;
+    for (int64_t i = 0; i < batch->count; i++) {
+        sum =
+            kt_size_sum(sum, kt_size_product(weight_of(options, i), minimum_of(batch, options, i)));
+    }
+    return sum;
+}
+
+bool kt_check_cut(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                  const ketla_ragged_options *options) {
+    for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
+        kt_check_range(lane, "its weight", weight_of(options, i), 1, INT64_MAX);
+        kt_check_range(lane, "its entry of min_ranks", minimum_of(batch, options, i), 0, INT64_MAX);
+        kt_blame(lane, "block", i);
+    }
+    if (kt_ok(lane) && rule->max_rank > 0 && weight_of_minima(batch, options) > rule->max_rank) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "min_ranks add up to %" PRId64 ", above max_rank of %" PRId64,
+                weight_of_minima(batch, options), rule->max_rank);
+    }
+    ketla_dtype real = batch->count == 0 && rule->spectrum != NULL ? rule->spectrum->dtype
+                                                                   : ketla_dtype_real(batch->dtype);
+    return kt_check_range(lane, "absorb", rule->absorb, 0,
+                          batch->kind == KT_BLOCK_SVD ? KETLA_ABSORB_BOTH : 0) &&
+           KT_CHECK_OPERANDS(lane, {"spectrum", rule->spectrum, KT_OPTIONAL_OUTPUT}) &&
+           kt_check_vector(lane, "spectrum", rule->spectrum, real, batch->value_count);
+}
+
+static int by_block(const void *x, const void *y) {
+    const entry *left = x;
+    const entry *right = y;
+    int64_t difference =
+        left->block != right->block ? left->block - right->block : left->place - right->place;
+    return (difference > 0) - (difference < 0);
+}
+
+static int by_falling_value(const void *x, const void *y) {
+    double left = ((const entry *)x)->value;
+    double right = ((const entry *)y)->value;
+    return left != right ? (left < right) - (left > right) : by_block(x, y);
+}
+
+/* Writes the values in descending order, and the entries likewise but for ties. */
+static void order_entries(const kt_batch *batch, entry *entries, double *values) {
+    int64_t count = batch->value_count;
+    int64_t longest = 1;
+    for (int64_t i = 0; i < batch->count; i++) {
+        const kt_batch_block *block = &batch->blocks[i];
+        int64_t order = kt_block_order(block);
+        for (int64_t j = 0; j < order; j++) {
+            entries[block->values + j] = (entry){
+                batch->values[block->values + (batch->kind == KT_BLOCK_EIGH ? order - 1 - j : j)],
+                i, j};
+        }
+        longest = order > 0 ? kt_max(longest, kt_max(block->rows, block->cols)) : longest;
+    }
+    qsort(entries, (size_t)count, sizeof *entries, by_falling_value);
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = entries[i].value;
+    }
+    double largest = count > 0 ? fmax(values[0], -values[count - 1]) : 0;
+    double tie = tie_units * sqrt((double)longest) * kt_epsilon(batch->dtype) * largest;
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && values[first] - values[end] <= tie) {
+            end++;
+        }
+        qsort(entries + first, (size_t)(end - first), sizeof *entries, by_block);
+    }
+}
+
+/* The rule with its two ranks counted in entries, where the caller's count weights, minima
+ * included. */
+static ketla_truncation rule_for_entries(const kt_batch *batch, const entry *entries,
+                                         ketla_truncation rule,
+                                         const ketla_ragged_options *options) {
+    int64_t least = rule.min_rank == 0 ? 1 : rule.min_rank;
+    int64_t weight = weight_of_minima(batch, options);
+    int64_t most = 0;
+    int64_t fewest = 0;
+    for (int64_t i = 0; i < batch->value_count; i++) {
+        fewest += weight < least;
+        bool counted = entries[i].place < minimum_of(batch, options, entries[i].block);
+        weight = kt_size_sum(weight, counted ? 0 : weight_of(options, entries[i].block));
+        most += rule.max_rank == 0 || weight <= rule.max_rank;
+    }
+    rule.min_rank = fewest > 0 ? fewest : -1;
+    rule.max_rank = kt_max(most, fewest);
+    return rule;
+}
+
+static double sigma_of(const kt_batch *batch, double value) {
+    return batch->kind == KT_BLOCK_EIGH ? sqrt(fmax(value, 0)) : value;
+}
+
+double kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                    const ketla_ragged_options *options, ketla_report *report) {
+    int64_t count = batch->value_count;
+    entry *entries = kt_host_scratch(lane, count, sizeof *entries);
+    double *values = kt_host_scratch(lane, 2 * count, sizeof *values);
+    if (!kt_ok(lane)) {
+        return 1;
+    }
+    order_entries(batch, entries, values);
+    kt_store_values(lane, "spectrum", values, count, 1.0, rule->spectrum);
+    double scale = kt_safe_scale(KETLA_F64, count > 0 ? sigma_of(batch, values[0]) : 0);
+    double *weights = values + count;
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = scale * sigma_of(batch, values[i]);
+        weights[i] = (double)weight_of(options, entries[i].block);
+    }
+    ketla_truncation counted = rule_for_entries(batch, entries, *rule, options);
+    int64_t leading =
+        counted.max_rank > 0
+            ? kt_truncate(&counted, (kt_spectrum){values, count, 0.0, scale, weights}).rank
+            : 0;
+    for (int64_t i = 0; i < batch->count; i++) {
+        batch->blocks[i].rank = 0;
+    }
+    kt_cut cut = {0};
+    for (int64_t i = count - 1; i >= 0; i--) {
+        bool kept = i < leading || entries[i].place < minimum_of(batch, options, entries[i].block);
+        double sigma = scale * sigma_of(batch, entries[i].value);
+        *(kept ? &cut.kept : &cut.discarded) += weights[i] * sigma * sigma;
+        batch->blocks[entries[i].block].rank += kept;
+        cut.rank += kept;
+    }
+    kt_report_cut(cut, scale, report);
+    double divisor = kt_output_scale(rule, cut, scale) / scale;
+    return batch->kind == KT_BLOCK_EIGH ? divisor * divisor : divisor;
+}

@@ -1,0 +1,16 @@
+/* One truncation across the blocks of a batch. */
+#ifndef KETLA_DENSE_RAGGED_CUT_H
+#define KETLA_DENSE_RAGGED_CUT_H
+
+#include "dense/ragged/batch.h"
+
+/* For a batch that has been laid out. */
+bool kt_check_cut(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                  const ketla_ragged_options *options);
+
+/* Sets each block's rank, and writes the report and the rule's spectrum. Gives what the kept values
+ * are to be divided by. */
+double kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                    const ketla_ragged_options *options, ketla_report *report);
+
+#endif

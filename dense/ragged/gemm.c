@@ -1,0 +1,160 @@
+/* Many matrix products, each adding into one of many outputs. */
+#include "core/call.h"
+#include "core/primitives.h"
+#include "dense/ragged/checks.h"
+#include "dense/ragged/packing.h"
+#include "dense/ragged/schedule.h"
+
+/* From so many multiplications for each of its products, an output is better left to BLAS. */
+static const double least_blas_work = 1 << 23;
+
+typedef struct gemm_job {
+    ketla_block_product *products; /* those that count, by target */
+    kt_block_sum *sums;
+    int64_t product_count, count;
+    ketla_scalar beta;
+} gemm_job;
+
+static bool check_product(kt_lane *lane, const ketla_block_product *product, int64_t count,
+                          const ketla_matrix *c) {
+    if (!kt_check_range(lane, "reserved", product->reserved, 0, 0) ||
+        !kt_check_range(lane, "target", product->target, 0, count - 1) || c == NULL) {
+        return false;
+    }
+    const ketla_matrix *target = &c[product->target];
+    return kt_check_matrix(lane, "a", &product->a, target->dtype, target->rows, product->a.cols) &&
+           kt_check_matrix(lane, "b", &product->b, target->dtype, product->a.cols, target->cols) &&
+           kt_check_scalar(lane, "alpha", product->alpha, target->dtype);
+}
+
+static bool check_call(kt_lane *lane, int64_t product_count, const ketla_block_product *products,
+                       ketla_scalar beta, int64_t count, const ketla_matrix *c) {
+    if (!kt_check_list(lane, "products", products, product_count) ||
+        !kt_check_list(lane, "c", c, count)) {
+        return false;
+    }
+    const kt_operand_array arrays[] = {{"product", "a", products != NULL ? &products->a : NULL,
+                                        product_count, sizeof *products, false},
+                                       {"product", "b", products != NULL ? &products->b : NULL,
+                                        product_count, sizeof *products, false},
+                                       kt_blocks_of("c", c, count, true)};
+    kt_check_arrays(lane, arrays, sizeof arrays / sizeof *arrays);
+    for (int64_t i = 0; i < count && kt_ok(lane); i++) {
+        if (!kt_check_matrix(lane, "c", &c[i], c[0].dtype, c[i].rows, c[i].cols)) {
+            kt_blame(lane, "block", i);
+        }
+    }
+    for (int64_t i = 0; i < product_count && products != NULL && kt_ok(lane); i++) {
+        if (!check_product(lane, &products[i], count, c)) {
+            kt_blame(lane, "product", i);
+        }
+    }
+    return kt_ok(lane) && count > 0 && kt_check_scalar(lane, "beta", beta, c[0].dtype);
+}
+
+static bool adds_anything(const ketla_block_product *product) {
+    return !kt_is_empty(product->a) && !kt_is_empty(product->b) && !kt_is_zero(product->alpha);
+}
+
+/* A counting sort, which keeps each target's products in their order. */
+static void group_products(const ketla_block_product *products, int64_t count,
+                           const ketla_matrix *c, gemm_job *job) {
+    for (int64_t t = 0; t < job->count; t++) {
+        job->sums[t] = (kt_block_sum){c[t], 0, 0};
+    }
+    for (int64_t i = 0; i < count; i++) {
+        job->sums[products[i].target].end += adds_anything(&products[i]);
+    }
+    for (int64_t t = 0; t < job->count; t++) {
+        int64_t length = job->sums[t].end;
+        job->sums[t].first = job->sums[t].end = job->product_count;
+        job->product_count += length;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        if (adds_anything(&products[i])) {
+            job->products[job->sums[products[i].target].end++] = products[i];
+        }
+    }
+}
+
+/* Gives the outputs' packing. */
+static kt_packing stage_operands(kt_lane *lane, const gemm_job *job) {
+    int64_t inputs = 2 * job->product_count;
+    ketla_matrix **views = kt_host_scratch(lane, inputs + job->count, sizeof(ketla_matrix *));
+    if (views == NULL) {
+        return (kt_packing){0};
+    }
+    for (int64_t i = 0; i < inputs + job->count; i++) {
+        views[i] = i >= inputs  ? &job->sums[i - inputs].c
+                   : i % 2 == 0 ? &job->products[i / 2].a
+                                : &job->products[i / 2].b;
+    }
+    kt_packing factors = kt_pack(lane, views, inputs);
+    kt_packing outputs = kt_pack(lane, views + inputs, job->count);
+    kt_upload_packed(lane, &factors);
+    if (!kt_is_zero(job->beta)) {
+        kt_upload_packed(lane, &outputs);
+    }
+    return outputs;
+}
+
+static void multiply_by_blas(kt_lane *lane, void *argument, int64_t target) {
+    const gemm_job *job = argument;
+    const kt_block_sum *sum = &job->sums[target];
+    if (sum->first == sum->end) {
+        kt_axpby(lane, ketla_real(0), sum->c, job->beta, sum->c);
+    }
+    for (int64_t i = sum->first; i < sum->end; i++) {
+        const ketla_block_product *product = &job->products[i];
+        kt_gemm(lane, product->alpha, product->a, product->b,
+                i == sum->first ? job->beta : ketla_real(1), sum->c);
+    }
+}
+
+static void multiply(kt_lane *lane, gemm_job *job) {
+    const kt_ragged_table *slots = kt_ragged_slots(lane);
+    kt_block_sum *small = kt_host_scratch(lane, slots != NULL ? job->count : 0, sizeof *small);
+    kt_schedule schedule = {
+        multiply_by_blas,   NULL, job, kt_host_scratch(lane, job->count, sizeof(kt_piece)), 0,
+        .only_queues = true};
+    int64_t small_count = 0;
+    for (int64_t t = 0; t < job->count && kt_ok(lane); t++) {
+        const kt_block_sum *sum = &job->sums[t];
+        double inner = 1;
+        for (int64_t i = sum->first; i < sum->end; i++) {
+            inner += (double)job->products[i].a.cols;
+        }
+        double work = (double)sum->c.rows * (double)sum->c.cols * inner;
+        if (work > 0 && slots != NULL &&
+            work < least_blas_work * (double)kt_max(1, sum->end - sum->first)) {
+            small[small_count++] = *sum;
+        } else if (work > 0) {
+            /* A multiplication here costs a small part of one in a factorisation. */
+            schedule.pieces[schedule.count++] = (kt_piece){t, work / 16, 0};
+        }
+    }
+    kt_run_schedule(lane, &schedule);
+    KT_CALL_SLOT(
+        lane, small_count > 0,
+        slots->multiply(lane, job->products, job->product_count, job->beta, small, small_count));
+}
+
+ketla_status ketla_ragged_gemm(ketla_context *context, int64_t product_count,
+                               const ketla_block_product *products, ketla_scalar beta,
+                               int64_t count, const ketla_matrix *c) {
+    kt_lane *lane = kt_call_begin(context, __func__);
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    if (check_call(lane, product_count, products, beta, count, c)) {
+        gemm_job job = {kt_host_scratch(lane, product_count, sizeof *job.products),
+                        kt_host_scratch(lane, count, sizeof *job.sums), 0, count, beta};
+        if (kt_ok(lane)) {
+            group_products(products, product_count, c, &job);
+            kt_packing outputs = stage_operands(lane, &job);
+            multiply(lane, &job);
+            kt_download_packed(lane, &outputs);
+        }
+    }
+    return kt_call_end(lane);
+}

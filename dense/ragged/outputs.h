@@ -1,0 +1,25 @@
+/* The caller's arrays for a batch's results. */
+#ifndef KETLA_DENSE_RAGGED_OUTPUTS_H
+#define KETLA_DENSE_RAGGED_OUTPUTS_H
+
+#include "dense/ragged/batch.h"
+
+typedef struct kt_batch_outputs {
+    const ketla_matrix *left, *values, *right; /* each may be null; right is R or Vh */
+    const char *left_name, *values_name, *right_name;
+    bool transposed; /* LQ: left and right are the transposes of Q and R */
+    bool reversed;   /* eigh's values descend */
+    double divisor;  /* of the values */
+    ketla_absorb absorb;
+} kt_batch_outputs;
+
+/* The descriptors, with the inputs unless those are null. */
+bool kt_check_batch_operands(kt_lane *lane, int64_t count, const ketla_matrix *a,
+                             const kt_batch_outputs *out);
+
+/* Their shapes, for each block's rank. */
+bool kt_check_batch_shapes(kt_lane *lane, const kt_batch *batch, const kt_batch_outputs *out);
+
+void kt_write_batch(kt_lane *lane, const kt_batch *batch, const kt_batch_outputs *out);
+
+#endif

@@ -1,0 +1,136 @@
+/* The public calls that truncate a batch: plans, and what is extracted from them. */
+#include <stdlib.h>
+
+#include "core/call.h"
+#include "core/check.h"
+#include "core/primitives.h"
+#include "dense/ragged/cut.h"
+#include "dense/ragged/outputs.h"
+#include "dense/truncation.h"
+
+struct ketla_ragged_plan {
+    kt_home home;
+    kt_batch batch;
+    double divisor;
+    ketla_absorb absorb;
+    kt_batch_block blocks[];
+};
+
+static void destroy(kt_lane *lane, ketla_ragged_plan *plan) {
+    if (plan != NULL) {
+        kt_deallocate(lane, plan->batch.store);
+        free(plan->batch.values);
+        free(plan);
+    }
+}
+
+static void *allocate(kt_lane *lane, size_t bytes) {
+    void *memory = kt_ok(lane) ? calloc(1, bytes) : NULL;
+    if (memory == NULL) {
+        kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a plan");
+    }
+    return memory;
+}
+
+static ketla_ragged_plan *build(kt_lane *lane, kt_block_kind kind, int64_t count,
+                                const ketla_matrix *a, const ketla_truncation *rule,
+                                const ketla_ragged_options *options, ketla_report *report) {
+    ketla_ragged_plan *plan = allocate(lane, sizeof *plan + (size_t)count * sizeof(kt_batch_block));
+    if (plan == NULL) {
+        return NULL;
+    }
+    kt_batch *batch = &plan->batch;
+    plan->home = kt_home_of(lane);
+    plan->absorb = rule->absorb;
+    *batch = (kt_batch){kind, .count = count, .blocks = plan->blocks};
+    kt_lay_out_batch(lane, a, false, batch);
+    kt_check_cut(lane, batch, rule, options);
+    batch->values = allocate(lane, (size_t)(batch->value_count + 1) * sizeof *batch->values);
+    batch->store = kt_allocate(lane, batch->dtype, batch->element_count, 1);
+    kt_factor_batch(lane, a, false, options, batch, report);
+    plan->divisor = kt_cut_batch(lane, batch, rule, options, report);
+    /* Another context may use the plan at once. */
+    kt_wait(lane);
+    if (!kt_ok(lane)) {
+        destroy(lane, plan);
+        return NULL;
+    }
+    return plan;
+}
+
+static ketla_status make_plan(kt_lane *lane, kt_block_kind kind, int64_t count,
+                              const ketla_matrix *a, const ketla_truncation *truncation,
+                              ketla_ragged_plan **plan, int64_t *ranks,
+                              const ketla_ragged_options *given, ketla_report *report) {
+    if (plan != NULL) {
+        *plan = NULL;
+    }
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    ketla_ragged_options options;
+    ketla_truncation rule;
+    ketla_report result = {0};
+    if (kt_check_pointer(lane, "plan", plan) && kt_read_truncation(lane, truncation, &rule) &&
+        kt_read_batch_options(lane, count, a, given, true, &options) &&
+        kt_check_struct(lane, "report", report) &&
+        kt_check_batch_operands(lane, count, a, &(kt_batch_outputs){0})) {
+        *plan = build(lane, kind, count, a, &rule, &options, &result);
+        for (int64_t i = 0; i < count && ranks != NULL && *plan != NULL; i++) {
+            ranks[i] = (*plan)->blocks[i].rank;
+        }
+    }
+    return kt_call_end_reporting(lane, &result, report);
+}
+
+ketla_status ketla_ragged_svd_plan(ketla_context *context, int64_t count, const ketla_matrix *a,
+                                   const ketla_truncation *truncation, ketla_ragged_plan **plan,
+                                   int64_t *ranks, const ketla_ragged_options *options,
+                                   ketla_report *report) {
+    return make_plan(kt_call_begin(context, __func__), KT_BLOCK_SVD, count, a, truncation, plan,
+                     ranks, options, report);
+}
+
+ketla_status ketla_ragged_eigh_plan(ketla_context *context, int64_t count, const ketla_matrix *a,
+                                    const ketla_truncation *truncation, ketla_ragged_plan **plan,
+                                    int64_t *ranks, const ketla_ragged_options *options,
+                                    ketla_report *report) {
+    return make_plan(kt_call_begin(context, __func__), KT_BLOCK_EIGH, count, a, truncation, plan,
+                     ranks, options, report);
+}
+
+ketla_status ketla_ragged_extract(ketla_context *context, const ketla_ragged_plan *plan,
+                                  const ketla_matrix *left, const ketla_matrix *values,
+                                  const ketla_matrix *right) {
+    kt_lane *lane = kt_call_begin(context, __func__);
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    if (kt_check_pointer(lane, "plan", plan) && kt_check_home(lane, "plan", plan->home)) {
+        bool eigh = plan->batch.kind == KT_BLOCK_EIGH;
+        kt_batch_outputs out = {left,    values, right, "left",        "values",
+                                "right", false,  eigh,  plan->divisor, plan->absorb};
+        if (eigh && right != NULL) {
+            kt_fail(lane, KETLA_ERROR_ARGUMENT, "right must be null for a plan of eigh");
+        }
+        if (kt_ok(lane) && kt_check_batch_operands(lane, plan->batch.count, NULL, &out) &&
+            kt_check_batch_shapes(lane, &plan->batch, &out)) {
+            kt_write_batch(lane, &plan->batch, &out);
+        }
+    }
+    return kt_call_end(lane);
+}
+
+ketla_status ketla_ragged_plan_free(ketla_context *context, ketla_ragged_plan *plan) {
+    if (plan == NULL) {
+        return KETLA_OK;
+    }
+    kt_lane *lane = kt_call_begin(context, __func__);
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    if (kt_check_home(lane, "plan", plan->home)) {
+        destroy(lane, plan);
+    }
+    return kt_call_end(lane);
+}

@@ -1,0 +1,110 @@
+#include "dense/ragged/schedule.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { MOST_LANES = 16, OWN_LANE = -1 };
+
+/* On the host: less than this is not worth a thread, and a piece of less is not worth BLAS's. */
+static const double least_shared_work = 3e5;
+static const double least_threaded_work = 1e7;
+
+typedef struct worker {
+    const kt_schedule *schedule;
+    kt_lane *lane;
+    int32_t number;
+    pthread_t thread;
+    bool has_thread;
+} worker;
+
+static int by_falling_work(const void *x, const void *y) {
+    const kt_piece *left = x;
+    const kt_piece *right = y;
+    if (left->work != right->work) {
+        return left->work < right->work ? 1 : -1;
+    }
+    return (left->block > right->block) - (left->block < right->block);
+}
+
+static void run_pieces(kt_lane *lane, const kt_schedule *schedule, int32_t number) {
+    for (int64_t i = 0; i < schedule->count && kt_ok(lane); i++) {
+        if (schedule->pieces[i].lane == number) {
+            kt_mark mark = kt_scratch_mark(lane);
+            schedule->run(lane, schedule->job, schedule->pieces[i].block);
+            kt_scratch_release(lane, mark);
+            kt_blame(lane, "block", schedule->pieces[i].block);
+        }
+    }
+}
+
+static void *run_worker(void *argument) {
+    worker *self = argument;
+    kt_enter_fork(self->lane);
+    run_pieces(self->lane, self->schedule, self->number);
+    kt_leave_fork(self->lane);
+    return NULL;
+}
+
+/* On the host, a piece that would keep the others waiting gets all threads inside BLAS instead.
+ * Each of the rest, the largest first, goes to the lane that has least. Gives the number of lanes.
+ */
+static int32_t assign_lanes(kt_lane *lane, const kt_schedule *schedule) {
+    kt_piece *pieces = schedule->pieces;
+    bool on_host = kt_device_of(lane)->space == KETLA_HOST;
+    int64_t lanes = kt_min(kt_parallel_lanes(lane), MOST_LANES);
+    double total = 0;
+    for (int64_t i = 0; i < schedule->count; i++) {
+        pieces[i].lane = OWN_LANE;
+        total += pieces[i].work;
+    }
+    if (lanes < 2 || schedule->count < 2 ||
+        (on_host ? total < least_shared_work : schedule->only_queues)) {
+        return 0;
+    }
+    qsort(pieces, (size_t)schedule->count, sizeof *pieces, by_falling_work);
+    int64_t first = 0;
+    while (on_host && first < schedule->count && pieces[first].work >= least_threaded_work &&
+           pieces[first].work * (double)lanes > 1.5 * total) {
+        total -= pieces[first++].work;
+    }
+    lanes = kt_min(lanes, schedule->count - first);
+    double loads[MOST_LANES] = {0};
+    for (int64_t i = first; i < schedule->count && lanes > 1; i++) {
+        int32_t least = 0;
+        for (int32_t k = 1; k < lanes; k++) {
+            least = loads[k] < loads[least] ? k : least;
+        }
+        pieces[i].lane = least;
+        loads[least] += pieces[i].work;
+    }
+    return lanes > 1 ? (int32_t)lanes : 0;
+}
+
+void kt_run_schedule(kt_lane *lane, const kt_schedule *schedule) {
+    if (!kt_ok(lane)) {
+        return;
+    }
+    kt_lane *forks[MOST_LANES];
+    worker workers[MOST_LANES];
+    int32_t count = kt_fork(lane, assign_lanes(lane, schedule), forks);
+    if (schedule->start != NULL) {
+        schedule->start(lane, schedule->job);
+    }
+    kt_hold_progress(lane, true);
+    run_pieces(lane, schedule, OWN_LANE);
+    kt_hold_progress(lane, false);
+    for (int32_t i = 0; i < count; i++) {
+        workers[i] = (worker){schedule, forks[i], .number = i};
+        workers[i].has_thread =
+            i > 0 && kt_ok(lane) &&
+            pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) == 0;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        if (workers[i].has_thread) {
+            pthread_join(workers[i].thread, NULL);
+        } else if (kt_ok(lane)) {
+            run_pieces(forks[i], schedule, i);
+        }
+    }
+    kt_join(lane, count, forks);
+}
