@@ -282,7 +282,7 @@ TEST(shapes_types_and_scalars_must_suit_the_operation) {
 
 TEST(an_algorithm_that_does_not_apply_is_refused) {
     const ketla_sparse *a = sparse_input(plain_form(KETLA_F64, KETLA_CSR), sparse_identity(3));
-    for (ketla_algorithm algorithm = -1; algorithm <= KETLA_ALGORITHM_TWO_STAGE + 1; algorithm++) {
+    for (ketla_algorithm algorithm = -1; algorithm <= KETLA_ALGORITHM_RAGGED + 1; algorithm++) {
         bool common = algorithm == KETLA_ALGORITHM_AUTO || algorithm == KETLA_ALGORITHM_VENDOR;
         if (!common && algorithm != KETLA_ALGORITHM_GUSTAVSON) {
             ketla_spgemm_options options = {sizeof options, .algorithm = algorithm};

@@ -1,0 +1,13 @@
+add_library(ketla_ragged_checks STATIC batch.c checked.c)
+target_link_libraries(ketla_ragged_checks PUBLIC ketla_dense_checks)
+
+foreach(suite IN ITEMS corpus factors plans products refusals)
+  ketla_add_suite(ragged_${suite} SOURCES test_ragged_${suite}.c LIBRARIES ketla_ragged_checks)
+endforeach()
+
+ketla_add_suite(ragged_recovery SOURCES test_ragged_recovery.c LIBRARIES ketla_ragged_checks
+                BACKENDS strict)
+
+# With the shared memory of a small card, blocks leave the kernels at lower orders.
+ketla_add_test(ragged_small_card.cuda COMMAND test-ragged_factors cuda LABELS cuda
+               ENVIRONMENT KETLA_CUDA_SHARED_BYTES=49152)
