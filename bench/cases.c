@@ -54,6 +54,10 @@ static const bench_operation operations[] = {
      .columns = 8,
      .row_major = true},
     {.name = "transpose", .measure = measure_transpose, .form = FORM_SPARSE},
+    {.name = "ragged-svd", .measure = measure_ragged_svd, .form = FORM_BATCH},
+    {.name = "ragged-eigh", .measure = measure_ragged_eigh, .form = FORM_BATCH},
+    {.name = "ragged-qr", .measure = measure_ragged_qr, .form = FORM_BATCH},
+    {.name = "ragged-gemm", .measure = measure_ragged_gemm, .form = FORM_BATCH},
     {.name = NULL},
 };
 
@@ -100,6 +104,16 @@ static int take_name(const char **text, const char *const *names, int count) {
     return number;
 }
 
+static bool parse_batch(const char *text, batch_kind *batch) {
+    for (batch_kind kind = 0; kind < BATCH_KIND_COUNT; kind++) {
+        if (strcmp(text, batch_names[kind]) == 0) {
+            *batch = kind;
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool parse_input(const char *text, bench_case *task) {
     switch (task->operation->form) {
     case FORM_ORDER:
@@ -113,6 +127,8 @@ static bool parse_input(const char *text, bench_case *task) {
         task->sparse.kind = (sparse_kind)take_name(&text, sparse_names, SPARSE_KIND_COUNT);
         return task->sparse.kind < SPARSE_KIND_COUNT && take_extent(&text, &task->sparse.size) &&
                *text == '\0';
+    case FORM_BATCH:
+        return parse_batch(text, &task->batch);
     default:
         task->sparse.file = text;
         return *text != '\0';
@@ -134,6 +150,9 @@ bool parse_case(const char *name, bench_case *task) {
 const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
     if (task->input.kind == INPUT_THETA && !has_theta()) {
         return "no $KETLA_CORPUS/dmrg/theta.npy";
+    }
+    if (task->batch == BATCH_THETA && count_theta_blocks() == 0) {
+        return "no $KETLA_CORPUS/dmrg/block0.npy";
     }
     if (task->sparse.file != NULL && !has_corpus_matrix(task->sparse.file)) {
         return "not in $KETLA_CORPUS/sparse";
@@ -157,17 +176,17 @@ static void print_names(FILE *stream, const char *word, const char *const *names
 }
 
 void print_case_grammar(FILE *stream) {
-    static const char *const forms[] = {[FORM_ORDER] = "N",
-                                        [FORM_SHAPE] = "SHAPE",
-                                        [FORM_DENSE] = "INPUT/SHAPE",
-                                        [FORM_SPARSE] = "PATTERN/SIZE",
-                                        [FORM_CORPUS] = "NAME"};
+    static const char *const forms[] = {
+        [FORM_ORDER] = "N",           [FORM_SHAPE] = "SHAPE",
+        [FORM_DENSE] = "INPUT/SHAPE", [FORM_SPARSE] = "PATTERN/SIZE",
+        [FORM_CORPUS] = "NAME",       [FORM_BATCH] = "BATCH"};
     fprintf(stream, "A case is one of these, where SHAPE is N or MxN:\n");
     for (const bench_operation *operation = operations; operation->name != NULL; operation++) {
         fprintf(stream, "  %s/%s\n", operation->name, forms[operation->form]);
     }
     print_names(stream, "INPUT", input_names, INPUT_KIND_COUNT);
     print_names(stream, "PATTERN", sparse_names, SPARSE_KIND_COUNT);
+    print_names(stream, "BATCH", batch_names, BATCH_KIND_COUNT);
     fprintf(stream, "SIZE is a stencil's side, the order of random16, or else the order's log2.\n"
                     "SpGEMM is A A, but A Ah for $KETLA_CORPUS/sparse/NAME.mtx.\n");
 }

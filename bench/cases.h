@@ -4,6 +4,7 @@
 
 #include "bench/accuracy.h"
 #include "bench/inputs.h"
+#include "bench/ragged/batch.h"
 #include "bench/sparse/inputs.h"
 #include "bench/timing.h"
 
@@ -22,6 +23,7 @@ typedef struct alternative_result {
 typedef struct case_result {
     double ms, baseline_ms;
     const char *baseline;
+    char loop_name[32];                 /* holds the name of a baseline that is a loop */
     char no_baseline[RIG_MESSAGE_SIZE]; /* if not empty, why baseline_ms is NaN */
     int64_t baseline_scratch_bytes;     /* 0 if it is not known */
     accuracy_score accuracy;
@@ -31,7 +33,14 @@ typedef struct case_result {
 } case_result;
 
 /* What follows the operation in a case's name. */
-typedef enum case_form { FORM_ORDER, FORM_SHAPE, FORM_DENSE, FORM_SPARSE, FORM_CORPUS } case_form;
+typedef enum case_form {
+    FORM_ORDER,
+    FORM_SHAPE,
+    FORM_DENSE,
+    FORM_SPARSE,
+    FORM_CORPUS,
+    FORM_BATCH
+} case_form;
 
 typedef struct bench_operation {
     const char *name;
@@ -51,8 +60,9 @@ typedef struct bench_operation {
 struct bench_case {
     const char *name;
     const bench_operation *operation;
-    input_spec input; /* of a sparse case, only the type */
+    input_spec input; /* of a sparse or ragged case, only the type */
     sparse_spec sparse;
+    batch_kind batch;
     ketla_algorithm algorithm;
     timing_effort effort;
     bool skip_baseline;
@@ -88,5 +98,9 @@ void measure_gemm(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_spgemm(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_spmm(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_transpose(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_ragged_svd(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_ragged_eigh(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_ragged_qr(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_ragged_gemm(bench_rig *rig, const bench_case *task, case_result *result);
 
 #endif

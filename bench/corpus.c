@@ -26,6 +26,20 @@ bool has_theta(void) {
     return find_file("dmrg", "theta", "npy").exists;
 }
 
+static corpus_file find_theta_block(int64_t index) {
+    char name[32];
+    snprintf(name, sizeof name, "block%lld", (long long)index);
+    return find_file("dmrg", name, "npy");
+}
+
+int64_t count_theta_blocks(void) {
+    int64_t count = 0;
+    while (find_theta_block(count).exists) {
+        count++;
+    }
+    return count;
+}
+
 bool has_corpus_matrix(const char *name) {
     return find_file("sparse", name, "mtx").exists;
 }
@@ -40,14 +54,21 @@ static void release_triplets(bench_rig *rig, void *object) {
     triplets_free(object);
 }
 
-ketla_matrix read_theta(bench_rig *rig) {
-    corpus_file file = find_file("dmrg", "theta", "npy");
-    array *theta = rig_object(rig, sizeof *theta, release_array);
+static ketla_matrix read_dense(bench_rig *rig, corpus_file file) {
+    array *dense = rig_object(rig, sizeof *dense, release_array);
     failure why;
-    if (!read_array(file.path, (read_options){.finite_only = true}, theta, &why)) {
+    if (!read_array(file.path, (read_options){.finite_only = true}, dense, &why)) {
         rig_fail(rig, "%s", why.message);
     }
-    return theta->matrix;
+    return dense->matrix;
+}
+
+ketla_matrix read_theta(bench_rig *rig) {
+    return read_dense(rig, find_file("dmrg", "theta", "npy"));
+}
+
+ketla_matrix read_theta_block(bench_rig *rig, int64_t index) {
+    return read_dense(rig, find_theta_block(index));
 }
 
 ketla_sparse read_corpus_matrix(bench_rig *rig, const char *name, ketla_dtype dtype) {

@@ -6,8 +6,6 @@
 
 #include <math.h>
 
-enum { LEFT_SEED = 1, RIGHT_SEED = 2 };
-
 const char *const input_names[INPUT_KIND_COUNT] = {"gaussian", "graded", "rank-deficient", "theta"};
 
 static ketla_matrix make_theta(bench_rig *rig, input_spec spec) {
@@ -62,20 +60,21 @@ const double *known_spectrum(bench_rig *rig, input_spec spec) {
 static ketla_matrix make_unrounded(bench_rig *rig, input_spec spec, bool equal_factors) {
     ketla_dtype dtype = double_dtype(spec.dtype);
     int64_t m = spec.rows, n = spec.cols, k = smaller(m, n);
+    uint64_t left_seed = 2 * spec.draw + 1, right_seed = left_seed + 1;
     if (spec.kind == INPUT_GRADED) {
-        ketla_matrix u = make_haar(rig, dtype, m, k, LEFT_SEED);
-        ketla_matrix v = equal_factors ? u : make_haar(rig, dtype, n, k, RIGHT_SEED);
+        ketla_matrix u = make_haar(rig, dtype, m, k, left_seed);
+        ketla_matrix v = equal_factors ? u : make_haar(rig, dtype, n, k, right_seed);
         return product_of(rig, scaled_columns(rig, u, graded_spectrum(rig, spec)),
                           ketla_adjoint(v));
     }
     if (spec.kind == INPUT_RANK_DEFICIENT) {
         int64_t rank = larger(k / 2, 1);
-        ketla_matrix left = make_gaussian(rig, dtype, m, rank, LEFT_SEED);
-        ketla_matrix right = equal_factors ? left : make_gaussian(rig, dtype, n, rank, RIGHT_SEED);
+        ketla_matrix left = make_gaussian(rig, dtype, m, rank, left_seed);
+        ketla_matrix right = equal_factors ? left : make_gaussian(rig, dtype, n, rank, right_seed);
         return product_of(rig, left, ketla_adjoint(right));
     }
     return spec.kind == INPUT_THETA ? make_theta(rig, spec)
-                                    : make_gaussian(rig, dtype, m, n, LEFT_SEED);
+                                    : make_gaussian(rig, dtype, m, n, left_seed);
 }
 
 static ketla_matrix make_rounded(bench_rig *rig, input_spec spec, bool equal_factors) {
@@ -91,14 +90,17 @@ ketla_matrix make_input(bench_rig *rig, input_spec spec) {
     return make_rounded(rig, spec, false);
 }
 
-ketla_matrix make_hermitian_input(bench_rig *rig, input_spec spec) {
-    if (spec.rows != spec.cols) {
+ketla_matrix hermitian_part(bench_rig *rig, ketla_matrix a) {
+    if (a.rows != a.cols) {
         rig_fail(rig, "a Hermitian matrix is square");
     }
-    ketla_matrix a = make_rounded(rig, spec, true), adjoint = ketla_adjoint(a);
-    ketla_matrix hermitian = rig_matrix(rig, spec.dtype, spec.rows, spec.cols);
+    ketla_matrix adjoint = ketla_adjoint(a), hermitian = rig_matrix(rig, a.dtype, a.rows, a.cols);
     rig->vendor->copy(rig, a, hermitian);
     ketla_scalar half = ketla_real(0.5);
     rig_check(rig, ketla_axpby(rig->context, half, &adjoint, half, &hermitian));
     return hermitian;
+}
+
+ketla_matrix make_hermitian_input(bench_rig *rig, input_spec spec) {
+    return hermitian_part(rig, make_rounded(rig, spec, spec.rows == spec.cols));
 }

@@ -16,6 +16,7 @@ typedef struct input_spec {
     input_kind kind;
     ketla_dtype dtype;
     int64_t rows, cols;
+    uint64_t draw; /* random inputs that differ in this are independent */
 } input_spec;
 
 extern const char *const input_names[INPUT_KIND_COUNT];
@@ -24,6 +25,9 @@ ketla_matrix make_gaussian(bench_rig *rig, ketla_dtype dtype, int64_t rows, int6
                            uint64_t seed);
 
 ketla_matrix make_input(bench_rig *rig, input_spec spec);
+
+/* (a + ah) / 2, for plain square a. */
+ketla_matrix hermitian_part(bench_rig *rig, ketla_matrix a);
 
 /* The Hermitian part of the input; graded input has equal factors, and so keeps its spectrum. */
 ketla_matrix make_hermitian_input(bench_rig *rig, input_spec spec);

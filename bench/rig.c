@@ -44,6 +44,7 @@ void rig_close(bench_rig *rig) {
         rig->vendor->close(rig);
     }
     ketla_context_destroy(rig->context);
+    free(rig->allocations);
 }
 
 static bool run_job(bench_rig *rig, void (*job)(bench_rig *rig, void *argument), void *argument,
@@ -90,8 +91,14 @@ void rig_check(bench_rig *rig, ketla_status status) {
 }
 
 static rig_allocation *new_allocation(bench_rig *rig) {
-    if (rig->allocation_count == RIG_MAX_ALLOCATIONS) {
-        rig_fail(rig, "the case holds more than %d allocations", RIG_MAX_ALLOCATIONS);
+    if (rig->allocation_count == rig->allocation_capacity) {
+        int capacity = 2 * rig->allocation_capacity + 64;
+        rig_allocation *grown = realloc(rig->allocations, capacity * sizeof *grown);
+        if (grown == NULL) {
+            rig_fail(rig, "no host memory to list %d allocations", capacity);
+        }
+        rig->allocations = grown;
+        rig->allocation_capacity = capacity;
     }
     rig_allocation *allocation = &rig->allocations[rig->allocation_count++];
     memset(allocation, 0, sizeof *allocation);

@@ -9,7 +9,7 @@
 #include <setjmp.h>
 #include <stdbool.h>
 
-enum { RIG_MAX_ALLOCATIONS = 128, RIG_MESSAGE_SIZE = 512 };
+enum { RIG_MESSAGE_SIZE = 512 };
 
 struct bench_rig;
 
@@ -28,8 +28,8 @@ typedef struct bench_rig {
     stage_log running_stages;
     jmp_buf *escape;
     char message[RIG_MESSAGE_SIZE];
-    int allocation_count;
-    rig_allocation allocations[RIG_MAX_ALLOCATIONS];
+    int allocation_count, allocation_capacity;
+    rig_allocation *allocations;
 } bench_rig;
 
 /* On failure, rig->message says why. Close the rig either way. */

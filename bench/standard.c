@@ -86,5 +86,20 @@ static const standard_case eigen_cases[] = {
     {NULL, NULL, 0},
 };
 
-const standard_area standard_areas[] = {
-    {"dense", dense_cases}, {"sparse", sparse_cases}, {"eigen", eigen_cases}, {NULL, NULL}};
+static const standard_case ragged_cases[] = {
+    {"cuda", "ragged-svd/theta", F64},
+    {"cuda", "ragged-svd/bell700", F64 | C128},
+    {"cuda", "ragged-svd/many96", F64 | C128},
+    {"cuda", "ragged-eigh/bell700", F64},
+    {"cuda", "ragged-eigh/many96", F64 | C128},
+    {"cuda", "ragged-qr/many96", F64 | C128},
+    {"cuda", "ragged-gemm/many96", F64 | C128},
+    {"cpu", "ragged-svd/many96", F64},
+    {NULL, NULL, 0},
+};
+
+const standard_area standard_areas[] = {{"dense", dense_cases},
+                                        {"sparse", sparse_cases},
+                                        {"eigen", eigen_cases},
+                                        {"ragged", ragged_cases},
+                                        {NULL, NULL}};

@@ -1,5 +1,6 @@
 /* The matrix product: M x N by N x N. */
 #include "bench/cases.h"
+#include "bench/dense/scores.h"
 #include "bench/vendor.h"
 
 typedef struct gemm_trial {
@@ -17,6 +18,14 @@ static void call_vendor(bench_rig *rig, void *state) {
     rig->vendor->gemm(rig, 1, trial->a, trial->b, 0, trial->c);
 }
 
+void score_product(bench_rig *rig, ketla_matrix a, ketla_matrix b, ketla_matrix c,
+                   accuracy_score *score) {
+    ketla_matrix wide_a = widened(rig, a), wide_b = widened(rig, b);
+    double error = residual_of(rig, widened(rig, c), wide_a, wide_b).one;
+    double scale = norms_of(rig, wide_a, NULL).one * norms_of(rig, wide_b, NULL).one;
+    score_error(score, "product", error, units_for(b).matrix * scale);
+}
+
 void measure_gemm(bench_rig *rig, const bench_case *task, case_result *result) {
     ketla_dtype dtype = task->input.dtype;
     int64_t m = task->input.rows, n = task->input.cols;
@@ -28,9 +37,5 @@ void measure_gemm(bench_rig *rig, const bench_case *task, case_result *result) {
     result->baseline = rig->vendor->names[VENDOR_GEMM];
     compare_times(rig, task, (contender){.run = call_ketla, .state = &trial},
                   (contender){.run = call_vendor, .state = &baseline}, result);
-
-    ketla_matrix a = widened(rig, trial.a), b = widened(rig, trial.b);
-    double error = residual_of(rig, widened(rig, trial.c), a, b).one;
-    double scale = norms_of(rig, a, NULL).one * norms_of(rig, b, NULL).one;
-    score_error(&result->accuracy, "product", error, units_for(trial.b).matrix * scale);
+    score_product(rig, trial.a, trial.b, trial.c, &result->accuracy);
 }

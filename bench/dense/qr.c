@@ -1,6 +1,7 @@
 /* Thin QR, and R alone. */
 #include "bench/baseline.h"
 #include "bench/cases.h"
+#include "bench/dense/scores.h"
 
 #include <math.h>
 
@@ -34,22 +35,21 @@ static bool has_promised_form(bench_rig *rig, ketla_matrix r) {
     return promised;
 }
 
-static accuracy_score score_factors(bench_rig *rig, const qr_trial *trial) {
-    double unit = units_for(trial->a).matrix;
-    ketla_matrix a = widened(rig, trial->a), r = widened(rig, trial->r);
-    accuracy_score score = {0};
-    if (trial->task->operation->values_only) {
+void score_qr(bench_rig *rig, ketla_matrix input, const ketla_matrix *left, ketla_matrix right,
+              accuracy_score *score) {
+    double unit = units_for(input).matrix;
+    ketla_matrix a = widened(rig, input), r = widened(rig, right);
+    if (left == NULL) {
         ketla_matrix gram = product_of(rig, ketla_adjoint(a), a);
-        score_error(&score, "residual", residual_of(rig, gram, ketla_adjoint(r), r).one,
+        score_error(score, "residual", residual_of(rig, gram, ketla_adjoint(r), r).one,
                     unit * norms_of(rig, gram, NULL).one);
     } else {
-        ketla_matrix q = widened(rig, trial->q);
-        score_error(&score, "residual", residual_of(rig, a, q, r).one,
+        ketla_matrix q = widened(rig, *left);
+        score_error(score, "residual", residual_of(rig, a, q, r).one,
                     unit * norms_of(rig, a, NULL).one);
-        score_error(&score, "orthogonal Q", orthogonality_of(rig, q), unit);
+        score_error(score, "orthogonal Q", orthogonality_of(rig, q), unit);
     }
-    score_error(&score, "form of R", has_promised_form(rig, r) ? 0 : INFINITY, 1);
-    return score;
+    score_error(score, "form of R", has_promised_form(rig, r) ? 0 : INFINITY, 1);
 }
 
 void measure_qr(bench_rig *rig, const bench_case *task, case_result *result) {
@@ -68,5 +68,5 @@ void measure_qr(bench_rig *rig, const bench_case *task, case_result *result) {
     compare_times(rig, task, (contender){.run = call_ketla, .state = &trial},
                   baseline_contender(&plan), result);
     rig_release(rig, mark);
-    result->accuracy = score_factors(rig, &trial);
+    score_qr(rig, trial.a, wants_q ? &trial.q : NULL, trial.r, &result->accuracy);
 }

@@ -1,12 +1,9 @@
 /* The SVD: thin, truncated, and values alone. */
 #include "bench/baseline.h"
 #include "bench/cases.h"
+#include "bench/dense/scores.h"
 
 #include <math.h>
-
-typedef struct svd_factors {
-    ketla_matrix u, s, vh;
-} svd_factors;
 
 typedef struct svd_trial {
     const bench_case *task;
@@ -37,11 +34,10 @@ static void call_ketla(bench_rig *rig, void *state) {
                                        vh, &options, report));
 }
 
-/* The sum of the true sigma^2 from number `first` on, smallest first. */
-static double tail_weight(const svd_trial *trial, int64_t first) {
+double tail_weight(ketla_matrix a, const double *spectrum, int64_t first) {
     double sum = 0;
-    for (int64_t i = smaller(trial->a.rows, trial->a.cols) - 1; i >= first; i--) {
-        sum += trial->spectrum[i] * trial->spectrum[i];
+    for (int64_t i = smaller(a.rows, a.cols) - 1; i >= first; i--) {
+        sum += spectrum[i] * spectrum[i];
     }
     return sum;
 }
@@ -57,39 +53,36 @@ static matrix_norms reconstruction_error(bench_rig *rig, ketla_matrix a, ketla_m
     return residual_of(rig, a, scaled_columns(rig, u, s), vh);
 }
 
-static accuracy_score score_factors(bench_rig *rig, const svd_trial *trial, svd_factors factors) {
-    error_units units = units_for(trial->a);
-    accuracy_score score = {0};
+void score_svd(bench_rig *rig, ketla_matrix input, const double *spectrum, svd_factors factors,
+               accuracy_score *score) {
+    int64_t rank = factors.s.rows;
+    error_units units = units_for(input);
     const double *s = host_values(rig, factors.s);
-    score_error(&score, "values", largest_difference(s, trial->spectrum, trial->rank),
-                units.value * trial->spectrum[0]);
-    if (trial->task->operation->values_only) {
-        return score;
+    score_error(score, "values", largest_difference(s, spectrum, rank), units.value * spectrum[0]);
+    if (factors.u.data == NULL) {
+        return;
     }
-    ketla_matrix a = widened(rig, trial->a), u = widened(rig, factors.u);
+    ketla_matrix a = widened(rig, input), u = widened(rig, factors.u);
     ketla_matrix vh = widened(rig, factors.vh), v = ketla_adjoint(vh);
-    score_error(&score, "orthogonal U", orthogonality_of(rig, u), units.matrix);
-    score_error(&score, "orthogonal V", orthogonality_of(rig, v), units.matrix);
+    score_error(score, "orthogonal U", orthogonality_of(rig, u), units.matrix);
+    score_error(score, "orthogonal V", orthogonality_of(rig, v), units.matrix);
     matrix_norms norms = norms_of(rig, a, NULL), error = reconstruction_error(rig, a, u, s, vh);
-    if (trial->rank == smaller(a.rows, a.cols)) {
-        score_error(&score, "residual", error.one, units.matrix * norms.one);
-        return score;
+    if (rank == smaller(a.rows, a.cols)) {
+        score_error(score, "residual", error.one, units.matrix * norms.one);
+        return;
     }
     /* The residual of a partial SVD is Uh A V - S, as in LAPACK's test of gesvdx. */
     ketla_matrix projected = product_of(rig, ketla_adjoint(u), product_of(rig, a, v));
-    score_error(&score, "residual", norms_of(rig, projected, s).one, units.matrix * norms.one);
-    score_error(&score, "truncation", error.frobenius - sqrt(tail_weight(trial, trial->rank)),
+    score_error(score, "residual", norms_of(rig, projected, s).one, units.matrix * norms.one);
+    score_error(score, "truncation", error.frobenius - sqrt(tail_weight(a, spectrum, rank)),
                 units.matrix * norms.frobenius);
-    return score;
 }
 
-static void score_discarded_weight(const svd_trial *trial) {
-    error_units units = units_for(trial->a);
-    double weight = tail_weight(trial, trial->rank) / tail_weight(trial, 0);
+void score_discarded_weight(error_units units, double reported, double weight,
+                            accuracy_score *score) {
     /* The bound's second term has the factor squared, so one of the two stays. */
     double unit = units.value * sqrt(weight) + BOUND_FACTOR * units.matrix * units.matrix;
-    score_error(&trial->result->accuracy, "discarded",
-                fabs(trial->result->report.discarded_weight - weight), unit);
+    score_error(score, "discarded", fabs(reported - weight), unit);
 }
 
 static svd_factors leading_factors(const svd_trial *trial, const vendor_plan *plan) {
@@ -108,7 +101,8 @@ static void measure_alternative(bench_rig *rig, void *state) {
     contender side = baseline_contender(&plan);
     time_in_turn(rig, &side, 1, EFFORT_QUICK);
     trial->result->alternative.ms = side.ms;
-    trial->result->alternative.accuracy = score_factors(rig, trial, leading_factors(trial, &plan));
+    score_svd(rig, trial->a, trial->spectrum, leading_factors(trial, &plan),
+              &trial->result->alternative.accuracy);
 }
 
 static svd_trial prepare_trial(bench_rig *rig, const bench_case *task, case_result *result) {
@@ -145,9 +139,12 @@ void measure_svd(bench_rig *rig, const bench_case *task, case_result *result) {
                   baseline_contender(&plan), result);
     rig_release(rig, mark);
 
-    result->accuracy = score_factors(rig, &trial, trial.factors);
+    score_svd(rig, trial.a, trial.spectrum, trial.factors, &result->accuracy);
     if (task->operation->rank_divisor != 0) {
-        score_discarded_weight(&trial);
+        double weight = tail_weight(trial.a, trial.spectrum, trial.rank) /
+                        tail_weight(trial.a, trial.spectrum, 0);
+        score_discarded_weight(units_for(trial.a), result->report.discarded_weight, weight,
+                               &result->accuracy);
     }
     rig_release(rig, mark);
     if (has_polar && !task->skip_baseline) {
