@@ -21,6 +21,7 @@ static const kt_tuning tuning = {
     .two_stage_values_min_order = 1700,
     .two_stage_min_order = 2750,
     .two_stage_complex_percent = 135,
+    .batch_lanes = 8,
     .vendor_product_bits = 32,
     .vendor_product_limit = 1 << 27,
 };
@@ -121,6 +122,12 @@ static int attribute(kt_lane *lane, enum cudaDeviceAttr name) {
     return value;
 }
 
+/* So that a large card can test what a small one does. Every card has 48 KB. */
+static int capped_shared_bytes(int bytes) {
+    const char *cap = getenv("KETLA_CUDA_SHARED_BYTES");
+    return cap != NULL ? (int)kt_min(bytes, kt_max(strtol(cap, NULL, 10), 48 << 10)) : bytes;
+}
+
 static bool describe_device(kt_lane *lane, kt_device *device) {
     cuda_lane *state = cuda_state(lane);
     struct cudaDeviceProp properties;
@@ -136,7 +143,8 @@ static bool describe_device(kt_lane *lane, kt_device *device) {
     }
     state->has_pools = attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0;
     state->processors = properties.multiProcessorCount;
-    state->shared_bytes = attribute(lane, cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    state->shared_bytes =
+        capped_shared_bytes(attribute(lane, cudaDevAttrMaxSharedMemoryPerBlockOptin));
     device->memory_bytes = (int64_t)properties.totalGlobalMem;
     device->tuning = tuning;
     device->tuning.vendor_product_limit =

@@ -1,6 +1,7 @@
 /* The CUDA backend's table. */
 #include "backends/cuda/eigen/slots.h"
 #include "backends/cuda/lane.h"
+#include "backends/cuda/ragged/slots.h"
 #include "backends/cuda/sparse/slots.h"
 
 const kt_backend *ketla_backend_table(void) {
@@ -59,6 +60,12 @@ const kt_backend *ketla_backend_table(void) {
         .substitute = cuda_substitute,
         .residual = cuda_residual,
     };
+    static const kt_ragged_table ragged = {
+        .takes = cuda_takes_block,
+        .factor = cuda_factor_blocks,
+        .copy = cuda_copy_blocks,
+        .multiply = cuda_multiply_blocks,
+    };
     static const kt_backend table = {
         .version = KT_TABLE_VERSION,
         .lanes = &cuda_lanes,
@@ -68,6 +75,7 @@ const kt_backend *ketla_backend_table(void) {
         .factors = &factors,
         .eigen = &eigen,
         .sparse = &sparse,
+        .ragged = &ragged,
     };
     return &table;
 }
