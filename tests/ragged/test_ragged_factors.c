@@ -108,7 +108,8 @@ TEST(orders_around_the_limits_of_the_kernels_keep_the_bounds) {
                            {33, 31}, {32, 32}, {33, 33}, {63, 65}, {64, 64},   {65, 65},
                            {97, 95}, {96, 96}, {1, 70},  {70, 1},  {118, 118}, {300, 5},
                            {6, 257}, {0, 40},  {2, 2},   {97, 97}, {40, 0},    {152, 152}};
-    for (int round = 0; round < 4; round++) {
+    /* The limits depend on the type only in the CUDA kernels. */
+    for (int round = 0; round < (suite_backend_is("cuda") ? 4 : 1); round++) {
         for (batch_kind kind = 0; kind < KIND_COUNT; kind++) {
             check_sizes(kind, host_setting(type_for(kind, round)), COUNT_OF(sizes), sizes);
         }

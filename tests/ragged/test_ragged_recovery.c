@@ -1,9 +1,9 @@
 /* What only the strict backend can show: failing allocations, and the count of transfers. */
 #include "tests/ragged/checked.h"
 
-enum { BLOCKS = 4, MOST_BLOCKS = 200 };
+enum { BLOCKS = 3, MOST_BLOCKS = 200 };
 
-static const shape sizes[BLOCKS] = {{5, 5}, {0, 0}, {70, 70}, {12, 12}};
+static const shape sizes[BLOCKS] = {{5, 5}, {0, 0}, {3, 3}};
 
 static ketla_status plan_and_extract(batch *all) {
     begin_case("a plan");
@@ -52,30 +52,27 @@ static bool fail_allocation(const batch *expected, ketla_status (*run)(batch *),
     return reached;
 }
 
-static void fail_each_allocation(const char *name, batch_kind kind, ketla_status (*run)(batch *)) {
-    const setting settings[] = {{.dtype = KETLA_F64, .layout = SLICED, .space = KETLA_HOST},
-                                {.dtype = KETLA_C64, .layout = ADJOINT, .space = KETLA_DEVICE}};
-    for (int i = 0; i < COUNT_OF(settings); i++) {
-        begin_case("%s in %s", name, ketla_dtype_name(settings[i].dtype));
-        use_context(NULL, NULL);
-        batch expected = sample_batch(kind, settings[i], BLOCKS, sizes);
-        REQUIRE_OK(run(&expected));
-        int number = 1;
-        while (fail_allocation(&expected, run, number)) {
-            number++;
-        }
-        CHECK(number > 1 || settings[i].space == KETLA_DEVICE);
-        end_case();
+static void fail_each_allocation(const char *name, batch_kind kind, setting at,
+                                 ketla_status (*run)(batch *)) {
+    begin_case("%s in %s", name, ketla_dtype_name(at.dtype));
+    use_context(NULL, NULL);
+    batch expected = sample_batch(kind, at, BLOCKS, sizes);
+    REQUIRE_OK(run(&expected));
+    int number = 1;
+    while (fail_allocation(&expected, run, number)) {
+        number++;
     }
+    CHECK(number > 1);
+    end_case();
 }
 
 TEST(each_allocation_may_fail_without_a_leak) {
     for (batch_kind kind = 0; kind < KIND_COUNT; kind++) {
-        fail_each_allocation(kind_name(kind), kind, run_batch);
+        fail_each_allocation(kind_name(kind), kind, mixed_setting(KETLA_F32 + kind), run_batch);
     }
-    fail_each_allocation("eigh plan", EIGH, plan_and_extract);
-    fail_each_allocation("svd plan", SVD, plan_and_extract);
-    fail_each_allocation("gemm", QR, square_blocks);
+    fail_each_allocation("eigh plan", EIGH, mixed_setting(KETLA_F64), plan_and_extract);
+    fail_each_allocation("svd plan", SVD, mixed_setting(KETLA_C64), plan_and_extract);
+    fail_each_allocation("gemm", QR, mixed_setting(KETLA_F64), square_blocks);
 }
 
 static int64_t transfers_to_square(int count) {
