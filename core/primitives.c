@@ -162,7 +162,7 @@ void kt_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a) {
     kt_scratch_release(lane, mark);
 }
 
-static ketla_matrix as_blas_operand(kt_lane *lane, ketla_matrix a) {
+ketla_matrix kt_as_blas_operand(kt_lane *lane, ketla_matrix a) {
     return kt_is_blas_operand(a) && is_aligned(a) ? a : kt_make_ready(lane, a);
 }
 
@@ -191,8 +191,8 @@ void kt_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, 
         beta = conjugate(beta);
     }
     kt_mark mark = kt_scratch_mark(lane);
-    a = as_blas_operand(lane, a);
-    b = as_blas_operand(lane, b);
+    a = kt_as_blas_operand(lane, a);
+    b = kt_as_blas_operand(lane, b);
     if (kt_is_ready(c)) {
         CALL_SLOT(c, blas(lane)->gemm(lane, alpha, a, b, beta, c));
     } else {

@@ -34,6 +34,9 @@ bool kt_is_ready(ketla_matrix a);
 /* a itself if it is ready, else a plain copy in scratch. */
 ketla_matrix kt_make_ready(kt_lane *lane, ketla_matrix a);
 
+/* The same for what GEMM takes. */
+ketla_matrix kt_as_blas_operand(kt_lane *lane, ketla_matrix a);
+
 /* Any views. */
 void kt_copy_part(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
                   ketla_matrix target);

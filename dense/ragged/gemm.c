@@ -1,6 +1,7 @@
 /* Many matrix products, each adding into one of many outputs. */
 #include "core/call.h"
 #include "core/primitives.h"
+#include "core/staging.h"
 #include "dense/ragged/checks.h"
 #include "dense/ragged/packing.h"
 #include "dense/ragged/schedule.h"
@@ -13,6 +14,9 @@ typedef struct gemm_job {
     kt_block_sum *sums;
     int64_t product_count, count;
     ketla_scalar beta;
+    kt_block_sum *small; /* those that the table's slot takes */
+    int64_t small_count;
+    ketla_matrix *results; /* where BLAS writes each of the others, or its transpose */
 } gemm_job;
 
 static bool check_product(kt_lane *lane, const ketla_block_product *product, int64_t count,
@@ -98,26 +102,53 @@ static kt_packing stage_operands(kt_lane *lane, const gemm_job *job) {
     return outputs;
 }
 
+/* Makes every copy that BLAS will need, so that nothing can fail once an output has been written.
+ */
+static void prepare_for_blas(kt_lane *lane, gemm_job *job, int64_t target) {
+    const kt_block_sum *sum = &job->sums[target];
+    bool transposed = !kt_has_dense_columns(sum->c);
+    job->results[target] = kt_make_ready(lane, transposed ? ketla_transpose(sum->c) : sum->c);
+    for (int64_t i = sum->first; i < sum->end; i++) {
+        ketla_block_product given = job->products[i];
+        job->products[i].a =
+            kt_as_blas_operand(lane, transposed ? ketla_transpose(given.b) : given.a);
+        job->products[i].b =
+            kt_as_blas_operand(lane, transposed ? ketla_transpose(given.a) : given.b);
+    }
+}
+
 static void multiply_by_blas(kt_lane *lane, void *argument, int64_t target) {
     const gemm_job *job = argument;
     const kt_block_sum *sum = &job->sums[target];
+    ketla_matrix result = job->results[target];
     if (sum->first == sum->end) {
-        kt_axpby(lane, ketla_real(0), sum->c, job->beta, sum->c);
+        kt_axpby(lane, ketla_real(0), result, job->beta, result);
     }
     for (int64_t i = sum->first; i < sum->end; i++) {
         const ketla_block_product *product = &job->products[i];
         kt_gemm(lane, product->alpha, product->a, product->b,
-                i == sum->first ? job->beta : ketla_real(1), sum->c);
+                i == sum->first ? job->beta : ketla_real(1), result);
     }
+    kt_store(lane, kt_has_dense_columns(sum->c) ? result : ketla_transpose(result), sum->c);
+}
+
+static void multiply_small(kt_lane *lane, void *argument) {
+    const gemm_job *job = argument;
+    KT_CALL_SLOT(lane, job->small_count > 0,
+                 kt_ragged_slots(lane)->multiply(lane, job->products, job->product_count, job->beta,
+                                                 job->small, job->small_count));
 }
 
 static void multiply(kt_lane *lane, gemm_job *job) {
-    const kt_ragged_table *slots = kt_ragged_slots(lane);
-    kt_block_sum *small = kt_host_scratch(lane, slots != NULL ? job->count : 0, sizeof *small);
-    kt_schedule schedule = {
-        multiply_by_blas,   NULL, job, kt_host_scratch(lane, job->count, sizeof(kt_piece)), 0,
-        .only_queues = true};
-    int64_t small_count = 0;
+    bool has_slot = kt_ragged_slots(lane) != NULL;
+    job->small = kt_host_scratch(lane, has_slot ? job->count : 0, sizeof *job->small);
+    job->results = kt_host_scratch(lane, job->count, sizeof *job->results);
+    kt_schedule schedule = {multiply_by_blas,
+                            multiply_small,
+                            job,
+                            kt_host_scratch(lane, job->count, sizeof(kt_piece)),
+                            0,
+                            .only_queues = true};
     for (int64_t t = 0; t < job->count && kt_ok(lane); t++) {
         const kt_block_sum *sum = &job->sums[t];
         double inner = 1;
@@ -125,18 +156,16 @@ static void multiply(kt_lane *lane, gemm_job *job) {
             inner += (double)job->products[i].a.cols;
         }
         double work = (double)sum->c.rows * (double)sum->c.cols * inner;
-        if (work > 0 && slots != NULL &&
+        if (work > 0 && has_slot &&
             work < least_blas_work * (double)kt_max(1, sum->end - sum->first)) {
-            small[small_count++] = *sum;
+            job->small[job->small_count++] = *sum;
         } else if (work > 0) {
+            prepare_for_blas(lane, job, t);
             /* A multiplication here costs a small part of one in a factorisation. */
             schedule.pieces[schedule.count++] = (kt_piece){t, work / 16, 0};
         }
     }
     kt_run_schedule(lane, &schedule);
-    KT_CALL_SLOT(
-        lane, small_count > 0,
-        slots->multiply(lane, job->products, job->product_count, job->beta, small, small_count));
 }
 
 ketla_status ketla_ragged_gemm(ketla_context *context, int64_t product_count,
@@ -148,7 +177,7 @@ ketla_status ketla_ragged_gemm(ketla_context *context, int64_t product_count,
     }
     if (check_call(lane, product_count, products, beta, count, c)) {
         gemm_job job = {kt_host_scratch(lane, product_count, sizeof *job.products),
-                        kt_host_scratch(lane, count, sizeof *job.sums), 0, count, beta};
+                        kt_host_scratch(lane, count, sizeof *job.sums), 0, count, .beta = beta};
         if (kt_ok(lane)) {
             group_products(products, product_count, c, &job);
             kt_packing outputs = stage_operands(lane, &job);

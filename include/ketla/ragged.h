@@ -19,8 +19,9 @@ typedef struct ketla_ragged_options {
     ketla_triangle triangle;   /* eigh: the one that is read */
     /* For a plan: each null, or with an entry for each block. A weight, such as a multiplet's
      * dimension, is at least 1, and multiplies each value's sigma^2 and its count towards max_rank
-     * and min_rank. A block keeps at least its minimum, where it has so many; the minima count
-     * towards max_rank, and it is an error if they pass it. */
+     * and min_rank; the cut comes before the first value that would pass max_rank. A block keeps at
+     * least its minimum, where it has so many; the minima count towards max_rank, and it is an
+     * error if they pass it. */
     const int64_t *weights;
     const int64_t *min_ranks;
 } ketla_ragged_options;

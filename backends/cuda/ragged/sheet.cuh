@@ -1,5 +1,5 @@
-// A small matrix in a block's shared memory, with half a warp for each column. Every function here
-// is called by the whole block, and ends with a barrier.
+// A small matrix in a block's shared memory, with a team of lanes for each column. Every function
+// here is called by the whole block, and ends with a barrier.
 #ifndef KETLA_BACKENDS_CUDA_RAGGED_SHEET_CUH
 #define KETLA_BACKENDS_CUDA_RAGGED_SHEET_CUH
 
@@ -7,7 +7,7 @@
 
 namespace ketla {
 
-constexpr int team_lanes = 16;
+constexpr int team_lanes = 8;
 
 __device__ inline int team_lane() {
     return static_cast<int>(threadIdx.x % team_lanes);
@@ -22,12 +22,12 @@ __device__ T sum_over_team(T value) {
     return value;
 }
 
-// body(item, active), a team each. The two teams of a warp keep in step, and one may only keep the
-// other company: it must then touch no memory.
+// body(item, active), a team each. The teams of a warp keep in step, and one may only keep the
+// others company: it must then touch no memory.
 template <typename Body>
 __device__ void for_each_team(int first, int end, Body body) {
     int team = static_cast<int>(threadIdx.x / team_lanes);
-    for (int item = first + team; item - team % 2 < end;
+    for (int item = first + team; item - team % (warp_threads / team_lanes) < end;
          item += static_cast<int>(blockDim.x / team_lanes)) {
         body(item, item < end);
     }
