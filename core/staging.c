@@ -86,6 +86,10 @@ ketla_matrix kt_stage_input(kt_lane *lane, ketla_matrix outside) {
     return staged;
 }
 
+ketla_matrix kt_stage_scaled(kt_lane *lane, ketla_scalar factor, ketla_matrix outside) {
+    return kt_is_zero(factor) ? kt_stage_output(lane, outside) : kt_stage_input(lane, outside);
+}
+
 ketla_matrix kt_ready_output(kt_lane *lane, ketla_matrix outside) {
     if (kt_is_resident(lane, outside) && kt_is_ready(outside)) {
         return outside;

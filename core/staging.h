@@ -16,6 +16,9 @@ ketla_matrix kt_stage_input(kt_lane *lane, ketla_matrix outside);
 /* The same without the contents. Either kind may be written, and then given to kt_store(). */
 ketla_matrix kt_stage_output(kt_lane *lane, ketla_matrix outside);
 
+/* One or the other: an operand that is multiplied by zero is not read, and need not be moved. */
+ketla_matrix kt_stage_scaled(kt_lane *lane, ketla_scalar factor, ketla_matrix outside);
+
 /* A ready matrix for a result: the output itself if that will do, else scratch. */
 ketla_matrix kt_ready_output(kt_lane *lane, ketla_matrix outside);
 

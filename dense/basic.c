@@ -5,11 +5,6 @@
 #include "core/reductions.h"
 #include "core/staging.h"
 
-/* An operand that is multiplied by zero is not read, and so need not be moved. */
-static ketla_matrix stage_scaled(kt_lane *lane, ketla_scalar factor, ketla_matrix a) {
-    return kt_is_zero(factor) ? kt_stage_output(lane, a) : kt_stage_input(lane, a);
-}
-
 ketla_status ketla_copy(ketla_context *context, const ketla_matrix *source,
                         const ketla_matrix *target) {
     kt_lane *lane = kt_call_begin(context, __func__);
@@ -72,8 +67,8 @@ ketla_status ketla_axpby(ketla_context *context, ketla_scalar alpha, const ketla
         kt_check_matrix(lane, "y", y, x->dtype, x->rows, x->cols) &&
         kt_check_scalar(lane, "alpha", alpha, x->dtype) &&
         kt_check_scalar(lane, "beta", beta, x->dtype)) {
-        ketla_matrix staged = stage_scaled(lane, beta, *y);
-        kt_axpby(lane, alpha, stage_scaled(lane, alpha, *x), beta, staged);
+        ketla_matrix staged = kt_stage_scaled(lane, beta, *y);
+        kt_axpby(lane, alpha, kt_stage_scaled(lane, alpha, *x), beta, staged);
         kt_store(lane, staged, *y);
     }
     return kt_call_end(lane);
@@ -145,9 +140,9 @@ ketla_status ketla_gemm(ketla_context *context, ketla_scalar alpha, const ketla_
         kt_check_matrix(lane, "c", c, a->dtype, a->rows, b->cols) &&
         kt_check_scalar(lane, "alpha", alpha, a->dtype) &&
         kt_check_scalar(lane, "beta", beta, a->dtype)) {
-        ketla_matrix left = stage_scaled(lane, alpha, *a);
-        ketla_matrix right = stage_scaled(lane, alpha, *b);
-        ketla_matrix product = stage_scaled(lane, beta, *c);
+        ketla_matrix left = kt_stage_scaled(lane, alpha, *a);
+        ketla_matrix right = kt_stage_scaled(lane, alpha, *b);
+        ketla_matrix product = kt_stage_scaled(lane, beta, *c);
         kt_gemm(lane, alpha, left, right, beta, product);
         kt_store(lane, product, *c);
     }

@@ -33,18 +33,14 @@ static bool check_call(kt_lane *lane, ketla_scalar alpha, const ketla_sparse *a,
            kt_check_scalar(lane, "beta", beta, a->dtype);
 }
 
-static ketla_matrix stage_factor(kt_lane *lane, ketla_scalar factor, ketla_matrix outside) {
-    return kt_is_zero(factor) ? kt_stage_output(lane, outside) : kt_stage_input(lane, outside);
-}
-
 static void multiply(kt_lane *lane, ketla_scalar alpha, ketla_sparse outside, ketla_matrix x,
                      ketla_scalar beta, ketla_matrix y, bool repeatable) {
     ketla_sparse a = kt_sparse_input(lane, "a", outside);
     if (repeatable && a.format != KETLA_CSR && kt_device_of(lane)->space != KETLA_HOST) {
         a = kt_sparse_rows(lane, a);
     }
-    ketla_matrix staged = stage_factor(lane, beta, y);
-    kt_spmm(lane, alpha, a, stage_factor(lane, alpha, x), beta, staged);
+    ketla_matrix staged = kt_stage_scaled(lane, beta, y);
+    kt_spmm(lane, alpha, a, kt_stage_scaled(lane, alpha, x), beta, staged);
     kt_store(lane, staged, y);
 }
 
