@@ -16,7 +16,7 @@
 
 /* Raise the low part with every change to this file, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 5)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 6)
 
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
@@ -36,8 +36,11 @@ typedef struct kt_tuning {
     int64_t two_stage_values_min_order; /* with no vectors; 0 for never */
     int64_t two_stage_min_order;        /* with any; 0 for never */
     int64_t two_stage_complex_percent;  /* of those two, unless 0 */
-    int64_t batch_lanes;                /* on a device: how many large blocks run at once */
-    bool fast_double;                   /* whether single precision is worth widening */
+    int64_t one_stage_min_order;        /* where there is a reflect_hermitian slot */
+    int64_t one_stage_max_bytes;        /* of the matrix */
+    int64_t small_max_order[3]; /* by kt_block_kind: a single call takes the ragged kernel */
+    int64_t batch_lanes;        /* on a device: how many large blocks run at once */
+    bool fast_double;           /* whether single precision is worth widening */
 
     /* What the vendor's sparse product takes in one call. */
     bool vendor_product_double; /* whether it lacks single precision */
@@ -100,6 +103,8 @@ typedef struct kt_memory_table {
     bool (*resides)(kt_lane *lane, const void *address, ketla_space space);
     /* Optional: the bytes that can be had now. allocate() may promise more. */
     int64_t (*available)(kt_lane *lane);
+    /* Optional: gives back what release() has kept for later, once the stream has got there. */
+    void (*trim)(kt_lane *lane);
     /* Optional: is shown each piece of scratch as it is handed out. */
     void (*poison)(kt_lane *lane, void *memory, int64_t bytes);
 } kt_memory_table;

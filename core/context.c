@@ -124,6 +124,9 @@ ketla_status ketla_context_trim(ketla_context *context) {
     }
     /* Memory that is freed in stream order is only free to others once the stream gets there. */
     kt_wait(lane);
+    if (kt_ok(lane) && context->backend->memory->trim != NULL) {
+        context->backend->memory->trim(lane);
+    }
     return kt_call_end(lane);
 }
 

@@ -57,6 +57,12 @@ typedef struct kt_eigen_table {
      * a, which it overwrites. t gets the result at a's scale. */
     void (*tridiagonalize)(kt_lane *lane, ketla_matrix a, ketla_matrix t);
 
+    /* Optional: LAPACK's hetrd with the lower triangle, for plain a of order 2 or more that is
+     * whole and safely scaled. The n - 1 reflectors go under a's subdiagonal, and the rest of a is
+     * lost. t is as above, without the closing 0. It takes n + 1 columns of workspace, and may
+     * decline, by giving false. */
+    bool (*reflect_hermitian)(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t);
+
     /* Optional, both or neither; b is kt_tuning's band_width, and n is at least 3.
      *
      * `band` is plain, 2 b x n, and has entry (i, j) of a Hermitian matrix's lower triangle at

@@ -52,6 +52,7 @@ const char *ketla_algorithm_name(ketla_algorithm algorithm) {
         "divide",
         "two_stage",
         "ragged",
+        "one_stage",
     };
     return LOOK_UP(names, algorithm);
 }

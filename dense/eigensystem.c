@@ -9,7 +9,9 @@
 #include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/cholesky.h"
+#include "dense/one_stage.h"
 #include "dense/orthonormality.h"
+#include "dense/small.h"
 
 enum {
     SMALLEST_BUDGETED = 256,  /* below this order, asking for sizes costs too much of a call */
@@ -29,61 +31,81 @@ static ketla_matrix own_storage(kt_lane *lane, const kt_eigenproblem *problem) {
     return usable ? a : kt_columns(a, 0, 0);
 }
 
-static int64_t needed_bytes(kt_lane *lane, const kt_eigenproblem *problem, bool two_stage) {
+static int64_t needed_bytes(kt_lane *lane, const kt_eigenproblem *problem,
+                            ketla_algorithm algorithm) {
     ketla_matrix a = *problem->a;
-    int64_t squares =
-        (problem->b != NULL) + (!two_stage || kt_is_empty(own_storage(lane, problem)));
+    bool two_stage = algorithm == KETLA_ALGORITHM_TWO_STAGE;
+    bool in_place = two_stage && !kt_is_empty(own_storage(lane, problem));
+    if (a.rows < SMALLEST_BUDGETED && !in_place) {
+        return 0;
+    }
     int64_t work = 0;
     if (two_stage) {
         work = kt_two_stage_bytes(lane, a.dtype, a.rows, problem->most);
+    } else if (algorithm == KETLA_ALGORITHM_ONE_STAGE) {
+        work = kt_one_stage_bytes(lane, a.dtype, a.rows, problem->span);
     } else if (problem->most > 0 || kt_device_of(lane)->space != KETLA_HOST) {
         work = kt_factor_slots(lane)->eigh_workspace(lane, a.dtype, a.rows);
         work = work > 0 ? work : INT64_MAX; /* the vendor refuses the order */
     }
     return kt_size_sum(
         work,
-        kt_size_product(squares,
+        kt_size_product((problem->b != NULL) + !in_place,
                         kt_bytes(a.dtype, two_stage ? kt_aligned_rows(a.rows) : a.rows, a.rows)));
 }
 
-static bool prefers_two_stage(kt_lane *lane, const kt_eigenproblem *problem) {
-    int64_t order = problem->a->rows;
-    if (kt_two_stage_wins(lane, problem->a->dtype, order, problem->most)) {
-        return true;
+/* The fastest, unless it would not fit and two stages take less. */
+static ketla_algorithm choose_freely(kt_lane *lane, const kt_eigenproblem *problem) {
+    ketla_matrix a = *problem->a;
+    if (kt_small_wins(lane, KT_BLOCK_EIGH, a)) {
+        return KETLA_ALGORITHM_RAGGED;
     }
-    if (order >= SMALLEST_IN_PLACE && problem->most <= order / ORDER_PER_IN_PLACE_VECTOR &&
-        !kt_is_empty(own_storage(lane, problem))) {
-        return true;
+    ketla_algorithm direct = kt_one_stage_wins(lane, a.dtype, a.rows) ? KETLA_ALGORITHM_ONE_STAGE
+                                                                      : KETLA_ALGORITHM_VENDOR;
+    if (!kt_has_two_stage(lane, problem->most)) {
+        return direct;
     }
-    int64_t bytes = order >= SMALLEST_BUDGETED ? needed_bytes(lane, problem, false) : 0;
-    return bytes > kt_scratch_available(lane, bytes) && needed_bytes(lane, problem, true) < bytes;
+    if ((direct == KETLA_ALGORITHM_VENDOR &&
+         kt_two_stage_wins(lane, a.dtype, a.rows, problem->most)) ||
+        (a.rows >= SMALLEST_IN_PLACE && problem->most <= a.rows / ORDER_PER_IN_PLACE_VECTOR &&
+         !kt_is_empty(own_storage(lane, problem)))) {
+        return KETLA_ALGORITHM_TWO_STAGE;
+    }
+    int64_t bytes = needed_bytes(lane, problem, direct);
+    return bytes > kt_scratch_available(lane, bytes) &&
+                   needed_bytes(lane, problem, KETLA_ALGORITHM_TWO_STAGE) < bytes
+               ? KETLA_ALGORITHM_TWO_STAGE
+               : direct;
 }
 
 static ketla_algorithm choose(kt_lane *lane, const kt_eigenproblem *problem, ketla_report *report) {
     ketla_algorithm asked = problem->options->algorithm;
-    bool two_stage = kt_has_two_stage(lane, problem->most) &&
-                     (asked == KETLA_ALGORITHM_AUTO ? prefers_two_stage(lane, problem)
-                                                    : asked == KETLA_ALGORITHM_TWO_STAGE);
-    if (asked == KETLA_ALGORITHM_TWO_STAGE && !two_stage) {
+    if (asked == KETLA_ALGORITHM_TWO_STAGE && !kt_has_two_stage(lane, problem->most)) {
         kt_fall_back(lane, report, "this backend's two-stage reduction gives no vectors");
+        return KETLA_ALGORITHM_VENDOR;
     }
-    bool in_place = two_stage && !kt_is_empty(own_storage(lane, problem));
-    int64_t bytes = in_place || problem->a->rows >= SMALLEST_BUDGETED
-                        ? needed_bytes(lane, problem, two_stage)
-                        : 0;
+    if (asked == KETLA_ALGORITHM_ONE_STAGE && kt_eigen_slots(lane)->reflect_hermitian == NULL) {
+        kt_fall_back(lane, report, "this backend has no one-stage reduction of its own");
+        return KETLA_ALGORITHM_VENDOR;
+    }
+    return asked == KETLA_ALGORITHM_AUTO ? choose_freely(lane, problem) : asked;
+}
+
+static void check_memory(kt_lane *lane, const kt_eigenproblem *problem, ketla_algorithm algorithm) {
+    bool two_stage = algorithm == KETLA_ALGORITHM_TWO_STAGE;
+    int64_t bytes = needed_bytes(lane, problem, algorithm);
     int64_t available = kt_scratch_available(lane, bytes);
-    if (bytes == INT64_MAX && !two_stage) {
+    if (bytes == INT64_MAX && algorithm == KETLA_ALGORITHM_VENDOR) {
         kt_fail(lane, KETLA_ERROR_UNAVAILABLE, "the vendor's routine refuses the order %" PRId64,
                 problem->a->rows);
     } else if (bytes > available) {
         kt_fail(lane, KETLA_ERROR_MEMORY,
                 "needs %" PRId64 " bytes of scratch memory, but only %" PRId64 " are free%s", bytes,
                 available, available == kt_scratch_room(lane) ? " under the scratch_limit" : "");
-    } else if (in_place) {
+    } else if (two_stage && !kt_is_empty(own_storage(lane, problem))) {
         /* Once a has been overwritten, it is too late to refuse. */
         kt_scratch_reserve(lane, bytes);
     }
-    return two_stage ? KETLA_ALGORITHM_TWO_STAGE : KETLA_ALGORITHM_VENDOR;
 }
 
 /* Refuses NaN and Inf in a's triangle without writing to a, and gives the safe scale. */
@@ -165,10 +187,31 @@ static kt_outcome try_vendor(kt_lane *lane, const kt_eigenproblem *problem, kt_a
                : KT_SPOILED;
 }
 
+/* Gives whether one_stage or the kernel for small matrices has solved it. */
+static bool try_own(kt_lane *lane, const kt_eigenproblem *problem, ketla_algorithm algorithm,
+                    kt_eigensystem *system) {
+    ketla_matrix work = system->work;
+    load_standard_form(lane, problem, system);
+    if (algorithm == KETLA_ALGORITHM_ONE_STAGE) {
+        system->values = kt_one_stage(lane, work, problem->first, problem->span);
+        return system->values != NULL;
+    }
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_matrix vectors = kt_scratch(lane, work.dtype, work.rows, work.cols);
+    system->values = kt_factor_small(lane, KT_BLOCK_EIGH, work, vectors, vectors);
+    if (system->values == NULL) {
+        kt_scratch_release(lane, mark);
+        return false;
+    }
+    system->work = vectors;
+    return true;
+}
+
 void kt_solve_eigenproblem(kt_lane *lane, const kt_eigenproblem *problem, kt_eigensystem *system,
                            ketla_report *report) {
     ketla_matrix a = *problem->a;
     report->algorithm = choose(lane, problem, report);
+    check_memory(lane, problem, report->algorithm);
     bool two_stage = report->algorithm == KETLA_ALGORITHM_TWO_STAGE;
     *system = (kt_eigensystem){.work = own_storage(lane, problem)};
     if (!two_stage || kt_is_empty(system->work)) {
@@ -183,6 +226,13 @@ void kt_solve_eigenproblem(kt_lane *lane, const kt_eigenproblem *problem, kt_eig
         load_standard_form(lane, problem, system);
         system->values = kt_two_stage_values(lane, system->work, problem->most, &system->stages);
         return;
+    }
+    if (report->algorithm != KETLA_ALGORITHM_VENDOR) {
+        if (try_own(lane, problem, report->algorithm, system)) {
+            return;
+        }
+        kt_fall_back(lane, report, "there is no kernel for this matrix, or it did not converge");
+        report->algorithm = KETLA_ALGORITHM_VENDOR;
     }
     kt_attempt attempt = KT_PLAIN;
     kt_outcome outcome = KT_SOLVED;

@@ -24,7 +24,9 @@ static bool check_job(kt_lane *lane, const ketla_eigh_options *options, eigh_job
     const ketla_matrix *a = job->a;
     const ketla_matrix *spectrum = job->rule.spectrum;
     if (!kt_read_struct(lane, "options", options, &job->options, sizeof job->options) ||
-        !kt_check_algorithm(lane, job->options.algorithm, 1U << KETLA_ALGORITHM_TWO_STAGE) ||
+        !kt_check_algorithm(lane, job->options.algorithm,
+                            1U << KETLA_ALGORITHM_ONE_STAGE | 1U << KETLA_ALGORITHM_TWO_STAGE |
+                                1U << KETLA_ALGORITHM_RAGGED) ||
         !kt_check_range(lane, "triangle", job->options.triangle, KETLA_LOWER, KETLA_UPPER) ||
 
         !kt_check_range(lane, "absorb", job->rule.absorb, 0, 0) ||

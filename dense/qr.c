@@ -7,6 +7,7 @@
 #include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/single.h"
+#include "dense/small.h"
 #include "ketla/qr.h"
 
 /* Enough for any matrix whose columns rounding has left independent. */
@@ -17,8 +18,12 @@ static ketla_algorithm choose_reflectors(const kt_tuning *tuning, int64_t order)
                                                  : KETLA_ALGORITHM_VENDOR;
 }
 
-static ketla_algorithm choose_algorithm(const kt_tuning *tuning, ketla_matrix a, int64_t q_cols) {
+static ketla_algorithm choose_algorithm(kt_lane *lane, ketla_matrix a, int64_t q_cols) {
+    const kt_tuning *tuning = kt_tuning_of(lane);
     int64_t order = kt_min(a.rows, a.cols);
+    if (q_cols <= order && kt_small_wins(lane, KT_BLOCK_QR, a)) {
+        return KETLA_ALGORITHM_RAGGED;
+    }
     bool large = order >= tuning->cholesky_qr_min_cols ||
                  (tuning->cholesky_qr_min_rows > 0 && a.rows >= tuning->cholesky_qr_min_rows);
     /* Cholesky QR forms Q even where it is not wanted, which halves its lead. */
@@ -52,14 +57,39 @@ static bool try_cholesky(kt_lane *lane, int64_t max_shifts, ketla_matrix a, ketl
     return done;
 }
 
+static bool try_small(kt_lane *lane, ketla_matrix a, ketla_matrix q, ketla_matrix r) {
+    int64_t order = kt_min(a.rows, a.cols);
+    if (q.cols > order || r.rows > order) {
+        return false;
+    }
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_matrix left =
+        q.cols > 0 && kt_leading(q) == q.rows ? q : kt_scratch(lane, a.dtype, a.rows, order);
+    ketla_matrix right = kt_leading(r) == r.rows ? r : kt_scratch(lane, a.dtype, order, a.cols);
+    bool done = kt_factor_small(lane, KT_BLOCK_QR, a, left, right) != NULL;
+    if (done) {
+        kt_store(lane, kt_columns(left, 0, q.cols), q);
+        kt_store(lane, right, r);
+    }
+    kt_scratch_release(lane, mark);
+    return done;
+}
+
 void kt_qr(kt_lane *lane, ketla_algorithm algorithm, ketla_matrix a, ketla_matrix q, ketla_matrix r,
            ketla_report *report) {
     const kt_tuning *tuning = kt_tuning_of(lane);
     bool forced = algorithm != KETLA_ALGORITHM_AUTO;
-    report->algorithm = forced ? algorithm : choose_algorithm(tuning, a, q.cols);
+    report->algorithm = forced ? algorithm : choose_algorithm(lane, a, q.cols);
     if (kt_is_empty(a)) {
         kt_identity(lane, q);
         return;
+    }
+    if (report->algorithm == KETLA_ALGORITHM_RAGGED) {
+        if (try_small(lane, a, q, r)) {
+            return;
+        }
+        kt_fall_back(lane, report, KT_NOT_SMALL);
+        report->algorithm = KETLA_ALGORITHM_VENDOR;
     }
     if (report->algorithm == KETLA_ALGORITHM_CHOLESKY) {
         int64_t shifts = forced ? SHIFTS_WHEN_FORCED : tuning->cholesky_qr_max_shifts;
@@ -154,7 +184,8 @@ static ketla_status qr_or_lq(kt_lane *lane, bool lq, const ketla_matrix *a, cons
     if (kt_read_struct(lane, "options", given, &options, sizeof options) &&
         kt_check_range(lane, "reserved", options.reserved, 0, 0) &&
         kt_check_algorithm(lane, options.algorithm,
-                           1U << KETLA_ALGORITHM_HOUSEHOLDER | 1U << KETLA_ALGORITHM_CHOLESKY) &&
+                           1U << KETLA_ALGORITHM_HOUSEHOLDER | 1U << KETLA_ALGORITHM_CHOLESKY |
+                               1U << KETLA_ALGORITHM_RAGGED) &&
         kt_check_struct(lane, "report", report) && check_factors(lane, lq, a, q, r, &result.rank)) {
         factorize(lane, lq, options.algorithm, a, q, r, &result);
     }

@@ -1,9 +1,17 @@
-/* The SVDs that a backend does whole: LAPACK's or cuSOLVER's, and its own bidiagonal one. */
+/* The SVDs that a backend does whole: LAPACK's or cuSOLVER's, and its own. */
 #include <math.h>
 
 #include "core/primitives.h"
 #include "core/staging.h"
+#include "dense/small.h"
 #include "dense/svd_job.h"
+
+static void cut(const kt_svd_job *job, ketla_matrix u, ketla_matrix v, kt_svd *svd) {
+    svd->cut =
+        kt_truncate(&job->rule, (kt_spectrum){svd->values, svd->count, 0.0, svd->scale, NULL});
+    svd->u = job->full ? u : kt_columns(u, 0, kt_min(u.cols, svd->cut.rank));
+    svd->v = kt_columns(v, 0, kt_min(v.cols, svd->cut.rank));
+}
 
 /* Checks a backend's result, and cuts it. */
 static kt_outcome accept(kt_lane *lane, const kt_svd_job *job, ketla_matrix u, ketla_matrix s,
@@ -20,9 +28,7 @@ static kt_outcome accept(kt_lane *lane, const kt_svd_job *job, ketla_matrix u, k
         }
         svd->values[i] = fabs(svd->values[i]); /* they give -0 too */
     }
-    svd->cut = kt_truncate(&job->rule, (kt_spectrum){svd->values, s.rows, 0.0, svd->scale, NULL});
-    svd->u = job->full ? u : kt_columns(u, 0, kt_min(u.cols, svd->cut.rank));
-    svd->v = kt_columns(v, 0, kt_min(v.cols, svd->cut.rank));
+    cut(job, u, v, svd);
     return KT_SOLVED;
 }
 
@@ -48,4 +54,16 @@ bool kt_svd_bidiagonal(kt_lane *lane, const kt_svd_job *job, kt_svd *svd) {
     ketla_matrix v = kt_scratch(lane, a.dtype, a.cols, wanted);
     ketla_matrix s = kt_scratch(lane, ketla_dtype_real(a.dtype), a.cols, 1);
     return kt_bidiagonal_svd(lane, a, u, s, v) && accept(lane, job, u, s, v, svd) == KT_SOLVED;
+}
+
+bool kt_svd_small(kt_lane *lane, const kt_svd_job *job, kt_svd *svd) {
+    ketla_matrix a = kt_load_tall(lane, job, job->a.dtype, &svd->scale);
+    ketla_matrix u = kt_scratch(lane, a.dtype, a.rows, a.cols);
+    ketla_matrix v = kt_scratch(lane, a.dtype, a.cols, a.cols);
+    svd->values = job->full ? NULL : kt_factor_small(lane, KT_BLOCK_SVD, a, u, v);
+    svd->count = a.cols;
+    if (svd->values != NULL) {
+        cut(job, u, v, svd);
+    }
+    return svd->values != NULL;
 }

@@ -5,6 +5,7 @@
 #include "core/primitives.h"
 #include "core/scaling.h"
 #include "core/staging.h"
+#include "dense/small.h"
 
 bool kt_read_svd_options(kt_lane *lane, const ketla_svd_options *given, bool truncated,
                          kt_svd_job *job) {
@@ -12,6 +13,7 @@ bool kt_read_svd_options(kt_lane *lane, const ketla_svd_options *given, bool tru
     kt_read_struct(lane, "options", given, options, sizeof *options);
     kt_check_algorithm(lane, options->algorithm,
                        1U << KETLA_ALGORITHM_GRAM | 1U << KETLA_ALGORITHM_BIDIAGONAL |
+                           1U << KETLA_ALGORITHM_RAGGED |
                            (uint32_t)truncated << KETLA_ALGORITHM_RANDOMIZED);
     kt_check_range(lane, "power_iterations", options->power_iterations, -1, INT64_MAX);
     kt_check_range(lane, "oversampling", options->oversampling, -1, INT64_MAX);
@@ -45,6 +47,9 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_job *job) {
     if (job->options.algorithm != KETLA_ALGORITHM_AUTO) {
         return job->options.algorithm;
     }
+    if (!job->full && kt_small_wins(lane, KT_BLOCK_SVD, job->a)) {
+        return KETLA_ALGORITHM_RAGGED;
+    }
     int64_t order = kt_min(job->a.rows, job->a.cols);
     int64_t longer = kt_max(job->a.rows, job->a.cols);
     if (order >= (job->vectors ? tuning->gram_svd_min_order : tuning->gram_values_min_order) &&
@@ -61,6 +66,9 @@ static const char *try_own(kt_lane *lane, const kt_svd_job *job, ketla_algorithm
                            kt_svd *svd) {
     if (algorithm == KETLA_ALGORITHM_GRAM) {
         return kt_svd_gram(lane, job, svd) ? NULL : "the Gram SVD could not meet its error bounds";
+    }
+    if (algorithm == KETLA_ALGORITHM_RAGGED) {
+        return kt_svd_small(lane, job, svd) ? NULL : KT_NOT_SMALL;
     }
     if (!has_bidiagonal(lane, job)) {
         return job->full ? "the bidiagonal SVD gives no full factors"

@@ -41,6 +41,7 @@ ketla_matrix kt_load_tall(kt_lane *lane, const kt_svd_job *job, ketla_dtype dtyp
  */
 kt_outcome kt_svd_vendor(kt_lane *lane, const kt_svd_job *job, kt_attempt attempt, kt_svd *svd);
 bool kt_svd_bidiagonal(kt_lane *lane, const kt_svd_job *job, kt_svd *svd);
+bool kt_svd_small(kt_lane *lane, const kt_svd_job *job, kt_svd *svd);
 bool kt_svd_gram(kt_lane *lane, const kt_svd_job *job, kt_svd *svd);
 void kt_svd_randomized(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_report *report);
 

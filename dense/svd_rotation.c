@@ -9,8 +9,10 @@
 #include "core/primitives.h"
 #include "core/reductions.h"
 #include "core/staging.h"
+#include "dense/one_stage.h"
 #include "dense/orthonormality.h"
 #include "dense/qr.h"
+#include "dense/small.h"
 #include "dense/two_stage.h"
 
 /* Eigenvalues below so many epsilon of G's norm may stay out of the range. The iteration squares
@@ -65,6 +67,14 @@ static kt_outcome diagonalize(kt_lane *lane, kt_attempt attempt, ketla_matrix g,
     if (attempt == KT_DITHERED) {
         kt_dither(lane, g);
         kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, g, g);
+    }
+    if (attempt == KT_PLAIN && kt_small_wins(lane, KT_BLOCK_EIGH, g)) {
+        ketla_matrix copy = kt_scratch(lane, g.dtype, g.rows, g.cols);
+        kt_copy(lane, g, copy);
+        return kt_factor_small(lane, KT_BLOCK_EIGH, copy, g, g) != NULL ? KT_SOLVED : KT_SPOILED;
+    }
+    if (attempt == KT_PLAIN && kt_one_stage_wins(lane, g.dtype, g.cols)) {
+        return kt_one_stage(lane, g, 0, g.cols) != NULL ? KT_SOLVED : KT_SPOILED;
     }
     bool by_stages = attempt == KT_PLAIN && kt_two_stage_wins(lane, g.dtype, g.cols, g.cols);
     if (by_stages ? !kt_diagonalize_by_stages(lane, g)

@@ -45,10 +45,11 @@ static const struct {
     [FLAG_ALGORITHM] =
         {"algorithm", 0, "A",
          "auto, vendor, householder, cholesky, gram, bidiagonal, randomized, lu, gustavson, "
-         "bisection, divide or two_stage",
+         "bisection, divide, one_stage, two_stage or ragged",
          "auto, vendor; householder, cholesky (qr, solve); lu (solve);\n" HELP_INDENT
          "gram, bidiagonal, randomized (svd); gustavson (matmul);\n" HELP_INDENT
-         "two_stage (eigh); bisection, divide (tridiag)"},
+         "one_stage, two_stage (eigh); bisection, divide (tridiag);\n" HELP_INDENT
+         "ragged (qr, eigh, svd)"},
     [FLAG_JSON] = {"json", 0, NULL, NULL, "print the result as one JSON object"},
     [FLAG_HELP] = {"help", 'h', NULL, NULL, "print this help"},
     [FLAG_VERSION] = {"version", 0, NULL, NULL, "print the version"},

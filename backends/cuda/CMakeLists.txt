@@ -2,10 +2,11 @@ if(NOT KETLA_HAVE_CUDA)
   return()
 endif()
 
-ketla_add_backend(cuda blas.c driver.c eigen.c factors.c lanes.c memory.c svd.c table.c vendor.c
-  elements.cu reductions.cu
+ketla_add_backend(cuda blas.c driver.c eigen.c factors.c lanes.c memory.c pool.c svd.c table.c
+  transfer.c vendor.c elements.cu reductions.cu
   eigen/apply_chase.cu eigen/bisect.cu eigen/chase.cu eigen/divide_merges.cu eigen/divide_vectors.cu
-  eigen/panel.cu eigen/shifted.cu ragged/copy.cu ragged/factor.cu ragged/multiply.cu
+  eigen/hermitian.cu eigen/panel.cu eigen/shifted.cu
+  ragged/copy.cu ragged/factor.cu ragged/multiply.cu
   sparse/vendor_product.c sparse/combine.cu sparse/dense.cu sparse/indices.cu sparse/scan.cu
   sparse/sort.cu sparse/spgemm.cu sparse/spgemm_bitmaps.cu sparse/spgemm_groups.cu
   sparse/spgemm_merge.cu sparse/spgemm_tables.cu sparse/spmm.cu sparse/spmm_tiles.cu

@@ -138,6 +138,28 @@ void launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 thread
     cuda_check(lane, "a kernel launch", try_launch(lane, kernel, grid, threads, arguments...));
 }
 
+// Gives false if the blocks cannot all run at once: the stream may have only part of the device, or
+// the device no such launch.
+template <typename... Parameters, typename... Arguments>
+bool launch_together(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, dim3 threads,
+                     Arguments... arguments) {
+    grid.cooperative = true;
+    cudaError_t result = try_launch(lane, kernel, grid, threads, arguments...);
+    if (result == cudaErrorCooperativeLaunchTooLarge || result == cudaErrorNotSupported) {
+        cudaGetLastError();
+        return false;
+    }
+    return cuda_check(lane, "a kernel launch", result);
+}
+
+// Lets a kernel have all the shared memory that there is, beside so much that it declares itself.
+template <typename... Parameters>
+void allow_shared_memory(kt_lane *lane, void (*kernel)(Parameters...), int64_t static_bytes) {
+    cuda_check(lane, "cudaFuncSetAttribute",
+               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                    static_cast<int>(cuda_shared_bytes(lane) - static_bytes)));
+}
+
 } // namespace ketla
 
 #endif

@@ -18,6 +18,10 @@ int64_t cuda_shared_bytes(const kt_lane *lane);
 
 int64_t cuda_processors(const kt_lane *lane);
 
+/* As the transfer slot, for a multiple of four bytes. Gives whether the lane is still good. */
+bool cuda_copy_bytes(kt_lane *lane, ketla_space to, void *target, const void *source,
+                     int64_t bytes);
+
 void cuda_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                ketla_matrix c);
 

@@ -8,13 +8,18 @@
 
 #include "backends/cuda/driver.h"
 #include "backends/cuda/kernels.h"
+#include "backends/cuda/pool.h"
+
+enum { CUDA_MAILBOX_BYTES = 1 << 20 };
 
 typedef struct cuda_lane {
     int device;
     CUcontext context;
     bool entered; /* whether it is on the calling thread's stack */
     bool owns_stream;
-    bool has_pools; /* whether memory can be allocated in stream order */
+    void *mailbox;      /* page-locked, of CUDA_MAILBOX_BYTES */
+    int64_t mail_bytes; /* how much of it queued copies may be using */
+    cuda_pool *pool;    /* null if memory cannot be allocated in stream order */
     int shared_bytes, processors;
     cudaEvent_t event;
     cublasHandle_t blas;
@@ -39,6 +44,8 @@ extern const kt_lane_table cuda_lanes;
 extern const kt_memory_table cuda_memory;
 extern const kt_blas_table cuda_blas;
 
+void cuda_wait(kt_lane *lane);
+void cuda_transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target);
 int64_t cuda_cholesky(kt_lane *lane, ketla_matrix a);
 int64_t cuda_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b);
 void cuda_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau);

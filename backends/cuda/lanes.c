@@ -21,6 +21,8 @@ static const kt_tuning tuning = {
     .two_stage_values_min_order = 1700,
     .two_stage_min_order = 2750,
     .two_stage_complex_percent = 135,
+    .one_stage_min_order = 56,
+    .small_max_order = {[KT_BLOCK_QR] = 96, [KT_BLOCK_EIGH] = 55, [KT_BLOCK_SVD] = 79},
     .batch_lanes = 8,
     .vendor_product_bits = 32,
     .vendor_product_limit = 1 << 27,
@@ -72,10 +74,6 @@ static void leave(kt_lane *lane) {
     }
 }
 
-static void wait_for_stream(kt_lane *lane) {
-    cuda_check(lane, "work on the stream", cudaStreamSynchronize(lane->stream));
-}
-
 /* This runs for failed lanes too, whose queued work must end before their scratch is reused. */
 static void follow(kt_lane *lane, kt_lane *leader) {
     cudaEvent_t event = cuda_state(leader)->event;
@@ -104,12 +102,16 @@ static void close_lane(kt_lane *lane) {
         if (state->blas != NULL) {
             cublasDestroy(state->blas);
         }
+        if (state->mailbox != NULL) {
+            cudaFreeHost(state->mailbox);
+        }
         if (state->event != NULL) {
             cudaEventDestroy(state->event);
         }
         if (state->owns_stream) {
             cudaStreamDestroy(lane->stream);
         }
+        cuda_leave_pool(state->pool);
         cuda_pop_context();
     }
     free(state);
@@ -141,12 +143,16 @@ static bool describe_device(kt_lane *lane, kt_device *device) {
                    "the cuda backend has no code for %s (compute capability %d.%d): %s",
                    properties.name, properties.major, properties.minor, cudaGetErrorString(probe));
     }
-    state->has_pools = attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0;
+    if (attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0) {
+        state->pool = cuda_join_pool(lane, state->device, (int64_t)properties.totalGlobalMem);
+    }
     state->processors = properties.multiProcessorCount;
     state->shared_bytes =
         capped_shared_bytes(attribute(lane, cudaDevAttrMaxSharedMemoryPerBlockOptin));
     device->memory_bytes = (int64_t)properties.totalGlobalMem;
     device->tuning = tuning;
+    /* The one-stage reduction wins while most of the matrix is in shared memory. */
+    device->tuning.one_stage_max_bytes = (int64_t)state->processors * state->shared_bytes * 5 / 4;
     device->tuning.vendor_product_limit =
         kt_min(tuning.vendor_product_limit, device->memory_bytes / MEMORY_PER_PRODUCT);
     device->tuning.fast_double =
@@ -180,6 +186,8 @@ static bool make_handles(kt_lane *lane, const kt_lane_request *request) {
     lane->stream = stream;
     return cuda_check(lane, "cudaEventCreate",
                       cudaEventCreateWithFlags(&state->event, cudaEventDisableTiming)) &&
+           cuda_check(lane, "cudaMallocHost",
+                      cudaMallocHost(&state->mailbox, CUDA_MAILBOX_BYTES)) &&
            cuda_check_blas(lane, "cublasCreate", cublasCreate(&state->blas)) &&
            cuda_check_blas(lane, "cublasSetStream", cublasSetStream(state->blas, stream)) &&
            cuda_check_solver(lane, "cusolverDnCreate", cusolverDnCreate(&state->solver)) &&
@@ -242,5 +250,5 @@ const kt_lane_table cuda_lanes = {.open = open_lane,
                                   .close = close_lane,
                                   .enter = enter,
                                   .leave = leave,
-                                  .wait = wait_for_stream,
+                                  .wait = cuda_wait,
                                   .follow = follow};

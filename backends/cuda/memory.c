@@ -1,14 +1,12 @@
-/* Device memory, and copies to and from it. */
-#include <limits.h>
-
+/* Device memory. */
 #include "backends/cuda/lane.h"
 
 /* In stream order where the device allows, since cudaFree() waits for the whole device. */
 static void *allocate(kt_lane *lane, int64_t bytes) {
     void *memory = NULL;
-    cudaError_t result = cuda_state(lane)->has_pools
-                             ? cudaMallocAsync(&memory, (size_t)bytes, lane->stream)
-                             : cudaMalloc(&memory, (size_t)bytes);
+    cuda_pool *pool = cuda_state(lane)->pool;
+    cudaError_t result = pool != NULL ? cuda_pool_allocate(pool, &memory, bytes, lane->stream)
+                                      : cudaMalloc(&memory, (size_t)bytes);
     if (result == cudaErrorMemoryAllocation) {
         cudaGetLastError();
     } else {
@@ -18,10 +16,10 @@ static void *allocate(kt_lane *lane, int64_t bytes) {
 }
 
 static void release(kt_lane *lane, void *memory) {
+    cuda_pool *pool = cuda_state(lane)->pool;
     if (!cuda_is_forked()) {
         cuda_check(lane, "freeing device memory",
-                   cuda_state(lane)->has_pools ? cudaFreeAsync(memory, lane->stream)
-                                               : cudaFree(memory));
+                   pool != NULL ? cuda_pool_release(pool, memory, lane->stream) : cudaFree(memory));
     }
 }
 
@@ -29,48 +27,15 @@ static void release(kt_lane *lane, void *memory) {
 static int64_t available(kt_lane *lane) {
     size_t free_bytes = 0;
     size_t total_bytes = 0;
-    uint64_t reserved = 0;
-    uint64_t used = 0;
-    cudaMemPool_t pool = NULL;
-    if (cuda_check(lane, "cudaMemGetInfo", cudaMemGetInfo(&free_bytes, &total_bytes)) &&
-        cuda_state(lane)->has_pools &&
-        cuda_check(lane, "cudaDeviceGetMemPool",
-                   cudaDeviceGetMemPool(&pool, cuda_state(lane)->device))) {
-        cuda_check(lane, "a question to the pool",
-                   cudaMemPoolGetAttribute(pool, cudaMemPoolAttrReservedMemCurrent, &reserved));
-        cuda_check(lane, "a question to the pool",
-                   cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &used));
-    }
-    return (int64_t)free_bytes + kt_max((int64_t)reserved - (int64_t)used, 0);
+    const cuda_pool *pool = cuda_state(lane)->pool;
+    cuda_check(lane, "cudaMemGetInfo", cudaMemGetInfo(&free_bytes, &total_bytes));
+    return (int64_t)free_bytes + (pool != NULL ? cuda_pool_reserve(pool) : 0);
 }
 
-static size_t pitch(ketla_matrix a) {
-    return (size_t)kt_bytes(a.dtype, a.cols > 1 ? a.col_stride : a.rows, 1);
-}
-
-static cudaError_t queue_transfer(cudaStream_t stream, ketla_matrix source, ketla_matrix target) {
-    enum cudaMemcpyKind kind =
-        source.space == KETLA_HOST ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
-    size_t width = (size_t)kt_bytes(source.dtype, source.rows, 1);
-    if (pitch(source) == width && pitch(target) == width) {
-        return cudaMemcpyAsync(target.data, source.data, width * (size_t)source.cols, kind, stream);
+static void trim(kt_lane *lane) {
+    if (cuda_state(lane)->pool != NULL) {
+        cuda_check(lane, "trimming the pool", cuda_pool_trim(cuda_state(lane)->pool));
     }
-    if (pitch(source) <= INT_MAX && pitch(target) <= INT_MAX) {
-        return cudaMemcpy2DAsync(target.data, pitch(target), source.data, pitch(source), width,
-                                 (size_t)source.cols, kind, stream);
-    }
-    cudaError_t result = cudaSuccess;
-    for (int64_t j = 0; j < source.cols && result == cudaSuccess; j++) {
-        result = cudaMemcpyAsync(kt_columns(target, j, 1).data, kt_columns(source, j, 1).data,
-                                 width, kind, stream);
-    }
-    return result;
-}
-
-static void transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target) {
-    cuda_check(lane, "a copy between host and device",
-               queue_transfer(lane->stream, source, target));
-    cuda_check(lane, "work on the stream", cudaStreamSynchronize(lane->stream));
 }
 
 /* A kernel that touches a host address ruins the CUDA context for the whole process. */
@@ -89,6 +54,7 @@ static bool resides(kt_lane *lane, const void *address, ketla_space space) {
 
 const kt_memory_table cuda_memory = {.allocate = allocate,
                                      .release = release,
-                                     .transfer = transfer,
+                                     .transfer = cuda_transfer,
                                      .resides = resides,
-                                     .available = available};
+                                     .available = available,
+                                     .trim = trim};

@@ -34,6 +34,7 @@ const kt_backend *ketla_backend_table(void) {
         .divide = cuda_divide,
         .divide_workspace = cuda_divide_workspace,
         .solve_shifted = cuda_solve_shifted,
+        .reflect_hermitian = cuda_reflect_hermitian,
         .chase = cuda_chase,
         .apply_chase = cuda_apply_chase,
         .reflect_panel = cuda_reflect_panel,

@@ -51,10 +51,7 @@ int cuda_finish(kt_lane *lane, const char *call, cusolverStatus_t result,
                 const cuda_workspace *work) {
     int info = 0;
     if (cuda_check_solver(lane, call, result) &&
-        cuda_check(lane, call,
-                   cudaMemcpyAsync(&info, work->info, sizeof info, cudaMemcpyDeviceToHost,
-                                   lane->stream)) &&
-        cuda_check(lane, call, cudaStreamSynchronize(lane->stream)) && info < 0) {
+        cuda_copy_bytes(lane, KETLA_HOST, &info, work->info, sizeof info) && info < 0) {
         lane->fail(lane, KETLA_ERROR_BACKEND, "cuSOLVER's %s refused its argument %d", call, -info);
     }
     return info > 0 ? info : 0;

@@ -60,12 +60,8 @@ T *take_zeros(kt_lane *lane, int64_t count) {
 template <typename T>
 T fetch(kt_lane *lane, const T *address) {
     T value{};
-    bool good = lane->status == KETLA_OK &&
-                cuda_check(lane, "a copy to the host",
-                           cudaMemcpyAsync(&value, address, sizeof value, cudaMemcpyDeviceToHost,
-                                           stream_of(lane))) &&
-                cuda_check(lane, "work on the stream", cudaStreamSynchronize(stream_of(lane)));
-    return good ? value : T{};
+    static_assert(sizeof value % 4 == 0);
+    return cuda_copy_bytes(lane, KETLA_HOST, &value, address, sizeof value) ? value : T{};
 }
 
 } // namespace ketla

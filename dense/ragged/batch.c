@@ -11,6 +11,7 @@
 #include "dense/ragged/packing.h"
 #include "dense/ragged/schedule.h"
 #include "dense/single.h"
+#include "dense/small.h"
 
 /* Each factor starts at a multiple of so many elements, as the vendors' products like. */
 enum { ALIGNED_ELEMENTS = 4 };
@@ -175,6 +176,17 @@ static void stage_inputs(kt_lane *lane, const ketla_matrix *a, batch_job *job) {
     kt_upload_packed(lane, &packing);
 }
 
+/* One thread block needs many sweeps for an eigenproblem near its limit. While such blocks are too
+ * few to fill the device, they are done sooner by single calls. */
+static bool has_few_slow_blocks(kt_lane *lane, const batch_job *job) {
+    int64_t slow = 0;
+    for (int64_t i = 0; i < job->batch->count && kt_ok(lane); i++) {
+        slow +=
+            !kt_is_empty(job->inputs[i]) && !kt_small_wins(lane, job->batch->kind, job->inputs[i]);
+    }
+    return job->batch->kind == KT_BLOCK_EIGH && slow <= 2 * kt_parallel_lanes(lane);
+}
+
 void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
                      const ketla_ragged_options *options, const kt_batch *batch,
                      ketla_report *report) {
@@ -190,14 +202,16 @@ void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
     kt_schedule schedule = {
         factor_singly, start_tasks, &job, kt_host_scratch(lane, batch->count, sizeof(kt_piece)), 0,
         false};
+    bool smallest_only = slots != NULL && has_few_slow_blocks(lane, &job);
     kt_progress(lane, "blocks", 0.0);
     for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
         const kt_batch_block *block = &batch->blocks[i];
         if (kt_block_order(block) == 0) {
             continue;
         }
-        if (slots != NULL &&
-            slots->takes(lane, batch->kind, batch->dtype, block->rows, block->cols)) {
+        if (slots != NULL && (smallest_only ? kt_small_wins(lane, batch->kind, job.inputs[i])
+                                            : slots->takes(lane, batch->kind, batch->dtype,
+                                                           block->rows, block->cols))) {
             add_task(&job, i);
         } else {
             schedule.pieces[schedule.count++] = piece_for(batch, i);

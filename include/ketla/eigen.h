@@ -16,8 +16,10 @@ enum {
 
 typedef struct ketla_eigh_options {
     int64_t size;
-    ketla_algorithm algorithm; /* auto, vendor or two_stage; the CPU has that for values alone */
-    ketla_triangle triangle;   /* the one that is read; the diagonal's imaginary parts are not */
+    /* auto, vendor, or a device's ragged, one_stage and two_stage; the CPU has the last for values
+     * alone. */
+    ketla_algorithm algorithm;
+    ketla_triangle triangle; /* the one that is read; the diagonal's imaginary parts are not */
     ketla_subset subset;
     /* Nonzero: all of a, the other triangle too, may be overwritten to save scratch, as two_stage
      * does with a matrix that is on a device. A refusal of the arguments, of NaN or Inf, or for

@@ -7,7 +7,7 @@
 
 typedef struct ketla_qr_options {
     int64_t size;
-    ketla_algorithm algorithm; /* auto, vendor, householder or cholesky */
+    ketla_algorithm algorithm; /* auto, vendor, householder, cholesky or ragged */
     int32_t reserved;
 } ketla_qr_options;
 #define KETLA_QR_OPTIONS_INIT                                                                      \

@@ -19,7 +19,9 @@ enum {
     KETLA_ALGORITHM_BISECTION = 9,   /* tridiagonal: Sturm counts, and inverse iteration */
     KETLA_ALGORITHM_DIVIDE = 10,     /* tridiagonal: divide and conquer */
     KETLA_ALGORITHM_TWO_STAGE = 11,  /* eigh: to a band, then to tridiagonal form */
-    KETLA_ALGORITHM_RAGGED = 12      /* batches: kernels for small blocks, auto for the others */
+    /* QR, eigh and SVD on a device: one kernel for a small matrix. A batch's others take auto. */
+    KETLA_ALGORITHM_RAGGED = 12,
+    KETLA_ALGORITHM_ONE_STAGE = 13 /* eigh on a device: to tridiagonal form in one kernel */
 };
 
 /* Written on success, and on KETLA_ERROR_CAPACITY. */

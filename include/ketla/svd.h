@@ -12,8 +12,8 @@
 
 typedef struct ketla_svd_options {
     int64_t size;
-    ketla_algorithm algorithm; /* auto, vendor, gram, bidiagonal, or (with max_rank) randomized */
-    /* The rest is for the randomized SVD. */
+    ketla_algorithm algorithm; /* auto, vendor, gram, bidiagonal, ragged, or randomized */
+    /* The rest is for the randomized SVD, which needs max_rank. */
     int32_t power_iterations; /* 0 means 2, and -1 none */
     int64_t oversampling;     /* columns sampled beyond max_rank; 0 means 10, and -1 none */
     uint64_t seed;

@@ -6,10 +6,11 @@ enum {
     PLAIN = 1 << KETLA_ALGORITHM_AUTO | 1 << KETLA_ALGORITHM_VENDOR,
     HOUSEHOLDER = 1 << KETLA_ALGORITHM_HOUSEHOLDER,
     CHOLESKY = 1 << KETLA_ALGORITHM_CHOLESKY,
-    EXACT_SVD = 1 << KETLA_ALGORITHM_GRAM | 1 << KETLA_ALGORITHM_BIDIAGONAL,
+    SMALL = 1 << KETLA_ALGORITHM_RAGGED,
+    EXACT_SVD = 1 << KETLA_ALGORITHM_GRAM | 1 << KETLA_ALGORITHM_BIDIAGONAL | SMALL,
     RANDOMIZED = 1 << KETLA_ALGORITHM_RANDOMIZED,
-    TWO_STAGE = 1 << KETLA_ALGORITHM_TWO_STAGE,
-    ALGORITHM_COUNT = KETLA_ALGORITHM_RAGGED + 1
+    OWN_EIGH = 1 << KETLA_ALGORITHM_ONE_STAGE | 1 << KETLA_ALGORITHM_TWO_STAGE | SMALL,
+    ALGORITHM_COUNT = KETLA_ALGORITHM_ONE_STAGE + 1
 };
 
 static const ketla_truncation KEEP_K = {sizeof KEEP_K, .max_rank = K};
@@ -122,9 +123,9 @@ static const operation operations[] = {
     {"norm", run_norm, {IN("a", M, N)}, 0, 0},
     {"gemm", run_gemm, {IN("a", M, N), IN("b", N, K), OUT("c", M, K)}, 0, 0},
     {"qr", run_qr, {IN("a", M, N), OUT("q", M, N), OUT("r", N, N)},
-     sizeof(ketla_qr_options), PLAIN | HOUSEHOLDER | CHOLESKY},
+     sizeof(ketla_qr_options), PLAIN | HOUSEHOLDER | CHOLESKY | SMALL},
     {"lq", run_lq, {IN("a", N, M), OUT("l", N, N), OUT("q", N, M)},
-     sizeof(ketla_qr_options), PLAIN | HOUSEHOLDER | CHOLESKY},
+     sizeof(ketla_qr_options), PLAIN | HOUSEHOLDER | CHOLESKY | SMALL},
     {"svd", run_svd, {IN("a", M, N), OUT("u", M, N), REAL_OUT("s", N), OUT("vh", N, N)},
      sizeof(ketla_svd_options), PLAIN | EXACT_SVD},
     {"svd", run_svd_values, {IN("a", N, M), REAL_OUT("s", N)},
@@ -135,12 +136,12 @@ static const operation operations[] = {
     {"polar", run_polar, {IN("a", M, N), OUT("u", M, N), OUT("p", N, N)},
      sizeof(ketla_svd_options), PLAIN | EXACT_SVD},
     {"eigh", run_eigh, {DEFINITE("a"), REAL_OUT("w", N), OUT("v", N, N)},
-     sizeof(ketla_eigh_options), PLAIN | TWO_STAGE},
+     sizeof(ketla_eigh_options), PLAIN | OWN_EIGH},
     {"eigh_truncated", run_eigh_truncated, {DEFINITE("a"), REAL_OUT("w", K), OUT("v", N, K)},
-     sizeof(ketla_eigh_options), PLAIN | TWO_STAGE},
+     sizeof(ketla_eigh_options), PLAIN | OWN_EIGH},
     {"eigh_generalized", run_eigh_generalized,
      {DEFINITE("a"), DEFINITE("b"), REAL_OUT("w", N), OUT("v", N, N)},
-     sizeof(ketla_eigh_options), PLAIN | TWO_STAGE},
+     sizeof(ketla_eigh_options), PLAIN | OWN_EIGH},
     {"eig", run_eig, {IN("a", N, N), COMPLEX_OUT("w", 1), COMPLEX_OUT("v", N)},
      sizeof(ketla_eig_options), PLAIN},
     {"cholesky", run_cholesky, {DEFINITE("a"), OUT("factor", N, N)},

@@ -159,8 +159,8 @@ TEST(an_output_that_overlaps_any_operand_is_refused) {
 
 TEST(an_algorithm_that_does_not_apply_is_refused) {
     for (call c = {0}; each_factorisation(&c, plain_setting(KETLA_F64), 0.1);) {
-        for (int algorithm = -1; algorithm <= KETLA_ALGORITHM_RAGGED + 1 && c.of->algorithms != 0;
-             algorithm++) {
+        for (int algorithm = -1;
+             algorithm <= KETLA_ALGORITHM_ONE_STAGE + 1 && c.of->algorithms != 0; algorithm++) {
             c.options.head.algorithm = algorithm;
             if (algorithm < 0 || (c.of->algorithms >> algorithm & 1U) == 0) {
                 CHECK_ERROR(run_call(&c), KETLA_ERROR_ARGUMENT, ketla_algorithm_name(algorithm));

@@ -3,11 +3,15 @@ target_link_libraries(ketla_eigen_checks PUBLIC ketla_dense_checks)
 # As in the support library, the reference arithmetic takes most of the time.
 target_compile_options(ketla_eigen_checks PRIVATE -O3)
 
-foreach(suite IN ITEMS eigen_kernels eigen_resources overwrite sturm tridiagonal tridiagonal_corpus
-                       tridiagonal_hard tridiagonal_refusals two_stage two_stage_hard)
+foreach(suite IN ITEMS eigen_kernels eigen_resources eigh_hard one_stage overwrite sturm tridiagonal
+                       tridiagonal_corpus tridiagonal_hard tridiagonal_refusals two_stage)
   ketla_add_suite(${suite} SOURCES test_${suite}.c LIBRARIES ketla_eigen_checks)
 endforeach()
 
 ketla_add_suite(eigen_recovery SOURCES test_eigen_recovery.c LIBRARIES ketla_eigen_checks
                 BACKENDS strict)
 ketla_add_suite(eigen_scale SOURCES test_eigen_scale.c LIBRARIES ketla_eigen_checks BACKENDS cuda)
+
+# With the shared memory of a small card, most columns stay in global memory.
+ketla_add_test(one_stage_small_card.cuda COMMAND test-one_stage cuda LABELS cuda
+               ENVIRONMENT KETLA_CUDA_SHARED_BYTES=49152)

@@ -9,6 +9,8 @@ static const question questions[] = {
     {KETLA_ALGORITHM_BISECTION, FEW_PAIRS},
     {KETLA_ALGORITHM_DIVIDE, .vectors = true},
     {KETLA_ALGORITHM_DIVIDE, FEW_PAIRS},
+    {.algorithm = KETLA_ALGORITHM_ONE_STAGE},
+    {KETLA_ALGORITHM_ONE_STAGE, .vectors = true},
     {.algorithm = KETLA_ALGORITHM_TWO_STAGE},
     {KETLA_ALGORITHM_TWO_STAGE, .vectors = true},
     {KETLA_ALGORITHM_TWO_STAGE, .overwrite = true},
@@ -17,7 +19,8 @@ static const question questions[] = {
 };
 
 static bool is_dense(const eigen_call *self) {
-    return self->asked.algorithm == KETLA_ALGORITHM_TWO_STAGE;
+    return self->asked.algorithm == KETLA_ALGORITHM_ONE_STAGE ||
+           self->asked.algorithm == KETLA_ALGORITHM_TWO_STAGE;
 }
 
 eigen_call repeat_of_eigen_call(const eigen_call *original) {

@@ -234,6 +234,9 @@ answer checked_hermitian(setting at, host_matrix a, host_matrix lambda, question
         count > 0) {
         check_two_stage_report(&result.report, asked.vectors);
     }
+    if (asked.algorithm == KETLA_ALGORITHM_ONE_STAGE && !asked.may_fall_back && count > 0) {
+        CHECK_EQUAL(result.report.fell_back != 0, suite_space() == KETLA_HOST);
+    }
     double norm = host_norm_max(lambda);
     host_set_block(result.values, 0, 0, kept_rows("w", fetch(w), count));
     check_values(at.dtype, n, result.values, host_block(lambda, first, 0, count, 1), norm);

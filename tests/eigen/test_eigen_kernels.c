@@ -38,11 +38,21 @@ TEST(both_stages_and_their_reversal_keep_the_bounds) {
     }
 }
 
+/* Three blocks of threads, with groups of columns that are not full. */
+TEST(the_one_stage_reduction_keeps_the_bounds) {
+    for (setting at = {0}; each_type(&at);) {
+        host_matrix lambda = even_values(67, -1, 2);
+        checked_hermitian(at, dense_with_eigenvalues(at.dtype, lambda), lambda,
+                          all_values(KETLA_ALGORITHM_ONE_STAGE));
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bisection_and_inverse_iteration_keep_the_bounds),
         cmocka_unit_test(divide_and_conquer_keeps_the_bounds),
         cmocka_unit_test(both_stages_and_their_reversal_keep_the_bounds),
+        cmocka_unit_test(the_one_stage_reduction_keeps_the_bounds),
     };
     return RUN_SUITE(argc, argv, tests);
 }

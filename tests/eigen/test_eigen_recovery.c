@@ -126,7 +126,8 @@ TEST(inverse_iteration_that_stalls_falls_back_to_divide) {
 TEST(a_call_fails_cleanly_when_no_solver_converges) {
     for (eigen_call call = {0}; each_eigen_call(&call, plain_setting(KETLA_C64), 30);) {
         eigen_call again = repeat_of_eigen_call(&call);
-        inject(BOTH_DIVERGE | STRICT_SHIFTED_SOLVE_STALLS);
+        inject(BOTH_DIVERGE | STRICT_SHIFTED_SOLVE_STALLS | STRICT_FIRST_EIGH_DIVERGES |
+               STRICT_SECOND_EIGH_DIVERGES);
         bool iterates = call.asked.vectors;
         CHECK_ERROR(run_eigen_call(&call), iterates ? KETLA_ERROR_NO_CONVERGENCE : KETLA_OK,
                     iterates ? "converge" : "");

@@ -16,8 +16,7 @@ typedef struct band_matrix {
 
 #define ENTRY(a, i, j) ((a).entries[(i) + (j) * (a).step])
 
-/* A dense copy in host workspace; its data is null if there is none. */
-static ketla_matrix widened(kt_lane *inner, ketla_matrix a) {
+ketla_matrix strict_widened(kt_lane *inner, ketla_matrix a) {
     void *data = inner->workspace(inner, KETLA_HOST, kt_bytes(KETLA_C128, a.rows, a.cols));
     ketla_matrix copy = ketla_col_major(KETLA_C128, data, a.rows, a.cols);
     if (data != NULL) {
@@ -26,7 +25,7 @@ static ketla_matrix widened(kt_lane *inner, ketla_matrix a) {
     return copy;
 }
 
-static void narrow(kt_lane *inner, ketla_matrix copy, ketla_matrix a) {
+void strict_narrow(kt_lane *inner, ketla_matrix copy, ketla_matrix a) {
     kt_cpu_backend.elements->copy(inner, KT_ALL, 1,
                                   ketla_dtype_is_complex(a.dtype) ? copy : kt_real_parts(copy), a);
 }
@@ -136,8 +135,8 @@ void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
     bool keeps = reflectors.cols > 0;
     reflectors = keeps ? usable_sweeps(reflectors, n, b, first, end) : reflectors;
     kt_lane *inner = strict_begin(lane);
-    ketla_matrix copy = widened(inner, band);
-    double complex *kept = keeps ? widened(inner, reflectors).data : NULL;
+    ketla_matrix copy = strict_widened(inner, band);
+    double complex *kept = keeps ? strict_widened(inner, reflectors).data : NULL;
     if (copy.data == NULL || (keeps && kept == NULL)) {
         return;
     }
@@ -150,9 +149,9 @@ void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
             chase_step(a, kt_max(sweep, top - b), top, keeps ? kept + offset : dropped);
         }
     }
-    narrow(inner, copy, band);
+    strict_narrow(inner, copy, band);
     if (keeps) {
-        narrow(inner, ketla_vector(KETLA_C128, kept, reflectors.rows), reflectors);
+        strict_narrow(inner, ketla_vector(KETLA_C128, kept, reflectors.rows), reflectors);
     }
 }
 
@@ -164,8 +163,9 @@ void strict_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, i
     EXPECT(first >= 0 && first < end && end <= n - 2);
     z = ketla_transpose(USABLE(STRICT_PLAIN, ketla_transpose(z)));
     kt_lane *inner = strict_begin(lane);
-    const double complex *kept = widened(inner, usable_sweeps(reflectors, n, b, first, end)).data;
-    ketla_matrix copy = widened(inner, z);
+    const double complex *kept =
+        strict_widened(inner, usable_sweeps(reflectors, n, b, first, end)).data;
+    ketla_matrix copy = strict_widened(inner, z);
     if (kept == NULL || copy.data == NULL) {
         return;
     }
@@ -178,5 +178,5 @@ void strict_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, i
             }
         }
     }
-    narrow(inner, copy, z);
+    strict_narrow(inner, copy, z);
 }

@@ -17,7 +17,8 @@ enum {
     STRICT_VENDOR_PRODUCT_REFUSES = 256,
     STRICT_FIRST_DIVIDE_DIVERGES = 512,
     STRICT_SECOND_DIVIDE_DIVERGES = 1024,
-    STRICT_SHIFTED_SOLVE_STALLS = 2048 /* gives ones, which are no eigenvectors */
+    STRICT_SHIFTED_SOLVE_STALLS = 2048, /* gives ones, which are no eigenvectors */
+    STRICT_REDUCTION_DECLINES = 4096
 };
 
 typedef struct strict_settings {

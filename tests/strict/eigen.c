@@ -92,6 +92,7 @@ const kt_eigen_table strict_eigen = {
     .divide = divide,
     .divide_workspace = divide_workspace,
     .solve_shifted = solve_shifted,
+    .reflect_hermitian = strict_reflect_hermitian,
     .chase = strict_chase,
     .apply_chase = strict_apply_chase,
 };

@@ -13,7 +13,7 @@ typedef struct strict_lane {
 } strict_lane;
 
 /* Thresholds so low that `auto` takes the fast paths on small input, and the vendor's sparse
- * product has to be split. Those of the two-stage eigh are left off, or the vendor's would go
+ * product has to be split. Those of our own eigensolvers are left off, or the vendor's would go
  * untested. */
 static strict_controls controls = {.settings.tuning = {
                                        .cholesky_qr_min_cols = 4,

@@ -16,7 +16,11 @@ extern const kt_factor_table strict_factors;
 extern const kt_eigen_table strict_eigen;
 extern const kt_sparse_table strict_sparse;
 
-/* The two slots that the CPU backend does not have. */
+/* The slots that the CPU backend does not have. They work on dense c128 copies in host workspace,
+ * whose data is null if there is none. */
+ketla_matrix strict_widened(kt_lane *inner, ketla_matrix a);
+void strict_narrow(kt_lane *inner, ketla_matrix copy, ketla_matrix a);
+bool strict_reflect_hermitian(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t);
 void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
                   ketla_matrix reflectors);
 void strict_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,

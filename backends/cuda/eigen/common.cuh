@@ -28,6 +28,25 @@ __device__ inline bool is_negligible(double square) {
     return square <= 0x1p-900;
 }
 
+// LAPACK's larfg: v is `scale` times the tail, and the head is real but for a negligible part.
+template <typename V>
+struct Reflector {
+    V head, tau, scale;
+
+    __device__ Reflector(V alpha, typename V::Real tail) : head(alpha), tau(), scale() {
+        if (!is_negligible(tail + alpha.number().im * alpha.number().im)) {
+            auto beta = -copysign(sqrt(alpha.square() + tail), alpha.part[0]);
+            head = V::from({beta, 0});
+            V difference = alpha - head;
+            auto square = difference.square();
+            tau = difference.map([=](auto part) { return -part / beta; });
+            scale = V::parts == 1
+                        ? V::from({1 / difference.part[0], 0})
+                        : difference.conjugate().map([=](auto part) { return part / square; });
+        }
+    }
+};
+
 // The steps of a sweep of the chase, each with a reflector I - u u^H.
 __host__ __device__ inline int64_t steps_of_sweep(int64_t order, int64_t sweep) {
     return divide_up(order - 1 - sweep, band_width);

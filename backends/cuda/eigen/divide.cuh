@@ -27,7 +27,7 @@ struct NodeCounts {
 struct Level {
     int64_t order;
     int depth;
-    NodeCounts *counts;
+    NodeCounts *counts; // after those of the level above
     Rotation *rotations;
     // For the poles that do not deflate, ascending, and for the root above each.
     int *slots;

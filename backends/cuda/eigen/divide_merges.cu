@@ -6,6 +6,8 @@ namespace ketla {
 
 constexpr int warps_per_block = block_threads / warp_threads;
 
+constexpr int subtree_levels = 5, subtree_warps = 24;
+
 // Of a matrix whose largest entry is about 1.
 constexpr double deflation_tolerance = DBL_EPSILON;
 
@@ -88,7 +90,7 @@ __device__ void deflate(const Merge &job, int64_t node) {
             job.kept[place] = open.pair;
         }
     };
-    Candidate ahead = job.candidates[start < end ? start : 0];
+    Candidate ahead = start < end ? job.candidates[start] : open;
     for (int64_t i = start; i < end; i++) {
         Candidate next = ahead;
         ahead = job.candidates[min(i + 1, end - 1)];
@@ -166,11 +168,11 @@ __device__ void finish_root(const Merge &job, Place at) {
     }
 }
 
+// A warp for every `step`th root from `own`, where there is one.
 template <void (*Step)(const Merge &, Place)>
-__global__ void __launch_bounds__(block_threads) warps_kernel(Merge job) {
+__device__ void for_roots(const Merge &job, int64_t own, int64_t end, int64_t step) {
     const Level &level = job.level;
-    for (int64_t own = int64_t{blockIdx.x} * warps_per_block + threadIdx.x / warp_threads;
-         own < level.order; own += int64_t{gridDim.x} * warps_per_block) {
+    for (own += threadIdx.x / warp_threads; own < end; own += step) {
         int64_t node = level.node_of(own);
         Place at = {node, level.start(node), own, level.counts[node].kept,
                     static_cast<int>(threadIdx.x % warp_threads)};
@@ -180,11 +182,42 @@ __global__ void __launch_bounds__(block_threads) warps_kernel(Merge job) {
     }
 }
 
-static Level make_level(kt_lane *lane, int64_t order, int depth) {
+template <void (*Step)(const Merge &, Place)>
+__global__ void __launch_bounds__(block_threads) warps_kernel(Merge job) {
+    for_roots<Step>(job, int64_t{blockIdx.x} * warps_per_block, job.level.order,
+                    int64_t{gridDim.x} * warps_per_block);
+}
+
+// All the merges within each node at depth `top`, which spares five launches for each level.
+__global__ void __launch_bounds__(subtree_warps *warp_threads)
+    subtrees_kernel(Merge job, const __grid_constant__ Merges merges, int top) {
+    for (int64_t tree = blockIdx.x; tree < merges.levels[top].nodes(); tree += gridDim.x) {
+        int64_t start = merges.levels[top].start(tree), end = merges.levels[top].start(tree + 1);
+        for (int depth = merges.depths - 1; depth >= top; depth--) {
+            job.level = merges.levels[depth];
+            if (start + threadIdx.x < end) {
+                list_candidate(job, start + threadIdx.x);
+            }
+            __syncthreads();
+            if (threadIdx.x < 1U << (depth - top)) {
+                deflate(job, (tree << (depth - top)) + threadIdx.x);
+            }
+            __syncthreads();
+            for_roots<find_root>(job, start, end, subtree_warps);
+            __syncthreads();
+            for_roots<correct_weight>(job, start, end, subtree_warps);
+            __syncthreads();
+            for_roots<finish_root>(job, start, end, subtree_warps);
+            __syncthreads();
+        }
+    }
+}
+
+static Level make_level(kt_lane *lane, int64_t order, int depth, NodeCounts *counts) {
     double *numbers = take<double>(lane, 5 * order);
     return {order,
             depth,
-            take<NodeCounts>(lane, int64_t{1} << depth),
+            counts + (int64_t{1} << depth) - 1,
             take<Rotation>(lane, order),
             take<int>(lane, order),
             numbers,
@@ -226,17 +259,24 @@ Merges merge_all(kt_lane *lane, Tridiagonal t, double *w) {
                  take<Pair>(lane, order),
                  take_zeros<Candidate>(lane, order),
                  take<Pair>(lane, order)};
+    NodeCounts *counts = take<NodeCounts>(lane, int64_t{1} << merges.depths);
     Pair *pairs = job.pairs;
     // Each coupling e is torn out as |e| (1, sign e) (1, sign e)^T.
     for_each(lane, order, [=] __device__(int64_t i) {
         pairs[i] = {t.d[i] - (fabs(t.e[i]) + (i > 0 ? fabs(t.e[i - 1]) : 0)), 1, 1};
     });
-    for (int depth = merges.depths - 1; depth >= 0; depth--) {
-        job.level = merges.levels[depth] = make_level(lane, order, depth);
+    for (int depth = 0; depth < merges.depths; depth++) {
+        merges.levels[depth] = make_level(lane, order, depth, counts);
+    }
+    int lowest = static_cast<int>(kt_max(merges.depths - subtree_levels, 0));
+    launch(lane, subtrees_kernel, merges.levels[lowest].nodes(), subtree_warps * warp_threads, job,
+           merges, lowest);
+    for (int depth = lowest - 1; depth >= 0; depth--) {
+        job.level = merges.levels[depth];
         merge_level(lane, job);
     }
     int *sorted_slots = merges.sorted_slots, *top_roots = merges.top_roots;
-    Level top = job.level;
+    Level top = merges.levels[0];
     for_each(lane, order, [=] __device__(int64_t i) {
         int64_t rank = rank_among(pairs, 0, order, i);
         w[rank] = pairs[i].value;

@@ -133,23 +133,18 @@ static int64_t largest_node(const Level &level) {
     return divide_up(level.order, level.nodes());
 }
 
-// For the levels with large nodes: node j of a level is at its number of nodes plus j.
+// Of the levels that multiply by large nodes, and those above them.
 static const NodeCounts *fetch_counts(kt_lane *lane, const Merges &merges) {
-    int64_t most = 4 * merges.levels[0].order / largest_small_node;
-    auto *counts =
-        static_cast<NodeCounts *>(lane->workspace(lane, KETLA_HOST, most * sizeof(NodeCounts)));
-    for (int depth = 1;
-         depth < merges.depths && largest_node(merges.levels[depth]) > largest_small_node &&
-         lane->status == KETLA_OK;
-         depth++) {
-        const Level &level = merges.levels[depth];
-        cuda_check(lane, "a copy to the host",
-                   cudaMemcpyAsync(counts + level.nodes(), level.counts,
-                                   level.nodes() * sizeof *counts, cudaMemcpyDeviceToHost,
-                                   stream_of(lane)));
+    int depth = 1;
+    while (depth < merges.depths && largest_node(merges.levels[depth]) > largest_small_node) {
+        depth++;
     }
-    cuda_check(lane, "work on the stream", cudaStreamSynchronize(stream_of(lane)));
-    return counts;
+    int64_t bytes = ((int64_t{1} << depth) - 1) * sizeof(NodeCounts);
+    void *counts = lane->workspace(lane, KETLA_HOST, bytes);
+    if (depth > 1) {
+        cuda_copy_bytes(lane, KETLA_HOST, counts, merges.levels[0].counts, bytes);
+    }
+    return static_cast<NodeCounts *>(counts);
 }
 
 template <typename Real>
@@ -163,7 +158,7 @@ void apply_level(kt_lane *lane, const Level &level, const NodeCounts *counts, in
         return;
     }
     for (int64_t node = 0; node < level.nodes() && lane->status == KETLA_OK; node++) {
-        apply_large_node(lane, level, level.start(node), counts[level.nodes() + node].kept,
+        apply_large_node(lane, level, level.start(node), counts[level.nodes() - 1 + node].kept,
                          most_rows, y);
     }
 }

@@ -34,25 +34,6 @@ __device__ V sum_over_warps(V value, V (&partial)[warps][band_width]) {
     return sum;
 }
 
-// LAPACK's larfg: v is `scale` times the tail.
-template <typename V>
-struct Reflector {
-    V head, tau, scale;
-
-    __device__ Reflector(V alpha, typename V::Real tail) : head(alpha), tau(), scale() {
-        if (!is_negligible(tail)) {
-            auto beta = -copysign(sqrt(alpha.square() + tail), alpha.part[0]);
-            head = V::from({beta, 0});
-            V difference = alpha - head;
-            auto square = difference.square();
-            tau = difference.map([=](auto part) { return -part / beta; });
-            scale = V::parts == 1
-                        ? V::from({1 / difference.part[0], 0})
-                        : difference.conjugate().map([=](auto part) { return part / square; });
-        }
-    }
-};
-
 // LAPACK's larft, by one warp with a lane for each row. products[j] has v_j^H v_c for c < j, and
 // then tau_j; it is overwritten by column j of T.
 template <typename V>
@@ -162,7 +143,6 @@ template <typename V>
 bool reflect_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
                    ketla_matrix t) {
     Grid grid = divide_up(panel.rows, warps * rows_per_warp<V>);
-    grid.cooperative = true;
     int per_processor = 0;
     cuda_check(lane, "an occupancy query",
                cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, panel_kernel<V>,
@@ -181,13 +161,7 @@ bool reflect_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_ma
                     kt_leading(t),
                     static_cast<int>(tau.rows),
                     take<V>(lane, 2 * (grid.tiles + 1) * band_width)};
-    cudaError_t result = try_launch(lane, panel_kernel<V>, grid, block_threads, job);
-    // The stream may have only part of the device, or the device no such launch.
-    if (result == cudaErrorCooperativeLaunchTooLarge || result == cudaErrorNotSupported) {
-        cudaGetLastError();
-        return false;
-    }
-    return cuda_check(lane, "a kernel launch", result);
+    return launch_together(lane, panel_kernel<V>, grid, block_threads, job);
 }
 
 } // namespace

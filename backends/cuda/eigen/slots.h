@@ -19,6 +19,7 @@ bool cuda_divide(kt_lane *lane, kt_routine routine, ketla_matrix t, ketla_matrix
                  ketla_matrix z);
 int64_t cuda_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors);
 void cuda_solve_shifted(kt_lane *lane, ketla_matrix t, ketla_matrix shifts, ketla_matrix x);
+bool cuda_reflect_hermitian(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t);
 void cuda_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
                 ketla_matrix reflectors);
 void cuda_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,

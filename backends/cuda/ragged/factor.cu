@@ -73,9 +73,7 @@ void factor(kt_lane *lane, kt_block_kind kind, const kt_block_task *given, int64
     auto kernel = kind == KT_BLOCK_QR     ? factor_kernel<V, KT_BLOCK_QR>
                   : kind == KT_BLOCK_EIGH ? factor_kernel<V, KT_BLOCK_EIGH>
                                           : factor_kernel<V, KT_BLOCK_SVD>;
-    cuda_check(lane, "cudaFuncSetAttribute",
-               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(cuda_shared_bytes(lane) - static_bytes)));
+    allow_shared_memory(lane, kernel, static_bytes);
     for (int64_t first = 0, end = 0; first < count; first = end) {
         int64_t bytes = bytes_of(tasks[first]);
         const SizeClass *size = size_classes;

@@ -13,15 +13,10 @@ T *take_on_host(kt_lane *lane, int64_t count) {
     return static_cast<T *>(lane->workspace(lane, KETLA_HOST, kt_size_product(count, sizeof(T))));
 }
 
-// Host workspace is pageable, so the runtime is done with it when the copy has been queued.
 template <typename T>
 const T *upload(kt_lane *lane, const T *list, int64_t count) {
     T *copy = take<T>(lane, count);
-    if (copy != nullptr && count > 0) {
-        cuda_check(lane, "a copy to the device",
-                   cudaMemcpyAsync(copy, list, count * sizeof(T), cudaMemcpyHostToDevice,
-                                   stream_of(lane)));
-    }
+    cuda_copy_bytes(lane, KETLA_DEVICE, copy, list, count * sizeof(T));
     return copy;
 }
 

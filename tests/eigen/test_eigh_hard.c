@@ -1,4 +1,4 @@
-/* The two-stage eigh on matrices whose reflectors vanish, and on clusters and extreme entries. */
+/* Our own reductions on matrices whose reflectors vanish, and on clusters and extreme entries. */
 #include "tests/eigen/checked.h"
 
 /* More than two of CUDA's bands. */
@@ -10,7 +10,10 @@ static void check_each_way(setting at, const char *name, host_matrix a) {
     question asked = all_values(KETLA_ALGORITHM_TWO_STAGE);
     asked.triangle = at.step % 2 == 0 ? KETLA_LOWER : KETLA_UPPER;
     if (suite_space() == KETLA_DEVICE) {
-        asked.vectors = true;
+        question direct = asked;
+        direct.algorithm = KETLA_ALGORITHM_ONE_STAGE;
+        direct.vectors = asked.vectors = true;
+        checked_hermitian(at, a, lambda, direct);
         checked_hermitian(at, a, lambda, asked);
         asked = by_index(asked, 1, 3);
     }

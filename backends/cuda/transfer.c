@@ -1,0 +1,100 @@
+/* Copies between the host and the device. Small ones go through page-locked memory of the lane's
+ * own: an upload then need not wait, and a download does not wait inside the driver, where it would
+ * hold up the launches of other threads. */
+#include <limits.h>
+#include <string.h>
+
+#include "backends/cuda/lane.h"
+
+enum { MAIL_ALIGNMENT = 256 };
+
+static size_t pitch(ketla_matrix a) {
+    return (size_t)kt_bytes(a.dtype, a.cols > 1 ? a.col_stride : a.rows, 1);
+}
+
+static cudaError_t queue_transfer(cudaStream_t stream, ketla_matrix source, ketla_matrix target) {
+    enum cudaMemcpyKind kind =
+        source.space == KETLA_HOST ? cudaMemcpyHostToDevice : cudaMemcpyDeviceToHost;
+    size_t width = (size_t)kt_bytes(source.dtype, source.rows, 1);
+    if (pitch(source) == width && pitch(target) == width) {
+        return cudaMemcpyAsync(target.data, source.data, width * (size_t)source.cols, kind, stream);
+    }
+    if (pitch(source) <= INT_MAX && pitch(target) <= INT_MAX) {
+        return cudaMemcpy2DAsync(target.data, pitch(target), source.data, pitch(source), width,
+                                 (size_t)source.cols, kind, stream);
+    }
+    cudaError_t result = cudaSuccess;
+    for (int64_t j = 0; j < source.cols && result == cudaSuccess; j++) {
+        result = cudaMemcpyAsync(kt_columns(target, j, 1).data, kt_columns(source, j, 1).data,
+                                 width, kind, stream);
+    }
+    return result;
+}
+
+void cuda_wait(kt_lane *lane) {
+    cuda_check(lane, "work on the stream", cudaStreamSynchronize(lane->stream));
+    cuda_state(lane)->mail_bytes = 0;
+}
+
+/* Room for a copy of a, which is not used again before the next wait. */
+static ketla_matrix take_mail(kt_lane *lane, ketla_matrix a) {
+    cuda_lane *state = cuda_state(lane);
+    int64_t bytes = kt_bytes(a.dtype, a.rows, a.cols);
+    if (state->mail_bytes + bytes > CUDA_MAILBOX_BYTES) {
+        cuda_wait(lane);
+    }
+    char *start = (char *)state->mailbox + state->mail_bytes;
+    state->mail_bytes += (bytes + MAIL_ALIGNMENT - 1) / MAIL_ALIGNMENT * MAIL_ALIGNMENT;
+    return ketla_col_major(a.dtype, start, a.rows, a.cols);
+}
+
+static void copy_on_host(ketla_matrix source, ketla_matrix target) {
+    for (int64_t j = 0; j < source.cols; j++) {
+        memcpy(kt_columns(target, j, 1).data, kt_columns(source, j, 1).data,
+               (size_t)kt_bytes(source.dtype, source.rows, 1));
+    }
+}
+
+static bool queue(kt_lane *lane, ketla_matrix source, ketla_matrix target) {
+    return cuda_check(lane, "a copy between host and device",
+                      queue_transfer(lane->stream, source, target));
+}
+
+/* The caller's own page-locked memory may still be written by work on the stream. */
+static bool is_pageable(kt_lane *lane, const void *address) {
+    struct cudaPointerAttributes attributes;
+    return cuda_check(lane, "cudaPointerGetAttributes",
+                      cudaPointerGetAttributes(&attributes, address)) &&
+           attributes.type == cudaMemoryTypeUnregistered;
+}
+
+void cuda_transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target) {
+    bool small = kt_bytes(source.dtype, source.rows, source.cols) <= CUDA_MAILBOX_BYTES / 2;
+    if (small && source.space != KETLA_HOST) {
+        ketla_matrix mail = take_mail(lane, target);
+        queue(lane, source, mail);
+        cuda_wait(lane);
+        if (lane->status == KETLA_OK) {
+            copy_on_host(mail, target);
+        }
+    } else if (small && is_pageable(lane, source.data)) {
+        ketla_matrix mail = take_mail(lane, source);
+        copy_on_host(source, mail);
+        queue(lane, mail, target);
+    } else {
+        cuda_wait(lane);
+        queue(lane, source, target);
+        cuda_wait(lane);
+    }
+}
+
+bool cuda_copy_bytes(kt_lane *lane, ketla_space to, void *target, const void *source,
+                     int64_t bytes) {
+    ketla_matrix from = ketla_vector(KETLA_F32, source, bytes / ketla_dtype_size(KETLA_F32));
+    ketla_matrix into = ketla_vector(KETLA_F32, target, from.rows);
+    (to == KETLA_DEVICE ? &into : &from)->space = KETLA_DEVICE;
+    if (lane->status == KETLA_OK && bytes > 0) {
+        cuda_transfer(lane, from, into);
+    }
+    return lane->status == KETLA_OK;
+}
