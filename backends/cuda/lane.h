@@ -10,7 +10,7 @@
 #include "backends/cuda/kernels.h"
 #include "backends/cuda/pool.h"
 
-enum { CUDA_MAILBOX_BYTES = 1 << 20 };
+enum { CUDA_MAILBOX_BYTES = 1 << 20, CUDA_KNOWN_PAGES = 16 };
 
 typedef struct cuda_lane {
     int device;
@@ -20,6 +20,7 @@ typedef struct cuda_lane {
     void *mailbox;      /* page-locked, of CUDA_MAILBOX_BYTES */
     int64_t mail_bytes; /* how much of it queued copies may be using */
     cuda_pool *pool;    /* null if memory cannot be allocated in stream order */
+    uintptr_t device_pages[CUDA_KNOWN_PAGES]; /* that this call has checked, each plus 1 */
     int shared_bytes, processors;
     cudaEvent_t event;
     cublasHandle_t blas;

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "backends/cuda/eigen/slots.h"
 #include "backends/cuda/lane.h"
@@ -58,6 +59,7 @@ int64_t cuda_processors(const kt_lane *lane) {
 
 static void enter(kt_lane *lane) {
     cuda_lane *state = cuda_state(lane);
+    memset(state->device_pages, 0, sizeof state->device_pages);
     state->entered = !forked && cuda_push_context(state->context);
     if (forked) {
         lane->fail(lane, KETLA_ERROR_UNAVAILABLE,

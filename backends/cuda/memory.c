@@ -1,6 +1,8 @@
 /* Device memory. */
 #include "backends/cuda/lane.h"
 
+enum { DEVICE_PAGE_BYTES = 2 << 20 };
+
 /* In stream order where the device allows, since cudaFree() waits for the whole device. */
 static void *allocate(kt_lane *lane, int64_t bytes) {
     void *memory = NULL;
@@ -38,15 +40,23 @@ static void trim(kt_lane *lane) {
     }
 }
 
-/* A kernel that touches a host address ruins the CUDA context for the whole process. */
+/* A kernel that touches a host address ruins the CUDA context for the whole process. The blocks of
+ * a batch lie close together, and no large page is part device memory and part something else. */
 static bool resides(kt_lane *lane, const void *address, ketla_space space) {
+    uintptr_t page = (uintptr_t)address / DEVICE_PAGE_BYTES + 1;
+    uintptr_t *known = &cuda_state(lane)->device_pages[page % CUDA_KNOWN_PAGES];
     struct cudaPointerAttributes attributes;
+    if (*known == page && space == KETLA_DEVICE) {
+        return true;
+    }
     if (!cuda_check(lane, "cudaPointerGetAttributes",
                     cudaPointerGetAttributes(&attributes, address))) {
         return false;
     }
     if (attributes.type == cudaMemoryTypeDevice) {
-        return space == KETLA_DEVICE && attributes.device == cuda_state(lane)->device;
+        bool ours = attributes.device == cuda_state(lane)->device;
+        *known = ours ? page : *known;
+        return space == KETLA_DEVICE && ours;
     }
     return space == KETLA_HOST ||
            (attributes.type != cudaMemoryTypeUnregistered && attributes.devicePointer == address);

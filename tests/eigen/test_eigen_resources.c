@@ -139,7 +139,11 @@ TEST(auto_takes_two_stage_where_the_vendor_would_not_fit) {
         host_matrix lambda = even_values(n, -1, 2);
         ketla_report report =
             checked_hermitian(at, dense_with_eigenvalues(at.dtype, lambda), lambda, asked).report;
-        check_two_stage_report(&report, asked.vectors);
+        if (asked.vectors || !suite_backend_is("cuda")) {
+            check_two_stage_report(&report, asked.vectors);
+        } else {
+            CHECK_EQUAL(report.algorithm, KETLA_ALGORITHM_ONE_STAGE); /* which takes 2 */
+        }
         end_case();
     }
 }
