@@ -90,6 +90,10 @@ typedef struct kt_lane_table {
     void (*wait)(kt_lane *lane);
     /* Orders the lane's later work after all that is queued on `leader`, without a host wait. */
     void (*follow)(kt_lane *lane, kt_lane *leader);
+    /* Runs work(job, i) for each i below `count` on the backend's own threads, 0 on the caller's.
+     */
+    void (*run_on_team)(kt_lane *lane, int32_t count, void (*work)(void *job, int32_t i),
+                        void *job);
 } kt_lane_table;
 
 typedef struct kt_memory_table {

@@ -36,6 +36,14 @@ void kt_wait(kt_lane *lane) {
     }
 }
 
+bool kt_run_on_team(kt_lane *lane, int32_t count, void (*work)(void *job, int32_t i), void *job) {
+    const kt_lane_table *lanes = kt_table(lane)->lanes;
+    if (lanes->run_on_team != NULL) {
+        lanes->run_on_team(lane, count, work, job);
+    }
+    return lanes->run_on_team != NULL;
+}
+
 ketla_matrix kt_allocate(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols) {
     ketla_matrix a = ketla_col_major(dtype, NULL, rows, cols);
     a.space = kt_device_of(lane)->space;
@@ -162,8 +170,12 @@ void kt_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a) {
     kt_scratch_release(lane, mark);
 }
 
+bool kt_suits_blas(ketla_matrix a) {
+    return kt_is_blas_operand(a) && is_aligned(a);
+}
+
 ketla_matrix kt_as_blas_operand(kt_lane *lane, ketla_matrix a) {
-    return kt_is_blas_operand(a) && is_aligned(a) ? a : kt_make_ready(lane, a);
+    return kt_suits_blas(a) ? a : kt_make_ready(lane, a);
 }
 
 static ketla_scalar conjugate(ketla_scalar value) {

@@ -17,6 +17,9 @@
 
 void kt_wait(kt_lane *lane);
 
+/* Gives false if the backend has no threads of its own. */
+bool kt_run_on_team(kt_lane *lane, int32_t count, void (*work)(void *job, int32_t i), void *job);
+
 /* A plain matrix that outlives the call, and its release, also on a lane that has failed. */
 ketla_matrix kt_allocate(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 void kt_deallocate(kt_lane *lane, ketla_matrix a);
@@ -34,7 +37,8 @@ bool kt_is_ready(ketla_matrix a);
 /* a itself if it is ready, else a plain copy in scratch. */
 ketla_matrix kt_make_ready(kt_lane *lane, ketla_matrix a);
 
-/* The same for what GEMM takes. */
+/* The same two for what GEMM takes. */
+bool kt_suits_blas(ketla_matrix a);
 ketla_matrix kt_as_blas_operand(kt_lane *lane, ketla_matrix a);
 
 /* Any views. */

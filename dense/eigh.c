@@ -141,23 +141,37 @@ static void run_job(kt_lane *lane, const eigh_job *job, ketla_report *report) {
     }
 }
 
-void kt_single_eigh(kt_lane *lane, ketla_algorithm algorithm, ketla_triangle triangle,
+void kt_single_eigh(kt_lane *lane, ketla_algorithm algorithm, bool vectors, ketla_triangle triangle,
                     ketla_matrix a, ketla_matrix w, ketla_matrix v, ketla_report *report) {
     eigh_job job = {.a = &a,
                     .w = &w,
-                    .v = &v,
+                    .v = vectors ? &v : NULL,
                     .options = {.algorithm = algorithm, .triangle = triangle},
                     .capacity = a.rows};
     run_job(lane, &job, report);
 }
 
+static void check_and_run(kt_lane *lane, eigh_job *job, const ketla_eigh_options *options,
+                          ketla_report *report) {
+    if (check_job(lane, options, job) && kt_progress(lane, "eigh", 0.0)) {
+        run_job(lane, job, report);
+        kt_progress(lane, "eigh", 1.0);
+    }
+}
+
+void kt_checked_eigh(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *truncation,
+                     const ketla_matrix *w, const ketla_matrix *v,
+                     const ketla_eigh_options *options, ketla_report *report) {
+    eigh_job job = {.a = a, .w = w, .v = v, .truncated = truncation != NULL};
+    kt_read_truncation(lane, truncation, &job.rule);
+    check_and_run(lane, &job, options, report);
+}
+
 static ketla_status finish_call(kt_lane *lane, eigh_job *job, const ketla_eigh_options *options,
                                 ketla_report *report) {
     ketla_report result = {.algorithm = KETLA_ALGORITHM_VENDOR};
-    if (kt_check_struct(lane, "report", report) && check_job(lane, options, job) &&
-        kt_progress(lane, "eigh", 0.0)) {
-        run_job(lane, job, &result);
-        kt_progress(lane, "eigh", 1.0);
+    if (kt_check_struct(lane, "report", report)) {
+        check_and_run(lane, job, options, &result);
     }
     return kt_call_end_reporting(lane, &result, report);
 }

@@ -166,28 +166,35 @@ static void factorize(kt_lane *lane, bool lq, ketla_algorithm algorithm, const k
     kt_progress(lane, "qr", 1.0);
 }
 
-void kt_single_qr(kt_lane *lane, bool lq, ketla_algorithm algorithm, ketla_matrix a, ketla_matrix q,
-                  ketla_matrix r, ketla_report *report) {
+void kt_single_qr(kt_lane *lane, bool lq, ketla_algorithm algorithm, bool vectors, ketla_matrix a,
+                  ketla_matrix q, ketla_matrix r, ketla_report *report) {
     q = oriented(q, lq);
     r = oriented(r, lq);
-    factorize(lane, lq, algorithm, &a, &q, &r, report);
+    factorize(lane, lq, algorithm, &a, vectors ? &q : NULL, &r, report);
 }
 
-static ketla_status qr_or_lq(kt_lane *lane, bool lq, const ketla_matrix *a, const ketla_matrix *q,
-                             const ketla_matrix *r, const ketla_qr_options *given,
-                             ketla_report *report) {
-    if (lane == NULL) {
-        return KETLA_ERROR_ARGUMENT;
-    }
+void kt_checked_qr(kt_lane *lane, bool lq, const ketla_matrix *a, const ketla_matrix *q,
+                   const ketla_matrix *r, const ketla_qr_options *given, ketla_report *report) {
     ketla_qr_options options;
-    ketla_report result = {0};
     if (kt_read_struct(lane, "options", given, &options, sizeof options) &&
         kt_check_range(lane, "reserved", options.reserved, 0, 0) &&
         kt_check_algorithm(lane, options.algorithm,
                            1U << KETLA_ALGORITHM_HOUSEHOLDER | 1U << KETLA_ALGORITHM_CHOLESKY |
                                1U << KETLA_ALGORITHM_RAGGED) &&
-        kt_check_struct(lane, "report", report) && check_factors(lane, lq, a, q, r, &result.rank)) {
-        factorize(lane, lq, options.algorithm, a, q, r, &result);
+        check_factors(lane, lq, a, q, r, &report->rank)) {
+        factorize(lane, lq, options.algorithm, a, q, r, report);
+    }
+}
+
+static ketla_status qr_or_lq(kt_lane *lane, bool lq, const ketla_matrix *a, const ketla_matrix *q,
+                             const ketla_matrix *r, const ketla_qr_options *options,
+                             ketla_report *report) {
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    ketla_report result = {0};
+    if (kt_check_struct(lane, "report", report)) {
+        kt_checked_qr(lane, lq, a, q, r, options, &result);
     }
     return kt_call_end_reporting(lane, &result, report);
 }

@@ -15,9 +15,8 @@ typedef struct svd_outputs {
 } svd_outputs;
 
 static bool check_operands(kt_lane *lane, const ketla_matrix *a, svd_outputs out,
-                           const kt_svd_job *job, ketla_report *report) {
-    return kt_check_struct(lane, "report", report) &&
-           KT_CHECK_OPERANDS(lane, {"a", a, KT_INPUT}, {"u", out.u, KT_OPTIONAL_OUTPUT},
+                           const kt_svd_job *job) {
+    return KT_CHECK_OPERANDS(lane, {"a", a, KT_INPUT}, {"u", out.u, KT_OPTIONAL_OUTPUT},
                              {"s", out.s, KT_OPTIONAL_OUTPUT}, {"vh", out.vh, KT_OPTIONAL_OUTPUT},
                              {"spectrum", job->rule.spectrum, KT_OPTIONAL_OUTPUT}) &&
            kt_check_vector(lane, "spectrum", job->rule.spectrum, ketla_dtype_real(a->dtype),
@@ -80,9 +79,9 @@ static void factorize(kt_lane *lane, const kt_svd_job *job, svd_outputs out, int
     kt_progress(lane, "svd", 1.0);
 }
 
-void kt_single_svd(kt_lane *lane, ketla_algorithm algorithm, ketla_matrix a, ketla_matrix u,
-                   ketla_matrix s, ketla_matrix vh, ketla_report *report) {
-    kt_svd_job job = {a, .options.algorithm = algorithm, .vectors = true, .all_values = true};
+void kt_single_svd(kt_lane *lane, ketla_algorithm algorithm, bool vectors, ketla_matrix a,
+                   ketla_matrix u, ketla_matrix s, ketla_matrix vh, ketla_report *report) {
+    kt_svd_job job = {a, .options.algorithm = algorithm, .vectors = vectors, .all_values = true};
     factorize(lane, &job, (svd_outputs){&u, &s, &vh}, u.cols, report);
 }
 
@@ -97,7 +96,7 @@ ketla_status ketla_svd(ketla_context *context, const ketla_matrix *a, const ketl
     kt_svd_job job = {.vectors = u != NULL || vh != NULL, .all_values = true};
     ketla_report result = {0};
     if (kt_read_svd_options(lane, options, false, &job) &&
-        check_operands(lane, a, out, &job, report)) {
+        kt_check_struct(lane, "report", report) && check_operands(lane, a, out, &job)) {
         int64_t order = kt_min(a->rows, a->cols);
         int64_t u_cols = u != NULL && u->cols == a->rows ? a->rows : order;
         int64_t vh_rows = vh != NULL && vh->rows == a->cols ? a->cols : order;
@@ -117,6 +116,22 @@ static int64_t output_capacity(const ketla_matrix *a, svd_outputs out) {
     return out.s != NULL ? out.s->rows * out.s->cols : kt_min(a->rows, a->cols);
 }
 
+void kt_checked_svd(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *truncation,
+                    const ketla_matrix *u, const ketla_matrix *s, const ketla_matrix *vh,
+                    const ketla_svd_options *options, ketla_report *report) {
+    svd_outputs out = {u, s, vh};
+    kt_svd_job job = {.vectors = u != NULL || vh != NULL};
+    if (kt_read_truncation(lane, truncation, &job.rule) &&
+        kt_read_svd_options(lane, options, true, &job) && check_operands(lane, a, out, &job)) {
+        int64_t capacity = output_capacity(a, out);
+        job.a = *a;
+        job.all_values = job.rule.spectrum != NULL;
+        if (check_shapes(lane, a, out, capacity, capacity, capacity)) {
+            factorize(lane, &job, out, capacity, report);
+        }
+    }
+}
+
 ketla_status ketla_svd_truncated(ketla_context *context, const ketla_matrix *a,
                                  const ketla_truncation *truncation, const ketla_matrix *u,
                                  const ketla_matrix *s, const ketla_matrix *vh,
@@ -125,18 +140,9 @@ ketla_status ketla_svd_truncated(ketla_context *context, const ketla_matrix *a,
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    svd_outputs out = {u, s, vh};
-    kt_svd_job job = {.vectors = u != NULL || vh != NULL};
     ketla_report result = {0};
-    if (kt_read_truncation(lane, truncation, &job.rule) &&
-        kt_read_svd_options(lane, options, true, &job) &&
-        check_operands(lane, a, out, &job, report)) {
-        int64_t capacity = output_capacity(a, out);
-        job.a = *a;
-        job.all_values = job.rule.spectrum != NULL;
-        if (check_shapes(lane, a, out, capacity, capacity, capacity)) {
-            factorize(lane, &job, out, capacity, &result);
-        }
+    if (kt_check_struct(lane, "report", report)) {
+        kt_checked_svd(lane, a, truncation, u, s, vh, options, &result);
     }
     return kt_call_end_reporting(lane, &result, report);
 }

@@ -78,4 +78,14 @@ static void close_lane(kt_lane *lane) {
     free(lane->state);
 }
 
-const kt_lane_table cpu_lanes = {.open = open_lane, .close = close_lane};
+/* New threads would have to share the cores with OpenMP's, which spin while they are idle. */
+static void run_on_team(kt_lane *lane, int32_t count, void (*work)(void *job, int32_t i),
+                        void *job) {
+#pragma omp parallel for num_threads(cpu_loop_threads(lane, INT64_MAX)) schedule(static, 1)
+    for (int32_t i = 0; i < count; i++) {
+        work(job, i);
+    }
+}
+
+const kt_lane_table cpu_lanes = {
+    .open = open_lane, .close = close_lane, .run_on_team = run_on_team};

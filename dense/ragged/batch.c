@@ -97,17 +97,20 @@ static void factor_singly(kt_lane *lane, void *argument, int64_t i) {
     ketla_algorithm algorithm = vendor ? KETLA_ALGORITHM_VENDOR : KETLA_ALGORITHM_AUTO;
     ketla_matrix left = kt_left_factor(batch, i);
     ketla_matrix right = kt_right_factor(batch, i);
+    bool vectors = !batch->values_alone;
     ketla_report report = {0};
     if (batch->kind == KT_BLOCK_QR) {
-        kt_single_qr(lane, job->transposed, algorithm, job->inputs[i], left, right, &report);
+        kt_single_qr(lane, job->transposed, algorithm, vectors, job->inputs[i], left, right,
+                     &report);
     } else {
         double *values = batch->values + batch->blocks[i].values;
         ketla_matrix w = ketla_vector(KETLA_F64, values, left.cols);
         if (batch->kind == KT_BLOCK_SVD) {
-            kt_single_svd(lane, algorithm, job->inputs[i], left, w, ketla_adjoint(right), &report);
+            kt_single_svd(lane, algorithm, vectors, job->inputs[i], left, w, ketla_adjoint(right),
+                          &report);
         } else {
-            kt_single_eigh(lane, algorithm, job->options->triangle, job->inputs[i], w, left,
-                           &report);
+            kt_single_eigh(lane, algorithm, vectors, job->options->triangle, job->inputs[i], w,
+                           left, &report);
         }
         if (kt_ok(lane)) {
             kt_check_fits(lane, batch->kind == KT_BLOCK_SVD ? "s" : "w", batch->dtype,
@@ -149,6 +152,7 @@ static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) 
     const kt_batch *batch = job->batch;
     const double *numbers = kt_fetch_real(lane, job->numbers);
     schedule->start = NULL;
+    schedule->stage = NULL;
     schedule->count = 0;
     for (int64_t task = 0; task < job->task_count && numbers != NULL; task++) {
         int64_t i = job->task_blocks[task];
@@ -199,9 +203,9 @@ void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
     job.tasks = kt_host_scratch(lane, most_tasks, sizeof *job.tasks);
     job.task_blocks = kt_host_scratch(lane, most_tasks, sizeof *job.task_blocks);
     job.numbers = kt_scratch(lane, KETLA_F64, batch->value_count + batch->count, slots != NULL);
-    kt_schedule schedule = {
-        factor_singly, start_tasks, &job, kt_host_scratch(lane, batch->count, sizeof(kt_piece)), 0,
-        false};
+    kt_schedule schedule = {factor_singly, start_tasks, &job,
+                            kt_host_scratch(lane, batch->count, sizeof(kt_piece)),
+                            .stage = "blocks"};
     bool smallest_only = slots != NULL && has_few_slow_blocks(lane, &job);
     kt_progress(lane, "blocks", 0.0);
     for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {

@@ -19,7 +19,13 @@ typedef struct kt_batch {
     kt_batch_block *blocks; /* on the host */
     double *values;         /* on the host, in each block's own order */
     ketla_matrix store;     /* a column */
+    bool values_alone;      /* or R alone: single calls may leave out the rest */
 } kt_batch;
+
+/* What renormalises a sigma: times the first and over the second, whose ratio may be no double. */
+typedef struct kt_rescaling {
+    double scale, divisor;
+} kt_rescaling;
 
 /* Checks a list of inputs and the options, which only a plan's may have weights or minima in. */
 bool kt_read_batch_options(kt_lane *lane, int64_t count, const ketla_matrix *a,

@@ -9,12 +9,23 @@
 /* Far more than memory has descriptors for. */
 static const int64_t longest_list = INT64_C(1) << 40;
 
+/* A few exact comparisons for each operand settle all but outputs that are interleaved. */
+enum { COMPARISONS_PER_OPERAND = 16 };
+
 typedef struct placed_output {
     kt_byte_range range;
     int64_t reach; /* the highest byte of this and all before it */
     const kt_operand_array *array;
     int64_t index;
 } placed_output;
+
+/* The outputs by address: each whole, or each of their unbroken runs. */
+typedef struct address_map {
+    placed_output *outputs;
+    int64_t count;
+    bool by_runs;
+    int64_t comparisons; /* that are left */
+} address_map;
 
 bool kt_check_list(kt_lane *lane, const char *name, const void *list, int64_t count) {
     return kt_check_range(lane, "count", count, 0, longest_list) &&
@@ -48,75 +59,110 @@ static void sort_outputs(placed_output *outputs, int64_t count) {
     }
 }
 
+/* A view along its shorter stride, in which every part is a column or else one entry. */
+static ketla_matrix parted(const address_map *map, ketla_matrix a, int64_t *parts) {
+    a = kt_prefers_rows(a) ? ketla_transpose(a) : a;
+    *parts = kt_is_empty(a)              ? 0
+             : !map->by_runs             ? 1
+             : kt_abs(a.row_stride) <= 1 ? a.cols
+                                         : a.rows * a.cols;
+    return a;
+}
+
+static kt_byte_range range_of_part(const address_map *map, ketla_matrix a, int64_t part) {
+    if (map->by_runs) {
+        a = kt_abs(a.row_stride) <= 1 ? kt_columns(a, part, 1)
+                                      : ketla_block(a, part % a.rows, part / a.rows, 1, 1);
+    }
+    return kt_range_of(&a);
+}
+
+/* Counts the parts, and places them if the map has room. */
+static void place_outputs(address_map *map, const kt_operand_array *arrays, int count) {
+    map->count = 0;
+    for (const kt_operand_array *array = arrays; array < arrays + count; array++) {
+        for (int64_t i = 0; i < length_of(array) && array->is_output; i++) {
+            int64_t parts = 0;
+            ketla_matrix a = parted(map, *member(array, i), &parts);
+            for (int64_t k = 0; k < parts && map->outputs != NULL; k++) {
+                map->outputs[map->count + k] =
+                    (placed_output){range_of_part(map, a, k), 0, array, i};
+            }
+            map->count = kt_size_sum(map->count, parts);
+        }
+    }
+}
+
 /* Against those of the first `count` outputs that reach it. */
-static void check_apart(kt_lane *lane, const placed_output *outputs, int64_t count,
-                        const kt_operand_array *array, int64_t index, int64_t lowest) {
-    for (int64_t i = count - 1; i >= 0 && outputs[i].reach >= lowest && kt_ok(lane); i--) {
-        const placed_output *output = &outputs[i];
-        if (kt_overlap(*member(output->array, output->index), *member(array, index))) {
+static void check_apart(kt_lane *lane, address_map *map, int64_t count, const placed_output *part) {
+    for (int64_t i = count - 1; i >= 0 && map->outputs[i].reach >= part->range.lowest &&
+                                kt_ok(lane) && --map->comparisons >= 0;
+         i--) {
+        const placed_output *output = &map->outputs[i];
+        if (kt_overlap(*member(output->array, output->index), *member(part->array, part->index))) {
             kt_fail(lane, KETLA_ERROR_ARGUMENT,
                     "%s of block %" PRId64 " overlaps %s of %s %" PRId64 " in memory",
-                    output->array->name, output->index, array->name, array->item, index);
+                    output->array->name, output->index, part->array->name, part->array->item,
+                    part->index);
         }
     }
 }
 
-static void check_input(kt_lane *lane, const placed_output *outputs, int64_t count,
-                        const kt_operand_array *array, int64_t index) {
-    kt_byte_range range = kt_range_of(member(array, index));
-    int64_t low = 0;
-    while (low < count) {
-        int64_t middle = (low + count) / 2;
-        if (outputs[middle].range.lowest <= range.highest) {
-            low = middle + 1;
-        } else {
-            count = middle;
+static void check_input(kt_lane *lane, address_map *map, const kt_operand_array *array,
+                        int64_t index) {
+    int64_t parts = 0;
+    ketla_matrix a = parted(map, *member(array, index), &parts);
+    for (int64_t k = 0; k < parts && kt_ok(lane); k++) {
+        placed_output part = {range_of_part(map, a, k), 0, array, index};
+        int64_t low = 0;
+        for (int64_t high = map->count; low < high;) {
+            int64_t middle = (low + high) / 2;
+            if (map->outputs[middle].range.lowest <= part.range.highest) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
         }
+        check_apart(lane, map, low, &part);
     }
-    check_apart(lane, outputs, low, array, index, range.lowest);
 }
 
-static bool check_members(kt_lane *lane, const kt_operand_array *array, placed_output *outputs,
-                          int64_t *placed) {
-    for (int64_t i = 0; i < length_of(array); i++) {
-        const ketla_matrix *matrix = member(array, i);
-        if (!KT_CHECK_OPERANDS(lane,
-                               {array->name, matrix, array->is_output ? KT_OUTPUT : KT_INPUT})) {
-            kt_blame(lane, array->item, i);
-            return false;
-        }
-        if (array->is_output && !kt_is_empty(*matrix)) {
-            outputs[(*placed)++] = (placed_output){kt_range_of(matrix), 0, array, i};
-        }
-    }
-    return true;
-}
-
-bool kt_check_arrays(kt_lane *lane, const kt_operand_array *arrays, int count) {
+/* Gives whether the comparisons were enough. */
+static bool check_overlaps(kt_lane *lane, address_map map, const kt_operand_array *arrays,
+                           int count) {
     kt_mark mark = kt_scratch_mark(lane);
-    int64_t most = 0;
-    for (int k = 0; k < count; k++) {
-        most += arrays[k].is_output ? length_of(&arrays[k]) : 0;
-    }
-    placed_output *outputs = kt_host_scratch(lane, most, sizeof *outputs);
-    int64_t placed = 0;
-    for (int k = 0;
-         k < count && outputs != NULL && check_members(lane, &arrays[k], outputs, &placed); k++) {
-    }
-    if (kt_ok(lane) && placed > 0) {
-        sort_outputs(outputs, placed);
-        for (int64_t i = 1; i < placed; i++) {
-            check_apart(lane, outputs, i, outputs[i].array, outputs[i].index,
-                        outputs[i].range.lowest);
+    place_outputs(&map, arrays, count);
+    map.outputs = kt_host_scratch(lane, map.count, sizeof *map.outputs);
+    if (map.outputs != NULL && map.count > 0) {
+        place_outputs(&map, arrays, count);
+        sort_outputs(map.outputs, map.count);
+        for (int64_t i = 1; i < map.count; i++) {
+            check_apart(lane, &map, i, &map.outputs[i]);
         }
         for (const kt_operand_array *array = arrays; array < arrays + count; array++) {
             for (int64_t i = 0; i < length_of(array) && !array->is_output; i++) {
-                if (!kt_is_empty(*member(array, i))) {
-                    check_input(lane, outputs, placed, array, i);
-                }
+                check_input(lane, &map, array, i);
             }
         }
     }
     kt_scratch_release(lane, mark);
+    return map.comparisons >= 0;
+}
+
+bool kt_check_arrays(kt_lane *lane, const kt_operand_array *arrays, int count) {
+    int64_t operands = 0;
+    for (const kt_operand_array *array = arrays; array < arrays + count; array++) {
+        for (int64_t i = 0; i < length_of(array) && kt_ok(lane); i++, operands++) {
+            if (!KT_CHECK_OPERANDS(lane, {array->name, member(array, i),
+                                          array->is_output ? KT_OUTPUT : KT_INPUT})) {
+                kt_blame(lane, array->item, i);
+            }
+        }
+    }
+    address_map whole = {.comparisons = COMPARISONS_PER_OPERAND * operands};
+    if (kt_ok(lane) && !check_overlaps(lane, whole, arrays, count)) {
+        check_overlaps(lane, (address_map){.by_runs = true, .comparisons = INT64_MAX}, arrays,
+                       count);
+    }
     return kt_ok(lane);
 }

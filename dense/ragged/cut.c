@@ -12,8 +12,11 @@
 #include "dense/conventions.h"
 #include "dense/truncation.h"
 
-/* The bound on a value's error, in roots of the size times epsilon times the largest. */
+/* Values tie within the bound on their error, which is so many roots of the size times epsilon
+ * times the largest. That bound would make one tie of a whole tail, so they must also agree so
+ * closely. */
 static const double tie_units = 30;
+static const double widest_tie = 1e-3;
 
 typedef struct entry {
     double value;
@@ -74,10 +77,7 @@ static int by_falling_value(const void *x, const void *y) {
     return left != right ? (left < right) - (left > right) : by_block(x, y);
 }
 
-/* Writes the values in descending order, and the entries likewise but for ties. */
-static void order_entries(const kt_batch *batch, entry *entries, double *values) {
-    int64_t count = batch->value_count;
-    int64_t longest = 1;
+static void order_entries(const kt_batch *batch, entry *entries) {
     for (int64_t i = 0; i < batch->count; i++) {
         const kt_batch_block *block = &batch->blocks[i];
         int64_t order = kt_block_order(block);
@@ -86,20 +86,8 @@ static void order_entries(const kt_batch *batch, entry *entries, double *values)
                 batch->values[block->values + (batch->kind == KT_BLOCK_EIGH ? order - 1 - j : j)],
                 i, j};
         }
-        longest = order > 0 ? kt_max(longest, kt_max(block->rows, block->cols)) : longest;
     }
-    qsort(entries, (size_t)count, sizeof *entries, by_falling_value);
-    for (int64_t i = 0; i < count; i++) {
-        values[i] = entries[i].value;
-    }
-    double largest = count > 0 ? fmax(values[0], -values[count - 1]) : 0;
-    double tie = tie_units * sqrt((double)longest) * kt_epsilon(batch->dtype) * largest;
-    for (int64_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && values[first] - values[end] <= tie) {
-            end++;
-        }
-        qsort(entries + first, (size_t)(end - first), sizeof *entries, by_block);
-    }
+    qsort(entries, (size_t)batch->value_count, sizeof *entries, by_falling_value);
 }
 
 /* The rule with its two ranks counted in entries, where the caller's count weights, minima
@@ -126,39 +114,104 @@ static double sigma_of(const kt_batch *batch, double value) {
     return batch->kind == KT_BLOCK_EIGH ? sqrt(fmax(value, 0)) : value;
 }
 
-double kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
-                    const ketla_ragged_options *options, ketla_report *report) {
+typedef struct cut_job {
+    const kt_batch *batch;
+    const ketla_ragged_options *options;
+    entry *entries;
+    double *sigmas, *weights; /* the entries', scaled */
+    double scale;
+} cut_job;
+
+/* How many entries the rule takes, in their present order. */
+static int64_t count_leading(const cut_job *job, const ketla_truncation *rule) {
+    int64_t count = job->batch->value_count;
+    for (int64_t i = 0; i < count; i++) {
+        job->sigmas[i] = job->scale * sigma_of(job->batch, job->entries[i].value);
+        job->weights[i] = (double)weight_of(job->options, job->entries[i].block);
+    }
+    ketla_truncation counted = rule_for_entries(job->batch, job->entries, *rule, job->options);
+    if (counted.max_rank == 0) {
+        return 0;
+    }
+    kt_cut cut =
+        kt_truncate(&counted, (kt_spectrum){job->sigmas, count, 0.0, job->scale, job->weights});
+    /* Other blocks' minima are no reason for `degeneracy` to give up the largest values. */
+    return cut.rank == 0 && rule->min_rank >= 0 ? cut.limit : cut.rank;
+}
+
+static double error_bound(const cut_job *job) {
+    const kt_batch *batch = job->batch;
+    int64_t longest = 1;
+    for (int64_t i = 0; i < batch->count; i++) {
+        const kt_batch_block *block = &batch->blocks[i];
+        longest = kt_max(longest, kt_block_order(block) > 0 ? kt_max(block->rows, block->cols) : 0);
+    }
+    return tie_units * sqrt((double)longest) * kt_epsilon(batch->dtype) *
+           fmax(job->entries[0].value, -job->entries[batch->value_count - 1].value);
+}
+
+/* Whether two entries tie, and no tolerance parts them. */
+static bool tie(const cut_job *job, const ketla_truncation *rule, double bound, int64_t i,
+                int64_t j) {
+    double threshold = fmax(rule->atol * job->scale, rule->rtol * job->sigmas[0]);
+    double value = job->entries[i].value;
+    return fabs(value - job->entries[j].value) <= fmin(bound, widest_tie * fabs(value)) &&
+           (job->sigmas[i] > threshold) == (job->sigmas[j] > threshold);
+}
+
+/* Where the cut falls in a tie, rounding must not decide: the earlier blocks go first. */
+static int64_t settle_cut(const cut_job *job, ketla_truncation rule) {
+    int64_t leading = count_leading(job, &rule);
+    int64_t last = leading - 1;
+    if (leading == 0 || leading == job->batch->value_count ||
+        (rule.degeneracy > 0 &&
+         job->sigmas[last] - job->sigmas[leading] > rule.degeneracy * job->sigmas[last])) {
+        return leading;
+    }
+    double bound = error_bound(job);
+    int64_t first = last;
+    int64_t end = leading;
+    while (first > 0 && tie(job, &rule, bound, last, first - 1)) {
+        first--;
+    }
+    while (end < job->batch->value_count && tie(job, &rule, bound, last, end)) {
+        end++;
+    }
+    if (end == leading) {
+        return leading;
+    }
+    qsort(job->entries + first, (size_t)(end - first), sizeof *job->entries, by_block);
+    rule.degeneracy = 0;
+    return count_leading(job, &rule);
+}
+
+kt_rescaling kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                          const ketla_ragged_options *options, ketla_report *report) {
     int64_t count = batch->value_count;
     entry *entries = kt_host_scratch(lane, count, sizeof *entries);
     double *values = kt_host_scratch(lane, 2 * count, sizeof *values);
     if (!kt_ok(lane)) {
-        return 1;
+        return (kt_rescaling){0};
     }
-    order_entries(batch, entries, values);
+    order_entries(batch, entries);
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = entries[i].value;
+    }
     kt_store_values(lane, "spectrum", values, count, 1.0, rule->spectrum);
     double scale = kt_safe_scale(KETLA_F64, count > 0 ? sigma_of(batch, values[0]) : 0);
     double *weights = values + count;
-    for (int64_t i = 0; i < count; i++) {
-        values[i] = scale * sigma_of(batch, values[i]);
-        weights[i] = (double)weight_of(options, entries[i].block);
-    }
-    ketla_truncation counted = rule_for_entries(batch, entries, *rule, options);
     int64_t leading =
-        counted.max_rank > 0
-            ? kt_truncate(&counted, (kt_spectrum){values, count, 0.0, scale, weights}).rank
-            : 0;
+        settle_cut(&(cut_job){batch, options, entries, values, weights, scale}, *rule);
     for (int64_t i = 0; i < batch->count; i++) {
         batch->blocks[i].rank = 0;
     }
     kt_cut cut = {0};
     for (int64_t i = count - 1; i >= 0; i--) {
         bool kept = i < leading || entries[i].place < minimum_of(batch, options, entries[i].block);
-        double sigma = scale * sigma_of(batch, entries[i].value);
-        *(kept ? &cut.kept : &cut.discarded) += weights[i] * sigma * sigma;
+        *(kept ? &cut.kept : &cut.discarded) += weights[i] * values[i] * values[i];
         batch->blocks[entries[i].block].rank += kept;
         cut.rank += kept;
     }
     kt_report_cut(cut, scale, report);
-    double divisor = kt_output_scale(rule, cut, scale) / scale;
-    return batch->kind == KT_BLOCK_EIGH ? divisor * divisor : divisor;
+    return (kt_rescaling){scale, kt_output_scale(rule, cut, scale)};
 }

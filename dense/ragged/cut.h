@@ -8,9 +8,8 @@
 bool kt_check_cut(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
                   const ketla_ragged_options *options);
 
-/* Sets each block's rank, and writes the report and the rule's spectrum. Gives what the kept values
- * are to be divided by. */
-double kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
-                    const ketla_ragged_options *options, ketla_report *report);
+/* Sets each block's rank, and writes the report and the rule's spectrum. */
+kt_rescaling kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                          const ketla_ragged_options *options, ketla_report *report);
 
 #endif

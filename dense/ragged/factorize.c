@@ -10,11 +10,11 @@ static ketla_status factorize(kt_lane *lane, kt_block_kind kind, int64_t count,
     }
     ketla_ragged_options options;
     ketla_report result = {0};
-    out.divisor = 1;
     if (kt_read_batch_options(lane, count, a, given, false, &options) &&
         kt_check_struct(lane, "report", report) && kt_check_batch_operands(lane, count, a, &out)) {
-        kt_batch batch = {kind, .count = count,
-                          .blocks = kt_host_scratch(lane, count, sizeof(kt_batch_block))};
+        kt_batch batch = {
+            kind, .count = count, .blocks = kt_host_scratch(lane, count, sizeof(kt_batch_block)),
+            .values_alone = out.left == NULL && (kind == KT_BLOCK_QR || out.right == NULL)};
         kt_lay_out_batch(lane, a, out.transposed, &batch);
         kt_check_batch_shapes(lane, &batch, &out);
         batch.values = kt_host_scratch(lane, batch.value_count, sizeof *batch.values);

@@ -1,4 +1,5 @@
-/* Many matrix products, each adding into one of many outputs. */
+#include "dense/ragged/gemm.h"
+
 #include "core/call.h"
 #include "core/primitives.h"
 #include "core/staging.h"
@@ -6,8 +7,13 @@
 #include "dense/ragged/packing.h"
 #include "dense/ragged/schedule.h"
 
-/* From so many multiplications for each of its products, an output is better left to BLAS. */
+/* From so many multiplications for each of its products, an output is better left to BLAS. So it is
+ * from this inner length, which BLAS can split. */
 static const double least_blas_work = 1 << 23;
+static const double least_blas_inner = 2048;
+
+/* On the host, a pass over an output costs as much as a product of this inner length. */
+static const double inner_of_a_pass = 16;
 
 typedef struct gemm_job {
     ketla_block_product *products; /* those that count, by target */
@@ -16,7 +22,9 @@ typedef struct gemm_job {
     ketla_scalar beta;
     kt_block_sum *small; /* those that the table's slot takes */
     int64_t small_count;
-    ketla_matrix *results; /* where BLAS writes each of the others, or its transpose */
+    ketla_matrix *results;   /* where BLAS writes each of the others, or its transpose */
+    ketla_matrix **unsuited; /* the factors that it cannot take as they are */
+    int64_t unsuited_count;
 } gemm_job;
 
 static bool check_product(kt_lane *lane, const ketla_block_product *product, int64_t count,
@@ -33,8 +41,10 @@ static bool check_product(kt_lane *lane, const ketla_block_product *product, int
 
 static bool check_call(kt_lane *lane, int64_t product_count, const ketla_block_product *products,
                        ketla_scalar beta, int64_t count, const ketla_matrix *c) {
-    if (!kt_check_list(lane, "products", products, product_count) ||
-        !kt_check_list(lane, "c", c, count)) {
+    if (!kt_check_range(lane, "product_count", product_count, 0, INT64_MAX) ||
+        !kt_check_list(lane, "products", products, product_count) ||
+        !kt_check_list(lane, "c", c, count) ||
+        !kt_check_range(lane, "count", count, product_count > 0, INT64_MAX)) {
         return false;
     }
     const kt_operand_array arrays[] = {{"product", "a", products != NULL ? &products->a : NULL,
@@ -102,19 +112,30 @@ static kt_packing stage_operands(kt_lane *lane, const gemm_job *job) {
     return outputs;
 }
 
-/* Makes every copy that BLAS will need, so that nothing can fail once an output has been written.
- */
 static void prepare_for_blas(kt_lane *lane, gemm_job *job, int64_t target) {
     const kt_block_sum *sum = &job->sums[target];
     bool transposed = !kt_has_dense_columns(sum->c);
     job->results[target] = kt_make_ready(lane, transposed ? ketla_transpose(sum->c) : sum->c);
     for (int64_t i = sum->first; i < sum->end; i++) {
         ketla_block_product given = job->products[i];
-        job->products[i].a =
-            kt_as_blas_operand(lane, transposed ? ketla_transpose(given.b) : given.a);
-        job->products[i].b =
-            kt_as_blas_operand(lane, transposed ? ketla_transpose(given.a) : given.b);
+        ketla_matrix *factors[] = {&job->products[i].a, &job->products[i].b};
+        *factors[0] = transposed ? ketla_transpose(given.b) : given.a;
+        *factors[1] = transposed ? ketla_transpose(given.a) : given.b;
+        for (int k = 0; k < 2; k++) {
+            if (!kt_suits_blas(*factors[k])) {
+                job->unsuited[job->unsuited_count++] = factors[k];
+            }
+        }
     }
+}
+
+/* Before any output is written, so that nothing can fail afterwards. */
+static void copy_unsuited(kt_lane *lane, gemm_job *job) {
+    kt_twins twins = kt_set_twins_aside(lane, job->unsuited, &job->unsuited_count);
+    for (int64_t i = 0; i < job->unsuited_count; i++) {
+        *job->unsuited[i] = kt_make_ready(lane, *job->unsuited[i]);
+    }
+    kt_update_twins(twins);
 }
 
 static void multiply_by_blas(kt_lane *lane, void *argument, int64_t target) {
@@ -143,6 +164,7 @@ static void multiply(kt_lane *lane, gemm_job *job) {
     bool has_slot = kt_ragged_slots(lane) != NULL;
     job->small = kt_host_scratch(lane, has_slot ? job->count : 0, sizeof *job->small);
     job->results = kt_host_scratch(lane, job->count, sizeof *job->results);
+    job->unsuited = kt_host_scratch(lane, 2 * job->product_count, sizeof(ketla_matrix *));
     kt_schedule schedule = {multiply_by_blas,
                             multiply_small,
                             job,
@@ -155,17 +177,34 @@ static void multiply(kt_lane *lane, gemm_job *job) {
         for (int64_t i = sum->first; i < sum->end; i++) {
             inner += (double)job->products[i].a.cols;
         }
-        double work = (double)sum->c.rows * (double)sum->c.cols * inner;
-        if (work > 0 && has_slot &&
-            work < least_blas_work * (double)kt_max(1, sum->end - sum->first)) {
+        double entries = (double)sum->c.rows * (double)sum->c.cols;
+        double terms = (double)kt_max(1, sum->end - sum->first);
+        if (entries > 0 && has_slot && entries * inner < least_blas_work * terms &&
+            inner < least_blas_inner * terms) {
             job->small[job->small_count++] = *sum;
-        } else if (work > 0) {
+        } else if (entries > 0) {
             prepare_for_blas(lane, job, t);
             /* A multiplication here costs a small part of one in a factorisation. */
-            schedule.pieces[schedule.count++] = (kt_piece){t, work / 16, 0};
+            schedule.pieces[schedule.count++] =
+                (kt_piece){t, entries * (inner + inner_of_a_pass * terms) / 16, 0};
         }
     }
+    copy_unsuited(lane, job);
     kt_run_schedule(lane, &schedule);
+}
+
+void kt_ragged_gemm(kt_lane *lane, int64_t product_count, const ketla_block_product *products,
+                    ketla_scalar beta, int64_t count, const ketla_matrix *c) {
+    kt_mark mark = kt_scratch_mark(lane);
+    gemm_job job = {kt_host_scratch(lane, product_count, sizeof *job.products),
+                    kt_host_scratch(lane, count, sizeof *job.sums), 0, count, .beta = beta};
+    if (kt_ok(lane)) {
+        group_products(products, product_count, c, &job);
+        kt_packing outputs = stage_operands(lane, &job);
+        multiply(lane, &job);
+        kt_download_packed(lane, &outputs);
+    }
+    kt_scratch_release(lane, mark);
 }
 
 ketla_status ketla_ragged_gemm(ketla_context *context, int64_t product_count,
@@ -176,14 +215,7 @@ ketla_status ketla_ragged_gemm(ketla_context *context, int64_t product_count,
         return KETLA_ERROR_ARGUMENT;
     }
     if (check_call(lane, product_count, products, beta, count, c)) {
-        gemm_job job = {kt_host_scratch(lane, product_count, sizeof *job.products),
-                        kt_host_scratch(lane, count, sizeof *job.sums), 0, count, .beta = beta};
-        if (kt_ok(lane)) {
-            group_products(products, product_count, c, &job);
-            kt_packing outputs = stage_operands(lane, &job);
-            multiply(lane, &job);
-            kt_download_packed(lane, &outputs);
-        }
+        kt_ragged_gemm(lane, product_count, products, beta, count, c);
     }
     return kt_call_end(lane);
 }

@@ -36,6 +36,14 @@ bool kt_check_batch_shapes(kt_lane *lane, const kt_batch *batch, const kt_batch_
     return kt_ok(lane);
 }
 
+static double rescaled(const kt_batch *batch, kt_rescaling by, double value) {
+    if (by.scale == by.divisor) {
+        return value;
+    }
+    value = value * by.scale / by.divisor;
+    return batch->kind == KT_BLOCK_EIGH ? value * by.scale / by.divisor : value;
+}
+
 /* The kept values as the caller gets them, each in its place, and after them what is absorbed. */
 static ketla_matrix stage_values(kt_lane *lane, const kt_batch *batch,
                                  const kt_batch_outputs *out) {
@@ -45,11 +53,8 @@ static ketla_matrix stage_values(kt_lane *lane, const kt_batch *batch,
         const kt_batch_block *block = &batch->blocks[i];
         int64_t order = kt_block_order(block);
         for (int64_t j = 0; j < order; j++) {
-            double value =
-                j < block->rank
-                    ? batch->values[block->values + (out->reversed ? order - 1 - j : j)] /
-                          out->divisor
-                    : 0;
+            double value = batch->values[block->values + (out->reversed ? order - 1 - j : j)];
+            value = j < block->rank ? rescaled(batch, out->rescaling, value) : 0;
             kt_check_fits(lane, out->values_name, batch->dtype, value);
             values[block->values + j] = value;
             values[length + block->values + j] =

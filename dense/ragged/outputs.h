@@ -9,7 +9,7 @@ typedef struct kt_batch_outputs {
     const char *left_name, *values_name, *right_name;
     bool transposed; /* LQ: left and right are the transposes of Q and R */
     bool reversed;   /* eigh's values descend */
-    double divisor;  /* of the values */
+    kt_rescaling rescaling;
     ketla_absorb absorb;
 } kt_batch_outputs;
 

@@ -1,5 +1,8 @@
 #include "dense/ragged/packing.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "core/primitives.h"
 #include "core/staging.h"
 
@@ -10,14 +13,44 @@ static int64_t words_of(ketla_matrix a) {
            ALIGNED_WORDS;
 }
 
+static int by_descriptor(const void *x, const void *y) {
+    return memcmp(*(ketla_matrix *const *)x, *(ketla_matrix *const *)y, sizeof(ketla_matrix));
+}
+
+kt_twins kt_set_twins_aside(kt_lane *lane, ketla_matrix **views, int64_t *count) {
+    kt_twins twins = {kt_host_scratch(lane, *count, sizeof *twins.pairs), 0};
+    int64_t distinct = 0;
+    if (twins.pairs != NULL) {
+        qsort(views, (size_t)*count, sizeof(ketla_matrix *), by_descriptor);
+        for (int64_t i = 0; i < *count; i++) {
+            if (distinct > 0 && by_descriptor(&views[distinct - 1], &views[i]) == 0) {
+                twins.pairs[twins.count++] = (kt_twin){views[i], views[distinct - 1]};
+            } else {
+                views[distinct++] = views[i];
+            }
+        }
+    }
+    *count = distinct;
+    return twins;
+}
+
+void kt_update_twins(kt_twins twins) {
+    for (int64_t i = 0; i < twins.count; i++) {
+        *twins.pairs[i].view = *twins.pairs[i].original;
+    }
+}
+
 kt_packing kt_pack(kt_lane *lane, ketla_matrix **views, int64_t count) {
     kt_packing packing = {.views = views};
-    int64_t words = 0;
     for (int64_t i = 0; i < count && kt_ok(lane); i++) {
         if (!kt_is_resident(lane, *views[i]) && !kt_is_empty(*views[i])) {
-            words = kt_size_sum(words, words_of(*views[i]));
             views[packing.count++] = views[i];
         }
+    }
+    kt_twins twins = kt_set_twins_aside(lane, views, &packing.count);
+    int64_t words = 0;
+    for (int64_t i = 0; i < packing.count; i++) {
+        words = kt_size_sum(words, words_of(*views[i]));
     }
     packing.words = kt_scratch(lane, KETLA_F64, words, 1);
     packing.buffer = kt_host_scratch(lane, words, WORD);
@@ -32,6 +65,7 @@ kt_packing kt_pack(kt_lane *lane, ketla_matrix **views, int64_t count) {
         views[i]->flags = a.flags & KETLA_FLAG_CONJUGATE;
         next += words_of(a);
     }
+    kt_update_twins(twins);
     return packing;
 }
 

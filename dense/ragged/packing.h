@@ -6,6 +6,21 @@
 
 #include "core/lane.h"
 
+/* Views that repeat others, and so need no copy of their own. */
+typedef struct kt_twin {
+    ketla_matrix *view;
+    const ketla_matrix *original;
+} kt_twin;
+
+typedef struct kt_twins {
+    kt_twin *pairs;
+    int64_t count;
+} kt_twins;
+
+/* Leaves one of each view in the list. Once those have changed, the twins can follow. */
+kt_twins kt_set_twins_aside(kt_lane *lane, ketla_matrix **views, int64_t *count);
+void kt_update_twins(kt_twins twins);
+
 typedef struct kt_packing {
     ketla_matrix **views;  /* the descriptors that now describe scratch */
     ketla_matrix *outside; /* what they described before */

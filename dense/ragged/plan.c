@@ -11,7 +11,7 @@
 struct ketla_ragged_plan {
     kt_home home;
     kt_batch batch;
-    double divisor;
+    kt_rescaling rescaling;
     ketla_absorb absorb;
     kt_batch_block blocks[];
 };
@@ -48,7 +48,7 @@ static ketla_ragged_plan *build(kt_lane *lane, kt_block_kind kind, int64_t count
     batch->values = allocate(lane, (size_t)(batch->value_count + 1) * sizeof *batch->values);
     batch->store = kt_allocate(lane, batch->dtype, batch->element_count, 1);
     kt_factor_batch(lane, a, false, options, batch, report);
-    plan->divisor = kt_cut_batch(lane, batch, rule, options, report);
+    plan->rescaling = kt_cut_batch(lane, batch, rule, options, report);
     /* Another context may use the plan at once. */
     kt_wait(lane);
     if (!kt_ok(lane)) {
@@ -108,8 +108,8 @@ ketla_status ketla_ragged_extract(ketla_context *context, const ketla_ragged_pla
     }
     if (kt_check_pointer(lane, "plan", plan) && kt_check_home(lane, "plan", plan->home)) {
         bool eigh = plan->batch.kind == KT_BLOCK_EIGH;
-        kt_batch_outputs out = {left,    values, right, "left",        "values",
-                                "right", false,  eigh,  plan->divisor, plan->absorb};
+        kt_batch_outputs out = {left,    values, right, "left",          "values",
+                                "right", false,  eigh,  plan->rescaling, plan->absorb};
         if (eigh && right != NULL) {
             kt_fail(lane, KETLA_ERROR_ARGUMENT, "right must be null for a plan of eigh");
         }

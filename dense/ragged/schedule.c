@@ -1,19 +1,29 @@
 #include "dense/ragged/schedule.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
+
+#include "core/primitives.h"
 
 enum { MOST_LANES = 16, OWN_LANE = -1 };
 
 /* On the host: less than this is not worth a thread, and a piece of less is not worth BLAS's. */
-static const double least_shared_work = 3e5;
+static const double least_shared_work = 4e4;
 static const double least_threaded_work = 1e7;
 
-typedef struct worker {
+typedef struct crew {
     const kt_schedule *schedule;
-    kt_lane *lane;
-    int32_t number;
+    kt_lane *own, *forks[MOST_LANES];
+    pthread_t caller;
+    atomic_llong done; /* pieces */
+    atomic_bool stopped;
+} crew;
+
+typedef struct worker {
+    crew *all;
     pthread_t thread;
+    int32_t number;
     bool has_thread;
 } worker;
 
@@ -26,23 +36,54 @@ static int by_falling_work(const void *x, const void *y) {
     return (left->block > right->block) - (left->block < right->block);
 }
 
-static void run_pieces(kt_lane *lane, const kt_schedule *schedule, int32_t number) {
-    for (int64_t i = 0; i < schedule->count && kt_ok(lane); i++) {
-        if (schedule->pieces[i].lane == number) {
-            kt_mark mark = kt_scratch_mark(lane);
-            schedule->run(lane, schedule->job, schedule->pieces[i].block);
-            kt_scratch_release(lane, mark);
-            kt_blame(lane, "block", schedule->pieces[i].block);
+/* The calling thread reports for all, between its own pieces. */
+static void run_pieces(kt_lane *lane, crew *all, int32_t number) {
+    const kt_schedule *schedule = all->schedule;
+    for (int64_t i = 0; i < schedule->count && kt_ok(lane) && !all->stopped; i++) {
+        if (schedule->pieces[i].lane != number) {
+            continue;
+        }
+        kt_mark mark = kt_scratch_mark(lane);
+        kt_hold_progress(lane, true);
+        schedule->run(lane, schedule->job, schedule->pieces[i].block);
+        kt_hold_progress(lane, false);
+        kt_scratch_release(lane, mark);
+        kt_blame(lane, "block", schedule->pieces[i].block);
+        double done = (double)++all->done;
+        if (schedule->stage != NULL && pthread_equal(pthread_self(), all->caller) &&
+            !kt_progress(all->own, schedule->stage, 0.9 * done / (double)schedule->count)) {
+            all->stopped = true;
         }
     }
 }
 
+static void run_fork(void *argument, int32_t number) {
+    crew *all = argument;
+    kt_enter_fork(all->forks[number]);
+    run_pieces(all->forks[number], all, number);
+    kt_leave_fork(all->forks[number]);
+}
+
 static void *run_worker(void *argument) {
     worker *self = argument;
-    kt_enter_fork(self->lane);
-    run_pieces(self->lane, self->schedule, self->number);
-    kt_leave_fork(self->lane);
+    run_fork(self->all, self->number);
     return NULL;
+}
+
+static void run_on_new_threads(crew *all, int32_t count) {
+    worker workers[MOST_LANES];
+    for (int32_t i = 0; i < count; i++) {
+        workers[i] = (worker){all, .number = i};
+        workers[i].has_thread =
+            i > 0 && pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) == 0;
+    }
+    for (int32_t i = 0; i < count; i++) {
+        if (workers[i].has_thread) {
+            pthread_join(workers[i].thread, NULL);
+        } else {
+            run_fork(all, i);
+        }
+    }
 }
 
 /* On the host, a piece that would keep the others waiting gets all threads inside BLAS instead.
@@ -84,27 +125,14 @@ void kt_run_schedule(kt_lane *lane, const kt_schedule *schedule) {
     if (!kt_ok(lane)) {
         return;
     }
-    kt_lane *forks[MOST_LANES];
-    worker workers[MOST_LANES];
-    int32_t count = kt_fork(lane, assign_lanes(lane, schedule), forks);
+    crew all = {schedule, lane, .caller = pthread_self()};
+    int32_t count = kt_fork(lane, assign_lanes(lane, schedule), all.forks);
     if (schedule->start != NULL) {
         schedule->start(lane, schedule->job);
     }
-    kt_hold_progress(lane, true);
-    run_pieces(lane, schedule, OWN_LANE);
-    kt_hold_progress(lane, false);
-    for (int32_t i = 0; i < count; i++) {
-        workers[i] = (worker){schedule, forks[i], .number = i};
-        workers[i].has_thread =
-            i > 0 && kt_ok(lane) &&
-            pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) == 0;
+    run_pieces(lane, &all, OWN_LANE);
+    if (count > 0 && kt_ok(lane) && !kt_run_on_team(lane, count, run_fork, &all)) {
+        run_on_new_threads(&all, count);
     }
-    for (int32_t i = 0; i < count; i++) {
-        if (workers[i].has_thread) {
-            pthread_join(workers[i].thread, NULL);
-        } else if (kt_ok(lane)) {
-            run_pieces(forks[i], schedule, i);
-        }
-    }
-    kt_join(lane, count, forks);
+    kt_join(lane, count, all.forks);
 }

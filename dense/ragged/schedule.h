@@ -17,7 +17,8 @@ typedef struct kt_schedule {
     void *job;
     kt_piece *pieces; /* are reordered */
     int64_t count;
-    bool only_queues; /* on a device a piece never waits, so one lane keeps it as busy as many */
+    const char *stage; /* null, or what progress is reported as; the caller reports its end */
+    bool only_queues;  /* on a device a piece never waits, so one lane keeps it as busy as many */
 } kt_schedule;
 
 /* Each piece's scratch is released after it, and a failure names its block. The same pieces always

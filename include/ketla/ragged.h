@@ -3,7 +3,7 @@
  *
  * Operands are arrays of `count` descriptors, in host memory; the matrices themselves may be in
  * either space. Block by block, bounds and conventions are those of the single call, and factors
- * are thin, with k = min(m, n). A null array of outputs means "not wanted". An error names the
+ * are thin, with k = min(m, n). A null array of outputs means "not wanted". An error names a bad
  * block, as "block N" from 0, and no output is written unless all blocks succeed. The report's rank
  * is the sum over the blocks, and its algorithm is `ragged`, or `vendor` if that was asked for. */
 #ifndef KETLA_RAGGED_H
@@ -19,9 +19,9 @@ typedef struct ketla_ragged_options {
     ketla_triangle triangle;   /* eigh: the one that is read */
     /* For a plan: each null, or with an entry for each block. A weight, such as a multiplet's
      * dimension, is at least 1, and multiplies each value's sigma^2 and its count towards max_rank
-     * and min_rank; the cut comes before the first value that would pass max_rank. A block keeps at
-     * least its minimum, where it has so many; the minima count towards max_rank, and it is an
-     * error if they pass it. */
+     * and min_rank; the cut comes before the first value that would pass max_rank, unless min_rank
+     * needs it. A block keeps at least its minimum, where it has so many; the minima count towards
+     * max_rank, and it is an error if they pass it. */
     const int64_t *weights;
     const int64_t *min_ranks;
 } ketla_ragged_options;
@@ -56,9 +56,9 @@ typedef struct ketla_ragged_plan ketla_ragged_plan;
 
 /* Factor all blocks, cut the union of their values by the truncation (null keeps all), and write
  * the rank of each block to `ranks`, which may be null. Values of different blocks that are within
- * the error bound of one another tie, and the earlier block goes first. The report has the weighted
- * discarded weight and norm. A truncation's spectrum gets all blocks' values, descending. On
- * failure *plan is null. */
+ * the error bound and a thousandth of one another tie, and the earlier block goes first. The report
+ * has the weighted discarded weight and norm. A truncation's spectrum gets all blocks' values,
+ * descending. On failure *plan is null. */
 KETLA_API ketla_status ketla_ragged_svd_plan(ketla_context *context, int64_t count,
                                              const ketla_matrix *a,
                                              const ketla_truncation *truncation,

@@ -1,7 +1,7 @@
 add_library(ketla_ragged_checks STATIC batch.c checked.c)
 target_link_libraries(ketla_ragged_checks PUBLIC ketla_dense_checks)
 
-foreach(suite IN ITEMS corpus factors kernels plans products refusals)
+foreach(suite IN ITEMS corpus edges factors kernels plans products refusals)
   ketla_add_suite(ragged_${suite} SOURCES test_ragged_${suite}.c LIBRARIES ketla_ragged_checks)
 endforeach()
 

@@ -26,7 +26,7 @@ static host_matrix read_square(const char *name, int order) {
     return a;
 }
 
-static batch read_blocks(void) {
+static batch read_blocks(ketla_dtype dtype) {
     const int orders[BLOCKS] = {10, 52, 118, 152, 118, 52, 10};
     host_matrix blocks[BLOCKS];
     for (int i = 0; i < BLOCKS; i++) {
@@ -34,7 +34,7 @@ static batch read_blocks(void) {
         (void)snprintf(name, sizeof name, "dmrg/block%d.npy", i);
         blocks[i] = read_square(name, orders[i]);
     }
-    return make_inputs(SVD, on_host, BLOCKS, blocks, KETLA_LOWER);
+    return make_inputs(SVD, with_type(on_host, dtype), BLOCKS, blocks, KETLA_LOWER);
 }
 
 static int descending(const void *first, const void *second) {
@@ -55,7 +55,7 @@ static host_matrix kept_values(batch *all, const ketla_truncation *rule) {
     for (int i = 0; i < BLOCKS; i++) {
         factors kept = {fetch_part(all, LEFT, i), fetch_part(all, VALUES, i),
                         fetch_part(all, RIGHT, i), all->report};
-        check_kept_vectors(SVD, KETLA_F64, all->blocks[i], kept);
+        check_kept_vectors(SVD, all->at.dtype, all->blocks[i], kept);
         host_set_block(values, count, 0, kept.values);
         count += ranks[i];
     }
@@ -70,7 +70,7 @@ TEST(the_blocks_keep_what_the_dense_wave_function_keeps) {
     ketla_svd_options vendor = {sizeof vendor, .algorithm = KETLA_ALGORITHM_VENDOR};
     REQUIRE_OK(ketla_svd(suite_context(), theta, NULL, s, NULL, &vendor, NULL));
     host_matrix sigma = fetch(s);
-    batch all = read_blocks();
+    batch all = read_blocks(KETLA_F64);
     for (int rank = 16; rank <= 256; rank *= 4) {
         begin_case("max_rank %d", rank);
         ketla_truncation rule = {sizeof rule, .max_rank = rank};
@@ -87,7 +87,7 @@ TEST(the_blocks_keep_what_the_dense_wave_function_keeps) {
 }
 
 TEST(degeneracy_keeps_the_triplet_whole_across_its_blocks) {
-    batch all = read_blocks();
+    batch all = read_blocks(KETLA_F64);
     for (int rank = 2; rank <= 4; rank++) {
         begin_case("max_rank %d", rank);
         ketla_truncation rule = {sizeof rule, .max_rank = rank, .degeneracy = 1e-6};
@@ -96,10 +96,26 @@ TEST(degeneracy_keeps_the_triplet_whole_across_its_blocks) {
     }
 }
 
+/* Most of these values are under the bound on their error in f32, and still far from one another.
+ */
+TEST(single_precision_keeps_the_same_sectors) {
+    const int64_t expected[BLOCKS] = {1, 10, 31, 43, 32, 10, 1};
+    const ketla_truncation rule = {sizeof rule, .max_rank = 128};
+    batch all = read_blocks(KETLA_F32);
+    ketla_ragged_plan *plan = NULL;
+    int64_t ranks[BLOCKS];
+    REQUIRE_OK(plan_batch(&all, &rule, &plan, ranks));
+    for (int i = 0; i < BLOCKS; i++) {
+        CHECK_BOUND("the error of a rank", fabs((double)(ranks[i] - expected[i])), 2);
+    }
+    CHECK_BOUND("the discarded weight", all.report.discarded_weight, 5e-11);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_blocks_keep_what_the_dense_wave_function_keeps),
         cmocka_unit_test(degeneracy_keeps_the_triplet_whole_across_its_blocks),
+        cmocka_unit_test(single_precision_keeps_the_same_sectors),
     };
     return RUN_SUITE(argc, argv, tests);
 }
