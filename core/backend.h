@@ -11,12 +11,13 @@
 #include "core/eigen_table.h"
 #include "core/ragged_table.h"
 #include "core/sparse_table.h"
+#include "core/tensor_table.h"
 #include "core/view.h"
 #include "ketla/basic.h"
 
 /* Raise the low part with every change to this file, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 6)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 7)
 
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
@@ -41,6 +42,10 @@ typedef struct kt_tuning {
     int64_t small_max_order[3]; /* by kt_block_kind: a single call takes the ragged kernel */
     int64_t batch_lanes;        /* on a device: how many large blocks run at once */
     bool fast_double;           /* whether single precision is worth widening */
+
+    /* What else a contraction costs, in the multiplications of a large product: reading or writing
+     * an entry, calling a slot, and each product of a batch. */
+    int64_t entry_cost, call_cost, product_cost;
 
     /* What the vendor's sparse product takes in one call. */
     bool vendor_product_double; /* whether it lacks single precision */
@@ -219,6 +224,7 @@ typedef struct kt_backend {
     const kt_factor_table *factors;
     const kt_eigen_table *eigen;
     const kt_sparse_table *sparse;
+    const kt_tensor_table *tensor;
     const kt_ragged_table *ragged; /* optional */
 } kt_backend;
 

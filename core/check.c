@@ -163,6 +163,15 @@ bool kt_check_scalar(kt_lane *lane, const char *name, ketla_scalar value, ketla_
     return kt_ok(lane);
 }
 
+bool kt_check_owner(kt_lane *lane, const char *name, uint32_t flags, ketla_space space) {
+    if ((flags & KETLA_FLAG_ALLOCATED) == 0) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is a view, or was not allocated by Ketla", name);
+    } else if (space != kt_device_of(lane)->space) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s was allocated on another backend", name);
+    }
+    return kt_ok(lane);
+}
+
 kt_home kt_home_of(kt_lane *lane) {
     return (kt_home){kt_table(lane), kt_device_of(lane)->ordinal};
 }

@@ -40,6 +40,9 @@ bool kt_check_vector(kt_lane *lane, const char *name, const ketla_matrix *vector
 /* Refuses an imaginary part beside real operands. */
 bool kt_check_scalar(kt_lane *lane, const char *name, ketla_scalar value, ketla_dtype dtype);
 
+/* Before a descriptor's memory is freed: that a call on this backend has allocated it. */
+bool kt_check_owner(kt_lane *lane, const char *name, uint32_t flags, ketla_space space);
+
 /* Where an object that outlives a call has its memory. */
 typedef struct kt_home {
     const kt_backend *backend;

@@ -1,6 +1,6 @@
 #include "core/overlap.h"
 
-enum { MAX_TERMS = 5, MAX_STEPS = 1 << 22 };
+enum { MAX_TERMS = 2 * KETLA_MAX_MODES + 1, MAX_STEPS = 1 << 22 };
 
 /* A sum of step * x over terms, with each x from 0 to `most`. Steps descend and differ. */
 typedef struct lattice {
@@ -61,20 +61,31 @@ static void add_term(lattice *sum, int64_t step, int64_t most) {
     sum->most[place] = most;
 }
 
-kt_byte_range kt_range_of(const ketla_matrix *a) {
+static kt_byte_range range_of_tensor(const ketla_tensor *a) {
     int64_t size = ketla_dtype_size(a->dtype);
-    int64_t down = (a->rows - 1) * a->row_stride * size;
-    int64_t across = (a->cols - 1) * a->col_stride * size;
     int64_t origin = (int64_t)((uintptr_t)a->data & (UINTPTR_MAX >> 4));
-    return (kt_byte_range){origin + kt_min(down, 0) + kt_min(across, 0),
-                           origin + kt_max(down, 0) + kt_max(across, 0) + size - 1};
+    kt_byte_range range = {origin, origin + size - 1};
+    for (int64_t i = 0; i < a->modes; i++) {
+        int64_t span = (a->shape[i] - 1) * a->strides[i] * size;
+        *(span < 0 ? &range.lowest : &range.highest) += span;
+    }
+    return range;
+}
+
+#define AS_TENSOR(a)                                                                               \
+    ketla_tensor_view((a).dtype, (a).data, 2, (const int64_t[]){(a).rows, (a).cols},               \
+                      (const int64_t[]){(a).row_stride, (a).col_stride})
+
+kt_byte_range kt_range_of(const ketla_matrix *a) {
+    return range_of_tensor((const ketla_tensor[]){AS_TENSOR(*a)});
 }
 
 /* Adds the offsets of a's bytes from its lowest one. */
-static void add_view(lattice *sum, ketla_matrix a) {
-    int64_t size = ketla_dtype_size(a.dtype);
-    add_term(sum, kt_abs(a.row_stride) * size, a.rows - 1);
-    add_term(sum, kt_abs(a.col_stride) * size, a.cols - 1);
+static void add_view(lattice *sum, const ketla_tensor *a) {
+    int64_t size = ketla_dtype_size(a->dtype);
+    for (int64_t i = 0; i < a->modes; i++) {
+        add_term(sum, a->shape[i] > 1 ? kt_abs(a->strides[i]) * size : 0, a->shape[i] - 1);
+    }
     add_term(sum, 1, size - 1);
 }
 
@@ -105,12 +116,9 @@ static bool reaches(const lattice *sum, int first, int64_t target, int64_t *step
 }
 
 /* A byte is shared if a_lowest + (offset in a) = b_highest - (offset in b). */
-bool kt_overlap(ketla_matrix a, ketla_matrix b) {
-    if (kt_is_empty(a) || kt_is_empty(b)) {
-        return false;
-    }
-    kt_byte_range in_a = kt_range_of(&a);
-    kt_byte_range in_b = kt_range_of(&b);
+bool kt_tensors_overlap(const ketla_tensor *a, const ketla_tensor *b) {
+    kt_byte_range in_a = range_of_tensor(a);
+    kt_byte_range in_b = range_of_tensor(b);
     if (in_a.lowest > in_b.highest || in_b.lowest > in_a.highest) {
         return false;
     }
@@ -119,4 +127,9 @@ bool kt_overlap(ketla_matrix a, ketla_matrix b) {
     add_view(&sum, b);
     int64_t steps_left = MAX_STEPS;
     return reaches(&sum, 0, in_b.highest - in_a.lowest, &steps_left);
+}
+
+bool kt_overlap(ketla_matrix a, ketla_matrix b) {
+    const ketla_tensor both[] = {AS_TENSOR(a), AS_TENSOR(b)};
+    return !kt_is_empty(a) && !kt_is_empty(b) && kt_tensors_overlap(&both[0], &both[1]);
 }

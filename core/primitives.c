@@ -30,6 +30,10 @@ const kt_sparse_table *kt_sparse_slots(kt_lane *lane) {
     return kt_table(lane)->sparse;
 }
 
+const kt_tensor_table *kt_tensor_slots(kt_lane *lane) {
+    return kt_table(lane)->tensor;
+}
+
 void kt_wait(kt_lane *lane) {
     if (kt_ok(lane) && kt_table(lane)->lanes->wait != NULL) {
         kt_table(lane)->lanes->wait(lane);

@@ -85,5 +85,6 @@ const kt_factor_table *kt_factor_slots(kt_lane *lane);
 const kt_eigen_table *kt_eigen_slots(kt_lane *lane);
 const kt_ragged_table *kt_ragged_slots(kt_lane *lane);
 const kt_sparse_table *kt_sparse_slots(kt_lane *lane);
+const kt_tensor_table *kt_tensor_slots(kt_lane *lane);
 
 #endif

@@ -29,13 +29,8 @@ ketla_status ketla_matrix_free(ketla_context *context, ketla_matrix *matrix) {
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    if ((matrix->flags & KETLA_FLAG_ALLOCATED) == 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "matrix is a view, or not from ketla_matrix_alloc()");
-    } else if (KT_CHECK_OPERANDS(lane, {"matrix", matrix, KT_INPUT}) &&
-               matrix->space != kt_device_of(lane)->space) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "matrix was allocated on another backend");
-    }
-    if (kt_ok(lane)) {
+    if (kt_check_owner(lane, "matrix", matrix->flags, matrix->space) &&
+        KT_CHECK_OPERANDS(lane, {"matrix", matrix, KT_INPUT})) {
         kt_deallocate(lane, *matrix);
         *matrix = (ketla_matrix){0};
     }

@@ -17,13 +17,8 @@ ketla_status ketla_sparse_free(ketla_context *context, ketla_sparse *a) {
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    if ((a->flags & KETLA_FLAG_ALLOCATED) == 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "a is a view, or was not allocated by Ketla");
-    } else if (KT_CHECK_SPARSE(lane, {"a", KT_OUTPUT, .sparse = a}) &&
-               a->space != kt_device_of(lane)->space) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "a was allocated on another backend");
-    }
-    if (kt_ok(lane)) {
+    if (kt_check_owner(lane, "a", a->flags, a->space) &&
+        KT_CHECK_SPARSE(lane, {"a", KT_OUTPUT, .sparse = a})) {
         kt_sparse_deallocate(lane, *a);
         *a = (ketla_sparse){0};
     }

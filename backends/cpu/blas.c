@@ -64,12 +64,17 @@ void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scala
     product(true, alpha, a, b, beta, c);
 }
 
+void cpu_safe_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+                      ketla_matrix c) {
+    /* That gemv reads one entry past b, which may end the caller's memory. */
+    product(!ketla_dtype_is_complex(c.dtype) || !kt_is_plain(a), alpha, a, b, beta, c);
+}
+
 static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
                  ketla_scalar beta, ketla_matrix c) {
     if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
         cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));
-        /* That gemv reads one entry past b, which may end the caller's memory. */
-        product(!ketla_dtype_is_complex(c.dtype) || !kt_is_plain(a), alpha, a, b, beta, c);
+        cpu_safe_product(alpha, a, b, beta, c);
         cpu_team_end(team);
     }
 }

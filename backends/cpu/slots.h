@@ -7,6 +7,7 @@
 extern const kt_lane_table cpu_lanes;
 extern const kt_memory_table cpu_memory;
 extern const kt_blas_table cpu_blas;
+extern const kt_tensor_table cpu_tensor;
 
 void cpu_copy(kt_lane *lane, kt_part part, double scale, ketla_matrix source, ketla_matrix target);
 void cpu_axpby(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta,
@@ -23,6 +24,10 @@ void cpu_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix
  * entry past a complex b. */
 void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                  ketla_matrix c);
+
+/* The same, reading nothing more. */
+void cpu_safe_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+                      ketla_matrix c);
 
 int64_t cpu_cholesky(kt_lane *lane, ketla_matrix a);
 int64_t cpu_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b);

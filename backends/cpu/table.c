@@ -72,4 +72,5 @@ const kt_backend kt_cpu_backend = {
     .factors = &factors,
     .eigen = &eigen,
     .sparse = &sparse,
+    .tensor = &cpu_tensor,
 };

@@ -36,6 +36,17 @@ void cuda_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b
                                STORAGE(b), (const void *)&factors[1], STORAGE(c)));
 }
 
+void cuda_gemm_batch(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                     ketla_scalar beta, ketla_matrix c, kt_mode batch) {
+    const typed_scalar factors[] = {typed(c.dtype, alpha), typed(c.dtype, beta)};
+    cuda_check_blas(lane, "gemmStridedBatched",
+                    CUBLAS_ANY(c.dtype, gemmStridedBatched, cuda_state(lane)->blas, operation(a),
+                               operation(b), c.rows, c.cols, a.cols, (const void *)&factors[0],
+                               STORAGE(a), batch.strides[KT_A], STORAGE(b), batch.strides[KT_B],
+                               (const void *)&factors[1], STORAGE(c), batch.strides[KT_C],
+                               batch.extent));
+}
+
 static void gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {
     if (a.cols < SYMMETRIC_MIN_ORDER) {
         cuda_gemm(lane, ketla_real(alpha), ketla_adjoint(a), a, ketla_real(0), g);

@@ -47,6 +47,8 @@ extern const kt_blas_table cuda_blas;
 
 void cuda_wait(kt_lane *lane);
 void cuda_transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target);
+void cuda_gemm_batch(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                     ketla_scalar beta, ketla_matrix c, kt_mode batch);
 int64_t cuda_cholesky(kt_lane *lane, ketla_matrix a);
 int64_t cuda_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b);
 void cuda_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau);

@@ -25,6 +25,9 @@ static const kt_tuning tuning = {
     .one_stage_min_order = 56,
     .small_max_order = {[KT_BLOCK_QR] = 96, [KT_BLOCK_EIGH] = 55, [KT_BLOCK_SVD] = 79},
     .batch_lanes = 8,
+    .entry_cost = 80,
+    .call_cost = 150000000,
+    .product_cost = 50000,
     .vendor_product_bits = 32,
     .vendor_product_limit = 1 << 27,
 };

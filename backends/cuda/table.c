@@ -3,6 +3,7 @@
 #include "backends/cuda/lane.h"
 #include "backends/cuda/ragged/slots.h"
 #include "backends/cuda/sparse/slots.h"
+#include "backends/cuda/tensor/slots.h"
 
 const kt_backend *ketla_backend_table(void) {
     static const kt_element_table elements = {
@@ -67,6 +68,7 @@ const kt_backend *ketla_backend_table(void) {
         .copy = cuda_copy_blocks,
         .multiply = cuda_multiply_blocks,
     };
+    static const kt_tensor_table tensor = {.move = cuda_move, .gemm_batch = cuda_gemm_batch};
     static const kt_backend table = {
         .version = KT_TABLE_VERSION,
         .lanes = &cuda_lanes,
@@ -76,6 +78,7 @@ const kt_backend *ketla_backend_table(void) {
         .factors = &factors,
         .eigen = &eigen,
         .sparse = &sparse,
+        .tensor = &tensor,
         .ragged = &ragged,
     };
     return &table;

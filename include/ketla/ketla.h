@@ -16,7 +16,9 @@
 #define KETLA_KETLA_H
 
 #include "ketla/basic.h"
+#include "ketla/block_tensor.h"
 #include "ketla/context.h"
+#include "ketla/contract.h"
 #include "ketla/eigen.h"
 #include "ketla/matrix.h"
 #include "ketla/qr.h"
@@ -27,6 +29,8 @@
 #include "ketla/sparse_product.h"
 #include "ketla/sparse_solve.h"
 #include "ketla/svd.h"
+#include "ketla/tensor.h"
+#include "ketla/tensor_split.h"
 #include "ketla/tridiagonal.h"
 #include "ketla/truncation.h"
 #include "ketla/types.h"

@@ -19,12 +19,11 @@
 typedef int32_t ketla_format;
 enum { KETLA_CSR = 1, KETLA_CSC = 2, KETLA_COO = 3 };
 
-/* Beside KETLA_FLAG_CONJUGATE and KETLA_FLAG_ALLOCATED. */
+/* Beside those of ketla/matrix.h. */
 enum {
     /* The caller vouches that the arrays are valid, sorted and free of repeats; COO is sorted by
      * row, then by column. They are then not checked, and a false claim may crash. */
-    KETLA_FLAG_CANONICAL = 4,
-    KETLA_FLAG_NEW = 8 /* an output that the call is to allocate */
+    KETLA_FLAG_CANONICAL = 4
 };
 
 /* Offsets and indices are signed integers, aligned to their size and counted from `base`. Values

@@ -27,6 +27,9 @@ static strict_controls controls = {.settings.tuning = {
                                        .gram_compression_min_order = 24,
                                        .band_width = 4,
                                        .fast_double = true,
+                                       .entry_cost = 16,
+                                       .call_cost = 100,
+                                       .product_cost = 10,
                                        .vendor_product_bits = 32,
                                        .vendor_product_limit = 2000,
                                    }};
@@ -167,6 +170,7 @@ const kt_backend *ketla_backend_table(void) {
         .factors = &strict_factors,
         .eigen = &strict_eigen,
         .sparse = &strict_sparse,
+        .tensor = &strict_tensor,
     };
     return &table;
 }

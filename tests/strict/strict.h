@@ -15,6 +15,7 @@ extern const kt_blas_table strict_blas;
 extern const kt_factor_table strict_factors;
 extern const kt_eigen_table strict_eigen;
 extern const kt_sparse_table strict_sparse;
+extern const kt_tensor_table strict_tensor;
 
 /* The slots that the CPU backend does not have. They work on dense c128 copies in host workspace,
  * whose data is null if there is none. */

@@ -1,0 +1,72 @@
+/* Contractions of two or many tensors.
+ *
+ * Modes with one label have one extent and share an index. A label that the output has is kept, in
+ * as many operands as it may be; any other is summed over. So a label twice in one operand takes a
+ * diagonal or a trace. The output's labels differ, and each is in some operand. Conjugate by views.
+ * NaN and Inf pass through, and a call waits on the stream only if it has a host operand. */
+#ifndef KETLA_CONTRACT_H
+#define KETLA_CONTRACT_H
+
+#include "ketla/report.h"
+#include "ketla/tensor.h"
+
+enum { KETLA_MAX_OPERANDS = 4096 };
+
+/* c = alpha a b + beta c. With beta zero, c is not read. */
+KETLA_API ketla_status ketla_contract(ketla_context *context, ketla_scalar alpha,
+                                      const ketla_tensor *a, const int32_t *a_labels,
+                                      const ketla_tensor *b, const int32_t *b_labels,
+                                      ketla_scalar beta, ketla_tensor *c, const int32_t *c_labels);
+
+/* Operands are contracted two at a time. Unless it is given, the order is that with the fewest
+ * multiplications plus entries written: exactly up to 12 operands, and by a greedy search beyond.
+ */
+typedef struct ketla_contract_options {
+    int64_t size;
+    int64_t max_entries; /* of any intermediate; an error if no order is found that keeps to it */
+    /* Null, or count - 1 pairs of numbers. The operands count from 0, and the pairs' results after.
+     */
+    const int32_t *order;
+} ketla_contract_options;
+#define KETLA_CONTRACT_OPTIONS_INIT                                                                \
+    { sizeof(ketla_contract_options), 0, NULL }
+
+/* c = the contraction of `count` tensors, by an equation as NumPy takes it, such as "ab,bc->ac":
+ * letters are labels, "..." stands for further modes, and without "->" the output has the labels
+ * that come once, in their order by ASCII. The report's `products` are the multiplications, and its
+ * `entries` those of the largest intermediate; both stop at INT64_MAX. */
+KETLA_API ketla_status ketla_einsum(ketla_context *context, const char *equation, int64_t count,
+                                    const ketla_tensor *tensors, ketla_tensor *c,
+                                    const ketla_contract_options *options, ketla_report *report);
+
+/* The labels, the extents and the order of a contraction. It serves any context, and operands of
+ * those extents in any type, layout and memory. */
+typedef struct ketla_contract_plan ketla_contract_plan;
+
+/* These read only the tensors' modes and shapes, and report as ketla_einsum() does. labels[i] are
+ * those of tensors[i]. On failure *plan is null. */
+KETLA_API ketla_status ketla_plan_contraction(ketla_context *context, int64_t count,
+                                              const ketla_tensor *tensors,
+                                              const int32_t *const *labels, int64_t c_modes,
+                                              const int32_t *c_labels, ketla_contract_plan **plan,
+                                              const ketla_contract_options *options,
+                                              ketla_report *report);
+KETLA_API ketla_status ketla_plan_einsum(ketla_context *context, const char *equation,
+                                         int64_t count, const ketla_tensor *tensors,
+                                         ketla_contract_plan **plan,
+                                         const ketla_contract_options *options,
+                                         ketla_report *report);
+
+/* c = alpha times the contraction + beta c, as often as wanted. */
+KETLA_API ketla_status ketla_contract_by_plan(ketla_context *context,
+                                              const ketla_contract_plan *plan, ketla_scalar alpha,
+                                              const ketla_tensor *tensors, ketla_scalar beta,
+                                              ketla_tensor *c, ketla_report *report);
+
+/* The plan's order, as the options take it; it lasts as long as the plan. Null for a null plan. */
+KETLA_API const int32_t *ketla_contract_plan_order(const ketla_contract_plan *plan);
+
+/* Takes a null plan. */
+KETLA_API ketla_status ketla_contract_plan_free(ketla_context *context, ketla_contract_plan *plan);
+
+#endif

@@ -1,0 +1,99 @@
+/* The tensor descriptor, allocation and permutation. */
+#ifndef KETLA_TENSOR_H
+#define KETLA_TENSOR_H
+
+#include "ketla/matrix.h"
+
+enum { KETLA_MAX_MODES = 64 };
+
+/* Entry (i, j, ...) is element i * strides[0] + j * strides[1] + ... from data, under the rules of
+ * a matrix. With no modes it is a scalar. The two arrays are in host memory. An output's strides
+ * must nest: taken by size, each passes all that the smaller ones span. */
+typedef struct ketla_tensor {
+    void *data;
+    const int64_t *shape;
+    const int64_t *strides; /* null for row-major order without gaps */
+    int64_t modes;
+    ketla_dtype dtype;
+    ketla_space space;
+    int32_t device; /* the ordinal, for KETLA_DEVICE */
+    uint32_t flags;
+    int64_t reserved[2]; /* zero */
+} ketla_tensor;
+
+/* Describes host memory. */
+static inline ketla_tensor ketla_tensor_view(ketla_dtype dtype, const void *data, int64_t modes,
+                                             const int64_t *shape, const int64_t *strides) {
+    void *address = (void *)(uintptr_t)data;
+    ketla_tensor a = {address, shape, strides, modes, dtype, KETLA_HOST, 0, 0, {0, 0}};
+    return a;
+}
+
+/* An output that a call is to allocate: row-major, in the backend's memory, with the result's
+ * extents and type. Its old value counts as zero, and a failure leaves it new. */
+static inline ketla_tensor ketla_tensor_new(int64_t modes) {
+    ketla_tensor a = ketla_tensor_view(0, NULL, modes, NULL, NULL);
+    a.flags = KETLA_FLAG_NEW;
+    return a;
+}
+
+/* The same description, for memory that is on a device. Nothing is moved. */
+static inline ketla_tensor ketla_tensor_on_device(ketla_tensor a, int32_t device) {
+    a.space = KETLA_DEVICE;
+    a.device = device;
+    return a;
+}
+
+static inline ketla_tensor ketla_tensor_conjugate(ketla_tensor a) {
+    a.flags = (a.flags ^ (uint32_t)KETLA_FLAG_CONJUGATE) & ~(uint32_t)KETLA_FLAG_ALLOCATED;
+    return a;
+}
+
+/* All entries of a tensor with null strides as one column, for the calls on vectors: sums,
+ * products, norms, random entries and the Krylov solvers. Strides give extents of -1, which they
+ * refuse. */
+static inline ketla_matrix ketla_tensor_values(ketla_tensor a) {
+    uint64_t length = 1;
+    for (int64_t i = 0; i < a.modes && a.shape != NULL; i++) {
+        length *= (uint64_t)a.shape[i];
+    }
+    ketla_matrix values = ketla_vector(a.dtype, a.data, a.strides == NULL ? (int64_t)length : -1);
+    values.space = a.space;
+    values.device = a.device;
+    values.flags = a.flags & (uint32_t)KETLA_FLAG_CONJUGATE;
+    return values;
+}
+
+/* The reverse: the entries of a vector as a row-major tensor. Unless they are adjacent, and as many
+ * as the shape has, it gets -1 modes, which every function refuses. */
+static inline ketla_tensor ketla_tensor_over(ketla_matrix values, int64_t modes,
+                                             const int64_t *shape) {
+    ketla_tensor a = ketla_tensor_view(values.dtype, values.data, modes, shape, NULL);
+    a.modes = ketla_is_run(values, ketla_tensor_values(a).rows) ? modes : -1;
+    a.space = values.space;
+    a.device = values.device;
+    a.flags = values.flags & (uint32_t)KETLA_FLAG_CONJUGATE;
+    return a;
+}
+
+/* Allocates an uninitialised row-major tensor in the backend's memory, with its own copy of the
+ * shape. On failure *tensor is zeroed. */
+KETLA_API ketla_status ketla_tensor_alloc(ketla_context *context, ketla_dtype dtype, int64_t modes,
+                                          const int64_t *shape, ketla_tensor *tensor);
+
+/* Frees a tensor that a call has allocated, on any context of the same backend and device, and
+ * zeroes *tensor. A null, zeroed or still new tensor is ignored; a view is an error. */
+KETLA_API ketla_status ketla_tensor_free(ketla_context *context, ketla_tensor *tensor);
+
+/* b = alpha a' + beta b, where mode i of a' is mode order[i] of a; a null order keeps them. An
+ * operand whose factor is zero is not read. With factors of 1 and 0, the entries are copied
+ * exactly. */
+KETLA_API ketla_status ketla_tensor_permute(ketla_context *context, ketla_scalar alpha,
+                                            const ketla_tensor *a, const int32_t *order,
+                                            ketla_scalar beta, ketla_tensor *b);
+
+/* Contractions and splits name modes by labels: any integers, one for each mode. This gives those
+ * of a string literal's characters. */
+#define KETLA_LABELS(letters) ((const int32_t *)(const void *)U"" letters)
+
+#endif

@@ -1,0 +1,128 @@
+#include "tensor/blocks/charges.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+kt_charge kt_add_charge(const ketla_symmetry *symmetry, kt_charge x, int64_t sign,
+                        const int64_t *y) {
+    for (int64_t i = 0; i < symmetry->count && y != NULL; i++) {
+        int64_t modulus = symmetry->moduli[i];
+        x.parts[i] += sign * y[i];
+        x.parts[i] = modulus > 0 ? (x.parts[i] % modulus + modulus) % modulus : x.parts[i];
+    }
+    return x;
+}
+
+int kt_compare_charges(const kt_charge *x, const kt_charge *y) {
+    for (int i = 0; i < KETLA_MAX_CHARGES; i++) {
+        if (x->parts[i] != y->parts[i]) {
+            return x->parts[i] < y->parts[i] ? -1 : 1;
+        }
+    }
+    return 0;
+}
+
+kt_charge_text kt_format_charge(const ketla_symmetry *symmetry, const int64_t *parts) {
+    kt_charge_text result = {"()"};
+    int length = 0;
+    for (int64_t i = 0; i < symmetry->count; i++) {
+        length +=
+            snprintf(result.text + length, sizeof result.text - (size_t)length, "%s%" PRId64 "%s",
+                     i == 0 ? "(" : ", ", parts[i], i + 1 == symmetry->count ? ")" : "");
+    }
+    return result;
+}
+
+/* A sum starts with its charge. */
+static int by_charge(const void *x, const void *y) {
+    return kt_compare_charges(x, y);
+}
+
+static void add_leg(kt_lane *lane, kt_sums *sums, int64_t first) {
+    const ketla_leg *leg = &sums->legs[first];
+    int64_t rest = sums->lengths[first + 1];
+    int64_t count = kt_size_product(leg->sectors, rest);
+    if (count > KT_MOST_BLOCKS) {
+        kt_fail(lane, KETLA_ERROR_OVERFLOW,
+                "the charges from leg %" PRId64 " on can be added in more than %d ways", first,
+                KT_MOST_BLOCKS);
+    }
+    kt_sum *tail = kt_host_scratch(lane, count, sizeof *tail);
+    if (tail == NULL) {
+        return;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        const kt_sum *shorter = &sums->tails[first + 1][i % rest];
+        tail[i] =
+            (kt_sum){kt_add_sector(sums->symmetry, shorter->charge, 1, leg, i / rest),
+                     shorter->blocks, kt_size_product(shorter->entries, leg->extents[i / rest])};
+    }
+    qsort(tail, (size_t)count, sizeof *tail, by_charge);
+    int64_t length = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (length > 0 && by_charge(&tail[length - 1], &tail[i]) == 0) {
+            tail[length - 1].blocks = kt_size_sum(tail[length - 1].blocks, tail[i].blocks);
+            tail[length - 1].entries = kt_size_sum(tail[length - 1].entries, tail[i].entries);
+        } else {
+            tail[length++] = tail[i];
+        }
+    }
+    sums->tails[first] = tail;
+    sums->lengths[first] = length;
+}
+
+void kt_find_sums(kt_lane *lane, const ketla_symmetry *symmetry, int64_t modes,
+                  const ketla_leg *legs, int64_t first, kt_sums *sums) {
+    static const kt_sum nothing = {.blocks = 1, .entries = 1};
+    *sums = (kt_sums){symmetry, legs, .modes = modes};
+    sums->tails[modes] = &nothing;
+    sums->lengths[modes] = 1;
+    for (int64_t i = modes - 1; i >= first && kt_ok(lane); i--) {
+        add_leg(lane, sums, i);
+    }
+}
+
+const kt_sum *kt_find_sum(const kt_sums *sums, int64_t first, const kt_charge *charge) {
+    return sums->lengths[first] > 0
+               ? bsearch(charge, sums->tails[first], (size_t)sums->lengths[first], sizeof(kt_sum),
+                         by_charge)
+               : NULL;
+}
+
+int64_t kt_fused_place(const kt_sums *sums, const int64_t *sectors, int64_t *start) {
+    kt_charge needed = {{0}};
+    for (int64_t i = 0; i < sums->modes; i++) {
+        needed = kt_add_sector(sums->symmetry, needed, 1, &sums->legs[i], sectors[i]);
+    }
+    int64_t fused = kt_find_sum(sums, 0, &needed) - sums->tails[0];
+    int64_t chosen = 1; /* the entries of the sectors so far */
+    *start = 0;
+    for (int64_t i = 0; i < sums->modes; i++) {
+        const ketla_leg *leg = &sums->legs[i];
+        for (int64_t earlier = 0; earlier < sectors[i]; earlier++) {
+            kt_charge rest = kt_add_sector(sums->symmetry, needed, -1, leg, earlier);
+            const kt_sum *sum = kt_find_sum(sums, i + 1, &rest);
+            *start += sum != NULL ? chosen * leg->extents[earlier] * sum->entries : 0;
+        }
+        chosen *= leg->extents[sectors[i]];
+        needed = kt_add_sector(sums->symmetry, needed, -1, leg, sectors[i]);
+    }
+    return fused;
+}
+
+ketla_leg kt_leg_of_sums(kt_lane *lane, const ketla_symmetry *symmetry, const kt_sum *sums,
+                         int64_t count, int32_t direction) {
+    int64_t *charges = kt_host_scratch(lane, count * symmetry->count, sizeof *charges);
+    int64_t *extents = kt_host_scratch(lane, count, sizeof *extents);
+    ketla_leg leg = {0, charges, extents, direction, 0};
+    for (int64_t i = 0; i < count && kt_ok(lane); i++) {
+        if (sums[i].entries > 0) {
+            for (int64_t k = 0; k < symmetry->count; k++) {
+                *charges++ = sums[i].charge.parts[k];
+            }
+            extents[leg.sectors++] = sums[i].entries;
+        }
+    }
+    return leg;
+}

@@ -1,0 +1,67 @@
+/* Adding the charges of legs. */
+#ifndef KETLA_TENSOR_BLOCKS_CHARGES_H
+#define KETLA_TENSOR_BLOCKS_CHARGES_H
+
+#include "core/lane.h"
+#include "ketla/block_tensor.h"
+
+enum { KT_MOST_BLOCKS = 1 << 24 };
+
+/* Zero past the group's factors, and from 0 to n - 1 for Z_n. */
+typedef struct kt_charge {
+    int64_t parts[KETLA_MAX_CHARGES];
+} kt_charge;
+
+/* x + sign y, where y has a part for each factor, or is null for zero. */
+kt_charge kt_add_charge(const ketla_symmetry *symmetry, kt_charge x, int64_t sign,
+                        const int64_t *y);
+
+/* x + sign times what a sector brings in. */
+static inline kt_charge kt_add_sector(const ketla_symmetry *symmetry, kt_charge x, int64_t sign,
+                                      const ketla_leg *leg, int64_t sector) {
+    return symmetry->count > 0 ? kt_add_charge(symmetry, x, sign * leg->direction,
+                                               leg->charges + sector * symmetry->count)
+                               : x;
+}
+
+int kt_compare_charges(const kt_charge *x, const kt_charge *y);
+
+typedef struct kt_charge_text {
+    char text[KETLA_MAX_CHARGES * 23];
+} kt_charge_text;
+
+kt_charge_text kt_format_charge(const ketla_symmetry *symmetry, const int64_t *parts);
+
+/* The choices of sectors on some legs that add up to one charge. Both numbers saturate. */
+typedef struct kt_sum {
+    kt_charge charge;
+    int64_t blocks, entries;
+} kt_sum;
+
+/* For each tail of a list of legs, what its sectors can add up to, ascending. With these, the
+ * blocks that have a total can be counted, listed and placed without trying the others. In host
+ * scratch. */
+typedef struct kt_sums {
+    const ketla_symmetry *symmetry;
+    const ketla_leg *legs;
+    int64_t modes;
+    const kt_sum *tails[KETLA_MAX_MODES + 1]; /* by first leg */
+    int64_t lengths[KETLA_MAX_MODES + 1];
+} kt_sums;
+
+/* For the tails from leg number `first`. */
+void kt_find_sums(kt_lane *lane, const ketla_symmetry *symmetry, int64_t modes,
+                  const ketla_leg *legs, int64_t first, kt_sums *sums);
+
+/* Null if that tail has no such sum. */
+const kt_sum *kt_find_sum(const kt_sums *sums, int64_t first, const kt_charge *charge);
+
+/* For sums from leg 0, as one fused leg: the sector that a choice of sectors falls into, and where
+ * in it that starts. */
+int64_t kt_fused_place(const kt_sums *sums, const int64_t *sectors, int64_t *start);
+
+/* A leg with a sector for each of these sums that has entries; its arrays are in host scratch. */
+ketla_leg kt_leg_of_sums(kt_lane *lane, const ketla_symmetry *symmetry, const kt_sum *sums,
+                         int64_t count, int32_t direction);
+
+#endif

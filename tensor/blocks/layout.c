@@ -1,0 +1,224 @@
+#include "tensor/blocks/layout.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/call.h"
+
+static const int64_t largest_charge = INT64_C(1) << 40;
+static const int64_t most_entries = INT64_C(1) << 54;
+
+bool kt_check_symmetry(kt_lane *lane, const ketla_symmetry *symmetry) {
+    kt_check_range(lane, "the symmetry's count", symmetry->count, 0, KETLA_MAX_CHARGES);
+    for (int64_t i = 0; i < KETLA_MAX_CHARGES && kt_ok(lane); i++) {
+        kt_check_range(lane, "its modulus", symmetry->moduli[i], 0,
+                       i < symmetry->count ? largest_charge : 0);
+        kt_blame(lane, "charge", i);
+    }
+    return kt_ok(lane);
+}
+
+static void check_leg(kt_lane *lane, const ketla_symmetry *symmetry, const ketla_leg *leg) {
+    if (leg->direction != KETLA_IN && leg->direction != KETLA_OUT) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "its direction is %d, and must be KETLA_IN or KETLA_OUT", leg->direction);
+    }
+    if (!kt_check_range(lane, "reserved", leg->reserved, 0, 0) ||
+        !kt_check_range(lane, "sectors", leg->sectors, 0, KT_MOST_BLOCKS) || leg->sectors == 0 ||
+        !kt_check_pointer(lane, "extents", leg->extents) ||
+        (symmetry->count > 0 && !kt_check_pointer(lane, "charges", leg->charges))) {
+        return;
+    }
+    for (int64_t sector = 0; sector < leg->sectors && kt_ok(lane); sector++) {
+        kt_check_range(lane, "its extent", leg->extents[sector], 1, INT64_MAX);
+        for (int64_t i = 0; i < symmetry->count; i++) {
+            kt_check_range(lane, "its charge", leg->charges[sector * symmetry->count + i],
+                           -largest_charge, largest_charge);
+        }
+        kt_blame(lane, "sector", sector);
+    }
+}
+
+bool kt_check_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
+                   const ketla_leg *legs) {
+    for (int64_t i = 0; i < count && kt_check_pointer(lane, "legs", legs); i++) {
+        check_leg(lane, symmetry, &legs[i]);
+        kt_blame(lane, "leg", i);
+    }
+    return kt_ok(lane);
+}
+
+static kt_sum count_blocks(kt_lane *lane, const kt_structure *structure, kt_sums *sums) {
+    kt_sum all = {structure->total, 0, 0};
+    kt_find_sums(lane, structure->symmetry, structure->modes, structure->legs, 1, sums);
+    if (structure->modes == 0) {
+        all.blocks = all.entries = kt_find_sum(sums, 0, &all.charge) != NULL;
+    }
+    for (int64_t sector = 0;
+         structure->modes > 0 && sector < structure->legs->sectors && kt_ok(lane); sector++) {
+        kt_charge rest =
+            kt_add_sector(structure->symmetry, all.charge, -1, structure->legs, sector);
+        const kt_sum *sum = kt_find_sum(sums, 1, &rest);
+        if (sum != NULL) {
+            all.blocks = kt_size_sum(all.blocks, sum->blocks);
+            all.entries = kt_size_sum(
+                all.entries, kt_size_product(sum->entries, structure->legs->extents[sector]));
+        }
+    }
+    return all;
+}
+
+static bool is_too_large(const kt_sum *all) {
+    return all->blocks > KT_MOST_BLOCKS || all->entries > most_entries;
+}
+
+int64_t kt_stored_entries(kt_lane *lane, const kt_structure *structure) {
+    kt_mark mark = kt_scratch_mark(lane);
+    kt_sums sums;
+    kt_sum all = count_blocks(lane, structure, &sums);
+    kt_scratch_release(lane, mark);
+    return is_too_large(&all) ? INT64_MAX : all.entries;
+}
+
+/* Every choice that is followed leads to a block. */
+static void list_blocks(ketla_block_layout *layout, const kt_sums *sums, int64_t *chosen,
+                        int64_t mode, kt_charge needed, int64_t entries) {
+    if (mode == sums->modes) {
+        memcpy(layout->sectors + layout->count * mode, chosen, (size_t)mode * sizeof *chosen);
+        layout->offsets[layout->count + 1] = layout->offsets[layout->count] + entries;
+        layout->count++;
+        return;
+    }
+    const ketla_leg *leg = &sums->legs[mode];
+    for (chosen[mode] = 0; chosen[mode] < leg->sectors; chosen[mode]++) {
+        kt_charge rest = kt_add_sector(sums->symmetry, needed, -1, leg, chosen[mode]);
+        if (kt_find_sum(sums, mode + 1, &rest) != NULL) {
+            list_blocks(layout, sums, chosen, mode + 1, rest, entries * leg->extents[chosen[mode]]);
+        }
+    }
+}
+
+/* Gives the end of what it has used. */
+static int64_t *copy_leg(const ketla_symmetry *symmetry, const ketla_leg *given, int64_t *memory,
+                         ketla_leg *leg, int64_t *extent) {
+    int64_t *charges = memory + given->sectors;
+    *leg = (ketla_leg){given->sectors, charges, memory, given->direction, 0};
+    *extent = 0;
+    for (int64_t sector = 0; sector < given->sectors; sector++, charges += symmetry->count) {
+        kt_charge charge =
+            kt_add_sector(symmetry, (kt_charge){{0}}, given->direction, given, sector);
+        memcpy(charges, charge.parts, (size_t)symmetry->count * sizeof *charges);
+        memory[sector] = given->extents[sector];
+        *extent = kt_size_sum(*extent, given->extents[sector]);
+    }
+    return charges;
+}
+
+static void copy_structure(const kt_structure *given, int64_t blocks, ketla_block_layout *layout) {
+    int64_t modes = given->modes;
+    ketla_leg *legs = (ketla_leg *)(layout + 1);
+    int64_t *shape = (int64_t *)(legs + 2 * modes);
+    kt_charge opposite = kt_add_charge(given->symmetry, (kt_charge){{0}}, -1, given->total.parts);
+    *layout = (ketla_block_layout){*given->symmetry,
+                                   {{&layout->symmetry, modes, legs, given->total},
+                                    {&layout->symmetry, modes, legs + modes, opposite}},
+                                   0,
+                                   shape,
+                                   shape + modes,
+                                   shape + modes + blocks * modes};
+    int64_t *next = layout->offsets + blocks + 1;
+    layout->offsets[0] = 0;
+    for (int64_t i = 0; i < modes; i++) {
+        next = copy_leg(given->symmetry, &given->legs[i], next, &legs[i], &shape[i]);
+        legs[modes + i] = legs[i];
+        legs[modes + i].direction *= -1;
+    }
+}
+
+ketla_block_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure, bool lasting) {
+    for (int64_t i = 0; i < structure->symmetry->count; i++) {
+        kt_check_range(lane, "the total charge", structure->total.parts[i], -largest_charge,
+                       largest_charge);
+    }
+    if (!kt_check_legs(lane, structure->symmetry, structure->modes, structure->legs)) {
+        return NULL;
+    }
+    kt_sums sums;
+    kt_sum all = count_blocks(lane, structure, &sums);
+    if (is_too_large(&all)) {
+        kt_fail(lane, KETLA_ERROR_OVERFLOW, "the tensor is too large: it would have %s",
+                all.blocks > KT_MOST_BLOCKS ? "more than 2^24 blocks" : "more than 2^54 entries");
+    }
+    if (!kt_ok(lane)) {
+        return NULL;
+    }
+    int64_t words = (all.blocks + 1) * (structure->modes + 1);
+    for (int64_t i = 0; i < structure->modes; i++) {
+        words += structure->legs[i].sectors * (structure->symmetry->count + 1);
+    }
+    size_t bytes = sizeof(ketla_block_layout) + 2 * (size_t)structure->modes * sizeof(ketla_leg) +
+                   (size_t)words * sizeof(int64_t);
+    ketla_block_layout *layout = lasting ? malloc(bytes) : kt_host_scratch(lane, (int64_t)bytes, 1);
+    if (layout == NULL) {
+        kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a list of %" PRId64 " blocks",
+                all.blocks);
+        return NULL;
+    }
+    int64_t chosen[KETLA_MAX_MODES];
+    copy_structure(structure, all.blocks, layout);
+    if (all.blocks > 0) {
+        list_blocks(layout, &sums, chosen, 0, structure->total, 1);
+    }
+    return layout;
+}
+
+int64_t kt_find_block(const ketla_block_layout *layout, const int64_t *sectors) {
+    int64_t modes = layout->forms->modes;
+    int64_t low = 0;
+    for (int64_t high = layout->count - 1; low < high;) {
+        int64_t middle = (low + high) / 2;
+        const int64_t *own = kt_sectors_of(layout, middle);
+        int64_t i = 0;
+        while (i + 1 < modes && own[i] == sectors[i]) {
+            i++;
+        }
+        if (own[i] < sectors[i]) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low;
+}
+
+bool kt_legs_differ(const ketla_symmetry *symmetry, const ketla_leg *first, const ketla_leg *second,
+                    int32_t sign, char text[KT_TEXT_SIZE]) {
+    if (first->sectors != second->sectors) {
+        return snprintf(text, KT_TEXT_SIZE, "it has %" PRId64 " sectors, not %" PRId64,
+                        second->sectors, first->sectors) > 0;
+    }
+    for (int64_t i = 0; i < first->sectors; i++) {
+        const int64_t *wanted = first->charges + i * symmetry->count;
+        const int64_t *found = second->charges + i * symmetry->count;
+        if (memcmp(wanted, found, (size_t)symmetry->count * sizeof *found) != 0) {
+            return snprintf(text, KT_TEXT_SIZE,
+                            "its sector %" PRId64 " has the charge %.90s, not %.90s", i,
+                            kt_format_charge(symmetry, found).text,
+                            kt_format_charge(symmetry, wanted).text) > 0;
+        }
+        if (first->extents[i] != second->extents[i]) {
+            return snprintf(text, KT_TEXT_SIZE,
+                            "its sector %" PRId64 " has extent %" PRId64 ", not %" PRId64, i,
+                            second->extents[i], first->extents[i]) > 0;
+        }
+    }
+    return first->direction != sign * second->direction &&
+           snprintf(text, KT_TEXT_SIZE, "its direction is %s",
+                    second->direction == KETLA_IN ? "in, not out" : "out, not in") > 0;
+}
+
+bool kt_symmetries_differ(const ketla_symmetry *first, const ketla_symmetry *second) {
+    return memcmp(first, second, sizeof *first) != 0;
+}

@@ -1,0 +1,142 @@
+#include "tensor/blocks/operand.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "core/call.h"
+#include "core/primitives.h"
+#include "core/staging.h"
+
+bool kt_check_blocks(kt_lane *lane, const char *name, const ketla_block_tensor *a, kt_role role) {
+    bool is_output = role == KT_OUTPUT || role == KT_OPTIONAL_OUTPUT;
+    if (a == NULL) {
+        return role == KT_OPTIONAL_OUTPUT ? kt_ok(lane) : kt_check_pointer(lane, name, a);
+    }
+    if (kt_is_new_blocks(a)) {
+        if (!is_output || a->flags != KETLA_FLAG_NEW) {
+            kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is new, and can be neither an input nor a view",
+                    name);
+        }
+        kt_check_range(lane, "the number of modes", a->modes, 0, KETLA_MAX_MODES);
+    } else if (a->layout == NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "%s has no layout: it has been freed, or was never made", name);
+    } else if (a->modes != a->layout->forms->modes) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " modes, but its layout has %" PRId64,
+                name, a->modes, a->layout->forms->modes);
+    } else if ((a->flags & ~(uint32_t)(KETLA_FLAG_CONJUGATE | KETLA_FLAG_ALLOCATED)) != 0 ||
+               (a->reserved[0] | a->reserved[1] | a->reserved[2]) != 0) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "%s has unknown flags, or reserved words that are not 0", name);
+    } else if (KT_CHECK_OPERANDS(lane, {name, &a->values, KT_INPUT}) &&
+               !ketla_is_run(a->values, a->layout->offsets[a->layout->count])) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "the values of %s must be a vector of %" PRId64 " adjacent entries", name,
+                a->layout->offsets[a->layout->count]);
+    }
+    return kt_ok(lane);
+}
+
+bool kt_check_blocks_apart(kt_lane *lane, const char *name, const ketla_block_tensor *output,
+                           const char *other_name, const ketla_block_tensor *other) {
+    return kt_is_new_blocks(output) ? kt_ok(lane)
+                                    : KT_CHECK_OPERANDS(lane, {name, &output->values, KT_OUTPUT},
+                                                        {other_name, &other->values, KT_INPUT});
+}
+
+bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tensor *a,
+                        const kt_structure *structure, ketla_dtype dtype,
+                        const kt_network *network) {
+    const kt_structure *own = kt_structure_of(a);
+    kt_check_matrix(lane, name, &a->values, dtype, a->values.rows, a->values.cols);
+    if (kt_symmetries_differ(structure->symmetry, own->symmetry)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has another symmetry", name);
+    } else if (own->modes != structure->modes) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " legs, and must have %" PRId64, name,
+                own->modes, structure->modes);
+    }
+    for (int64_t i = 0; i < own->modes && kt_ok(lane); i++) {
+        char difference[KT_TEXT_SIZE];
+        if (kt_legs_differ(own->symmetry, &structure->legs[i], &own->legs[i], 1, difference)) {
+            kt_fail(
+                lane, KETLA_ERROR_ARGUMENT, "leg %" PRId64 " of %s%s%s does not match: %s", i, name,
+                network != NULL ? " with label " : "",
+                network != NULL
+                    ? kt_label_name(network, kt_term_of(network, network->operands).labels[i]).text
+                    : "",
+                difference);
+        }
+    }
+    if (kt_compare_charges(&own->total, &structure->total) != 0) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has the total charge %s, and must have %s", name,
+                kt_format_charge(own->symmetry, own->total.parts).text,
+                kt_format_charge(structure->symmetry, structure->total.parts).text);
+    }
+    return kt_ok(lane);
+}
+
+kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_layout *layout, ketla_matrix values) {
+    int64_t count = kt_ok(lane) ? layout->count : 0;
+    int64_t modes = kt_ok(lane) ? layout->forms->modes : 0;
+    ketla_tensor *views = kt_host_scratch(lane, count, sizeof *views);
+    int64_t *shape = kt_host_scratch(lane, 2 * count * modes, sizeof *shape);
+    for (int64_t block = 0; block < count && shape != NULL; block++, shape += 2 * modes) {
+        for (int64_t i = modes - 1, stride = 1; i >= 0; i--) {
+            shape[i] = layout->forms->legs[i].extents[kt_sectors_of(layout, block)[i]];
+            shape[modes + i] = stride;
+            stride *= shape[i];
+        }
+        views[block] = (ketla_tensor){kt_element(values.dtype, values.data, layout->offsets[block]),
+                                      shape,
+                                      shape + modes,
+                                      modes,
+                                      values.dtype,
+                                      values.space,
+                                      values.device,
+                                      .flags = values.flags & KETLA_FLAG_CONJUGATE};
+    }
+    return (kt_blocks){layout, values, views, kt_ok(lane) ? count : 0};
+}
+
+kt_blocks kt_stage_blocks(kt_lane *lane, ketla_scalar factor, const ketla_block_tensor *a) {
+    return kt_blocks_over(lane, a->layout, kt_stage_scaled(lane, factor, a->values));
+}
+
+kt_block_output kt_open_blocks(kt_lane *lane, const char *name, ketla_block_tensor *given,
+                               const kt_structure *structure, ketla_dtype dtype,
+                               ketla_scalar beta) {
+    kt_block_output output = {.given = given};
+    if (given == NULL || !kt_ok(lane)) {
+        return output;
+    }
+    if (given->modes != structure->modes) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " legs, and must have %" PRId64, name,
+                given->modes, structure->modes);
+    } else if (kt_is_new_blocks(given)) {
+        const ketla_block_layout *layout = kt_make_layout(lane, structure, true);
+        output.made = (ketla_block_tensor){
+            layout,
+            kt_allocate(lane, dtype, layout != NULL ? layout->offsets[layout->count] : 0, 1),
+            structure->modes, .flags = KETLA_FLAG_ALLOCATED};
+        output.work = kt_blocks_over(lane, layout, output.made.values);
+    } else if (kt_check_structure(lane, name, given, structure, dtype, NULL)) {
+        output.beta = beta;
+        output.work = kt_stage_blocks(lane, beta, given);
+    }
+    return output;
+}
+
+void kt_close_blocks(kt_lane *lane, const kt_block_output *output) {
+    if (!kt_ok(lane)) {
+        kt_free_blocks(lane, output->made);
+    } else if (output->made.layout != NULL) {
+        *output->given = output->made;
+    } else if (output->given != NULL) {
+        kt_store(lane, output->work.values, output->given->values);
+    }
+}
+
+void kt_free_blocks(kt_lane *lane, ketla_block_tensor a) {
+    kt_deallocate(lane, a.values);
+    free((void *)(uintptr_t)a.layout);
+}

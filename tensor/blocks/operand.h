@@ -1,0 +1,52 @@
+/* Block-sparse tensors as a call's operands. */
+#ifndef KETLA_TENSOR_BLOCKS_OPERAND_H
+#define KETLA_TENSOR_BLOCKS_OPERAND_H
+
+#include "tensor/blocks/layout.h"
+#include "tensor/network.h"
+
+static inline bool kt_is_new_blocks(const ketla_block_tensor *a) {
+    return (a->flags & KETLA_FLAG_NEW) != 0;
+}
+
+static inline const kt_structure *kt_structure_of(const ketla_block_tensor *a) {
+    return &a->layout->forms[(a->flags & KETLA_FLAG_CONJUGATE) != 0];
+}
+
+/* As those of tensor/descriptor.h. */
+bool kt_check_blocks(kt_lane *lane, const char *name, const ketla_block_tensor *a, kt_role role);
+bool kt_check_blocks_apart(kt_lane *lane, const char *name, const ketla_block_tensor *output,
+                           const char *other_name, const ketla_block_tensor *other);
+
+/* That a has this structure and type. The labels, if there are any, name its legs. */
+bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tensor *a,
+                        const kt_structure *structure, ketla_dtype dtype,
+                        const kt_network *network);
+
+/* A tensor in the backend's memory, with a view of each block in host scratch. */
+typedef struct kt_blocks {
+    const ketla_block_layout *layout;
+    ketla_matrix values;
+    const ketla_tensor *views;
+    int64_t count; /* 0 if the lane has failed */
+} kt_blocks;
+
+kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_layout *layout, ketla_matrix values);
+
+/* A host tensor's values are loaded unless their factor is zero. */
+kt_blocks kt_stage_blocks(kt_lane *lane, ketla_scalar factor, const ketla_block_tensor *a);
+
+/* As kt_tensor_output. */
+typedef struct kt_block_output {
+    ketla_block_tensor *given, made;
+    kt_blocks work;
+    ketla_scalar beta;
+} kt_block_output;
+
+kt_block_output kt_open_blocks(kt_lane *lane, const char *name, ketla_block_tensor *given,
+                               const kt_structure *structure, ketla_dtype dtype, ketla_scalar beta);
+void kt_close_blocks(kt_lane *lane, const kt_block_output *output);
+
+void kt_free_blocks(kt_lane *lane, ketla_block_tensor a);
+
+#endif

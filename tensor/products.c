@@ -1,0 +1,244 @@
+#include "tensor/products.h"
+
+#include "core/primitives.h"
+#include "dense/ragged/gemm.h"
+#include "tensor/moves.h"
+
+static bool is_copied(const kt_pairing *job, int side) {
+    return (job->packed >> side & 1U) != 0;
+}
+
+static bool is_conjugated(const kt_pairing *job, int side) {
+    return !is_copied(job, side) && kt_is_conjugated_tensor(job->lists[side].blocks);
+}
+
+static void take_extents(const kt_pairing *job, const kt_triple *triple, kt_mode *modes) {
+    for (int32_t i = 0; i < job->label_count; i++) {
+        int side = job->groups[i] == KT_COLS ? KT_B : KT_A;
+        modes[i].extent =
+            kt_max(modes[i].extent,
+                   job->lists[side].blocks[triple->blocks[side]].shape[job->places[i].in[side]]);
+    }
+}
+
+static void take_strides(const kt_pairing *job, kt_mode *modes) {
+    for (int side = 0; side < KT_SIDES; side++) {
+        int64_t compact[KETLA_MAX_MODES];
+        const int64_t *strides =
+            job->in_list || is_copied(job, side) ? compact : job->lists[side].blocks->strides;
+        for (int32_t i = 0; i < job->label_count; i++) {
+            if (job->places[i].in[side] >= 0) {
+                compact[job->places[i].in[side]] = modes[i].extent;
+            }
+        }
+        int64_t stride = 1;
+        for (int32_t k = 0; k < job->lists[side].term.count; k++) {
+            int64_t extent = compact[job->orders[side][k]];
+            compact[job->orders[side][k]] = stride;
+            stride = kt_size_product(stride, extent);
+        }
+        for (int32_t i = 0; i < job->label_count; i++) {
+            modes[i].strides[side] =
+                job->places[i].in[side] >= 0 ? strides[job->places[i].in[side]] : 0;
+        }
+    }
+}
+
+/* For the largest extents among some triples. */
+static void cover_triples(const kt_pairing *job, const kt_triple *first, const kt_triple *end,
+                          kt_mode *modes) {
+    for (int32_t i = 0; i < job->label_count; i++) {
+        modes[i].extent = 0;
+    }
+    for (; first < end; first++) {
+        take_extents(job, first, modes);
+    }
+    take_strides(job, modes);
+}
+
+void kt_modes_of(const kt_pairing *job, const kt_triple *triple, kt_mode *modes) {
+    cover_triples(job, triple, triple + 1, modes);
+}
+
+/* All triples of one block of c get one fit, so that they cut it into the same matrices. */
+typedef struct block_fit {
+    const kt_triple *first, *end;
+    kt_mode modes[KT_PAIR_LABELS];
+    kt_fit_request request;
+    kt_fit fit;
+} block_fit;
+
+static void start_fits(const kt_pairing *job, block_fit *self) {
+    self->end = job->triples;
+    /* Conjugating the whole equation spares a copy of c. */
+    self->request = (kt_fit_request){job->label_count,
+                                     job->groups,
+                                     self->modes,
+                                     job->lists[KT_C].blocks->dtype,
+                                     {is_conjugated(job, KT_A) != is_conjugated(job, KT_C),
+                                      is_conjugated(job, KT_B) != is_conjugated(job, KT_C)},
+                                     job->in_list};
+}
+
+static bool fit_next_block(kt_lane *lane, const kt_pairing *job, block_fit *self) {
+    const kt_triple *last = job->triples + job->triple_count;
+    self->first = self->end;
+    while (self->end < last && self->end->blocks[KT_C] == self->first->blocks[KT_C]) {
+        self->end++;
+    }
+    if (self->first == last) {
+        return false;
+    }
+    cover_triples(job, self->first, self->end, self->modes);
+    kt_fit_gemm(lane, &self->request, &self->fit);
+    return true;
+}
+
+/* The runs that have no role: those of c first, and then those that are summed. */
+typedef struct loops {
+    kt_mode modes[KT_PAIR_LABELS];
+    int32_t count;
+    int64_t targets, terms; /* the products of their extents */
+} loops;
+
+static void find_loops(const block_fit *self, loops *found) {
+    const kt_fit *fit = &self->fit;
+    found->count = 0;
+    found->targets = found->terms = 1;
+    for (int summed = 0; summed < 2; summed++) {
+        for (int32_t run = 0; run < fit->runs; run++) {
+            kt_group group = self->request.groups[fit->firsts[run]];
+            if ((group == KT_INNER) == (summed == 1) && run != fit->chosen[group] &&
+                run != fit->chosen[KT_BATCH]) {
+                kt_mode mode = found->modes[found->count++] = kt_run_mode(fit, run, self->modes);
+                *(summed == 1 ? &found->terms : &found->targets) *= mode.extent;
+            }
+        }
+    }
+}
+
+double kt_products_cost(kt_lane *lane, const kt_pairing *job, double enough, bool *whole) {
+    block_fit self;
+    loops outer;
+    double cost = 0;
+    *whole = true;
+    for (start_fits(job, &self); cost < enough && fit_next_block(lane, job, &self);) {
+        find_loops(&self, &outer);
+        cost += self.fit.cost * (double)(self.end - self.first);
+        *whole = *whole && outer.count == 0 && self.fit.chosen[KT_BATCH] < 0;
+    }
+    return cost;
+}
+
+/* The matrices of product number `index`, which counts through the targets first. */
+static void locate(const kt_pairing *job, const kt_triple *triple, const loops *outer,
+                   int64_t index, ketla_matrix matrices[KT_SIDES]) {
+    int64_t offsets[KT_SIDES] = {0};
+    for (int32_t i = 0; i < outer->count; i++) {
+        for (int side = 0; side < KT_SIDES; side++) {
+            offsets[side] += index % outer->modes[i].extent * outer->modes[i].strides[side];
+        }
+        index /= outer->modes[i].extent;
+    }
+    for (int side = 0; side < KT_SIDES; side++) {
+        const ketla_tensor *block = &job->lists[side].blocks[triple->blocks[side]];
+        matrices[side].data = kt_element(block->dtype, block->data, offsets[side]);
+        matrices[side].space = block->space;
+        matrices[side].device = block->device;
+    }
+}
+
+static void run_in_turn(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha,
+                        ketla_scalar beta) {
+    block_fit self;
+    loops outer;
+    start_fits(job, &self);
+    if (!fit_next_block(lane, job, &self)) {
+        return;
+    }
+    find_loops(&self, &outer);
+    for (int64_t i = 0; i < kt_size_product(outer.targets, outer.terms) && kt_ok(lane); i++) {
+        ketla_matrix m[KT_SIDES];
+        kt_mode batch = kt_run_mode(&self.fit, self.fit.chosen[KT_BATCH], self.modes);
+        ketla_scalar old = i < outer.targets ? beta : ketla_real(1);
+        kt_fit_matrices(&self.request, &self.fit, m);
+        locate(job, job->triples, &outer, i, m);
+        if (kt_orient_for_blas(m)) {
+            batch = (kt_mode){batch.extent,
+                              {batch.strides[KT_B], batch.strides[KT_A], batch.strides[KT_C]}};
+        }
+        if (batch.extent == 1) {
+            kt_gemm(lane, alpha, m[KT_A], m[KT_B], old, m[KT_C]);
+        } else {
+            KT_CALL_SLOT(lane, true,
+                         kt_tensor_slots(lane)->gemm_batch(lane, alpha, m[KT_A], m[KT_B], old,
+                                                           m[KT_C], batch));
+        }
+    }
+}
+
+typedef struct product_list {
+    ketla_block_product *products; /* null while they are counted */
+    ketla_matrix *targets;
+    int64_t product_count, target_count;
+} product_list;
+
+static void list_block(const kt_pairing *job, block_fit *self, ketla_scalar alpha,
+                       product_list *list) {
+    loops outer = {.targets = 0};
+    for (const kt_triple *triple = self->first; triple < self->end; triple++) {
+        kt_modes_of(job, triple, self->modes);
+        find_loops(self, &outer);
+        for (int64_t i = 0; i < outer.targets * outer.terms && list->products != NULL; i++) {
+            ketla_matrix m[KT_SIDES];
+            int64_t target = list->target_count + i % outer.targets;
+            kt_fit_matrices(&self->request, &self->fit, m);
+            locate(job, triple, &outer, i, m);
+            list->targets[target] = m[KT_C];
+            list->products[list->product_count + i] =
+                (ketla_block_product){m[KT_A], m[KT_B], alpha, target, 0};
+        }
+        list->product_count += outer.targets * outer.terms;
+    }
+    list->target_count += outer.targets;
+}
+
+/* A block of c that no triple adds into is a target too, for beta's sake. */
+static void list_products(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha,
+                          product_list *list) {
+    const kt_block_list *c = &job->lists[KT_C];
+    block_fit self;
+    start_fits(job, &self);
+    for (int64_t i = 0; i < c->count; i++) {
+        if (self.end < job->triples + job->triple_count && self.end->blocks[KT_C] == i &&
+            fit_next_block(lane, job, &self)) {
+            list_block(job, &self, alpha, list);
+        } else if (list->targets != NULL) {
+            list->targets[list->target_count] =
+                kt_tensor_run(&c->blocks[i], kt_entries(c->term.count, c->blocks[i].shape));
+            list->targets[list->target_count++].flags = 0;
+        } else {
+            list->target_count++;
+        }
+    }
+}
+
+void kt_run_products(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha, ketla_scalar beta) {
+    if (is_conjugated(job, KT_C)) {
+        alpha = kt_conjugate_scalar(alpha);
+        beta = kt_conjugate_scalar(beta);
+    }
+    if (!job->in_list) {
+        run_in_turn(lane, job, alpha, beta);
+        return;
+    }
+    product_list counted = {0};
+    list_products(lane, job, alpha, &counted);
+    product_list list = {kt_host_scratch(lane, counted.product_count, sizeof(ketla_block_product)),
+                         kt_host_scratch(lane, counted.target_count, sizeof(ketla_matrix)), 0, 0};
+    if (kt_ok(lane)) {
+        list_products(lane, job, alpha, &list);
+        kt_ragged_gemm(lane, list.product_count, list.products, beta, list.target_count,
+                       list.targets);
+    }
+}

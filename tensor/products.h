@@ -1,0 +1,37 @@
+/* The matrix products of a pair of tensors, once it is settled which of the three are copied. */
+#ifndef KETLA_TENSOR_PRODUCTS_H
+#define KETLA_TENSOR_PRODUCTS_H
+
+#include "tensor/fit.h"
+#include "tensor/pairs.h"
+
+/* A label's mode in each tensor, or -1. */
+typedef struct kt_places {
+    int32_t in[KT_SIDES];
+} kt_places;
+
+typedef struct kt_pairing {
+    kt_block_list lists[KT_SIDES];
+    const kt_triple *triples;
+    int64_t triple_count, entries[KT_SIDES];
+    bool in_list;    /* whether there are many blocks */
+    unsigned packed; /* a bit for each side that is copied */
+    /* The labels, as kt_fit_request has them. */
+    int32_t label_count;
+    kt_group groups[KT_PAIR_LABELS];
+    kt_places places[KT_PAIR_LABELS];
+    int32_t orders[KT_SIDES]
+                  [KETLA_MAX_MODES]; /* of copies and of blocks: the modes, from the fastest */
+} kt_pairing;
+
+/* By label, with the strides that the copies will have. */
+void kt_modes_of(const kt_pairing *job, const kt_triple *triple, kt_mode *modes);
+
+/* In multiplications; it stops counting at `enough`. `whole` tells whether each triple is one
+ * product. */
+double kt_products_cost(kt_lane *lane, const kt_pairing *job, double enough, bool *whole);
+
+/* With the copies in the lists. */
+void kt_run_products(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha, ketla_scalar beta);
+
+#endif
