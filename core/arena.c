@@ -67,6 +67,16 @@ int64_t kt_arena_capacity(const kt_arena *arena) {
     return arena->block != NULL ? arena->block->capacity : 0;
 }
 
+static bool add_spill(kt_arena *arena, int64_t capacity) {
+    kt_block *spill = make_block(arena, capacity);
+    if (spill != NULL) {
+        spill->mark = arena->used;
+        spill->next = arena->spills;
+        arena->spills = spill;
+    }
+    return spill != NULL;
+}
+
 void *kt_arena_take(kt_arena *arena, int64_t bytes) {
     int64_t footprint = kt_arena_footprint(bytes);
     int64_t end = kt_size_sum(arena->used, footprint);
@@ -79,19 +89,29 @@ void *kt_arena_take(kt_arena *arena, int64_t bytes) {
             free_block(arena, arena->block);
             arena->block = NULL;
         }
-        kt_block *spill = make_block(arena, footprint);
-        if (spill == NULL) {
+        bool reserved =
+            arena->spills != NULL && end - arena->spills->mark <= arena->spills->capacity;
+        if (!reserved && !add_spill(arena, footprint)) {
             return NULL;
         }
-        spill->mark = arena->used;
-        spill->next = arena->spills;
-        arena->spills = spill;
-        memory = spill->start;
+        memory = arena->spills->start + (arena->used - arena->spills->mark);
     }
     set_usable(arena, memory, bytes, true);
     arena->used = end;
     arena->peak = kt_max(arena->peak, end);
     return memory;
+}
+
+bool kt_arena_reserve(kt_arena *arena, int64_t bytes) {
+    if (bytes > kt_arena_capacity(arena) - arena->used) {
+        if (!add_spill(arena, kt_size_sum(bytes, KT_ALIGNMENT))) {
+            return false;
+        }
+        /* Later marks then lie inside the spill, and their release keeps it. */
+        arena->used += KT_ALIGNMENT;
+    }
+    arena->peak = kt_max(arena->peak, arena->used + bytes);
+    return true;
 }
 
 void kt_arena_release(kt_arena *arena, int64_t mark) {

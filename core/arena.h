@@ -31,6 +31,10 @@ int64_t kt_arena_footprint(int64_t bytes);
 /* Gives null if the source does. */
 void *kt_arena_take(kt_arena *arena, int64_t bytes);
 
+/* For an arena that is in use: makes sure that so much can be taken, until the present mark is
+ * released. It may take KT_ALIGNMENT bytes itself. Gives whether it could. */
+bool kt_arena_reserve(kt_arena *arena, int64_t bytes);
+
 void kt_arena_release(kt_arena *arena, int64_t mark);
 
 /* Releases everything and resets the peak, having grown the block to it unless `limit` is 0.

@@ -29,22 +29,29 @@ kt_lane *kt_call_begin(ketla_context *context, const char *function) {
         kt_fail_without_context(KETLA_ERROR_ARGUMENT, function, "context is null");
         return NULL;
     }
-    kt_lane *lane = &context->main_lane.lane;
-    lane->status = KETLA_OK;
-    context->main_lane.forked_peak = 0;
+    kt_lane_state *state = &context->main_lane;
+    state->lane.status = KETLA_OK;
+    state->scratch.peak = state->forked_peak = state->scratch.used;
     context->function = function;
-    if (context->backend->lanes->enter != NULL) {
-        context->backend->lanes->enter(lane);
-    }
-    return lane;
+    kt_enter_fork(&state->lane);
+    return &state->lane;
+}
+
+static void end_nested_call(kt_lane_state *state, kt_caller *caller) {
+    kt_scratch_release(&state->lane, caller->mark);
+    caller->peak = kt_max(caller->peak, state->scratch.peak);
+    caller->forked_peak = kt_max(caller->forked_peak, state->forked_peak);
+    caller->failure = kt_ok(&state->lane) ? caller->failure : state->lane.status;
 }
 
 ketla_status kt_call_end(kt_lane *lane) {
     ketla_context *context = kt_state(lane)->context;
-    kt_lane_reset(kt_state(lane));
-    if (context->backend->lanes->leave != NULL) {
-        context->backend->lanes->leave(lane);
+    if (context->caller != NULL) {
+        end_nested_call(kt_state(lane), context->caller);
+    } else {
+        kt_lane_reset(kt_state(lane));
     }
+    kt_leave_fork(lane);
     if (!kt_ok(lane)) {
         write_message(context->message, context->function, kt_state(lane)->cause);
         if (context->options.log != NULL) {
@@ -55,11 +62,45 @@ ketla_status kt_call_end(kt_lane *lane) {
 }
 
 ketla_status kt_call_end_reporting(kt_lane *lane, ketla_report *result, ketla_report *report) {
-    if (report != NULL && (kt_ok(lane) || lane->status == KETLA_ERROR_CAPACITY)) {
-        result->scratch_bytes = kt_max(kt_state(lane)->scratch.peak, kt_state(lane)->forked_peak);
+    const kt_lane_state *state = kt_state(lane);
+    bool partial = lane->status == KETLA_ERROR_NO_CONVERGENCE && result->steps > 0;
+    if (report != NULL && (kt_ok(lane) || lane->status == KETLA_ERROR_CAPACITY || partial)) {
+        const kt_caller *caller = state->context->caller;
+        result->scratch_bytes = kt_max(state->scratch.peak, state->forked_peak) -
+                                (caller != NULL ? caller->mark.scratch : 0);
         kt_write_struct(result, sizeof *result, report);
     }
     return kt_call_end(lane);
+}
+
+void kt_call_back(kt_lane *lane, const char *name,
+                  ketla_status (*callback)(void *subject, ketla_context *context), void *subject) {
+    if (!kt_ok(lane)) {
+        return;
+    }
+    kt_lane_state *state = kt_state(lane);
+    ketla_context *context = state->context;
+    const char *function = context->function;
+    kt_caller *outer = context->caller;
+    kt_caller caller = {kt_scratch_mark(lane), state->scratch.peak, state->forked_peak, KETLA_OK};
+    context->caller = &caller;
+    kt_hold_progress(lane, true);
+    kt_leave_fork(lane);
+
+    ketla_status status = callback(subject, context);
+
+    lane->status = KETLA_OK;
+    kt_enter_fork(lane);
+    kt_hold_progress(lane, false);
+    context->caller = outer;
+    context->function = function;
+    state->scratch.peak = caller.peak;
+    state->forked_peak = caller.forked_peak;
+    if (status != KETLA_OK && status == caller.failure) {
+        kt_fail(lane, status, "%s failed in %s", name, context->message);
+    } else if (status != KETLA_OK) {
+        kt_fail(lane, status, "%s gave status %d (%s)", name, status, ketla_status_name(status));
+    }
 }
 
 static int64_t size_of(const void *given) {

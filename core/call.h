@@ -11,8 +11,15 @@ kt_lane *kt_call_begin(ketla_context *context, const char *function);
 /* Releases the call's scratch, publishes its message, and gives its status. */
 ketla_status kt_call_end(kt_lane *lane);
 
-/* The same, and hands `result` to the caller's report, if there is one. */
+/* The same, and hands `result` to the caller's report, if there is one and the status comes with
+ * one: success, want of capacity, or no convergence after some steps. */
 ketla_status kt_call_end_reporting(kt_lane *lane, ketla_report *result, ketla_report *report);
+
+/* Runs code of the caller's, outside the backend, that may make public calls on the context. They
+ * take their scratch above the lane's, and leave its progress where it is. A status other than
+ * KETLA_OK fails the lane, with the message of the nested call that gave it, if one did. */
+void kt_call_back(kt_lane *lane, const char *name,
+                  ketla_status (*callback)(void *subject, ketla_context *context), void *subject);
 
 /* Copies a caller's sized struct, or null, to ours; fields that it lacks become zero. Fails if it
  * was not initialised, or sets a field that this version does not know. */

@@ -117,6 +117,11 @@ ketla_status ketla_context_trim(ketla_context *context) {
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
+    if (context->caller != NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "the context is inside an operator's callback, and its solver needs the scratch");
+        return kt_call_end(lane);
+    }
     kt_lane_trim(&context->main_lane);
     for (int32_t i = 0; i < KT_MAX_LANES && context->forks[i] != NULL; i++) {
         kt_lane_trim(context->forks[i]);
@@ -131,7 +136,7 @@ ketla_status ketla_context_trim(ketla_context *context) {
 }
 
 void ketla_context_destroy(ketla_context *context) {
-    if (context == NULL) {
+    if (context == NULL || context->caller != NULL) {
         return;
     }
     ketla_context_trim(context);

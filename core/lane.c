@@ -108,8 +108,10 @@ void kt_lane_trim(kt_lane_state *state) {
 }
 
 void kt_lane_reset(kt_lane_state *state) {
-    kt_arena_reset(&state->scratch, kt_ok(&state->lane) ? state->scratch_limit : 0);
-    kt_arena_reset(&state->host_scratch, kt_ok(&state->lane) ? INT64_MAX : 0);
+    /* A solver that is allowed only a few steps is called again and again. */
+    bool finished = kt_ok(&state->lane) || state->lane.status == KETLA_ERROR_NO_CONVERGENCE;
+    kt_arena_reset(&state->scratch, finished ? state->scratch_limit : 0);
+    kt_arena_reset(&state->host_scratch, finished ? INT64_MAX : 0);
 }
 
 kt_mark kt_scratch_mark(kt_lane *lane) {
@@ -131,9 +133,17 @@ void kt_scratch_reserve(kt_lane *lane, int64_t bytes) {
         return;
     }
     state->scratch.source.on_host = state->context->device.space == KETLA_HOST;
-    state->scratch.peak = bytes = bytes / KT_ALIGNMENT * KT_ALIGNMENT;
-    kt_arena_reset(&state->scratch, state->scratch_limit);
-    if (kt_arena_capacity(&state->scratch) < bytes) {
+    bytes = bytes / KT_ALIGNMENT * KT_ALIGNMENT;
+    bool reserved = false;
+    if (state->context->caller != NULL) {
+        reserved = bytes + KT_ALIGNMENT <= kt_scratch_room(lane) &&
+                   kt_arena_reserve(&state->scratch, bytes);
+    } else {
+        state->scratch.peak = bytes;
+        kt_arena_reset(&state->scratch, state->scratch_limit);
+        reserved = kt_arena_capacity(&state->scratch) >= bytes;
+    }
+    if (!reserved) {
         kt_fail(lane, KETLA_ERROR_MEMORY,
                 "out of memory: could not allocate %" PRId64 " bytes of scratch", bytes);
     }

@@ -77,6 +77,7 @@ void kt_fall_back(kt_lane *lane, ketla_report *report, const char *reason);
  * reports progress. */
 int32_t kt_fork(kt_lane *lane, int32_t count, kt_lane **lanes);
 
+/* These do not nest. core/call.c runs them for a call's own lane. */
 void kt_enter_fork(kt_lane *fork);
 void kt_leave_fork(kt_lane *fork);
 

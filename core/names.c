@@ -53,6 +53,9 @@ const char *ketla_algorithm_name(ketla_algorithm algorithm) {
         "two_stage",
         "ragged",
         "one_stage",
+        "lanczos",
+        "arnoldi",
+        "pade",
     };
     return LOOK_UP(names, algorithm);
 }

@@ -74,12 +74,12 @@ double *kt_reduce_columns(kt_lane *lane, kt_reduction reduction, ketla_matrix a)
     return kt_ok(lane) ? values : NULL;
 }
 
-static ketla_matrix dot_in_backend(kt_lane *lane, ketla_matrix x, ketla_matrix y) {
+ketla_scalar *kt_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y) {
     ketla_matrix results = kt_scratch(lane, KETLA_C128, x.cols, 1);
     if (kt_ok(lane)) {
         kt_table(lane)->elements->dot_columns(lane, x, y, results);
     }
-    return results;
+    return kt_fetch_complex(lane, results);
 }
 
 ketla_scalar kt_dot(kt_lane *lane, ketla_matrix x, ketla_matrix y) {
@@ -93,11 +93,10 @@ ketla_scalar kt_dot(kt_lane *lane, ketla_matrix x, ketla_matrix y) {
     }
     bool flat = is_one_run(x) && is_one_run(y);
     kt_mark mark = kt_scratch_mark(lane);
-    ketla_matrix results =
-        dot_in_backend(lane, flat ? as_one_column(x) : x, flat ? as_one_column(y) : y);
+    x = flat ? as_one_column(x) : x;
     /* Adding on the host keeps an infinite part from spoiling the other one. */
-    const ketla_scalar *sums = kt_fetch_complex(lane, results);
-    for (int64_t j = 0; sums != NULL && j < results.rows; j++) {
+    const ketla_scalar *sums = kt_dot_columns(lane, x, flat ? as_one_column(y) : y);
+    for (int64_t j = 0; sums != NULL && j < x.cols; j++) {
         value.re += sums[j].re;
         value.im += sums[j].im;
     }

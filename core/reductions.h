@@ -14,6 +14,9 @@ double *kt_reduce_columns(kt_lane *lane, kt_reduction reduction, ketla_matrix a)
 /* The largest of those values. */
 double kt_worst_column(kt_lane *lane, kt_reduction reduction, ketla_matrix a);
 
+/* (column j of x)^H (column j of y) for each j, summed in f64, in host scratch. */
+ketla_scalar *kt_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y);
+
 ketla_scalar kt_dot(kt_lane *lane, ketla_matrix x, ketla_matrix y);
 
 #endif

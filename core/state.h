@@ -3,7 +3,7 @@
 #define KETLA_CORE_STATE_H
 
 #include "core/arena.h"
-#include "core/backend.h"
+#include "core/lane.h"
 #include "core/suitesparse.h"
 
 enum { KT_MESSAGE_SIZE = 1024, KT_NAME_SIZE = 32, KT_MAX_LANES = 16 };
@@ -20,6 +20,14 @@ typedef struct kt_lane_state {
     char cause[KT_MESSAGE_SIZE];
 } kt_lane_state;
 
+/* A call that is waiting for its callback, which may make calls of its own. */
+typedef struct kt_caller {
+    kt_mark mark;         /* the scratch that it holds */
+    int64_t peak;         /* of the arena, with the nested calls so far */
+    int64_t forked_peak;  /* likewise */
+    ketla_status failure; /* of the latest nested call that failed */
+} kt_caller;
+
 struct ketla_context {
     const kt_backend *backend;
     const kt_suitesparse *suitesparse; /* loaded on first use */
@@ -29,6 +37,7 @@ struct ketla_context {
     kt_lane_state main_lane;
     kt_lane_state *forks[KT_MAX_LANES]; /* opened on first use */
     const char *function;               /* the public call in progress */
+    kt_caller *caller;                  /* of that call; null unless it is nested */
     char message[KT_MESSAGE_SIZE];
 };
 
@@ -46,7 +55,7 @@ void kt_lane_init(kt_lane_state *state, ketla_context *context);
 /* Frees the scratch of an open lane, between enter() and leave(). */
 void kt_lane_trim(kt_lane_state *state);
 
-/* Releases all scratch, and keeps enough for the same work if it succeeded. */
+/* Releases all scratch, and keeps enough for the same work if it ran to its end. */
 void kt_lane_reset(kt_lane_state *state);
 
 /* Sets this thread's message for failures that have no context, and gives `status`. */

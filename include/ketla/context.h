@@ -7,7 +7,8 @@
 
 typedef struct ketla_context ketla_context;
 
-/* Callbacks run on the calling thread, inside a call, and must not use that context. */
+/* These callbacks run on the calling thread, inside a call, and must not use that context. Only an
+ * operator's may: see ketla/krylov.h. */
 typedef struct ketla_context_options {
     int64_t size;
     int64_t scratch_limit; /* the most scratch bytes a call may use, in the backend's memory */
@@ -21,8 +22,8 @@ typedef struct ketla_context_options {
     void (*release)(void *user, void *memory, int64_t bytes, void *stream);
     /* Is told each change of algorithm and each error, one line at a time. */
     void (*log)(void *user, const char *message);
-    /* Is called between the stages of a factorisation, with a fraction from 0 to 1. A nonzero
-     * result stops the call with KETLA_ERROR_CANCELLED. */
+    /* Is called between the stages of a factorisation or the steps of a solver, with a fraction
+     * from 0 to 1. A nonzero result stops the call with KETLA_ERROR_CANCELLED. */
     int (*progress)(void *user, const char *stage, double fraction);
 } ketla_context_options;
 #define KETLA_CONTEXT_OPTIONS_INIT                                                                 \
@@ -51,7 +52,8 @@ typedef struct ketla_context_info {
 KETLA_API ketla_status ketla_context_create(const char *spec, const ketla_context_options *options,
                                             ketla_context **context);
 
-/* Waits for the stream and frees the context. Takes null. */
+/* Waits for the stream and frees the context. Takes null. Inside an operator's callback it does
+ * nothing. */
 KETLA_API void ketla_context_destroy(ketla_context *context);
 
 KETLA_API ketla_status ketla_context_describe(ketla_context *context, ketla_context_info *info);
@@ -59,7 +61,7 @@ KETLA_API ketla_status ketla_context_describe(ketla_context *context, ketla_cont
 /* Waits until the work queued on the context's stream is done. */
 KETLA_API ketla_status ketla_context_wait(ketla_context *context);
 
-/* Gives back the scratch that the context keeps between calls. */
+/* Gives back the scratch that the context keeps between calls. An operator's callback may not. */
 KETLA_API ketla_status ketla_context_trim(ketla_context *context);
 
 /* The message of the context's latest failure; "" before the first. For a null context, that of

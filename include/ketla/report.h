@@ -21,10 +21,13 @@ enum {
     KETLA_ALGORITHM_TWO_STAGE = 11,  /* eigh: to a band, then to tridiagonal form */
     /* QR, eigh and SVD on a device: one kernel for a small matrix. A batch's others take auto. */
     KETLA_ALGORITHM_RAGGED = 12,
-    KETLA_ALGORITHM_ONE_STAGE = 13 /* eigh on a device: to tridiagonal form in one kernel */
+    KETLA_ALGORITHM_ONE_STAGE = 13, /* eigh on a device: to tridiagonal form in one kernel */
+    KETLA_ALGORITHM_LANCZOS = 14,   /* Krylov solvers, for a Hermitian operator */
+    KETLA_ALGORITHM_ARNOLDI = 15,   /* and for any other */
+    KETLA_ALGORITHM_PADE = 16       /* the dense exponential: scaling and squaring */
 };
 
-/* Written on success, and on KETLA_ERROR_CAPACITY. */
+/* Written on success, on KETLA_ERROR_CAPACITY, and when a Krylov solver does not converge. */
 typedef struct ketla_report {
     int64_t size;
     ketla_algorithm algorithm; /* the one that gave the result; never auto */
@@ -46,9 +49,14 @@ typedef struct ketla_report {
         backward_error; /* sparse solve: the largest |b - a x| / (|a| |x| + |b|), entry by entry */
     int32_t factored_on_host; /* nonzero if a factorisation ran there whatever the backend */
     int32_t reserved;
+
+    /* From the Krylov solvers. */
+    int64_t steps;     /* applications of the operator; for the dense exponential, squarings */
+    int64_t converged; /* how many of the results meet the tolerance */
+    double residual;   /* the worst estimate among them, relative as the tolerance is */
 } ketla_report;
 #define KETLA_REPORT_INIT                                                                          \
-    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0.0, 0.0, 0, 0 }
+    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0.0, 0.0, 0, 0, 0, 0, 0.0 }
 
 /* The constant's end in lower case, such as "vendor" or "two_stage"; "unknown" for any other
  * number. Algorithms are numbered from 0 without gaps. */

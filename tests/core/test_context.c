@@ -230,10 +230,10 @@ TEST(numbers_have_names) {
     for (int i = 0; i < COUNT_OF(types); i++) {
         assert_string_equal(ketla_dtype_name(i), types[i]);
     }
-    const char *const algorithms[] = {"unknown",   "auto",      "vendor",     "householder",
-                                      "cholesky",  "gram",      "randomized", "bidiagonal",
-                                      "lu",        "gustavson", "bisection",  "divide",
-                                      "two_stage", "ragged",    "one_stage",  "unknown"};
+    const char *const algorithms[] = {
+        "unknown",    "auto",    "vendor",    "householder", "cholesky", "gram",      "randomized",
+        "bidiagonal", "lu",      "gustavson", "bisection",   "divide",   "two_stage", "ragged",
+        "one_stage",  "lanczos", "arnoldi",   "pade",        "unknown"};
     for (int i = 0; i < COUNT_OF(algorithms); i++) {
         assert_string_equal(ketla_algorithm_name(i - 1), algorithms[i]);
     }
