@@ -24,10 +24,11 @@ include(cmake/Cuda.cmake)
 add_subdirectory(core)
 add_subdirectory(dense)
 add_subdirectory(sparse)
+add_subdirectory(krylov)
 
 add_library(ketla SHARED)
 add_library(ketla::ketla ALIAS ketla)
-target_link_libraries(ketla PRIVATE ketla_core ketla_dense ketla_sparse)
+target_link_libraries(ketla PRIVATE ketla_core ketla_dense ketla_sparse ketla_krylov)
 target_include_directories(ketla PUBLIC ${PROJECT_SOURCE_DIR}/include)
 ketla_export_only(ketla ${PROJECT_SOURCE_DIR}/cmake/ketla.map)
 set_target_properties(ketla PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -36,7 +37,7 @@ set_target_properties(ketla PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PR
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_ipo LANGUAGES C)
 if(has_ipo AND NOT KETLA_SANITIZE)
-  set_target_properties(ketla ketla_core ketla_dense ketla_sparse PROPERTIES
+  set_target_properties(ketla ketla_core ketla_dense ketla_sparse ketla_krylov PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 

@@ -18,6 +18,7 @@
 #include "ketla/basic.h"
 #include "ketla/context.h"
 #include "ketla/eigen.h"
+#include "ketla/krylov.h"
 #include "ketla/matrix.h"
 #include "ketla/qr.h"
 #include "ketla/ragged.h"

@@ -1,0 +1,263 @@
+/* Orthogonalisation is classical Gram-Schmidt, repeated until a pass cancels little (Daniel, Gragg,
+ * Kaufman and Stewart, 1976). A pass finds the vector's length along with its projections, so it
+ * waits once. For a Hermitian operator, the first takes only the columns that the recurrence has.
+ */
+#include "krylov/basis.h"
+
+#include <math.h>
+
+#include "core/primitives.h"
+#include "core/reductions.h"
+#include "core/scaling.h"
+#include "core/staging.h"
+
+enum {
+    MOST_PASSES = 5,
+    FEW_TO_PROJECT = 6,  /* up to so many columns, a product has too little to share out */
+    FEW_TO_SUBTRACT = 2, /* up to so many, sending it the coefficients costs more than it saves */
+    LEAST_STRIP = 1 << 14
+};
+
+kt_basis kt_basis_make(kt_lane *lane, const kt_operator *a, kt_recurrence recurrence,
+                       const ketla_krylov_options *options) {
+    int64_t capacity = options->basis;
+    kt_basis basis = {.a = a,
+                      .recurrence = recurrence,
+                      .capacity = capacity,
+                      .max_steps = options->max_steps,
+                      .seed = options->seed};
+    basis.vectors = kt_aligned_scratch(lane, a->given.dtype, a->given.order, capacity + 1);
+    basis.h = kt_small_zeros(lane, capacity + 1, capacity);
+    return basis;
+}
+
+/* The inner products of the columns with the last of them, in host scratch. */
+static kt_small project(kt_lane *lane, ketla_matrix columns) {
+    ketla_matrix last = kt_columns(columns, columns.cols - 1, 1);
+    kt_small products = {NULL, columns.cols, 1, columns.cols};
+    /* The vendors' sums in single precision are too coarse for long vectors. */
+    if (columns.cols <= FEW_TO_PROJECT || kt_is_single(columns.dtype)) {
+        last.cols = columns.cols;
+        last.col_stride = 0;
+        products.data = (double complex *)kt_dot_columns(lane, columns, last);
+    } else {
+        ketla_matrix sums = kt_scratch(lane, columns.dtype, columns.cols, 1);
+        kt_multiply(lane, ketla_adjoint(columns), last, sums);
+        products.data = (double complex *)kt_fetch_complex(lane, sums);
+    }
+    return products;
+}
+
+static ketla_matrix load_coefficients(kt_lane *lane, ketla_dtype dtype, kt_small coefficients) {
+    ketla_matrix loaded = kt_scratch(lane, dtype, coefficients.rows, coefficients.cols);
+    kt_load(lane, kt_small_view(coefficients, dtype), loaded);
+    return loaded;
+}
+
+/* last = scale (last - the other columns times their products). */
+static void subtract(kt_lane *lane, ketla_matrix columns, kt_small products, double scale) {
+    int64_t count = columns.cols - 1;
+    ketla_matrix last = kt_columns(columns, count, 1);
+    if (count == 0) {
+        kt_apply_scale(lane, scale, last);
+    } else if (count <= FEW_TO_SUBTRACT) {
+        for (int64_t i = 0; i < count; i++) {
+            double complex factor = -scale * products.data[i];
+            kt_axpby(lane, ketla_complex(creal(factor), cimag(factor)), kt_columns(columns, i, 1),
+                     ketla_real(i == 0 ? scale : 1), last);
+        }
+    } else {
+        products.rows = count;
+        kt_gemm(lane, ketla_real(-scale), kt_columns(columns, 0, count),
+                load_coefficients(lane, last.dtype, products), ketla_real(scale), last);
+    }
+}
+
+/* A column on its way into the basis. Its lengths are in units of 2^exponent. */
+typedef struct newcomer {
+    int64_t index;
+    int64_t near, far; /* the first column that the first pass takes, and the later ones */
+    double complex *projections; /* null, or gets one added for each column before it */
+    bool discarded;              /* only its projections and lengths are wanted */
+    bool nonfinite;
+    int exponent;
+    double length, remainder; /* before and after; the second is 0 if only rounding is left */
+} newcomer;
+
+/* As project(), having scaled the newcomer if its square is out of range. */
+static kt_small project_safely(kt_lane *lane, ketla_matrix columns, newcomer *column) {
+    kt_small products = project(lane, columns);
+    double square = kt_ok(lane) ? creal(products.data[columns.cols - 1]) : 1;
+    double limit = kt_is_single(columns.dtype) ? 0x1p60 : 0x1p400;
+    if (square <= limit && square >= 1 / limit) {
+        return products;
+    }
+    ketla_matrix last = kt_columns(columns, columns.cols - 1, 1);
+    double largest = kt_reduce(lane, KT_MAX_PART, 1.0, last);
+    column->nonfinite = !isfinite(largest);
+    if (column->nonfinite || largest == 0) {
+        return products;
+    }
+    double scale = kt_safe_scale(last.dtype, largest);
+    kt_apply_scale(lane, scale, last);
+    column->exponent -= ilogb(scale);
+    column->length *= scale;
+    return project(lane, columns);
+}
+
+/* Gives whether the newcomer needs another pass. */
+static bool run_pass(kt_lane *lane, const kt_basis *basis, int pass, newcomer *column) {
+    int64_t first = pass == 0 ? column->near : column->far;
+    int64_t count = column->index - first;
+    ketla_matrix columns = kt_columns(basis->vectors, first, count + 1);
+    kt_small products = project_safely(lane, columns, column);
+    if (!kt_ok(lane) || column->nonfinite) {
+        return false;
+    }
+    for (int64_t i = 0; i < count && column->projections != NULL; i++) {
+        column->projections[first + i] += ldexp(creal(products.data[i]), column->exponent) +
+                                          ldexp(cimag(products.data[i]), column->exponent) * I;
+    }
+    double length = sqrt(creal(products.data[count]));
+    column->length = pass == 0 ? length : column->length;
+    if (length <= kt_epsilon(columns.dtype) * column->length ||
+        (pass > 0 && column->index == columns.rows)) {
+        return false;
+    }
+    double cancelled = kt_small_norm(kt_small_block(products, 0, 0, count, 1)) / length;
+    bool done = first == column->far && cancelled < M_SQRT1_2;
+    column->remainder = done ? length * sqrt(1 - cancelled * cancelled) : 0;
+    if (!done || !column->discarded) {
+        subtract(lane, columns, products, done ? 1 / column->remainder : 1);
+    }
+    return !done;
+}
+
+static void orthonormalize(kt_lane *lane, const kt_basis *basis, newcomer *column) {
+    kt_mark mark = kt_scratch_mark(lane);
+    for (int pass = 0; pass < MOST_PASSES && run_pass(lane, basis, pass, column); pass++) {
+        kt_scratch_release(lane, mark);
+    }
+    kt_scratch_release(lane, mark);
+}
+
+kt_length kt_basis_start(kt_lane *lane, kt_basis *basis, const char *name) {
+    basis->size = basis->locked = 0;
+    newcomer column = {0};
+    orthonormalize(lane, basis, &column);
+    if (column.nonfinite) {
+        kt_refuse_nonfinite(lane, name, kt_basis_next(basis), 0);
+    }
+    if (kt_ok(lane)) {
+        kt_small_set(basis->h, 0);
+    }
+    return (kt_length){column.remainder, column.exponent};
+}
+
+void kt_basis_start_randomly(kt_lane *lane, kt_basis *basis) {
+    basis->locked = basis->size;
+    newcomer column = {0};
+    while (kt_ok(lane) && column.remainder == 0) {
+        kt_small_set(kt_small_block(basis->h, basis->size, 0, 1, basis->capacity), 0);
+        kt_random(lane, KETLA_UNIFORM, basis->seed++, kt_basis_next(basis));
+        column = (newcomer){.index = basis->size};
+        orthonormalize(lane, basis, &column);
+    }
+}
+
+/* Replaces the newest column of H by the mirror image of its row, and fails if they are far apart.
+ */
+static void symmetrize(kt_lane *lane, kt_basis *basis) {
+    int64_t j = basis->size - 1;
+    for (int64_t i = 0; i <= j; i++) {
+        double mirrored = creal(KT_AT(basis->h, j, i));
+        if (i >= basis->locked) {
+            basis->asymmetry = fmax(basis->asymmetry, cabs(KT_AT(basis->h, i, j) - mirrored));
+        }
+        KT_AT(basis->h, i, j) = mirrored;
+    }
+    /* A start near the null space gives mere rounding, which says nothing of the norm. */
+    bool knows_norm = basis->steps > 1 || kt_basis_coupling(basis) == 0;
+    if (knows_norm && basis->asymmetry > cbrt(kt_epsilon(basis->vectors.dtype)) * basis->norm) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "a is not Hermitian: xh a y and conj(yh a x) differ by %.3g for unit vectors, "
+                "beside a norm of about %.3g",
+                basis->asymmetry, basis->norm);
+    }
+}
+
+/* The first column with a part in A v, but for rounding. */
+static int64_t first_coupled(const kt_basis *basis) {
+    int64_t first = 0;
+    while (basis->recurrence != KT_ARNOLDI && first < basis->size &&
+           KT_AT(basis->h, basis->size, first) == 0) {
+        first++;
+    }
+    return first;
+}
+
+void kt_basis_extend(kt_lane *lane, kt_basis *basis) {
+    if (!kt_ok(lane)) {
+        return;
+    }
+    int64_t j = basis->size;
+    newcomer column = {.index = j + 1,
+                       .near = first_coupled(basis),
+                       .projections = &KT_AT(basis->h, 0, j),
+                       .discarded = ++basis->steps == basis->max_steps};
+    column.far = basis->recurrence == KT_THREE_TERM ? column.near : 0;
+    kt_apply_operator(lane, basis->a, kt_basis_next(basis), kt_columns(basis->vectors, j + 1, 1));
+    orthonormalize(lane, basis, &column);
+    if (column.nonfinite) {
+        kt_refuse_operator(lane, basis->a, basis->steps);
+    }
+    basis->size++;
+    KT_AT(basis->h, j + 1, j) = ldexp(column.remainder, column.exponent);
+    basis->norm = fmax(basis->norm, ldexp(column.length, column.exponent));
+    if (kt_check_fits(lane, "the norm of a", KETLA_F64, basis->norm) &&
+        basis->recurrence != KT_ARNOLDI) {
+        symmetrize(lane, basis);
+    }
+}
+
+void kt_basis_combine(kt_lane *lane, const kt_basis *basis, kt_small coefficients,
+                      ketla_matrix target) {
+    kt_mark mark = kt_scratch_mark(lane);
+    kt_multiply(lane, kt_columns(basis->vectors, 0, coefficients.rows),
+                load_coefficients(lane, target.dtype, coefficients), target);
+    kt_scratch_release(lane, mark);
+}
+
+/* Strip by strip, through a buffer the size of one long vector. */
+void kt_basis_recombine(kt_lane *lane, const kt_basis *basis, int64_t first,
+                        kt_small coefficients) {
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_matrix columns = kt_columns(basis->vectors, first, coefficients.rows);
+    int64_t count = coefficients.cols;
+    int64_t strip = kt_aligned_rows(kt_max(LEAST_STRIP, columns.rows / kt_max(count, 1) + 1));
+    ketla_matrix loaded = load_coefficients(lane, columns.dtype, coefficients);
+    ketla_matrix buffer = kt_scratch(lane, columns.dtype, kt_min(strip, columns.rows), count);
+    for (int64_t row = 0; row < columns.rows; row += strip) {
+        int64_t rows = kt_min(strip, columns.rows - row);
+        kt_multiply(lane, kt_rows(columns, row, rows), loaded, kt_rows(buffer, 0, rows));
+        kt_copy(lane, kt_rows(buffer, 0, rows), ketla_block(columns, row, 0, rows, count));
+    }
+    kt_scratch_release(lane, mark);
+}
+
+void kt_basis_compress(kt_lane *lane, kt_basis *basis, int64_t first, kt_small q, kt_small t) {
+    kt_mark mark = kt_scratch_mark(lane);
+    kt_basis_recombine(lane, basis, first, q);
+    kt_small turned = kt_small_zeros(lane, basis->size + 1, q.cols);
+    if (kt_ok(lane)) {
+        kt_small columns = kt_small_block(basis->h, 0, first, turned.rows, q.rows);
+        kt_small_multiply(columns, q, turned);
+        kt_small_set(columns, 0);
+        kt_small_copy(1, turned, kt_small_block(columns, 0, 0, first, q.cols));
+        kt_small_copy(1, t, kt_small_block(columns, first, 0, q.cols, q.cols));
+        kt_small_copy(1, kt_small_block(turned, basis->size, 0, 1, q.cols),
+                      kt_small_block(columns, first + q.cols, 0, 1, q.cols));
+    }
+    basis->size = first + q.cols;
+    kt_scratch_release(lane, mark);
+}

@@ -1,0 +1,163 @@
+/* exp(t A) x by substeps, each in the Krylov space of the solution so far (Saad, 1992). The
+ * solution is held as a unit vector and a length, so only the result itself can overflow. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "core/call.h"
+#include "core/primitives.h"
+#include "core/scaling.h"
+#include "core/staging.h"
+#include "krylov/propagation.h"
+
+enum {
+    DEFAULT_BASIS = 30,
+    LEAST_EPSILONS = 8,     /* of |t A|: the error that rounding the operator alone can make */
+    LARGEST_EXPONENT = 4096 /* beyond any type's range */
+};
+
+typedef struct evolution {
+    kt_basis basis;
+    double complex t;
+    double tolerance;
+    double remaining; /* as a share of t */
+    double error;
+    kt_length length;
+} evolution;
+
+static double allowed_error(const evolution *e) {
+    double epsilon = kt_epsilon(e->basis.vectors.dtype);
+    return fmax(e->tolerance, LEAST_EPSILONS * epsilon * cabs(e->t) * e->basis.norm);
+}
+
+/* Extends the basis until it reaches the end or is full, and gives how far it gets. */
+static kt_substep find_substep(kt_lane *lane, evolution *e) {
+    kt_basis *basis = &e->basis;
+    double leading_term = 1; /* of the error's series, which says when the end is worth trying */
+    while (kt_progress(lane, "expm_multiply", 1 - e->remaining)) {
+        kt_basis_extend(lane, basis);
+        if (!kt_ok(lane)) {
+            break;
+        }
+        double coupling = kt_basis_coupling(basis) * cabs(e->t);
+        leading_term *= coupling * e->remaining / (double)basis->size;
+        bool exhausted = basis->steps == basis->max_steps;
+        bool full = exhausted || basis->size == basis->capacity || kt_basis_coupling(basis) == 0;
+        double rate = allowed_error(e);
+        if (full || coupling <= rate || leading_term <= rate * e->remaining) {
+            kt_mark mark = kt_scratch_mark(lane);
+            kt_substep found =
+                kt_propagate(lane, basis, e->t, e->remaining, exhausted ? INFINITY : rate);
+            if (full || found.span == e->remaining) {
+                return found;
+            }
+            kt_scratch_release(lane, mark);
+        }
+    }
+    return (kt_substep){0};
+}
+
+/* Leaves the solution, over its length, in the first column. */
+static void take_substep(kt_lane *lane, evolution *e) {
+    kt_mark mark = kt_scratch_mark(lane);
+    kt_substep found = find_substep(lane, e);
+    if (kt_ok(lane)) {
+        kt_basis_recombine(lane, &e->basis, 0, found.u);
+        e->remaining = fmax(0, e->remaining - found.span);
+        e->error += found.error;
+        e->length = kt_length_product(e->length, found.growth);
+    }
+    kt_scratch_release(lane, mark);
+}
+
+/* In two factors, since the length may be out of range where the entries are not. */
+static void apply_length(kt_lane *lane, kt_length length, ketla_matrix y) {
+    int exponent = (int)fmax(-LARGEST_EXPONENT, fmin(length.exponent, LARGEST_EXPONENT));
+    if (kt_abs(exponent) < FLT_MAX_EXP / 2) {
+        kt_apply_scale(lane, ldexp(length.mantissa, exponent), y);
+        return;
+    }
+    kt_apply_scale(lane, ldexp(length.mantissa, exponent % 2 + exponent / 2), y);
+    kt_unscale(lane, "y", ldexp(1, exponent / 2), 1.0, y);
+}
+
+static void evolve(kt_lane *lane, evolution *e, ketla_matrix x, ketla_matrix y,
+                   ketla_report *report) {
+    ketla_matrix solution = kt_basis_next(&e->basis);
+    kt_load(lane, x, solution);
+    if (e->remaining == 0) {
+        kt_inspect(lane, "x", solution);
+    }
+    while (kt_ok(lane) && e->remaining > 0) {
+        e->length = kt_length_product(e->length, kt_basis_start(lane, &e->basis, "x"));
+        if (e->length.mantissa == 0) {
+            break;
+        }
+        take_substep(lane, e);
+    }
+    report->steps = e->basis.steps;
+    apply_length(lane, e->length, solution);
+    if (!kt_progress(lane, "expm_multiply", 1.0)) {
+        return;
+    }
+    kt_store(lane, solution, y);
+    report->rank = 1;
+    report->residual = e->error;
+    report->converged = e->basis.steps < e->basis.max_steps || e->error <= allowed_error(e);
+    if (report->converged == 0) {
+        kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE,
+                "the error is about %.3g after max_steps (%" PRId64 "), over the tolerance of %.3g",
+                e->error, report->steps, allowed_error(e));
+    }
+}
+
+static bool check_call(kt_lane *lane, ketla_scalar t, const ketla_operator *given,
+                       const ketla_matrix *x, const ketla_matrix *y, kt_operator *a,
+                       ketla_krylov_options *options) {
+    if (options->start != NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "options has a start, but the exponential starts at x");
+    }
+    kt_operand output = {"y", y, KT_OUTPUT};
+    return KT_CHECK_OPERANDS(lane, {"x", x, KT_REUSABLE_INPUT}, output) &&
+           kt_read_operator(lane, given, output, (kt_operand){"", NULL, KT_OPTIONAL_OUTPUT}, a) &&
+           kt_check_vector(lane, "x", x, a->given.dtype, a->given.order) &&
+           kt_check_vector(lane, "y", y, a->given.dtype, a->given.order) &&
+           kt_check_time(lane, t, a->given.dtype) &&
+           kt_settle_options(lane, a, (kt_krylov_needs){1, 2, DEFAULT_BASIS}, options);
+}
+
+/* The exponential does not need an orthogonal basis (Druskin, Greenbaum and Knizhnerman, 1998), but
+ * only an orthogonal one is known to end with the whole space. */
+static kt_recurrence choose_recurrence(const ketla_operator *a, int64_t capacity) {
+    if ((a->flags & KETLA_OPERATOR_HERMITIAN) == 0) {
+        return KT_ARNOLDI;
+    }
+    return capacity < a->order ? KT_THREE_TERM : KT_LANCZOS;
+}
+
+ketla_status ketla_expm_multiply(ketla_context *context, ketla_scalar t, const ketla_operator *a,
+                                 const ketla_matrix *x, const ketla_matrix *y,
+                                 const ketla_krylov_options *options, ketla_report *report) {
+    kt_lane *lane = kt_call_begin(context, __func__);
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    ketla_krylov_options ours;
+    kt_operator staged;
+    ketla_report result = {0};
+    if (kt_read_struct(lane, "options", options, &ours, sizeof ours) &&
+        kt_check_struct(lane, "report", report) && check_call(lane, t, a, x, y, &staged, &ours)) {
+        kt_recurrence recurrence = choose_recurrence(&staged.given, ours.basis);
+        result.algorithm =
+            recurrence == KT_ARNOLDI ? KETLA_ALGORITHM_ARNOLDI : KETLA_ALGORITHM_LANCZOS;
+        if (staged.given.order > 0) {
+            kt_stage_operator(lane, &staged);
+            evolution e = {.basis = kt_basis_make(lane, &staged, recurrence, &ours),
+                           .t = t.re + t.im * I,
+                           .tolerance = ours.tolerance,
+                           .remaining = kt_is_zero(t) ? 0 : 1,
+                           .length = {1, 0}};
+            evolve(lane, &e, kt_as_column(*x), kt_as_column(*y), &result);
+        }
+    }
+    return kt_call_end_reporting(lane, &result, report);
+}
