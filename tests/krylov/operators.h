@@ -1,0 +1,42 @@
+/* Operators of each kind, and checked runs of the eigensolvers. All last until the case ends. */
+#ifndef KETLA_TESTS_KRYLOV_OPERATORS_H
+#define KETLA_TESTS_KRYLOV_OPERATORS_H
+
+#include "tests/support/support.h"
+
+typedef enum operator_kind { DENSE, CALLBACK, SPARSE, KIND_COUNT } operator_kind;
+
+/* The `user` of a callback that multiplies by a matrix, and checks the vectors that it is given. */
+typedef struct multiplier {
+    const ketla_matrix *matrix;
+    int64_t applications;
+    /* Optional: runs after each product, and gives the callback's status. */
+    ketla_status (*also)(struct multiplier *self, const ketla_matrix *y);
+} multiplier;
+
+/* A sparse one is host COO, with its entries in reverse order. */
+ketla_operator make_operator(operator_kind kind, setting at, host_matrix a);
+
+host_matrix diagonal_matrix(host_matrix values);
+
+/* The spin-1/2 ring. */
+host_matrix heisenberg_ring(int sites);
+
+typedef struct pairs {
+    ketla_status status;
+    ketla_report report;
+    host_matrix w, v;
+} pairs;
+
+typedef enum solver { LANCZOS, ARNOLDI } solver;
+
+pairs find_pairs(solver which, setting at, ketla_operator a, int64_t order, int64_t count,
+                 const ketla_krylov_options *options);
+
+/* The largest |a v - w v|, over the Frobenius norm of a. */
+double worst_residual(host_matrix a, const pairs *found);
+
+/* Success, a report to match, small residuals, unit lengths and the phase convention. */
+void check_pairs(ketla_dtype dtype, host_matrix a, const pairs *found);
+
+#endif
