@@ -20,6 +20,7 @@
 #include "ketla/context.h"
 #include "ketla/contract.h"
 #include "ketla/eigen.h"
+#include "ketla/krylov.h"
 #include "ketla/matrix.h"
 #include "ketla/qr.h"
 #include "ketla/ragged.h"

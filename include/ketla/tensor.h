@@ -49,19 +49,26 @@ static inline ketla_tensor ketla_tensor_conjugate(ketla_tensor a) {
     return a;
 }
 
-/* All entries of a tensor with null strides as one column, for the calls on vectors: sums,
- * products, norms, random entries and the Krylov solvers. Strides give extents of -1, which they
- * refuse. */
-static inline ketla_matrix ketla_tensor_values(ketla_tensor a) {
-    uint64_t length = 1;
+/* A tensor with null strides as a row-major matrix, whose rows are its first so many modes.
+ * Strides, or more modes than it has, give extents of -1, which every function refuses. */
+static inline ketla_matrix ketla_tensor_as_matrix(ketla_tensor a, int64_t row_modes) {
+    uint64_t sizes[2] = {1, 1};
     for (int64_t i = 0; i < a.modes && a.shape != NULL; i++) {
-        length *= (uint64_t)a.shape[i];
+        sizes[i >= row_modes] *= (uint64_t)a.shape[i];
     }
-    ketla_matrix values = ketla_vector(a.dtype, a.data, a.strides == NULL ? (int64_t)length : -1);
-    values.space = a.space;
-    values.device = a.device;
-    values.flags = a.flags & (uint32_t)KETLA_FLAG_CONJUGATE;
-    return values;
+    int fits = a.strides == NULL && row_modes >= 0 && row_modes <= a.modes;
+    ketla_matrix matrix = ketla_row_major(a.dtype, a.data, fits ? (int64_t)sizes[0] : -1,
+                                          fits ? (int64_t)sizes[1] : -1);
+    matrix.space = a.space;
+    matrix.device = a.device;
+    matrix.flags = a.flags & (uint32_t)KETLA_FLAG_CONJUGATE;
+    return matrix;
+}
+
+/* The same as one column, for the calls on vectors: sums, products, norms, random entries and the
+ * Krylov solvers. */
+static inline ketla_matrix ketla_tensor_values(ketla_tensor a) {
+    return ketla_tensor_as_matrix(a, a.modes);
 }
 
 /* The reverse: the entries of a vector as a row-major tensor. Unless they are adjacent, and as many
