@@ -50,6 +50,7 @@ foreach(backend_list IN LISTS backend_lists)
 endforeach()
 
 if(KETLA_BUILD_TOOLS OR KETLA_BUILD_BENCH OR KETLA_BUILD_TESTS)
+  add_subdirectory(examples)
   add_subdirectory(tools/formats)
 endif()
 if(KETLA_BUILD_TOOLS)

@@ -5,8 +5,9 @@ add_executable(ketla-bench
   eigen/eigh.c eigen/fourier.c eigen/known.c eigen/known_matrix.c eigen/scores.c eigen/tridiagonal.c
   ragged/batch.c ragged/eigh.c ragged/gemm.c ragged/loop.c ragged/qr.c ragged/svd.c
   sparse/baseline.c sparse/csr.c sparse/graphblas.c sparse/inputs.c sparse/scores.c sparse/spgemm.c
-  sparse/spmm.c sparse/suitesparse.c sparse/transpose.c)
-target_link_libraries(ketla-bench PRIVATE ketla ketla_formats ketla_settings ketla_lapack)
+  sparse/spmm.c sparse/suitesparse.c sparse/transpose.c
+  tensor/contract.c tensor/dmrg.c tensor/permute.c)
+target_link_libraries(ketla-bench PRIVATE ketla ketla_dmrg ketla_formats ketla_settings ketla_lapack)
 # The baselines' 64-bit LAPACK must not stand in for a shared library's 32-bit one.
 target_link_options(ketla-bench PRIVATE LINKER:--exclude-libs,ALL)
 
@@ -40,7 +41,7 @@ if(KETLA_BUILD_TESTS)
       spgemm-corpus/lp_e226 spmv/random16/300 spmm8/heisenberg/6 spmm8-rows/rmat16/6
       transpose/rmat16/7 eigh-lowest100/gaussian/130 eigh-lowest100/known/231 tridiag/uniform/300
       tridiag/uniform-1e-5/257 tridiag-vectors/uniform/90 ragged-svd/few24 ragged-eigh/few24
-      ragged-qr/few24 ragged-gemm/few24)
+      ragged-qr/few24 ragged-gemm/few24 permute/odd5 contract/two-site/9 dmrg/dense/12)
   list(TRANSFORM smoke_cases PREPEND --case=)
   add_test(NAME bench.smoke COMMAND ketla-bench --quick --dtype f32,f64,c64,c128 ${smoke_cases})
   set_tests_properties(bench.smoke PROPERTIES ENVIRONMENT_MODIFICATION KETLA_BACKEND=unset:)

@@ -58,6 +58,9 @@ static const bench_operation operations[] = {
     {.name = "ragged-eigh", .measure = measure_ragged_eigh, .form = FORM_BATCH},
     {.name = "ragged-qr", .measure = measure_ragged_qr, .form = FORM_BATCH},
     {.name = "ragged-gemm", .measure = measure_ragged_gemm, .form = FORM_BATCH},
+    {.name = "permute", .measure = measure_permute, .form = FORM_PERMUTATION},
+    {.name = "contract/two-site", .measure = measure_contract, .form = FORM_ORDER},
+    {.name = "dmrg/dense", .measure = measure_dmrg, .form = FORM_ORDER},
     {.name = NULL},
 };
 
@@ -104,14 +107,13 @@ static int take_name(const char **text, const char *const *names, int count) {
     return number;
 }
 
-static bool parse_batch(const char *text, batch_kind *batch) {
-    for (batch_kind kind = 0; kind < BATCH_KIND_COUNT; kind++) {
-        if (strcmp(text, batch_names[kind]) == 0) {
-            *batch = kind;
-            return true;
-        }
+/* The same for a name that is all the text. */
+static int find_name(const char *text, const char *const *names, int count) {
+    int number = 0;
+    while (number < count && strcmp(text, names[number]) != 0) {
+        number++;
     }
-    return false;
+    return number;
 }
 
 static bool parse_input(const char *text, bench_case *task) {
@@ -128,7 +130,12 @@ static bool parse_input(const char *text, bench_case *task) {
         return task->sparse.kind < SPARSE_KIND_COUNT && take_extent(&text, &task->sparse.size) &&
                *text == '\0';
     case FORM_BATCH:
-        return parse_batch(text, &task->batch);
+        task->batch = (batch_kind)find_name(text, batch_names, BATCH_KIND_COUNT);
+        return task->batch < BATCH_KIND_COUNT;
+    case FORM_PERMUTATION:
+        task->permutation =
+            (permutation_kind)find_name(text, permutation_names, PERMUTATION_KIND_COUNT);
+        return task->permutation < PERMUTATION_KIND_COUNT;
     default:
         task->sparse.file = text;
         return *text != '\0';
@@ -161,6 +168,9 @@ const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
         ketla_dtype_is_complex(task->input.dtype)) {
         return "the tridiagonal problem is real";
     }
+    if (task->operation->measure == measure_dmrg && task->input.dtype != KETLA_F64) {
+        return "the example's DMRG is in f64";
+    }
     if (task->operation->graphblas) {
         return rig->info.space == KETLA_HOST ? graphblas_unavailable() : "GraphBLAS is for the CPU";
     }
@@ -176,10 +186,13 @@ static void print_names(FILE *stream, const char *word, const char *const *names
 }
 
 void print_case_grammar(FILE *stream) {
-    static const char *const forms[] = {
-        [FORM_ORDER] = "N",           [FORM_SHAPE] = "SHAPE",
-        [FORM_DENSE] = "INPUT/SHAPE", [FORM_SPARSE] = "PATTERN/SIZE",
-        [FORM_CORPUS] = "NAME",       [FORM_BATCH] = "BATCH"};
+    static const char *const forms[] = {[FORM_ORDER] = "N",
+                                        [FORM_SHAPE] = "SHAPE",
+                                        [FORM_DENSE] = "INPUT/SHAPE",
+                                        [FORM_SPARSE] = "PATTERN/SIZE",
+                                        [FORM_CORPUS] = "NAME",
+                                        [FORM_BATCH] = "BATCH",
+                                        [FORM_PERMUTATION] = "PERMUTATION"};
     fprintf(stream, "A case is one of these, where SHAPE is N or MxN:\n");
     for (const bench_operation *operation = operations; operation->name != NULL; operation++) {
         fprintf(stream, "  %s/%s\n", operation->name, forms[operation->form]);
@@ -187,6 +200,7 @@ void print_case_grammar(FILE *stream) {
     print_names(stream, "INPUT", input_names, INPUT_KIND_COUNT);
     print_names(stream, "PATTERN", sparse_names, SPARSE_KIND_COUNT);
     print_names(stream, "BATCH", batch_names, BATCH_KIND_COUNT);
+    print_names(stream, "PERMUTATION", permutation_names, PERMUTATION_KIND_COUNT);
     fprintf(stream, "SIZE is a stencil's side, the order of random16, or else the order's log2.\n"
                     "SpGEMM is A A, but A Ah for $KETLA_CORPUS/sparse/NAME.mtx.\n");
 }

@@ -30,6 +30,7 @@ typedef struct case_result {
     ketla_report report; /* its algorithm stays auto where the operation gives no report */
     int64_t input_bytes;
     alternative_result alternative;
+    char remark[128]; /* may be empty */
 } case_result;
 
 /* What follows the operation in a case's name. */
@@ -39,8 +40,19 @@ typedef enum case_form {
     FORM_DENSE,
     FORM_SPARSE,
     FORM_CORPUS,
-    FORM_BATCH
+    FORM_BATCH,
+    FORM_PERMUTATION
 } case_form;
+
+typedef enum permutation_kind {
+    PERMUTATION_REVERSE4,
+    PERMUTATION_MPS,
+    PERMUTATION_QUBITS24,
+    PERMUTATION_ODD5,
+    PERMUTATION_KIND_COUNT
+} permutation_kind;
+
+extern const char *const permutation_names[PERMUTATION_KIND_COUNT];
 
 typedef struct bench_operation {
     const char *name;
@@ -60,9 +72,10 @@ typedef struct bench_operation {
 struct bench_case {
     const char *name;
     const bench_operation *operation;
-    input_spec input; /* of a sparse or ragged case, only the type */
+    input_spec input; /* of a sparse or ragged case or a permutation, only the type */
     sparse_spec sparse;
     batch_kind batch;
+    permutation_kind permutation;
     ketla_algorithm algorithm;
     timing_effort effort;
     bool skip_baseline;
@@ -102,5 +115,8 @@ void measure_ragged_svd(bench_rig *rig, const bench_case *task, case_result *res
 void measure_ragged_eigh(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_ragged_qr(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_ragged_gemm(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_permute(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_contract(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_dmrg(bench_rig *rig, const bench_case *task, case_result *result);
 
 #endif

@@ -10,7 +10,7 @@ static const char usage[] =
     "usage: ketla-bench [OPTION]...\n"
     "Times Ketla against direct calls of the vendor's libraries, and checks its results.\n\n"
     "  --backend SPEC    the default is $KETLA_BACKEND, and without that every backend present\n"
-    "  --area AREA       only the standard cases of dense, sparse, eigen or ragged\n"
+    "  --area AREA       only the standard cases of dense, sparse, eigen, ragged or tensor\n"
     "  --filter TEXT     only the cases whose name contains TEXT\n"
     "  --case NAME       this case instead of the standard ones; may be repeated\n"
     "  --dtype LIST      of f32, f64, c64, c128, with commas; for --case the default is f64,\n"

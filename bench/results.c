@@ -50,6 +50,9 @@ static void print_row(const bench_case *task, const case_result *result) {
         printf("  (%s %.4g ms, %.2g %s)", other->name, other->ms, other->accuracy.ratio,
                other->accuracy.quantity);
     }
+    if (result->remark[0] != '\0') {
+        printf("  (%s)", result->remark);
+    }
     printf("%s\n", result->accuracy.ratio <= BOUND_FACTOR ? "" : "  INACCURATE");
     fflush(stdout);
 }

@@ -98,8 +98,17 @@ static const standard_case ragged_cases[] = {
     {NULL, NULL, 0},
 };
 
-const standard_area standard_areas[] = {{"dense", dense_cases},
-                                        {"sparse", sparse_cases},
-                                        {"eigen", eigen_cases},
-                                        {"ragged", ragged_cases},
-                                        {NULL, NULL}};
+/* dmrg/u1/256 is tensor/tenpy_dmrg.py. */
+static const standard_case tensor_cases[] = {
+    {NULL, "permute/reverse4", F64},
+    {NULL, "permute/mps", F64 | C128},
+    {NULL, "permute/qubits24", F64},
+    {"cuda", "contract/two-site/1024", F64 | C128},
+    {"cuda", "dmrg/dense/1024", F64},
+    {"cpu", "contract/two-site/256", F64},
+    {NULL, NULL, 0},
+};
+
+const standard_area standard_areas[] = {{"dense", dense_cases},   {"sparse", sparse_cases},
+                                        {"eigen", eigen_cases},   {"ragged", ragged_cases},
+                                        {"tensor", tensor_cases}, {NULL, NULL}};

@@ -44,6 +44,8 @@ typedef struct vendor_table {
     void (*wait)(bench_rig *rig);
     /* Between column-major matrices of one type in any memory. Waits if either is on the host. */
     void (*copy)(bench_rig *rig, ketla_matrix source, ketla_matrix target);
+    /* Within the backend's memory, on all its threads. */
+    void (*copy_bytes)(bench_rig *rig, void *target, const void *source, int64_t bytes);
     /* a = a diag(factors), for plain a in double precision and factors on the host. */
     void (*scale_columns)(bench_rig *rig, const double *factors, ketla_matrix a);
     /* c = alpha a b + beta c. a and b are plain, or adjoint views of plain matrices. */

@@ -24,6 +24,16 @@ static void copy(bench_rig *rig, ketla_matrix source, ketla_matrix target) {
     }
 }
 
+static void copy_bytes(bench_rig *rig, void *target, const void *source, int64_t bytes) {
+    int threads = rig->info.threads;
+#pragma omp parallel for num_threads(threads)
+    for (int i = 0; i < threads; i++) {
+        int64_t first = bytes * i / threads;
+        memcpy((char *)target + first, (const char *)source + first,
+               bytes * (i + 1) / threads - first);
+    }
+}
+
 static void scale_columns(bench_rig *rig, const double *factors, ketla_matrix a) {
     (void)rig;
     int64_t parts = ketla_dtype_is_complex(a.dtype) ? 2 : 1;
@@ -260,6 +270,7 @@ const vendor_table vendor_cpu = {
     .open = open_cpu,
     .wait = wait_cpu,
     .copy = copy,
+    .copy_bytes = copy_bytes,
     .scale_columns = scale_columns,
     .gemm = gemm,
     .reserve = reserve,

@@ -84,15 +84,17 @@ static void wait_cuda(bench_rig *rig) {
     check_runtime(rig, cudaStreamSynchronize(rig->info.stream), "cudaStreamSynchronize");
 }
 
+static void copy_bytes(bench_rig *rig, void *target, const void *source, int64_t bytes) {
+    check_runtime(rig, cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, rig->info.stream),
+                  "cudaMemcpyAsync");
+}
+
 static void copy(bench_rig *rig, ketla_matrix source, ketla_matrix target) {
     int64_t size = ketla_dtype_size(source.dtype);
     int64_t source_step = leading_dimension(source), target_step = leading_dimension(target);
     cudaStream_t stream = rig->info.stream;
     if (source_step == source.rows && target_step == source.rows) {
-        check_runtime(rig,
-                      cudaMemcpyAsync(target.data, source.data, matrix_bytes(source),
-                                      cudaMemcpyDefault, stream),
-                      "cudaMemcpyAsync");
+        copy_bytes(rig, target.data, source.data, matrix_bytes(source));
     } else {
         check_runtime(rig,
                       cudaMemcpy2DAsync(target.data, target_step * size, source.data,
@@ -305,6 +307,7 @@ const vendor_table vendor_cuda = {
     .close = close_cuda,
     .wait = wait_cuda,
     .copy = copy,
+    .copy_bytes = copy_bytes,
     .scale_columns = scale_columns,
     .gemm = gemm,
     .reserve = reserve,

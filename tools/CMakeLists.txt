@@ -10,6 +10,7 @@ add_library(ketla_commands STATIC
   commands/calculate.c
   commands/compare.c
   commands/demo.c
+  commands/demo_dmrg.c
   commands/demo_sparse.c
   commands/factorize.c
   commands/info.c
@@ -27,7 +28,7 @@ add_library(ketla_commands STATIC
   operations/operand.c
   operations/solve.c
   operations/task.c)
-target_link_libraries(ketla_commands PUBLIC ketla ketla_formats PRIVATE ketla_settings)
+target_link_libraries(ketla_commands PUBLIC ketla ketla_formats PRIVATE ketla_dmrg ketla_settings)
 
 add_executable(ketla_command main.c)
 set_target_properties(ketla_command PROPERTIES OUTPUT_NAME ketla)

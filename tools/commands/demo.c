@@ -1,9 +1,10 @@
-/* demo: the truncated SVD of a matrix with a known spectrum, and then a sparse product, each
- * against the vendor's routine. */
+/* demo: the truncated SVD of a matrix with a known spectrum and a sparse product, each against the
+ * vendor's routine, and then a DMRG. */
 #include <inttypes.h>
 #include <math.h>
 
 #include "tools/commands/commands.h"
+#include "tools/commands/demo_dmrg.h"
 #include "tools/commands/demo_sparse.h"
 #include "tools/factorizations/agreement.h"
 #include "tools/factorizations/trial.h"
@@ -18,6 +19,7 @@ typedef struct demonstration {
     array a;
     outcome results[MOST_BACKENDS][CONTENDERS];
     squaring squarings[MOST_BACKENDS];
+    demo_sweep sweeps[MOST_BACKENDS][DEMO_SWEEPS];
 } demonstration;
 
 static double singular_value(int64_t index, int64_t order) {
@@ -156,15 +158,19 @@ static void print_json(const demonstration *demo) {
             squaring_json(&writer, &demo->squarings[index]);
         }
         json_close(&writer, ']');
+        if (where->context != NULL) {
+            sweeps_json(&writer, demo->sweeps[index]);
+        }
         json_close(&writer, '}');
     }
     json_close(&writer, ']');
     json_close(&writer, '}');
 }
 
-static bool run_squarings(demonstration *demo, bool as_text, failure *why) {
+/* One of the parts after the SVD, on each backend that is there. */
+static bool run_part(demonstration *demo, bool is_dmrg, bool as_text, failure *why) {
     if (as_text) {
-        squaring_introduce();
+        (is_dmrg ? sweeps_introduce : squaring_introduce)();
     }
     for (int index = 0; index < demo->backends.count; index++) {
         const backend *where = &demo->backends.entries[index];
@@ -172,10 +178,13 @@ static bool run_squarings(demonstration *demo, bool as_text, failure *why) {
             continue;
         }
         (void)fflush(stdout);
-        if (!squaring_run(where, demo->call.dtype, &demo->squarings[index], why)) {
+        if (is_dmrg ? !sweeps_run(where, demo->sweeps[index], why)
+                    : !squaring_run(where, demo->call.dtype, &demo->squarings[index], why)) {
             return false;
         }
-        if (as_text) {
+        if (as_text && is_dmrg) {
+            sweeps_print(where, demo->sweeps[index]);
+        } else if (as_text) {
             squaring_print(where, &demo->squarings[index]);
         }
     }
@@ -205,7 +214,7 @@ bool run_demo(const command *self, const options *call, failure *why) {
             print_backend(&demo, index);
         }
     }
-    done = done && run_squarings(&demo, as_text, why);
+    done = done && run_part(&demo, false, as_text, why) && run_part(&demo, true, as_text, why);
     if (done && !as_text) {
         print_json(&demo);
     }
