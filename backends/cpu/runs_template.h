@@ -114,10 +114,11 @@ static double TYPED(reduce)(int64_t length, kt_reduction reduction, double scale
     return reduction == KT_SUM_MODULI || reduction == KT_SUM_SQUARES || isnan(sum) ? sum : largest;
 }
 
-static ketla_scalar TYPED(dot)(int64_t length, cpu_run x, cpu_run y) {
+/* Called with constant strides, it is vectorised. */
+static inline ketla_scalar TYPED(add_products)(int64_t length, cpu_run x, cpu_run y) {
     double re = 0;
     double im = 0;
-#pragma omp simd reduction(+ : re, im)
+#pragma omp simd reduction(+ : re, im) simdlen(8)
     for (int64_t i = 0; i < length; i++) {
         NUMBER a = TYPED(get)(x, i);
         NUMBER b = TYPED(get)(y, i);
@@ -125,6 +126,14 @@ static ketla_scalar TYPED(dot)(int64_t length, cpu_run x, cpu_run y) {
         im += PARTS == 2 ? (double)a.re * b.im - (double)a.im * b.re : 0;
     }
     return ketla_complex(re, im);
+}
+
+static ketla_scalar TYPED(dot)(int64_t length, cpu_run x, cpu_run y) {
+    if (x.stride == 1 && y.stride == 1) {
+        return TYPED(add_products)(length, (cpu_run){x.data, 1, x.conjugated},
+                                   (cpu_run){y.data, 1, y.conjugated});
+    }
+    return TYPED(add_products)(length, x, y);
 }
 
 static const cpu_loops TYPED(loops) = {TYPED(copy),     TYPED(read),   TYPED(write), TYPED(axpby),

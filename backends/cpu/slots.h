@@ -7,7 +7,6 @@
 extern const kt_lane_table cpu_lanes;
 extern const kt_memory_table cpu_memory;
 extern const kt_blas_table cpu_blas;
-extern const kt_tensor_table cpu_tensor;
 
 void cpu_copy(kt_lane *lane, kt_part part, double scale, ketla_matrix source, ketla_matrix target);
 void cpu_axpby(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta,
@@ -28,6 +27,10 @@ void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scala
 /* The same, reading nothing more. */
 void cpu_safe_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                       ketla_matrix c);
+
+void cpu_move(kt_lane *lane, const kt_moves *how);
+void cpu_gemm_batch(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                    ketla_scalar beta, ketla_matrix c, kt_mode batch);
 
 int64_t cpu_cholesky(kt_lane *lane, ketla_matrix a);
 int64_t cpu_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b);

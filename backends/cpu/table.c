@@ -63,6 +63,8 @@ static const kt_sparse_table sparse = {
     .residual = cpu_residual,
 };
 
+static const kt_tensor_table tensor = {.move = cpu_move, .gemm_batch = cpu_gemm_batch};
+
 const kt_backend kt_cpu_backend = {
     .version = KT_TABLE_VERSION,
     .lanes = &cpu_lanes,
@@ -72,5 +74,5 @@ const kt_backend kt_cpu_backend = {
     .factors = &factors,
     .eigen = &eigen,
     .sparse = &sparse,
-    .tensor = &cpu_tensor,
+    .tensor = &tensor,
 };

@@ -1,10 +1,10 @@
-/* The tensor slots. A permutation goes tile by tile through a buffer in the cache, since the runs
+/* A permutation goes tile by tile through a buffer in the cache, since the runs
  * of a tile itself, whose strides may be large powers of two, would evict one another. */
 #include <omp.h>
 
-#include "backends/cpu/lapack.h"
 #include "backends/cpu/runs.h"
 #include "backends/cpu/slots.h"
+#include "backends/cpu/tensor/boxes.h"
 #include "backends/cpu/threads.h"
 
 enum {
@@ -13,12 +13,8 @@ enum {
     SHORTEST_DIRECT_RUN = 16,
     LARGEST_DIRECT_MOVE = 2048,
     PRODUCT_RUN = 256,
-    RUNS_AHEAD = 2,
-    FETCHED_BYTES = 1024 /* of a run; the processor sees the rest coming */
+    LEAST_STREAMED_BYTES = 16 << 20 /* a target that would not stay in the cache anyway */
 };
-
-/* Up to so many multiplications, a product runs no faster on several threads. */
-static const double largest_serial_product = 1 << 22;
 
 static cpu_run run_of(const kt_moves *how, const kt_mode *mode, char *const data[KT_SIDES],
                       int side) {
@@ -41,46 +37,51 @@ static void multiply_run(const kt_moves *how, const kt_mode *mode, char *const d
     }
 }
 
+static bool is_copy(const kt_moves *how) {
+    return !how->multiplies && how->alpha.re == 1 && how->alpha.im == 0 && kt_is_zero(how->beta);
+}
+
 static void move_run(const kt_moves *how, const kt_mode *mode, char *const data[KT_SIDES]) {
     const cpu_loops *loops = cpu_loops_for(how->dtype);
     cpu_run source = run_of(how, mode, data, KT_A);
     cpu_run target = run_of(how, mode, data, KT_C);
     if (how->multiplies && !kt_is_zero(how->alpha)) {
         multiply_run(how, mode, data);
-    } else if (how->alpha.re == 1 && how->alpha.im == 0 && kt_is_zero(how->beta)) {
+    } else if (is_copy(how)) {
         loops->copy(mode->extent, 1.0, source, target);
     } else {
         loops->axpby(mode->extent, how->alpha, source, how->beta, target);
     }
 }
 
-/* `far` is the side whose runs are worth fetching early, or KT_SIDES for none. */
 static void walk(const kt_moves *how, const kt_mode *modes, int32_t count,
-                 char *const data[KT_SIDES], int far) {
+                 char *const data[KT_SIDES]) {
     if (count == 1) {
         move_run(how, modes, data);
         return;
     }
     const kt_mode *outer = &modes[count - 1];
-    int64_t size = ketla_dtype_size(how->dtype);
-    int64_t fetched = count == 2 && far != KT_SIDES && modes->strides[far] == 1
-                          ? kt_min(modes->extent * size, FETCHED_BYTES)
-                          : 0;
     char *at[KT_SIDES];
     for (int64_t i = 0; i < outer->extent; i++) {
         for (int side = 0; side < KT_SIDES; side++) {
-            at[side] = data[side] + i * outer->strides[side] * size;
+            at[side] = data[side] + i * outer->strides[side] * ketla_dtype_size(how->dtype);
         }
-        for (int64_t k = 0; k < fetched && i + RUNS_AHEAD < outer->extent; k += LINE_BYTES) {
-            __builtin_prefetch(at[far] + RUNS_AHEAD * outer->strides[far] * size + k);
-        }
-        walk(how, modes, count - 1, at, far);
+        walk(how, modes, count - 1, at);
+    }
+}
+
+static void move_box(const kt_moves *how, const kt_mode *modes, int32_t count,
+                     char *const data[KT_SIDES], cpu_traffic traffic) {
+    if (is_copy(how) && !(how->conjugated[KT_A] && ketla_dtype_is_complex(how->dtype))) {
+        cpu_copy_box(ketla_dtype_size(how->dtype), modes, count, data[KT_A], data[KT_C], traffic);
+    } else {
+        walk(how, modes, count, data);
     }
 }
 
 /* The box has the move's modes, cut to the tile. */
 static void move_through_buffer(const kt_moves *how, const kt_move *box, const kt_tile *tile,
-                                char *buffer) {
+                                char *buffer, cpu_traffic writing) {
     kt_mode in[KETLA_MAX_MODES];
     kt_mode out[KETLA_MAX_MODES];
     int64_t line = LINE_BYTES / ketla_dtype_size(how->dtype);
@@ -96,16 +97,16 @@ static void move_through_buffer(const kt_moves *how, const kt_move *box, const k
         /* An odd number of lines spreads the runs over the cache's sets. */
         stride += k == 0 && stride % (2 * line) == 0 ? line : 0;
     }
-    kt_moves copying = {.dtype = how->dtype, .alpha = ketla_real(1)};
-    walk(&copying, in, (int32_t)kt_max(count, 1), (char *[]){box->data[KT_A], buffer, buffer},
-         KT_A);
+    cpu_copy_box(ketla_dtype_size(how->dtype), in, (int32_t)kt_max(count, 1), box->data[KT_A],
+                 buffer, CPU_FROM_MEMORY);
     count = 0;
     for (int32_t i = 0; i < box->count; i++) {
         out[count] = box->modes[i];
         out[count].strides[KT_A] = strides[i];
         count += box->modes[i].extent > 1;
     }
-    walk(how, out, (int32_t)kt_max(count, 1), (char *[]){buffer, buffer, box->data[KT_C]}, KT_C);
+    move_box(how, out, (int32_t)kt_max(count, 1), (char *[]){buffer, buffer, box->data[KT_C]},
+             writing);
 }
 
 static int64_t pieces_of(const kt_move *move, const kt_tile *tile, int32_t i) {
@@ -128,10 +129,12 @@ static void move_tile(const kt_moves *how, const kt_move *move, const kt_tile *t
     bool aligned = tile->by_source[0] == 0 && move->modes[0].extent >= SHORTEST_DIRECT_RUN;
     if (aligned || how->multiplies || kt_is_zero(how->alpha) ||
         tile->entries <= LARGEST_DIRECT_MOVE) {
-        walk(how, modes, move->count, data, KT_SIDES);
+        move_box(how, modes, move->count, data, CPU_IN_CACHE);
     } else {
-        move_through_buffer(how, &(kt_move){{data[KT_A], NULL, data[KT_C]}, modes, move->count},
-                            tile, buffer);
+        move_through_buffer(
+            how, &(kt_move){{data[KT_A], NULL, data[KT_C]}, modes, move->count}, tile, buffer,
+            kt_bytes(how->dtype, kt_entries_of(move), 1) >= LEAST_STREAMED_BYTES ? CPU_TO_MEMORY
+                                                                                 : CPU_IN_CACHE);
     }
 }
 
@@ -150,7 +153,7 @@ static void move_share(const kt_moves *how, const kt_move *move, int thread, int
     }
 }
 
-static void move(kt_lane *lane, const kt_moves *how) {
+void cpu_move(kt_lane *lane, const kt_moves *how) {
     enum { BUFFER_BYTES = 2 * TILE_BYTES };
     int64_t entries = 0;
     for (int64_t i = 0; i < how->count; i++) {
@@ -177,48 +180,3 @@ static void move(kt_lane *lane, const kt_moves *how) {
         }
     }
 }
-
-static ketla_matrix member(ketla_matrix a, int64_t stride, int64_t index) {
-    a.data = (char *)a.data + index * stride * ketla_dtype_size(a.dtype);
-    return a;
-}
-
-typedef struct batch_job {
-    ketla_scalar alpha, beta;
-    ketla_matrix a, b, c;
-    kt_mode batch;
-    double work; /* of one product */
-} batch_job;
-
-static void multiply_share(kt_lane *lane, const batch_job *job, int thread, int threads) {
-    const int64_t *strides = job->batch.strides;
-    int64_t share = (job->batch.extent + threads - 1) / threads;
-    cpu_team team = cpu_team_begin(lane, job->work);
-    for (int64_t i = thread * share; i < kt_min((thread + 1) * share, job->batch.extent); i++) {
-        cpu_safe_product(job->alpha, member(job->a, strides[KT_A], i),
-                         member(job->b, strides[KT_B], i), job->beta,
-                         member(job->c, strides[KT_C], i));
-    }
-    cpu_team_end(team);
-}
-
-/* Threads share the products, unless those are large and would not come out even. */
-static void gemm_batch(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
-                       ketla_scalar beta, ketla_matrix c, kt_mode batch) {
-    batch_job all = {alpha, beta, a, b, c, batch, (double)c.rows * (double)c.cols * (double)a.cols};
-    int threads = cpu_loop_threads(
-        lane, kt_size_product(batch.extent, (c.rows + c.cols) * a.cols + c.rows * c.cols));
-    bool across = all.work <= largest_serial_product || batch.extent % threads == 0 ||
-                  batch.extent >= 8 * (int64_t)threads;
-    if (!cpu_takes(lane, a) || !cpu_takes(lane, b) || !cpu_takes(lane, c)) {
-        return;
-    }
-    if (!across || threads == 1) {
-        multiply_share(lane, &all, 0, 1);
-        return;
-    }
-#pragma omp parallel num_threads(threads)
-    multiply_share(lane, &all, omp_get_thread_num(), omp_get_num_threads());
-}
-
-const kt_tensor_table cpu_tensor = {.move = move, .gemm_batch = gemm_batch};
