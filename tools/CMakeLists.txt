@@ -16,6 +16,7 @@ add_library(ketla_commands STATIC
   commands/subject.c
   factorizations/agreement.c
   factorizations/eigh.c
+  factorizations/hermitian.c
   factorizations/qr.c
   factorizations/spectrum.c
   factorizations/svd.c

@@ -29,6 +29,7 @@ static const struct {
                     "eigenvalues number I to J - 1, counting from 0"},
     [FLAG_RANGE] = {"range", 0, "LO:HI", "LO:HI with numbers LO < HI",
                     "eigenvalues above LO and up to HI"},
+    [FLAG_PAIRS] = {"pairs", 'k', "K", "a whole number from 1", "the K lowest eigenvalues"},
     [FLAG_TOLERANCE] = {"tolerance", 0, "X", "a number from 0",
                         "an absolute error that each value may have, to save time"},
     [FLAG_ORDER] = {"order", 0, "N", "a whole number from 4", "the order of the matrix"},
@@ -45,11 +46,11 @@ static const struct {
     [FLAG_ALGORITHM] =
         {"algorithm", 0, "A",
          "auto, vendor, householder, cholesky, gram, bidiagonal, randomized, lu, gustavson, "
-         "bisection, divide, one_stage, two_stage or ragged",
+         "bisection, divide, one_stage, two_stage, ragged or lanczos",
          "auto, vendor; householder, cholesky (qr, solve); lu (solve);\n" HELP_INDENT
          "gram, bidiagonal, randomized (svd); gustavson (matmul);\n" HELP_INDENT
          "one_stage, two_stage (eigh); bisection, divide (tridiag);\n" HELP_INDENT
-         "ragged (qr, eigh, svd)"},
+         "ragged (qr, eigh, svd); lanczos (eigsh)"},
     [FLAG_JSON] = {"json", 0, NULL, NULL, "print the result as one JSON object"},
     [FLAG_HELP] = {"help", 'h', NULL, NULL, "print this help"},
     [FLAG_VERSION] = {"version", 0, NULL, NULL, "print the version"},
@@ -125,6 +126,8 @@ static bool parse_value(flag which, const char *text, options *call) {
         return parse_subset(text, KETLA_SUBSET_INDEX, &call->subset);
     case FLAG_RANGE:
         return parse_subset(text, KETLA_SUBSET_RANGE, &call->subset);
+    case FLAG_PAIRS:
+        return parse_count(text, 1, &call->pairs);
     case FLAG_TOLERANCE:
         return parse_tolerance(text, &call->tolerance);
     case FLAG_ORDER:
@@ -199,7 +202,7 @@ bool options_parse(int argc, char **argv, options *call, failure *why) {
         table[which] = (struct option){flags[which].name, argument, NULL, FIRST_CODE + which};
     }
     /* "-" has operands returned in place, as code 1; ":" leaves the messages to us. */
-    for (int code = 0; (code = getopt_long(argc, argv, "-:ho:", table, NULL)) != -1;) {
+    for (int code = 0; (code = getopt_long(argc, argv, "-:hk:o:", table, NULL)) != -1;) {
         if (!take_code(code, argv[optind - 1], call, why)) {
             return false;
         }

@@ -16,6 +16,7 @@ typedef enum flag {
     FLAG_DEGENERACY,
     FLAG_INDEX,
     FLAG_RANGE,
+    FLAG_PAIRS,
     FLAG_TOLERANCE,
     FLAG_ORDER,
     FLAG_SPARSE,
@@ -53,6 +54,7 @@ typedef struct options {
     ketla_truncation truncation;
     ketla_eigh_options subset; /* an open-ended --index has an index_end of -1 */
     double tolerance;
+    int64_t pairs;
     int64_t order;
 } options;
 

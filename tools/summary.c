@@ -77,6 +77,9 @@ void print_outcome(FILE *stream, const backend *where, const outcome *result) {
     const ketla_report *report = &result->report;
     print_run(stream, where, ketla_algorithm_name(report->algorithm), report, result->seconds);
     print_field(stream, "rank", "%" PRId64, report->rank);
+    if (report->steps > 0) {
+        print_field(stream, "steps", "%" PRId64, report->steps);
+    }
     if (result->values_only) {
         print_field(stream, "residual", "not measured, as no vectors were computed");
         return;
@@ -97,6 +100,9 @@ void json_outcome(json *writer, const outcome *result) {
     const ketla_report *report = &result->report;
     json_run(writer, ketla_algorithm_name(report->algorithm), report, result->seconds);
     json_integer(writer, "rank", report->rank);
+    if (report->steps > 0) {
+        json_integer(writer, "steps", report->steps);
+    }
     json_real(writer, "residual", result->values_only ? NAN : result->residual, KETLA_F64);
     if (result->thorough && !result->values_only) {
         json_real(writer, "orthogonality", result->orthogonality, KETLA_F64);

@@ -1,4 +1,4 @@
-/* ketla tridiag, and what it shares with eigh on large input. */
+/* ketla tridiag and eigsh, and what they share with eigh. */
 #include <math.h>
 #include <stdio.h>
 
@@ -141,6 +141,76 @@ TEST(large_eigh_computes_vectors_only_for_a_file) {
     CHECK_BOUND("residual", number_after(run.err, "residual"), 1e-12);
 }
 
+/* Hopping by i round a ring, whose values are -2 cos(2 pi j / 40), nearly all twice. */
+static const double *put_ring(void) {
+    enum { SITES = 40 };
+    FILE *file = fopen("ring.mtx", "w");
+    assert_non_null(file);
+    (void)fprintf(file, "%scomplex hermitian\n%d %d %d\n", COORDINATE, SITES, SITES, SITES);
+    double *values = case_allocate(SITES, sizeof *values);
+    for (int site = 1; site <= SITES; site++) {
+        bool closes = site == 1;
+        (void)fprintf(file, "%d %d 0 %d\n", closes ? SITES : site, closes ? 1 : site - 1,
+                      closes ? -1 : 1);
+        int wave = site / 2;
+        values[site - 1] = -2 * cos(2 * M_PI * wave / SITES);
+    }
+    assert_int_equal(fclose(file), 0);
+    return values;
+}
+
+TEST(eigsh_gives_the_lowest_values_of_sparse_and_dense_files) {
+    enter_new_folder();
+    const double *values = put_ring();
+    launched run = succeeded(LAUNCH("eigsh ring.mtx -k 5"));
+    check_printed(run.out, values, 5, TOLERANCE);
+    check_contains(run.err, "lanczos");
+    CHECK(number_after(run.err, "steps") >= 5);
+    CHECK_BOUND("residual", number_after(run.err, "residual"), TOLERANCE);
+    succeeded(LAUNCH("convert ring.mtx ring.npy"));
+    check_printed(succeeded(LAUNCH("eigsh ring.npy -k3 --dtype c64")).out, values, 3, 1e-5);
+    run = succeeded(LAUNCH("compare eigsh ring.mtx --pairs 4 --backend cpu,%s", suite_backend()));
+    check_contains(run.out, "eigsh of ring.mtx, 40 x 40 c128");
+    check_contains(run.out, "the backends agree");
+}
+
+TEST(eigsh_sums_repeats_and_writes_values_and_vectors) {
+    enter_new_folder();
+    put_text("a.mtx", COORDINATE "real general\n3 3 5\n2 1 12\n1 2 5\n1 1 -9\n1 2 7\n2 2 -16\n");
+    const char *text = succeeded(LAUNCH("eigsh a.mtx -k 1 -o p --json")).out;
+    check_contains(text, "\"command\": \"eigsh\"");
+    CHECK(number_after(text, "\"steps\":") == 2);
+    CHECK_BOUND("w", fabs(array_get(get_array("p.w.npy"), 0, 0).re + 25), TOLERANCE);
+    const array *v = get_array("p.v.npy");
+    assert_true(v->matrix.rows == 3 && v->matrix.cols == 1);
+    for (int row = 0; row < 3; row++) {
+        CHECK_BOUND("v", fabs(array_get(v, row, 0).re - (double[]){-0.6, 0.8, 0}[row]), TOLERANCE);
+    }
+    put_text("zero.mtx", COORDINATE "real general\n3 3 0\n");
+    check_printed(succeeded(LAUNCH("eigsh zero.mtx -k 2")).out, (double[]){0, 0}, 2, 0);
+}
+
+TEST(eigsh_refuses_a_matrix_that_does_not_suit) {
+    static const struct {
+        const char *text, *message;
+    } cases[] = {
+        {COORDINATE "real general\n3 3 3\n1 3 2\n2 1 1\n1 2 1.5\n",
+         "not Hermitian: the entry in row 3, column 1 differs by 2 from that in row 1, column 3"},
+        {COORDINATE "complex general\n2 2 1\n2 2 1 3\n", "has an imaginary part of size 3"},
+        {"1 2\n3 4\n", "not Hermitian: the entry in row 2, column 1"},
+        {COORDINATE "real general\n2 3 0\n", "eigsh needs a square matrix, not 2 x 3"},
+        {COORDINATE "real general\n2 2 1\n1 1 inf\n", "matrix:3"},
+        {COORDINATE "real general\n1099511627776 1099511627776 1\n1 1 1\n", "too large"},
+        {"1\n", "-k goes past the matrix's 1 eigenvalues"},
+    };
+    enter_new_folder();
+    for (int index = 0; index < COUNT_OF(cases); index++) {
+        put_text("matrix", cases[index].text);
+        check_failed(LAUNCH("eigsh matrix -k 2 -o p"), 1, cases[index].message);
+    }
+    CHECK_EQUAL(count_files(), 1);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tridiag_selects_by_index_and_by_range_with_each_algorithm),
@@ -150,6 +220,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_tolerance_skips_the_vectors_and_widens_the_comparison),
         cmocka_unit_test(a_range_that_outgrows_its_room_runs_again),
         cmocka_unit_test(large_eigh_computes_vectors_only_for_a_file),
+        cmocka_unit_test(eigsh_gives_the_lowest_values_of_sparse_and_dense_files),
+        cmocka_unit_test(eigsh_sums_repeats_and_writes_values_and_vectors),
+        cmocka_unit_test(eigsh_refuses_a_matrix_that_does_not_suit),
     };
     return RUN_SUITE(argc, argv, tests);
 }

@@ -10,6 +10,7 @@ TEST(help_lists_the_commands_and_each_one_its_own_options) {
     enter_new_folder();
     check_contains(succeeded(LAUNCH("--help")).out, "convert IN OUT");
     check_contains(succeeded(LAUNCH("svd --help")).out, "--degeneracy X");
+    check_contains(succeeded(LAUNCH("eigsh --help")).out, "-k, --pairs K");
     const char *help = succeeded(LAUNCH("qr -h")).out;
     check_contains(help, "--backend B");
     CHECK(strstr(help, "--max-rank") == NULL);
@@ -35,6 +36,10 @@ TEST(a_wrong_call_exits_with_2_and_says_why) {
         {"qr a.txt --max-rank 1", "qr does not take --max-rank"},
         {"eigh a.txt --index 2:1", "--index takes I:J"},
         {"eigh a.txt --tolerance 1e-3", "eigh does not take --tolerance"},
+        {"eigsh a.txt", "eigsh needs -k"},
+        {"eigsh a.txt -k 0", "--pairs takes a whole number from 1"},
+        {"eigsh a.txt -k 1 --algorithm vendor", "auto or lanczos"},
+        {"eigh a.txt -k 1", "eigh does not take --pairs"},
         {"tridiag a.txt", "tridiag takes D E"},
         {"tridiag a.txt a.txt --tolerance -1", "--tolerance takes a number from 0"},
         {"eigh a.txt --range 1", "--range takes LO:HI"},

@@ -1,4 +1,4 @@
-/* svd, qr, eigh and tridiag: one factorisation on one backend. */
+/* svd, qr, eigh, eigsh and tridiag: one factorisation on one backend. */
 #include <limits.h>
 
 #include "tools/commands/commands.h"
@@ -48,7 +48,7 @@ static void print_text(const trial *plan, const outcome *result, const factor_fi
     }
 }
 
-static void print_json(const command *self, const trial *plan, const array *a,
+static void print_json(const command *self, const trial *plan, const stored_matrix *a,
                        const outcome *result, const factor_files *files) {
     json writer = {0};
     json_open(&writer, NULL, '{');
@@ -75,13 +75,13 @@ bool run_factorize(const command *self, const options *call, failure *why) {
     factor_files files;
     backend where = {0};
     trial plan = {self->factorization, call, &where, false};
-    array a = {0};
+    stored_matrix a = {0};
     array factors[MOST_FACTORS] = {0};
     outcome result = {0};
     bool done = name_files(plan.method, call, &files, why) &&
                 backend_open(call->backend, &where, why) &&
                 trial_load(plan.method, call, &a, why) &&
-                trial_run(&plan, &a, &result, files.count > 0 ? factors : NULL, why) &&
+                trial_run_stored(&plan, &a, &result, files.count > 0 ? factors : NULL, why) &&
                 write_files(&files, factors, why);
     if (done && has_flag(call, FLAG_JSON)) {
         print_json(self, &plan, &a, &result, &files);
@@ -92,7 +92,7 @@ bool run_factorize(const command *self, const options *call, failure *why) {
         array_free(&factors[index]);
     }
     outcome_free(&result);
-    array_free(&a);
+    stored_free(&a);
     backend_close(&where);
     return done;
 }

@@ -41,7 +41,7 @@ void subject_free(subject *self, const backend_list *backends) {
         outcome_free(&self->outcomes[index]);
         operand_free(backends->entries[index].context, &self->answers[index].result);
     }
-    array_free(&self->a);
+    stored_free(&self->a);
     task_free(&self->job);
 }
 
@@ -50,7 +50,7 @@ bool subject_run(subject *self, int index, const backend *where, failure *why) {
         return task_run(&self->job, where, &self->answers[index], why);
     }
     trial plan = {self->method, self->call, where, true};
-    return trial_run(&plan, &self->a, &self->outcomes[index], NULL, why);
+    return trial_run_stored(&plan, &self->a, &self->outcomes[index], NULL, why);
 }
 
 const char *subject_problem(const subject *self, int index) {

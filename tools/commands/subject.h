@@ -16,7 +16,7 @@ typedef struct subject {
     bool has_patterns;  /* the results are sparse */
 
     const factorization *method; /* null for an operation */
-    array a;
+    stored_matrix a;
     outcome outcomes[MOST_BACKENDS];
 
     task job;

@@ -3,8 +3,7 @@
 #ifndef KETLA_TOOLS_FACTORIZATIONS_FACTORIZATION_H
 #define KETLA_TOOLS_FACTORIZATIONS_FACTORIZATION_H
 
-#include "tools/backends.h"
-#include "tools/formats/array.h"
+#include "tools/operations/operand.h"
 
 enum { MOST_FACTORS = 3 };
 
@@ -52,14 +51,14 @@ typedef struct factorization {
     bool is_banded;       /* the array holds the columns of a square matrix's band */
     ketla_norm_kind norm; /* the one in which the residual is bounded */
 
-    /* Optional: makes the matrix from the operands, if it is not simply the first. */
-    bool (*load)(const options *call, array *a, failure *why);
+    /* Optional: makes the matrix from the operands, if it is not simply the first, made dense. */
+    bool (*load)(const options *call, stored_matrix *a, failure *why);
     /* Optional: refuses a matrix that does not suit, and may tidy one that does. */
-    bool (*prepare)(const options *call, array *a, failure *why);
+    bool (*prepare)(const options *call, stored_matrix *a, failure *why);
     /* Optional: what to make room for, if not all factors at rank min(m, n). */
     factor_room (*room)(const options *call, const ketla_matrix *shape, bool thorough);
     /* A factor without room is zeroed. */
-    ketla_status (*run)(ketla_context *context, const options *call, const ketla_matrix *a,
+    ketla_status (*run)(ketla_context *context, const options *call, const operand *a,
                         const ketla_matrix *factors, ketla_report *report);
 
     /* The rest get the factors cut to the rank. */
@@ -67,13 +66,13 @@ typedef struct factorization {
     /* The values that the command prints, as a column. */
     ketla_matrix (*values)(const ketla_matrix *factors);
     /* Allocates *difference and fills it with the matrix whose norm is the residual. */
-    ketla_status (*subtract)(ketla_context *context, const ketla_matrix *a,
-                             const ketla_matrix *factors, ketla_matrix *difference);
+    ketla_status (*subtract)(ketla_context *context, const operand *a, const ketla_matrix *factors,
+                             ketla_matrix *difference);
 
     agreement (*compare)(const options *call, const outcome *first, const outcome *second);
 } factorization;
 
 extern const factorization svd_factorization, qr_factorization, eigh_factorization,
-    tridiagonal_factorization;
+    eigsh_factorization, tridiagonal_factorization;
 
 #endif

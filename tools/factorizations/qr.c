@@ -5,11 +5,11 @@
 
 enum { Q, R };
 
-static ketla_status run(ketla_context *context, const options *call, const ketla_matrix *a,
+static ketla_status run(ketla_context *context, const options *call, const operand *a,
                         const ketla_matrix *factors, ketla_report *report) {
     ketla_qr_options settings = KETLA_QR_OPTIONS_INIT;
     settings.algorithm = call->algorithm;
-    return ketla_qr(context, a, &factors[Q], &factors[R], &settings, report);
+    return ketla_qr(context, &a->dense, &factors[Q], &factors[R], &settings, report);
 }
 
 static ketla_matrix values(const ketla_matrix *factors) {
@@ -17,9 +17,9 @@ static ketla_matrix values(const ketla_matrix *factors) {
 }
 
 /* A - Q R. */
-static ketla_status subtract(ketla_context *context, const ketla_matrix *a,
-                             const ketla_matrix *factors, ketla_matrix *difference) {
-    ketla_status status = clone_matrix(context, a, difference);
+static ketla_status subtract(ketla_context *context, const operand *a, const ketla_matrix *factors,
+                             ketla_matrix *difference) {
+    ketla_status status = clone_matrix(context, &a->dense, difference);
     if (status != KETLA_OK) {
         return status;
     }

@@ -12,11 +12,11 @@ static factor_room room(const options *call, const ketla_matrix *a, bool thoroug
     return (factor_room){.rank = max_rank > 0 && max_rank < count ? max_rank : count};
 }
 
-static ketla_status run(ketla_context *context, const options *call, const ketla_matrix *a,
+static ketla_status run(ketla_context *context, const options *call, const operand *a,
                         const ketla_matrix *factors, ketla_report *report) {
     ketla_svd_options settings = KETLA_SVD_OPTIONS_INIT;
     settings.algorithm = call->algorithm;
-    return ketla_svd_truncated(context, a, &call->truncation, &factors[U], &factors[S],
+    return ketla_svd_truncated(context, &a->dense, &call->truncation, &factors[U], &factors[S],
                                &factors[VH], &settings, report);
 }
 
@@ -25,14 +25,14 @@ static ketla_matrix values(const ketla_matrix *factors) {
 }
 
 /* A - U S Vh, whose norm includes what was discarded. */
-static ketla_status subtract(ketla_context *context, const ketla_matrix *a,
-                             const ketla_matrix *factors, ketla_matrix *difference) {
+static ketla_status subtract(ketla_context *context, const operand *a, const ketla_matrix *factors,
+                             ketla_matrix *difference) {
     ketla_matrix scaled = {0};
     ketla_status status = clone_matrix(context, &factors[U], &scaled);
     if (status == KETLA_OK) {
         status = ketla_scale_diagonal(context, NULL, &factors[S], &scaled);
     }
-    status = status != KETLA_OK ? status : clone_matrix(context, a, difference);
+    status = status != KETLA_OK ? status : clone_matrix(context, &a->dense, difference);
     if (status == KETLA_OK) {
         status =
             ketla_gemm(context, ketla_real(-1), &scaled, &factors[VH], ketla_real(1), difference);

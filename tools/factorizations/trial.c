@@ -7,24 +7,27 @@
 #include "tools/progress.h"
 
 typedef struct operands {
-    ketla_matrix original; /* on the host; the rest is in the backend's memory */
+    operand original; /* on the host; the rest is in the backend's memory */
     ketla_matrix shape;
-    ketla_matrix copy; /* may be zeroed */
-    ketla_matrix a;    /* a view of the copy, or else the original */
+    operand copy; /* may be zeroed */
+    operand a;    /* a view of the copy, or else the original */
     bool may_overwrite, is_overwritten;
     factor_room room;
     ketla_matrix storage[MOST_FACTORS];
     ketla_matrix factors[MOST_FACTORS]; /* the storage, cut to the rank */
 } operands;
 
-bool trial_load(const factorization *method, const options *call, array *a, failure *why) {
-    bool done = method->load != NULL ? method->load(call, a, why) : load_array(call, 0, a, why);
+bool trial_load(const factorization *method, const options *call, stored_matrix *a, failure *why) {
+    bool done =
+        method->load != NULL ? method->load(call, a, why) : load_array(call, 0, &a->dense, why);
     return done && (method->prepare == NULL || method->prepare(call, a, why));
 }
 
-ketla_matrix trial_shape(const factorization *method, const array *a) {
-    int64_t rows = method->is_banded ? a->matrix.cols : a->matrix.rows;
-    return ketla_col_major(a->matrix.dtype, NULL, rows, a->matrix.cols);
+ketla_matrix trial_shape(const factorization *method, const stored_matrix *a) {
+    operand held = operand_borrow(a);
+    ketla_matrix shape = operand_shape(&held);
+    return ketla_col_major(shape.dtype, NULL, method->is_banded ? shape.cols : shape.rows,
+                           shape.cols);
 }
 
 void outcome_free(outcome *result) {
@@ -77,16 +80,24 @@ static ketla_status allocate_factors(const trial *plan, operands *held) {
  * array's layout, since transposing it would take as much memory again. */
 static ketla_status place_matrix(const trial *plan, operands *held) {
     ketla_context *context = plan->where->context;
+    held->copy.owner = FROM_LIBRARY;
+    if (operand_is_sparse(&held->original)) {
+        held->copy.sparse = ketla_sparse_new(KETLA_CSR);
+        ketla_status status = operand_copy(context, &held->original, &held->copy);
+        held->a = held->copy;
+        return status;
+    }
     bool overwrites = plan->method->overwrites;
     if (overwrites && plan->where->info.space == KETLA_HOST) {
         held->a = held->original;
         held->may_overwrite = held->room.values_only && !plan->thorough;
         return KETLA_OK;
     }
-    bool by_rows = overwrites && held->original.row_stride != 1;
-    ketla_matrix source = by_rows ? ketla_transpose(held->original) : held->original;
-    ketla_status status = clone_matrix(context, &source, &held->copy);
-    held->a = by_rows ? ketla_transpose(held->copy) : held->copy;
+    ketla_matrix source = held->original.dense;
+    bool by_rows = overwrites && source.row_stride != 1;
+    source = by_rows ? ketla_transpose(source) : source;
+    ketla_status status = clone_matrix(context, &source, &held->copy.dense);
+    held->a.dense = by_rows ? ketla_transpose(held->copy.dense) : held->copy.dense;
     held->may_overwrite = overwrites;
     return status;
 }
@@ -94,7 +105,7 @@ static ketla_status place_matrix(const trial *plan, operands *held) {
 static ketla_status restore_matrix(const trial *plan, operands *held) {
     bool needed = held->is_overwritten;
     held->is_overwritten = false;
-    return needed ? ketla_copy(plan->where->context, &held->original, &held->a) : KETLA_OK;
+    return needed ? operand_copy(plan->where->context, &held->original, &held->a) : KETLA_OK;
 }
 
 static ketla_status run_once(const trial *plan, operands *held, outcome *result) {
@@ -198,11 +209,27 @@ static bool fetch_values(const trial *plan, const operands *held, outcome *resul
     return done;
 }
 
+/* The 1-norm of a matrix without repeats. */
+static bool find_sparse_norm(const triplets *list, double *norm, failure *why) {
+    array sums = {0};
+    if (!array_create("the column sums", KETLA_F64, list->cols, 1, &sums, why)) {
+        return false;
+    }
+    for (int64_t index = 0; index < list->values.matrix.rows; index++) {
+        ketla_scalar value = array_get(&list->values, index, 0);
+        double *sum = (double *)sums.matrix.data + list->col_indices[index];
+        *sum += hypot(value.re, value.im);
+        *norm = fmax(*norm, *sum);
+    }
+    array_free(&sums);
+    return true;
+}
+
 static ketla_status run_and_measure(const trial *plan, operands *held, outcome *result) {
     ketla_context *context = plan->where->context;
     ketla_status status = place_matrix(plan, held);
-    if (status == KETLA_OK) {
-        status = ketla_norm(context, plan->method->norm, &held->a, &result->norm);
+    if (status == KETLA_OK && !operand_is_sparse(&held->a)) {
+        status = ketla_norm(context, plan->method->norm, &held->a.dense, &result->norm);
     }
     status = status != KETLA_OK ? status : allocate_factors(plan, held);
     status = status != KETLA_OK ? status : run_timed(plan, held, result);
@@ -216,11 +243,12 @@ static ketla_status run_and_measure(const trial *plan, operands *held, outcome *
     return status;
 }
 
-bool trial_run(const trial *plan, const array *a, outcome *result, array *factors, failure *why) {
+bool trial_run_stored(const trial *plan, const stored_matrix *a, outcome *result, array *factors,
+                      failure *why) {
     const factorization *method = plan->method;
     ketla_matrix shape = trial_shape(method, a);
     int64_t order = shape.rows > shape.cols ? shape.rows : shape.cols;
-    operands held = {.original = a->matrix, .shape = shape};
+    operands held = {.original = operand_borrow(a), .shape = shape};
     held.room.rank = shape.rows < shape.cols ? shape.rows : shape.cols;
     if (method->room != NULL) {
         held.room = method->room(plan->call, &shape, plan->thorough);
@@ -231,6 +259,9 @@ bool trial_run(const trial *plan, const array *a, outcome *result, array *factor
                         .thorough = plan->thorough,
                         .values_only = held.room.values_only,
                         .report = KETLA_REPORT_INIT};
+    if (stored_is_sparse(a) && !find_sparse_norm(&a->sparse, &result->norm, why)) {
+        return false;
+    }
     ketla_status status = run_and_measure(plan, &held, result);
     progress_erase();
     bool done = backend_check(plan->where, status, why) && fetch_values(plan, &held, result, why);
@@ -241,6 +272,6 @@ bool trial_run(const trial *plan, const array *a, outcome *result, array *factor
         }
     }
     free_factors(plan, &held);
-    ketla_matrix_free(plan->where->context, &held.copy);
+    operand_free(plan->where->context, &held.copy);
     return done;
 }

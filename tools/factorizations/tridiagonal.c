@@ -79,10 +79,11 @@ static bool make_band(const options *call, const array *d, const array *e, array
     return true;
 }
 
-static bool load(const options *call, array *band, failure *why) {
+static bool load(const options *call, stored_matrix *band, failure *why) {
     array d = {0}, e = {0};
     bool done = load_vector(call, 0, &d, why) && load_vector(call, 1, &e, why) &&
-                check_subset(call, d.matrix.rows, why) && make_band(call, &d, &e, band, why);
+                check_subset(call, d.matrix.rows, why) &&
+                make_band(call, &d, &e, &band->dense, why);
     array_free(&d);
     array_free(&e);
     return done;
@@ -96,8 +97,9 @@ static ketla_matrix off_diagonal_of(const ketla_matrix *band) {
     return ketla_transpose(ketla_block(*band, BELOW, 0, 1, band->cols > 0 ? band->cols - 1 : 0));
 }
 
-static ketla_status run(ketla_context *context, const options *call, const ketla_matrix *band,
+static ketla_status run(ketla_context *context, const options *call, const operand *a,
                         const ketla_matrix *factors, ketla_report *report) {
+    const ketla_matrix *band = &a->dense;
     ketla_eigh_options subset = subset_settings(call, band->cols);
     ketla_tridiagonal_options settings = KETLA_TRIDIAGONAL_OPTIONS_INIT;
     settings.algorithm = subset.algorithm;
@@ -113,8 +115,9 @@ static ketla_status run(ketla_context *context, const options *call, const ketla
 }
 
 /* V diag(w) - T V, one diagonal of T at a time. */
-static ketla_status subtract(ketla_context *context, const ketla_matrix *band,
-                             const ketla_matrix *factors, ketla_matrix *difference) {
+static ketla_status subtract(ketla_context *context, const operand *a, const ketla_matrix *factors,
+                             ketla_matrix *difference) {
+    const ketla_matrix *band = &a->dense;
     const ketla_matrix *v = &factors[V];
     ketla_matrix spare = {0};
     ketla_status status = scale_vectors(context, factors, difference);
