@@ -11,12 +11,15 @@
 #include "core/scaling.h"
 #include "core/staging.h"
 
-enum {
-    MOST_PASSES = 5,
-    FEW_TO_PROJECT = 6,  /* up to so many columns, a product has too little to share out */
-    FEW_TO_SUBTRACT = 2, /* up to so many, sending it the coefficients costs more than it saves */
-    LEAST_STRIP = 1 << 14
-};
+enum { MOST_PASSES = 5, LEAST_STRIP = 1 << 14 };
+
+/* On a device, a product with so few columns has too little to share out, or is not worth sending
+ * the coefficients for. On the host, BLAS beats the element slots for any number. */
+enum { FEW_TO_PROJECT = 6, FEW_TO_SUBTRACT = 2 };
+
+static bool are_few(ketla_matrix columns, int64_t most) {
+    return columns.space != KETLA_HOST && columns.cols <= most;
+}
 
 kt_basis kt_basis_make(kt_lane *lane, const kt_operator *a, kt_recurrence recurrence,
                        const ketla_krylov_options *options) {
@@ -36,7 +39,7 @@ static kt_small project(kt_lane *lane, ketla_matrix columns) {
     ketla_matrix last = kt_columns(columns, columns.cols - 1, 1);
     kt_small products = {NULL, columns.cols, 1, columns.cols};
     /* The vendors' sums in single precision are too coarse for long vectors. */
-    if (columns.cols <= FEW_TO_PROJECT || kt_is_single(columns.dtype)) {
+    if (are_few(columns, FEW_TO_PROJECT) || kt_is_single(columns.dtype)) {
         last.cols = columns.cols;
         last.col_stride = 0;
         products.data = (double complex *)kt_dot_columns(lane, columns, last);
@@ -60,7 +63,7 @@ static void subtract(kt_lane *lane, ketla_matrix columns, kt_small products, dou
     ketla_matrix last = kt_columns(columns, count, 1);
     if (count == 0) {
         kt_apply_scale(lane, scale, last);
-    } else if (count <= FEW_TO_SUBTRACT) {
+    } else if (are_few(kt_columns(columns, 0, count), FEW_TO_SUBTRACT)) {
         for (int64_t i = 0; i < count; i++) {
             double complex factor = -scale * products.data[i];
             kt_axpby(lane, ketla_complex(creal(factor), cimag(factor)), kt_columns(columns, i, 1),

@@ -88,19 +88,29 @@ static void sweep(kt_schur form, int64_t first, int64_t last, double complex shi
     reduce(form, first, last, 3);
 }
 
+static double size_of(double complex value) {
+    return fabs(creal(value)) + fabs(cimag(value));
+}
+
+int64_t kt_deflate(kt_small t, int64_t last) {
+    for (int64_t i = last; i > 0; i--) {
+        /* Between equal values, a rotation leaves this much by its own rounding. */
+        double noise = 0.25 + size_of(KT_AT(t, i, i)) + size_of(KT_AT(t, i - 1, i - 1));
+        if (size_of(KT_AT(t, i, i - 1)) <= DBL_EPSILON * noise) {
+            KT_AT(t, i, i - 1) = 0;
+            return i;
+        }
+    }
+    return 0;
+}
+
 void kt_general_schur(kt_lane *lane, kt_schur form) {
     kt_small t = form.t;
     int64_t last = t.rows - 1;
     kt_small_set(form.q, 1);
     reduce(form, 0, last, t.rows);
     for (int sweeps = 0; last > 0 && kt_ok(lane);) {
-        int64_t first = last;
-        while (first > 0 && cabs(KT_AT(t, first, first - 1)) > DBL_EPSILON) {
-            first--;
-        }
-        if (first > 0) {
-            KT_AT(t, first, first - 1) = 0;
-        }
+        int64_t first = kt_deflate(t, last);
         double complex shift = wilkinson_shift(t, last);
         if (first == last || (first == last - 1 && form.real && cimag(shift) != 0)) {
             last = first - 1;

@@ -16,6 +16,9 @@ typedef struct kt_schur {
 void kt_symmetric_schur(kt_lane *lane, kt_schur form);
 void kt_general_schur(kt_lane *lane, kt_schur form);
 
+/* Zeroes the last negligible entry under the diagonal, up to that row, and gives its row, or 0. */
+int64_t kt_deflate(kt_small t, int64_t last);
+
 /* The similarity in rows and columns i and i + 1 that takes the column (x, y) there to (r, 0).
  * Gives r. Those rows of t are zero before column i - 3, and those columns after row `last`. */
 double complex kt_schur_rotate(kt_schur form, int64_t i, int64_t last, double complex x,

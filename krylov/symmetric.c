@@ -29,6 +29,7 @@ static void rotate(kt_schur form, int64_t i, int64_t first, int64_t last, double
     for (int64_t k = first; k <= last; k++) {
         rotate_pair(c, s, &REAL_AT(form.t, k, i), &REAL_AT(form.t, k, i + 1));
     }
+    REAL_AT(form.t, i, i + 1) = REAL_AT(form.t, i + 1, i);
     for (int64_t k = 0; k < form.q.rows; k++) {
         rotate_pair(c, s, &REAL_AT(form.q, k, i), &REAL_AT(form.q, k, i + 1));
     }
@@ -82,12 +83,9 @@ void kt_symmetric_schur(kt_lane *lane, kt_schur form) {
         }
     }
     for (int64_t sweeps = 0; last > 0 && kt_ok(lane);) {
-        int64_t first = last;
-        while (first > 0 && fabs(REAL_AT(t, first, first - 1)) > DBL_EPSILON / 4) {
-            first--;
-        }
+        int64_t first = kt_deflate(t, last);
         if (first > 0) {
-            KT_AT(t, first, first - 1) = KT_AT(t, first - 1, first) = 0;
+            KT_AT(t, first - 1, first) = 0;
         }
         if (first == last) {
             last--;

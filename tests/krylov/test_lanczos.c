@@ -83,6 +83,19 @@ TEST(repeated_values_come_with_their_multiplicity) {
     }
 }
 
+TEST(copies_that_agree_to_rounding_do_not_stall_the_projected_problem) {
+    setting at = plain_setting(KETLA_F64);
+    for (int trial = 0; trial < 60; trial++) {
+        begin_case("trial %d", trial);
+        host_matrix values = host_zeros(30, 1);
+        for (int i = 0; i < values.rows; i++) {
+            values.data[i] = (double)(sample_below(4 + trial % 12) - 3);
+        }
+        check_lowest(at, DENSE, sample_with_eigenvalues(at.dtype, values), 6, NULL);
+        end_case();
+    }
+}
+
 TEST(the_least_basis_is_enough) {
     host_matrix values = host_scaled(-1, graded_values(30, 1e-4));
     values.data[2] = values.data[1];
@@ -248,6 +261,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(no_pairs_take_no_steps),
         cmocka_unit_test(the_heisenberg_triplet_comes_three_times),
         cmocka_unit_test(repeated_values_come_with_their_multiplicity),
+        cmocka_unit_test(copies_that_agree_to_rounding_do_not_stall_the_projected_problem),
         cmocka_unit_test(the_least_basis_is_enough),
         cmocka_unit_test(isolated_pairs_do_not_wait_for_the_cluster_above_them),
         cmocka_unit_test(a_start_that_misses_the_lowest_pairs_does_not_hide_them),
