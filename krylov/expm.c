@@ -14,8 +14,8 @@ enum { MOST_POWERS = 4, MOST_DEGREE = 13, SINGLE_DEGREE = 7 };
 
 /* The size up to which the approximant's backward error is below rounding. */
 static double reach_of(ketla_dtype dtype, int degree) {
-    static const double in_single[] = {[3] = 0.425, [5] = 1.88, [7] = 3.92};
-    static const double in_double[] = {
+    static const double in_single[MOST_DEGREE + 1] = {[3] = 0.425, [5] = 1.88, [7] = 3.92};
+    static const double in_double[MOST_DEGREE + 1] = {
         [3] = 0.0149, [5] = 0.253, [7] = 0.95, [9] = 2.09, [13] = 4.25};
     return kt_is_single(dtype) ? in_single[degree] : in_double[degree];
 }
