@@ -10,7 +10,7 @@ option(KETLA_LAPACK64 "Embed the 64-bit OpenBLAS and LAPACKE archives where they
 option(KETLA_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KETLA_BUILD_TOOLS "Build the ketla command" ${PROJECT_IS_TOP_LEVEL})
 option(KETLA_BUILD_BENCH "Build ketla-bench" ${PROJECT_IS_TOP_LEVEL})
-option(KETLA_WERROR "Treat compiler warnings as errors" OFF)
+option(KETLA_WERROR "Treat compiler warnings as errors" $ENV{KETLA_WERROR})
 set(KETLA_SANITIZE "" CACHE STRING "The value of -fsanitize, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -19,11 +19,21 @@ struct Item {
     int64_t entries, first_tile, first_mode, end_mode;
 };
 
+// The items and then their modes. A short list travels with the launch, which spares a copy.
+struct List {
+    const Item *uploaded;
+    int64_t count, tiles;
+    int64_t words[128];
+};
+
 template <typename V>
-__global__ void list_kernel(const Item *items, int64_t count, const kt_mode *modes, int64_t tiles,
-                            Update<V> update, bool multiplies, bool conjugates_factor) {
-    for (int64_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        Item item = owner_of(tile, items, count);
+__global__ void list_kernel(const __grid_constant__ List list, Update<V> update, bool multiplies,
+                            bool conjugates_factor) {
+    const Item *items =
+        list.uploaded != nullptr ? list.uploaded : reinterpret_cast<const Item *>(list.words);
+    const auto *modes = reinterpret_cast<const kt_mode *>(items + list.count);
+    for (int64_t tile = blockIdx.x; tile < list.tiles; tile += gridDim.x) {
+        Item item = owner_of(tile, items, list.count);
         int64_t first = (tile - item.first_tile) * tile_entries;
         for (int64_t entry = first + threadIdx.x; entry < min(first + tile_entries, item.entries);
              entry += block_threads) {
@@ -84,12 +94,16 @@ void move_all(kt_lane *lane, const kt_moves &how) {
             tiles += divide_up(kt_entries_of(move), tile_entries);
         }
     }
-    if (count > 0) {
-        auto *list =
+    List list = {nullptr, count, tiles};
+    if (bytes <= static_cast<int64_t>(sizeof list.words)) {
+        memcpy(list.words, items, bytes);
+    } else {
+        list.uploaded =
             reinterpret_cast<const Item *>(upload(lane, reinterpret_cast<char *>(items), bytes));
-        launch(lane, list_kernel<V>, tiles, block_threads, list, count,
-               reinterpret_cast<const kt_mode *>(list + count), tiles, Update<V>(how),
-               how.multiplies, how.conjugated[KT_B]);
+    }
+    if (count > 0) {
+        launch(lane, list_kernel<V>, tiles, block_threads, list, Update<V>(how), how.multiplies,
+               how.conjugated[KT_B]);
     }
     for (const kt_move *move = how.list; move < how.list + how.count; move++) {
         if (suits_tiles(how, *move)) {

@@ -7,8 +7,13 @@ namespace ketla {
 namespace {
 
 constexpr int depth = 4; // entries for each thread
-constexpr int most_threads = 1024, most_tile_modes = 12, most_tiles_per_block = warp_threads;
-static_assert(most_threads * depth <= 1 << most_tile_modes);
+constexpr int most_tile_modes = 11, most_tiles_per_block = warp_threads;
+
+// Larger tiles leave a multiprocessor too few blocks to read while others write. With more blocks,
+// each would take too few tiles to pay for working out its places.
+template <typename V>
+constexpr int tile_entries = 1 << (most_tile_modes - (sizeof(V) > 4));
+constexpr int64_t blocks_per_processor = 16;
 
 // Two modes at most end with a tile that is not whole. Their indices share a word, with a guard bit
 // above each, so that one subtraction compares both with their limits.
@@ -81,7 +86,7 @@ __host__ __device__ constexpr unsigned padded(unsigned position) {
 }
 
 template <typename V>
-__global__ void __launch_bounds__(sizeof(V) > 8 ? most_threads / 2 : most_threads)
+__global__ void __launch_bounds__(tile_entries<V> / depth)
     tiles_kernel(const __grid_constant__ Tiling tiling, Update<V> update, const V *source,
                  V *target) {
     extern __shared__ double2 memory[];
@@ -172,9 +177,7 @@ Tiling make_tiling(const kt_move &move, int64_t most_entries) {
 
 template <typename V>
 void move_tiles(kt_lane *lane, const kt_moves &how, const kt_move &move) {
-    int64_t tile_bytes = getenv("KT") ? atoi(getenv("KT")) : 16384;
-    int64_t blocks_per_processor = getenv("KP") ? atoi(getenv("KP")) : 16;
-    Tiling tiling = make_tiling(move, kt_min(tile_bytes / sizeof(V), most_threads * depth));
+    Tiling tiling = make_tiling(move, tile_entries<V>);
     int threads = static_cast<int>(divide_up(tiling.entries, depth * warp_threads)) * warp_threads;
     tiling.tiles_per_block = static_cast<int>(
         kt_min(divide_up(tiling.tiles, blocks_per_processor * cuda_processors(lane)),
