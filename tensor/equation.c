@@ -111,8 +111,9 @@ static int32_t read_output(parser *self, int32_t *labels) {
         refuse(self, "goes on after its output");
     } else if (self->dotted > 0 && term.dots < 0) {
         refuse(self, "needs \"...\" in its output too");
+    } else {
+        expand(&term, self->dotted, labels);
     }
-    expand(&term, self->dotted, labels);
     return term.count + self->dotted;
 }
 
