@@ -36,8 +36,11 @@ bool kt_check_shapes(kt_lane *lane, kt_naming naming, int64_t count, const ketla
     if (kt_check_range(lane, "count", count, 1, KETLA_MAX_OPERANDS) &&
         kt_check_pointer(lane, "tensors", tensors)) {
         for (int64_t i = 0; i < count && kt_ok(lane); i++) {
-            kt_check_shape(lane, kt_name_operand(naming, count, i).text, tensors[i].modes,
-                           tensors[i].shape);
+            kt_name name = kt_name_operand(naming, count, i);
+            if (kt_is_new_tensor(&tensors[i])) {
+                return kt_check_tensor(lane, name.text, &tensors[i], KT_INPUT);
+            }
+            kt_check_shape(lane, name.text, tensors[i].modes, tensors[i].shape);
         }
     }
     return kt_ok(lane);
