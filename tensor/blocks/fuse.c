@@ -1,5 +1,6 @@
 /* Fusing neighbouring legs into one, and splitting them again. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/call.h"
 #include "tensor/blocks/operand.h"
@@ -101,6 +102,25 @@ ketla_status ketla_block_tensor_fuse(ketla_context *context, const ketla_block_t
     return kt_call_end(lane);
 }
 
+/* With their charges as a layout keeps them, so that the two can be compared. */
+static const ketla_leg *reduce_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
+                                    const ketla_leg *given) {
+    ketla_leg *legs = kt_host_scratch(lane, count, sizeof *legs);
+    for (int64_t i = 0; i < count && kt_ok(lane); i++) {
+        int64_t *charges =
+            kt_host_scratch(lane, given[i].sectors * symmetry->count, sizeof *charges);
+        legs[i] = given[i];
+        legs[i].charges = charges;
+        for (int64_t sector = 0; sector < given[i].sectors && charges != NULL; sector++) {
+            kt_charge charge =
+                kt_add_sector(symmetry, (kt_charge){{0}}, given[i].direction, &given[i], sector);
+            memcpy(charges + sector * symmetry->count, charge.parts,
+                   (size_t)symmetry->count * sizeof *charges);
+        }
+    }
+    return legs;
+}
+
 ketla_status ketla_block_tensor_split(ketla_context *context, const ketla_block_tensor *a,
                                       int64_t first, int64_t count, const ketla_leg *legs,
                                       ketla_block_tensor *b) {
@@ -119,7 +139,10 @@ ketla_status ketla_block_tensor_split(ketla_context *context, const ketla_block_
             kt_fail(lane, KETLA_ERROR_ARGUMENT,
                     "leg %" PRId64 " of a is not what the legs fuse to: %s", first, difference);
         }
-        regroup(lane, &self, false, a, legs, b);
+        legs = reduce_legs(lane, &a->layout->symmetry, count, legs);
+        if (kt_ok(lane)) {
+            regroup(lane, &self, false, a, legs, b);
+        }
     }
     return kt_call_end(lane);
 }
