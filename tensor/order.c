@@ -75,16 +75,20 @@ static int32_t write_splits(const kt_network *network, const subset *sets, uint3
     return network->operands + (*done)++;
 }
 
-/* Where no order keeps to the limit, the best one shows by how much. */
-static void order_exactly(kt_lane *lane, const kt_network *network, double most) {
+/* Where no order keeps to the limit, the best one shows by how much. Gives whether any has a finite
+ * cost. */
+static bool order_exactly(kt_lane *lane, const kt_network *network, double most) {
     uint32_t all = (1U << network->operands) - 1;
     kt_steps steps = kt_start_steps(lane, network);
     subset *sets = kt_host_scratch(lane, (int64_t)all + 1, sizeof *sets);
     measure_subsets(lane, &steps, sets);
-    if (kt_ok(lane) && (split_subsets(sets, all, most) || split_subsets(sets, all, INFINITY))) {
+    bool found =
+        kt_ok(lane) && (split_subsets(sets, all, most) || split_subsets(sets, all, INFINITY));
+    if (found) {
         int32_t done = 0;
         write_splits(network, sets, all, &done);
     }
+    return found;
 }
 
 typedef struct greedy {
@@ -214,9 +218,7 @@ int64_t kt_choose_order(kt_lane *lane, const kt_network *network,
     kt_mark mark = kt_scratch_mark(lane);
     if (options.order != NULL || network->operands <= 2) {
         take_order(lane, network, options.order != NULL ? options.order : (const int32_t[]){0, 1});
-    } else if (network->operands <= LARGEST_EXACT) {
-        order_exactly(lane, network, most);
-    } else {
+    } else if (network->operands > LARGEST_EXACT || !order_exactly(lane, network, most)) {
         int32_t *other = kt_host_scratch(lane, 2 * (int64_t)network->operands, sizeof *other);
         double cost = order_greedily(lane, network, 1, most, network->order);
         if (order_greedily(lane, network, 0, most, other) < cost && kt_ok(lane)) {
