@@ -10,7 +10,7 @@
 enum { LARGEST_EXACT = 12 };
 
 typedef struct subset {
-    double size;   /* of its operands' contraction */
+    double size;   /* of its operands' contraction; infinite if that has too many modes */
     double closed; /* the product of the extents that are summed within it */
     double cost;
     uint32_t part; /* the one of its best split that has its first operand */
@@ -32,12 +32,15 @@ static void measure_subsets(kt_lane *lane, const kt_steps *steps, subset *sets) 
     }
     for (uint32_t set = 1; set < 1U << network->operands; set++) {
         sets[set] = (subset){1, 1, 0, 0};
+        int32_t modes = 0;
         for (int32_t label = 0; label < network->label_count; label++) {
             if ((holders[label] & set) != 0) {
                 *((holders[label] & ~set) != 0 ? &sets[set].size : &sets[set].closed) *=
                     (double)kt_max(network->extents[label], 1);
+                modes += (holders[label] & ~set) != 0;
             }
         }
+        sets[set].size = modes > KETLA_MAX_MODES ? (double)INFINITY : sets[set].size;
     }
 }
 
