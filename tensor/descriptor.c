@@ -164,6 +164,18 @@ bool kt_check_apart(kt_lane *lane, const char *name, const ketla_tensor *output,
     return kt_ok(lane);
 }
 
+bool kt_check_matrix_apart(kt_lane *lane, const char *name, const ketla_matrix *output,
+                           const char *other_name, const ketla_tensor *other) {
+    if (output == NULL || !KT_CHECK_OPERANDS(lane, {name, output, KT_OUTPUT})) {
+        return kt_ok(lane);
+    }
+    const int64_t shape[] = {output->rows, output->cols};
+    const int64_t strides[] = {output->row_stride, output->col_stride};
+    ketla_tensor view = {
+        output->data, shape, strides, 2, output->dtype, output->space, .device = output->device};
+    return kt_check_apart(lane, name, &view, other_name, other);
+}
+
 const int32_t *kt_read_order(kt_lane *lane, int64_t modes, const int32_t *order) {
     int32_t *copy = kt_host_scratch(lane, modes, sizeof *copy);
     uint64_t seen = 0;

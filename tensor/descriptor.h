@@ -44,6 +44,10 @@ bool kt_check_tensor_type(kt_lane *lane, const char *name, const ketla_tensor *a
 bool kt_check_apart(kt_lane *lane, const char *name, const ketla_tensor *output,
                     const char *other_name, const ketla_tensor *other);
 
+/* The same for an optional output that is a matrix, whose descriptor it checks too. */
+bool kt_check_matrix_apart(kt_lane *lane, const char *name, const ketla_matrix *output,
+                           const char *other_name, const ketla_tensor *other);
+
 /* Gives the order in host scratch, or null unless it is a permutation. A null order keeps the
  * modes. */
 const int32_t *kt_read_order(kt_lane *lane, int64_t modes, const int32_t *order);

@@ -59,6 +59,22 @@ static bool check_descriptors(kt_lane *lane, split_job *job) {
     return kt_ok(lane) && kt_read_split(lane, job->a->modes, job->labels, job->factors);
 }
 
+/* The matrix calls see copies, and so cannot tell. */
+static bool check_spectra(kt_lane *lane, const split_job *job) {
+    ketla_truncation rule = {0};
+    ketla_eigh_options options = {0};
+    kt_read_truncation(lane, job->truncation, &rule);
+    kt_read_struct(lane, "options", job->kind == EIGH ? job->options : NULL, &options,
+                   sizeof options);
+    for (int k = 0; k <= OUTPUTS && kt_ok(lane); k++) {
+        const char *name = k < OUTPUTS ? name_of(job, k) : "a";
+        const ketla_tensor *other = k < OUTPUTS ? job->outputs[k] : job->a;
+        kt_check_matrix_apart(lane, "spectrum", rule.spectrum, name, other);
+        kt_check_matrix_apart(lane, "options.spectrum", options.spectrum, name, other);
+    }
+    return kt_ok(lane);
+}
+
 static bool check_extents(kt_lane *lane, const split_job *job) {
     const int64_t *shape = job->a->shape;
     const kt_split_factor *factors = job->factors;
@@ -207,7 +223,7 @@ static ketla_status split(kt_lane *lane, split_job *job, ketla_report *report) {
     }
     ketla_report result = {0};
     if (kt_check_struct(lane, "report", report) && check_descriptors(lane, job) &&
-        check_extents(lane, job)) {
+        check_spectra(lane, job) && check_extents(lane, job)) {
         ketla_matrix a = as_matrix(lane, job);
         int64_t capacity = find_capacity(lane, job, kt_min(a.rows, a.cols));
         const int64_t shapes[OUTPUTS][2] = {{a.rows, capacity}, {capacity, a.cols}, {capacity, 1}};

@@ -1,6 +1,7 @@
 /* The factorisations of a block-sparse tensor. The legs of each side are fused, and each charge
  * that the left ones bring in and the right ones make up to the total has a matrix. */
 #include "core/call.h"
+#include "dense/truncation.h"
 #include "tensor/blocks/matrices.h"
 #include "tensor/blocks/operand.h"
 #include "tensor/moves.h"
@@ -41,7 +42,11 @@ static bool check_call(kt_lane *lane, split_job *job) {
     if (job->s != NULL && (!kt_is_new_tensor(job->s) || job->s->modes != 1)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "s must be from ketla_tensor_new(1)");
     }
-    return kt_ok(lane) && kt_read_split(lane, job->a->modes, job->labels, job->factors);
+    ketla_truncation rule;
+    return kt_read_truncation(lane, job->work.truncation, &rule) &&
+           KT_CHECK_OPERANDS(lane, {"spectrum", rule.spectrum, KT_OPTIONAL_OUTPUT},
+                             {"a", &job->a->values, KT_INPUT}) &&
+           kt_read_split(lane, job->a->modes, job->labels, job->factors);
 }
 
 static void make_matrices(kt_lane *lane, split_job *job) {
