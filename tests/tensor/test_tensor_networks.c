@@ -158,6 +158,31 @@ TEST(small_networks_get_the_best_order_that_keeps_to_max_entries) {
     CHECK(refused > 0 && reordered > 0);
 }
 
+/* With extents of 1 every order costs the same, but only some keep to the modes. */
+TEST(no_intermediate_has_too_many_modes_if_an_order_avoids_it) {
+    int32_t wires[80];
+    int64_t shape[40];
+    for (int i = 0; i < 80; i++) {
+        wires[i] = i;
+        shape[i / 2] = 1;
+    }
+    const ketla_tensor a = outline(40, shape);
+    const ketla_tensor tensors[] = {a, a, a, a};
+    const int32_t *labels[4];
+    for (int partner = 1; partner < 4; partner++) {
+        for (int t = 0; t < 4; t++) {
+            labels[t] = t == 0 || t == partner ? wires : wires + 40;
+        }
+        REQUIRE_OK(ketla_plan_contraction(suite_context(), 4, tensors, labels, 0, NULL, new_plan(),
+                                          NULL, NULL));
+    }
+    const ketla_contract_options outer = {sizeof outer,
+                                          .order = (const int32_t[]){0, 1, 4, 2, 5, 3}};
+    CHECK_ERROR(ketla_plan_contraction(suite_context(), 4, tensors, labels, 0, NULL, new_plan(),
+                                       &outer, NULL),
+                KETLA_ERROR_OVERFLOW, "more than 64 modes");
+}
+
 TEST(a_given_order_is_followed_and_checked) {
     const network net = {3, {0x3, 0x6, 0xC}, 0x9, {2, 30, 4, 50}};
     const int32_t order[] = {2, 0, 3, 1};
@@ -341,6 +366,7 @@ TEST(an_intermediate_beyond_the_memory_is_refused_by_its_labels) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_networks_get_the_best_order_that_keeps_to_max_entries),
+        cmocka_unit_test(no_intermediate_has_too_many_modes_if_an_order_avoids_it),
         cmocka_unit_test(a_given_order_is_followed_and_checked),
         cmocka_unit_test(a_long_chain_is_swept_from_its_vector),
         cmocka_unit_test(a_grid_counts_the_6728_domino_tilings_of_a_6_by_6_board),
