@@ -73,7 +73,7 @@ static void expand(const written_term *term, int32_t dotted, int32_t *labels) {
 }
 
 static void read_operand(parser *self, int64_t number, const ketla_tensor *a, int32_t *labels) {
-    written_term term;
+    written_term term = {0};
     read_term(self, &term);
     int32_t dotted = (int32_t)a->modes - term.count;
     if (dotted < 0 || (dotted > 0 && term.dots < 0)) {

@@ -219,8 +219,11 @@ int64_t kt_choose_order(kt_lane *lane, const kt_network *network,
     }
     double most = options.max_entries > 0 && !in_blocks ? (double)options.max_entries : INFINITY;
     kt_mark mark = kt_scratch_mark(lane);
-    if (options.order != NULL || network->operands <= 2) {
-        take_order(lane, network, options.order != NULL ? options.order : (const int32_t[]){0, 1});
+    if (options.order != NULL) {
+        take_order(lane, network, options.order);
+    } else if (network->operands <= 2) {
+        network->order[0] = 0;
+        network->order[1] = 1;
     } else if (network->operands > LARGEST_EXACT || !order_exactly(lane, network, most)) {
         int32_t *other = kt_host_scratch(lane, 2 * (int64_t)network->operands, sizeof *other);
         double cost = order_greedily(lane, network, 1, most, network->order);
