@@ -178,7 +178,8 @@ host_tensor host_einsum(const char *equation, const host_tensor *tensors) {
     host_tensor inner = {nest.loops - c.modes, .shape = nest.extents + c.modes};
     const int64_t *starts[MOST_TERMS];
     const int64_t *steps[MOST_TERMS];
-    for (int64_t t = 0; t < nest.terms; t++) {
+    const int64_t terms = nest.terms;
+    for (int64_t t = 0; t < terms; t++) {
         starts[t] = offsets_of(c, nest.strides[t]);
         steps[t] = offsets_of(inner, nest.strides[t] + c.modes);
     }
@@ -187,7 +188,7 @@ host_tensor host_einsum(const char *equation, const host_tensor *tensors) {
         double bulk = 0;
         for (int64_t k = 0; k < length; k++) {
             double complex product = 1;
-            for (int64_t t = 0; t < nest.terms; t++) {
+            for (int64_t t = 0; t < terms; t++) {
                 product *= tensors[t].values.data[starts[t][i] + steps[t][k]];
             }
             c.values.data[i] += product;

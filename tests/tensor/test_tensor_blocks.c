@@ -358,6 +358,10 @@ TEST(mismatched_legs_are_refused_by_label_or_number) {
     ketla_block_tensor view = ketla_block_tensor_over(*a, ketla_block(a->values, 0, 0, 12, 1));
     CHECK_REFUSED(combine("ij,jk", a, &view, c), "13 adjacent entries");
     CHECK_REFUSED(ketla_block_tensor_free(context, &view), "tensor");
+    CHECK_REFUSED(combine("ij,jk", a, new_blocks(2), c), "operand 1 is new");
+    CHECK_REFUSED(combine("ij,jk", a, &(ketla_block_tensor){0}, c), "freed");
+    CHECK_REFUSED(ketla_block_tensor_from_dense(context, NULL, 0, c), "target is new");
+    CHECK_REFUSED(ketla_block_tensor_from_dense(context, NULL, NAN, a), "tolerance");
     CHECK_EQUAL(c->flags, KETLA_FLAG_NEW);
 }
 

@@ -369,6 +369,11 @@ TEST(a_bad_split_is_refused_by_label) {
     CHECK_EQUAL(out[0]->flags, KETLA_FLAG_NEW);
     ketla_block_tensor *parts[] = {block_output(at, fetch_blocks(blocks)), NULL};
     CHECK_REFUSED(split_blocks(QR, blocks, &how, NULL, parts, NULL, NULL), "q must be a new");
+    parts[0] = new_blocks(3);
+    CHECK_REFUSED(split_blocks(SVD, blocks, &how, NULL, parts, new_tensor(2), NULL), "s must");
+    CHECK_EQUAL(
+        split_blocks(SVD, block_output(at, fetch_blocks(blocks)), &how, NULL, parts, NULL, NULL),
+        KETLA_ERROR_NONFINITE);
 }
 
 TEST(a_spectrum_may_not_overlap_an_operand) {
