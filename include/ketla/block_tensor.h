@@ -160,7 +160,8 @@ KETLA_API ketla_status ketla_block_tensor_lq(ketla_context *context, const ketla
                                              ketla_report *report);
 
 /* With one cut across all charges. s has one mode, along the bond: it descends within each sector.
- */
+ * A truncation's spectrum has min(m, n) values for each charge's matrix, so it may be shorter than
+ * the dense tensor's. */
 KETLA_API ketla_status ketla_block_tensor_svd(
     ketla_context *context, const ketla_block_tensor *a, const int32_t *a_labels,
     const ketla_truncation *truncation, ketla_block_tensor *u, const int32_t *u_labels,

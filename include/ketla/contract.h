@@ -33,8 +33,9 @@ typedef struct ketla_contract_options {
 
 /* c = the contraction of `count` tensors, by an equation as NumPy takes it, such as "ab,bc->ac":
  * letters are labels, "..." stands for further modes, and without "->" the output has the labels
- * that come once, in their order by ASCII. The report's `products` are the multiplications, and its
- * `entries` those of the largest intermediate; both stop at INT64_MAX. */
+ * that come once, in their order by ASCII. An extent of 1 is broadcast only under "...". The
+ * report's `products` are the multiplications, and its `entries` those of the largest intermediate;
+ * both stop at INT64_MAX. */
 KETLA_API ketla_status ketla_einsum(ketla_context *context, const char *equation, int64_t count,
                                     const ketla_tensor *tensors, ketla_tensor *c,
                                     const ketla_contract_options *options, ketla_report *report);
