@@ -10,7 +10,7 @@
 enum { LARGEST_EXACT = 12 };
 
 typedef struct subset {
-    double size;   /* of its operands' contraction */
+    double size;   /* of its operands' contraction; infinite if that has too many modes */
     double closed; /* the product of the extents that are summed within it */
     double cost;
     uint32_t part; /* the one of its best split that has its first operand */
@@ -32,12 +32,15 @@ static void measure_subsets(kt_lane *lane, const kt_steps *steps, subset *sets) 
     }
     for (uint32_t set = 1; set < 1U << network->operands; set++) {
         sets[set] = (subset){1, 1, 0, 0};
+        int32_t modes = 0;
         for (int32_t label = 0; label < network->label_count; label++) {
             if ((holders[label] & set) != 0) {
                 *((holders[label] & ~set) != 0 ? &sets[set].size : &sets[set].closed) *=
                     (double)kt_max(network->extents[label], 1);
+                modes += (holders[label] & ~set) != 0;
             }
         }
+        sets[set].size = modes > KETLA_MAX_MODES ? (double)INFINITY : sets[set].size;
     }
 }
 
@@ -75,16 +78,20 @@ static int32_t write_splits(const kt_network *network, const subset *sets, uint3
     return network->operands + (*done)++;
 }
 
-/* Where no order keeps to the limit, the best one shows by how much. */
-static void order_exactly(kt_lane *lane, const kt_network *network, double most) {
+/* Where no order keeps to the limit, the best one shows by how much. Gives whether any has a finite
+ * cost. */
+static bool order_exactly(kt_lane *lane, const kt_network *network, double most) {
     uint32_t all = (1U << network->operands) - 1;
     kt_steps steps = kt_start_steps(lane, network);
     subset *sets = kt_host_scratch(lane, (int64_t)all + 1, sizeof *sets);
     measure_subsets(lane, &steps, sets);
-    if (kt_ok(lane) && (split_subsets(sets, all, most) || split_subsets(sets, all, INFINITY))) {
+    bool found =
+        kt_ok(lane) && (split_subsets(sets, all, most) || split_subsets(sets, all, INFINITY));
+    if (found) {
         int32_t done = 0;
         write_splits(network, sets, all, &done);
     }
+    return found;
 }
 
 typedef struct greedy {
@@ -212,11 +219,12 @@ int64_t kt_choose_order(kt_lane *lane, const kt_network *network,
     }
     double most = options.max_entries > 0 && !in_blocks ? (double)options.max_entries : INFINITY;
     kt_mark mark = kt_scratch_mark(lane);
-    if (options.order != NULL || network->operands <= 2) {
-        take_order(lane, network, options.order != NULL ? options.order : (const int32_t[]){0, 1});
-    } else if (network->operands <= LARGEST_EXACT) {
-        order_exactly(lane, network, most);
-    } else {
+    if (options.order != NULL) {
+        take_order(lane, network, options.order);
+    } else if (network->operands <= 2) {
+        network->order[0] = 0;
+        network->order[1] = 1;
+    } else if (network->operands > LARGEST_EXACT || !order_exactly(lane, network, most)) {
         int32_t *other = kt_host_scratch(lane, 2 * (int64_t)network->operands, sizeof *other);
         double cost = order_greedily(lane, network, 1, most, network->order);
         if (order_greedily(lane, network, 0, most, other) < cost && kt_ok(lane)) {
