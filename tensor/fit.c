@@ -107,25 +107,32 @@ static int32_t choose_batch(const kt_fit_request *request, const kt_fit *fit, co
     return batch;
 }
 
-/* A product's arithmetic and its memory traffic mostly overlap. */
+/* Of so many multiplications, in products of these extents, so many of them to a call. A product's
+ * arithmetic and its memory traffic mostly overlap. */
+static double cost_of(const kt_tuning *tuning, const kt_fit_request *request, double volume,
+                      const double extents[KT_GROUPS]) {
+    double m = extents[KT_ROWS];
+    double n = extents[KT_COLS];
+    double k = extents[KT_INNER];
+    double work = m * n * k;
+    double traffic = (double)tuning->entry_cost * (m * k + k * n + m * n);
+    return volume / work *
+           ((work > traffic ? work + traffic / 4 : traffic + work / 4) +
+            (double)tuning->product_cost +
+            (double)tuning->call_cost /
+                (request->in_list ? LIST_ENTRIES_PER_CALL : extents[KT_BATCH]));
+}
+
 static void try_roles(const kt_tuning *tuning, const kt_fit_request *request, const kt_mode *runs,
                       double volume, int32_t chosen[KT_GROUPS], kt_fit *fit) {
-    const kt_mode *roles[KT_BATCH];
-    for (int role = 0; role < KT_BATCH; role++) {
-        roles[role] = chosen[role] >= 0 ? &runs[chosen[role]] : &absent;
-    }
-    double m = (double)roles[KT_ROWS]->extent;
-    double n = (double)roles[KT_COLS]->extent;
-    double k = (double)roles[KT_INNER]->extent;
-    double traffic = (double)tuning->entry_cost * (m * k + k * n + m * n);
+    const kt_mode *roles[KT_GROUPS];
+    double extents[KT_GROUPS];
     chosen[KT_BATCH] = choose_batch(request, fit, runs, chosen);
-    double per_call = chosen[KT_BATCH] >= 0 ? (double)runs[chosen[KT_BATCH]].extent
-                      : request->in_list    ? LIST_ENTRIES_PER_CALL
-                                            : 1;
-    double cost =
-        volume / (m * n * k) *
-        (0.75 * (m * n * k > traffic ? m * n * k : traffic) + 0.25 * (m * n * k + traffic) +
-         (double)tuning->product_cost + (double)tuning->call_cost / per_call);
+    for (int role = 0; role < KT_GROUPS; role++) {
+        roles[role] = chosen[role] >= 0 ? &runs[chosen[role]] : &absent;
+        extents[role] = (double)roles[role]->extent;
+    }
+    double cost = cost_of(tuning, request, volume, extents);
     if (cost < fit->cost) {
         ketla_matrix matrices[KT_SIDES];
         make_matrices(request, roles[KT_ROWS], roles[KT_COLS], roles[KT_INNER], matrices);
@@ -144,16 +151,19 @@ void kt_fit_gemm(kt_lane *lane, const kt_fit_request *request, kt_fit *fit) {
     int32_t candidates[KT_BATCH][MOST_CANDIDATES];
     int counts[KT_BATCH];
     double volume = 1;
+    double whole[KT_GROUPS] = {1, 1, 1, 1};
     find_runs(request, fit, runs);
     for (int32_t run = 0; run < fit->runs; run++) {
         volume *= (double)runs[run].extent;
+        whole[request->groups[fit->firsts[run]]] *= (double)runs[run].extent;
     }
     for (kt_group role = 0; role < KT_BATCH; role++) {
         counts[role] = list_candidates(request, fit, runs, role, candidates[role]);
     }
     fit->cost = INFINITY;
-    for (int i = counts[0] - 1; i >= 0; i--) {
-        for (int j = counts[1] - 1; j >= 0; j--) {
+    fit->least_cost = cost_of(tuning, request, volume, whole);
+    for (int i = counts[0] - 1; i >= 0 && fit->cost > fit->least_cost; i--) {
+        for (int j = counts[1] - 1; j >= 0 && fit->cost > fit->least_cost; j--) {
             for (int k = counts[2] - 1; k >= 0; k--) {
                 try_roles(tuning, request, runs, volume,
                           (int32_t[]){candidates[0][i], candidates[1][j], candidates[2][k], -1},

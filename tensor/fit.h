@@ -33,7 +33,7 @@ typedef struct kt_fit {
     int32_t firsts[KT_PAIR_LABELS], ends[KT_PAIR_LABELS]; /* of their labels */
     int32_t chosen[KT_GROUPS]; /* the run in each role, or -1; the batch may be from any group but
                                   the inner */
-    double cost;               /* in multiplications; infinite if nothing fits */
+    double cost, least_cost;   /* in multiplications; the second is that of one run in each group */
 } kt_fit;
 
 void kt_fit_gemm(kt_lane *lane, const kt_fit_request *request, kt_fit *fit);

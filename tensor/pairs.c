@@ -110,8 +110,8 @@ static unsigned choose_copies(kt_lane *lane, kt_pairing *job) {
     }
     unsigned best = ALL_SIDES;
     double least = INFINITY;
-    bool whole = false;
-    for (size_t i = 0; i < sizeof choices / sizeof *choices && !whole; i++) {
+    double cheapest = 0; /* of the products alone */
+    for (size_t i = 0; i < sizeof choices / sizeof *choices; i++) {
         double cost = 0;
         for (int side = 0; side < KT_SIDES; side++) {
             cost += has(choices[i], side)
@@ -119,10 +119,11 @@ static unsigned choose_copies(kt_lane *lane, kt_pairing *job) {
                               (double)tuning->call_cost
                         : 0;
         }
-        if ((misaligned & ~choices[i]) == 0 && cost < least) {
+        if ((misaligned & ~choices[i]) == 0 && cost + cheapest < least) {
+            double bound = 0;
             arrange(job, choices[i]);
-            cost += kt_products_cost(lane, job, least - cost, &whole);
-            whole = whole && choices[i] == misaligned;
+            cost += kt_products_cost(lane, job, least - cost, &bound);
+            cheapest = fmax(cheapest, bound);
             best = cost < least ? choices[i] : best;
             least = fmin(least, cost);
         }

@@ -1,5 +1,7 @@
 #include "tensor/products.h"
 
+#include <string.h>
+
 #include "core/primitives.h"
 #include "dense/ragged/gemm.h"
 #include "tensor/moves.h"
@@ -117,15 +119,13 @@ static void find_loops(const block_fit *self, loops *found) {
     }
 }
 
-double kt_products_cost(kt_lane *lane, const kt_pairing *job, double enough, bool *whole) {
+double kt_products_cost(kt_lane *lane, const kt_pairing *job, double enough, double *least) {
     block_fit self;
-    loops outer;
     double cost = 0;
-    *whole = true;
+    *least = 0;
     for (start_fits(job, &self); cost < enough && fit_next_block(lane, job, &self);) {
-        find_loops(&self, &outer);
         cost += self.fit.cost * (double)(self.end - self.first);
-        *whole = *whole && outer.count == 0 && self.fit.chosen[KT_BATCH] < 0;
+        *least += self.fit.least_cost * (double)(self.end - self.first);
     }
     return cost;
 }
@@ -178,49 +178,74 @@ static void run_in_turn(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha
 }
 
 typedef struct product_list {
-    ketla_block_product *products; /* null while they are counted */
+    ketla_block_product *products;
     ketla_matrix *targets;
-    int64_t product_count, target_count;
+    int64_t product_count, product_room, target_count, target_room;
 } product_list;
 
-static void list_block(const kt_pairing *job, block_fit *self, ketla_scalar alpha,
+/* The array, or a larger copy in host scratch. */
+static void *with_room(kt_lane *lane, void *array, int64_t count, int64_t more, int64_t *room,
+                       size_t size) {
+    if (count + more <= *room) {
+        return array;
+    }
+    *room = 2 * (count + more);
+    void *larger = kt_host_scratch(lane, *room, (int64_t)size);
+    return larger != NULL && array != NULL ? memcpy(larger, array, (size_t)count * size) : larger;
+}
+
+static bool make_room(kt_lane *lane, product_list *list, int64_t products, int64_t targets) {
+    list->products = with_room(lane, list->products, list->product_count, products,
+                               &list->product_room, sizeof *list->products);
+    list->targets = with_room(lane, list->targets, list->target_count, targets, &list->target_room,
+                              sizeof *list->targets);
+    return kt_ok(lane);
+}
+
+static void list_block(kt_lane *lane, const kt_pairing *job, block_fit *self, ketla_scalar alpha,
                        product_list *list) {
-    loops outer = {.targets = 0};
+    loops outer;
+    outer.targets = 0;
     for (const kt_triple *triple = self->first; triple < self->end; triple++) {
-        kt_modes_of(job, triple, self->modes);
+        ketla_matrix m[KT_SIDES];
+        if (self->end - self->first > 1) {
+            kt_modes_of(job, triple, self->modes);
+        }
         find_loops(self, &outer);
-        for (int64_t i = 0; i < outer.targets * outer.terms && list->products != NULL; i++) {
-            ketla_matrix m[KT_SIDES];
+        if (!make_room(lane, list, outer.targets * outer.terms, outer.targets)) {
+            return;
+        }
+        kt_fit_matrices(&self->request, &self->fit, m);
+        for (int64_t i = 0; i < outer.targets * outer.terms; i++) {
             int64_t target = list->target_count + i % outer.targets;
-            kt_fit_matrices(&self->request, &self->fit, m);
             locate(job, triple, &outer, i, m);
             list->targets[target] = m[KT_C];
-            list->products[list->product_count + i] =
+            list->products[list->product_count++] =
                 (ketla_block_product){m[KT_A], m[KT_B], alpha, target, 0};
         }
-        list->product_count += outer.targets * outer.terms;
     }
     list->target_count += outer.targets;
 }
 
 /* A block of c that no triple adds into is a target too, for beta's sake. */
-static void list_products(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha,
-                          product_list *list) {
+static void run_as_list(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha,
+                        ketla_scalar beta) {
     const kt_block_list *c = &job->lists[KT_C];
+    product_list list = {0};
     block_fit self;
     start_fits(job, &self);
-    for (int64_t i = 0; i < c->count; i++) {
+    make_room(lane, &list, job->triple_count, c->count);
+    for (int64_t i = 0; i < c->count && make_room(lane, &list, 0, 1); i++) {
         if (self.end < job->triples + job->triple_count && self.end->blocks[KT_C] == i &&
             fit_next_block(lane, job, &self)) {
-            list_block(job, &self, alpha, list);
-        } else if (list->targets != NULL) {
-            list->targets[list->target_count] =
-                kt_tensor_run(&c->blocks[i], kt_entries(c->term.count, c->blocks[i].shape));
-            list->targets[list->target_count++].flags = 0;
+            list_block(lane, job, &self, alpha, &list);
         } else {
-            list->target_count++;
+            list.targets[list.target_count] =
+                kt_tensor_run(&c->blocks[i], kt_entries(c->term.count, c->blocks[i].shape));
+            list.targets[list.target_count++].flags = 0;
         }
     }
+    kt_ragged_gemm(lane, list.product_count, list.products, beta, list.target_count, list.targets);
 }
 
 void kt_run_products(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha, ketla_scalar beta) {
@@ -228,17 +253,5 @@ void kt_run_products(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha, k
         alpha = kt_conjugate_scalar(alpha);
         beta = kt_conjugate_scalar(beta);
     }
-    if (!job->in_list) {
-        run_in_turn(lane, job, alpha, beta);
-        return;
-    }
-    product_list counted = {0};
-    list_products(lane, job, alpha, &counted);
-    product_list list = {kt_host_scratch(lane, counted.product_count, sizeof(ketla_block_product)),
-                         kt_host_scratch(lane, counted.target_count, sizeof(ketla_matrix)), 0, 0};
-    if (kt_ok(lane)) {
-        list_products(lane, job, alpha, &list);
-        kt_ragged_gemm(lane, list.product_count, list.products, beta, list.target_count,
-                       list.targets);
-    }
+    (job->in_list ? run_as_list : run_in_turn)(lane, job, alpha, beta);
 }

@@ -27,9 +27,9 @@ typedef struct kt_pairing {
 /* By label, with the strides that the copies will have. */
 void kt_modes_of(const kt_pairing *job, const kt_triple *triple, kt_mode *modes);
 
-/* In multiplications; it stops counting at `enough`. `whole` tells whether each triple is one
- * product. */
-double kt_products_cost(kt_lane *lane, const kt_pairing *job, double enough, bool *whole);
+/* In multiplications; it stops counting at `enough`. No choice of copies can cost less than
+ * `least`. */
+double kt_products_cost(kt_lane *lane, const kt_pairing *job, double enough, double *least);
 
 /* With the copies in the lists. */
 void kt_run_products(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha, ketla_scalar beta);

@@ -4,6 +4,7 @@
 
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/slots.h"
+#include "backends/cpu/small_gemm.h"
 #include "backends/cpu/threads.h"
 
 /* A scalar as the complex routines take it. */
@@ -64,17 +65,14 @@ void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scala
     product(true, alpha, a, b, beta, c);
 }
 
-void cpu_safe_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
-                      ketla_matrix c) {
-    /* That gemv reads one entry past b, which may end the caller's memory. */
-    product(!ketla_dtype_is_complex(c.dtype) || !kt_is_plain(a), alpha, a, b, beta, c);
-}
-
-static void gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
-                 ketla_scalar beta, ketla_matrix c) {
-    if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
+void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+              ketla_matrix c) {
+    if (cpu_prefers_small_gemm(lane, a, c)) {
+        cpu_small_gemm(alpha.re, a, b, beta.re, c);
+    } else if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
         cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));
-        cpu_safe_product(alpha, a, b, beta, c);
+        /* That gemv reads one entry past b, which may end the caller's memory. */
+        product(!ketla_dtype_is_complex(c.dtype) || !kt_is_plain(a), alpha, a, b, beta, c);
         cpu_team_end(team);
     }
 }
@@ -137,7 +135,7 @@ static void multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, k
     apply_triangular(lane, false, KT_RIGHT, KETLA_UPPER, t, c);
 }
 
-const kt_blas_table cpu_blas = {.gemm = gemm,
+const kt_blas_table cpu_blas = {.gemm = cpu_gemm,
                                 .gram = gram,
                                 .solve_triangular = solve_triangular,
                                 .multiply_triangular = multiply_triangular};

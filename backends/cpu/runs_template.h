@@ -33,6 +33,12 @@ static void TYPED(copy)(int64_t length, double scale, cpu_run source, cpu_run ta
         memmove(target.data, source.data, (size_t)length * PARTS * sizeof(REAL));
         return;
     }
+    if (source.stride == 1 && target.stride == 1 && source.conjugated == target.conjugated) {
+        for (int64_t i = 0; i < length * PARTS; i++) {
+            ((REAL *)target.data)[i] = (REAL)(scale * ((const REAL *)source.data)[i]);
+        }
+        return;
+    }
     for (int64_t i = 0; i < length; i++) {
         NUMBER x = TYPED(get)(source, i);
         TYPED(put)

@@ -24,10 +24,8 @@ void cpu_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix
 void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                  ketla_matrix c);
 
-/* The same, reading nothing more. */
-void cpu_safe_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
-                      ketla_matrix c);
-
+void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+              ketla_matrix c);
 void cpu_move(kt_lane *lane, const kt_moves *how);
 void cpu_gemm_batch(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
                     ketla_scalar beta, ketla_matrix c, kt_mode batch);

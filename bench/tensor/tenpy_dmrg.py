@@ -43,7 +43,6 @@ def run_tenpy(call: argparse.Namespace) -> Sweeps:
         "trunc_params": {"chi_max": call.bond, "svd_min": 1e-14, "trunc_cut": None},
         "lanczos_params": {"N_min": call.steps, "N_max": call.steps},
         "diag_method": "lanczos",
-        "mixer": False,
         "combine": call.combine,
     }
     engine = TwoSiteDMRGEngine(state, model, options)
@@ -70,7 +69,7 @@ def main() -> None:
     parser.add_argument("--program", type=Path, default=Path("build/bin/dmrg"))
     parser.add_argument("--json", type=Path, help="also write a line as ketla-bench does")
     parser.add_argument("--combine", action="store_true", help="TeNPy's option of that name")
-    for name, default in (("sites", 100), ("bond", 256), ("steps", 4), ("sweeps", 16)):
+    for name, default in (("sites", 100), ("bond", 256), ("steps", 4), ("sweeps", 9)):
         parser.add_argument(f"--{name}", type=int, default=default)
     call = parser.parse_args()
 

@@ -23,13 +23,10 @@ typedef struct batch_job {
 static void multiply_share(kt_lane *lane, const batch_job *job, int thread, int threads) {
     const int64_t *strides = job->batch.strides;
     int64_t share = (job->batch.extent + threads - 1) / threads;
-    cpu_team team = cpu_team_begin(lane, job->work);
     for (int64_t i = thread * share; i < kt_min((thread + 1) * share, job->batch.extent); i++) {
-        cpu_safe_product(job->alpha, member(job->a, strides[KT_A], i),
-                         member(job->b, strides[KT_B], i), job->beta,
-                         member(job->c, strides[KT_C], i));
+        cpu_gemm(lane, job->alpha, member(job->a, strides[KT_A], i),
+                 member(job->b, strides[KT_B], i), job->beta, member(job->c, strides[KT_C], i));
     }
-    cpu_team_end(team);
 }
 
 /* Threads share the products, unless those are large and would not come out even. */
