@@ -117,7 +117,9 @@ static void move_tile(const kt_moves *how, const kt_move *move, const kt_tile *t
                       char *buffer) {
     kt_mode modes[KETLA_MAX_MODES];
     char *data[KT_SIDES] = {move->data[KT_A], move->data[KT_B], move->data[KT_C]};
-    for (int32_t i = 0; i < move->count; i++) {
+    /* Tiles follow the source's memory, as reading is what waits. */
+    for (int32_t k = 0; k < move->count; k++) {
+        int32_t i = tile->by_source[k];
         int64_t first = number % pieces_of(move, tile, i) * tile->extents[i];
         number /= pieces_of(move, tile, i);
         modes[i] = move->modes[i];
