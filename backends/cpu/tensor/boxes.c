@@ -9,7 +9,6 @@ enum {
     LINE_BYTES = 64,
     SHORTEST_RUN = 16, /* shorter ones are joined, through a table of offsets */
     LONGEST_TABLE = 256,
-    RUNS_AHEAD = 4,
     FETCHED_BYTES = 1024, /* of a run; the processor sees the rest coming */
     LEAST_STREAMED_RUN = 256
 };
@@ -63,7 +62,7 @@ static inline void copy_inner(size_t size, const box *self, const char *source, 
     } else if (from == 1 && to == 1) {
         memcpy(target, source, (size_t)length * size);
     } else {
-        bool streamed = self->traffic == CPU_TO_MEMORY && to == 1 &&
+        bool streamed = self->traffic.streamed && to == 1 &&
                         length * (int64_t)size >= LEAST_STREAMED_RUN &&
                         (uintptr_t)target % size == 0;
         int64_t done = streamed ? stream(size, length, source, from, target) : 0;
@@ -72,8 +71,18 @@ static inline void copy_inner(size_t size, const box *self, const char *source, 
     }
 }
 
-static void copy_modes(const box *self, int32_t count, const char *source, char *target) {
+static void fetch_run(cpu_preview *preview) {
+    if (preview->runs-- > 0) {
+        for (int64_t k = 0; k < kt_min(preview->bytes, FETCHED_BYTES); k += LINE_BYTES) {
+            __builtin_prefetch((const void *)(preview->next + (uintptr_t)k), 0, 2);
+        }
+        preview->next += (uintptr_t)preview->stride;
+    }
+}
+
+static void copy_modes(box *self, int32_t count, const char *source, char *target) {
     if (count == self->inner) {
+        fetch_run(&self->traffic.preview);
         if (self->size == 4) {
             copy_inner(4, self, source, target);
         } else if (self->size == 8) {
@@ -85,13 +94,7 @@ static void copy_modes(const box *self, int32_t count, const char *source, char 
     }
     const kt_mode *outer = &self->modes[count - 1];
     int64_t from = outer->strides[KT_A] * self->size;
-    bool fetches =
-        self->traffic == CPU_FROM_MEMORY && count == 2 && self->modes->strides[KT_A] == 1;
-    int64_t fetched = fetches ? kt_min(self->modes->extent * self->size, FETCHED_BYTES) : 0;
     for (int64_t i = 0; i < outer->extent; i++) {
-        for (int64_t k = 0; k < fetched && i + RUNS_AHEAD < outer->extent; k += LINE_BYTES) {
-            __builtin_prefetch(source + (i + RUNS_AHEAD) * from + k, 0, 2);
-        }
         copy_modes(self, count - 1, source + i * from,
                    target + i * outer->strides[KT_C] * self->size);
     }
@@ -124,7 +127,7 @@ void cpu_copy_box(int64_t size, const kt_mode *modes, int32_t count, const char 
     }
     copy_modes(&self, count, source, target);
 #ifdef __SSE2__
-    if (traffic == CPU_TO_MEMORY) {
+    if (traffic.streamed) {
         _mm_sfence();
     }
 #endif

@@ -4,8 +4,16 @@
 
 #include "core/backend.h"
 
-/* Which side is far away: its runs are then fetched early, or written past the cache. */
-typedef enum cpu_traffic { CPU_IN_CACHE, CPU_FROM_MEMORY, CPU_TO_MEMORY } cpu_traffic;
+/* Runs of memory that will be read soon. One is fetched beside each run that is copied. */
+typedef struct cpu_preview {
+    uintptr_t next;
+    int64_t bytes, stride, runs;
+} cpu_preview;
+
+typedef struct cpu_traffic {
+    cpu_preview preview;
+    bool streamed; /* whether to write past the cache */
+} cpu_traffic;
 
 /* From a to c, along at least one mode. */
 void cpu_copy_box(int64_t size, const kt_mode *modes, int32_t count, const char *source,

@@ -13,6 +13,7 @@ enum {
     SHORTEST_DIRECT_RUN = 16,
     LARGEST_DIRECT_MOVE = 2048,
     PRODUCT_RUN = 256,
+    RUNS_AHEAD = 4,
     LEAST_STREAMED_BYTES = 16 << 20 /* a target that would not stay in the cache anyway */
 };
 
@@ -79,9 +80,22 @@ static void move_box(const kt_moves *how, const kt_mode *modes, int32_t count,
     }
 }
 
-/* The box has the move's modes, cut to the tile. */
+/* The runs along a box's first two modes, from a number on, so many elements further in the source.
+ */
+static cpu_preview preview_of(const kt_mode *modes, int32_t count, int64_t size, const void *source,
+                              int64_t first, int64_t shift) {
+    if (count < 2 || modes->strides[KT_A] != 1) {
+        return (cpu_preview){0};
+    }
+    int64_t stride = modes[1].strides[KT_A] * size;
+    return (cpu_preview){(uintptr_t)source + (uintptr_t)(first * stride + shift * size),
+                         modes->extent * size, stride, modes[1].extent - first};
+}
+
+/* The box has the move's modes, cut to the tile. While it is written, the next tile, which as a
+ * rule is `shift` further in the source, is fetched. */
 static void move_through_buffer(const kt_moves *how, const kt_move *box, const kt_tile *tile,
-                                char *buffer, cpu_traffic writing) {
+                                char *buffer, int64_t shift, bool streamed) {
     kt_mode in[KETLA_MAX_MODES];
     kt_mode out[KETLA_MAX_MODES];
     int64_t line = LINE_BYTES / ketla_dtype_size(how->dtype);
@@ -97,8 +111,10 @@ static void move_through_buffer(const kt_moves *how, const kt_move *box, const k
         /* An odd number of lines spreads the runs over the cache's sets. */
         stride += k == 0 && stride % (2 * line) == 0 ? line : 0;
     }
-    cpu_copy_box(ketla_dtype_size(how->dtype), in, (int32_t)kt_max(count, 1), box->data[KT_A],
-                 buffer, CPU_FROM_MEMORY);
+    int64_t size = ketla_dtype_size(how->dtype);
+    cpu_traffic reading = {preview_of(in, count, size, box->data[KT_A], RUNS_AHEAD, 0), false};
+    cpu_traffic writing = {preview_of(in, count, size, box->data[KT_A], 0, shift), streamed};
+    cpu_copy_box(size, in, (int32_t)kt_max(count, 1), box->data[KT_A], buffer, reading);
     count = 0;
     for (int32_t i = 0; i < box->count; i++) {
         out[count] = box->modes[i];
@@ -117,12 +133,16 @@ static void move_tile(const kt_moves *how, const kt_move *move, const kt_tile *t
                       char *buffer) {
     kt_mode modes[KETLA_MAX_MODES];
     char *data[KT_SIDES] = {move->data[KT_A], move->data[KT_B], move->data[KT_C]};
+    int64_t shift = 0;
     /* Tiles follow the source's memory, as reading is what waits. */
     for (int32_t k = 0; k < move->count; k++) {
         int32_t i = tile->by_source[k];
         int64_t first = number % pieces_of(move, tile, i) * tile->extents[i];
         number /= pieces_of(move, tile, i);
         modes[i] = move->modes[i];
+        shift = shift == 0 && pieces_of(move, tile, i) > 1
+                    ? tile->extents[i] * modes[i].strides[KT_A]
+                    : shift;
         modes[i].extent = kt_min(tile->extents[i], modes[i].extent - first);
         for (int side = 0; side < KT_SIDES; side++) {
             data[side] += first * modes[i].strides[side] * ketla_dtype_size(how->dtype);
@@ -131,12 +151,11 @@ static void move_tile(const kt_moves *how, const kt_move *move, const kt_tile *t
     bool aligned = tile->by_source[0] == 0 && move->modes[0].extent >= SHORTEST_DIRECT_RUN;
     if (aligned || how->multiplies || kt_is_zero(how->alpha) ||
         tile->entries <= LARGEST_DIRECT_MOVE) {
-        move_box(how, modes, move->count, data, CPU_IN_CACHE);
+        move_box(how, modes, move->count, data, (cpu_traffic){.streamed = false});
     } else {
-        move_through_buffer(
-            how, &(kt_move){{data[KT_A], NULL, data[KT_C]}, modes, move->count}, tile, buffer,
-            kt_bytes(how->dtype, kt_entries_of(move), 1) >= LEAST_STREAMED_BYTES ? CPU_TO_MEMORY
-                                                                                 : CPU_IN_CACHE);
+        move_through_buffer(how, &(kt_move){{data[KT_A], NULL, data[KT_C]}, modes, move->count},
+                            tile, buffer, shift,
+                            kt_bytes(how->dtype, kt_entries_of(move), 1) >= LEAST_STREAMED_BYTES);
     }
 }
 
