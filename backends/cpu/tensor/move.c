@@ -9,6 +9,8 @@
 
 enum {
     TILE_BYTES = 128 << 10,
+    REGION_BYTES = 16 << 20,
+    REGIONS_PER_THREAD = 8,
     LINE_BYTES = 64,
     SHORTEST_DIRECT_RUN = 16,
     LARGEST_DIRECT_MOVE = 2048,
@@ -129,48 +131,74 @@ static int64_t pieces_of(const kt_move *move, const kt_tile *tile, int32_t i) {
     return (move->modes[i].extent + tile->extents[i] - 1) / tile->extents[i];
 }
 
-static void move_tile(const kt_moves *how, const kt_move *move, const kt_tile *tile, int64_t number,
-                      char *buffer) {
-    kt_mode modes[KETLA_MAX_MODES];
-    char *data[KT_SIDES] = {move->data[KT_A], move->data[KT_B], move->data[KT_C]};
+static int64_t count_tiles(const kt_move *move, const kt_tile *tile) {
+    int64_t tiles = 1;
+    for (int32_t i = 0; i < move->count; i++) {
+        tiles *= pieces_of(move, tile, i);
+    }
+    return tiles;
+}
+
+/* Tiles follow the source's memory. `box` has room for the modes. Gives the step to the next one.
+ */
+static int64_t cut_box(const kt_moves *how, const kt_move *move, const kt_tile *tile,
+                       int64_t number, kt_move *box) {
     int64_t shift = 0;
-    /* Tiles follow the source's memory, as reading is what waits. */
+    *box =
+        (kt_move){{move->data[KT_A], move->data[KT_B], move->data[KT_C]}, box->modes, move->count};
     for (int32_t k = 0; k < move->count; k++) {
         int32_t i = tile->by_source[k];
-        int64_t first = number % pieces_of(move, tile, i) * tile->extents[i];
-        number /= pieces_of(move, tile, i);
-        modes[i] = move->modes[i];
-        shift = shift == 0 && pieces_of(move, tile, i) > 1
-                    ? tile->extents[i] * modes[i].strides[KT_A]
-                    : shift;
-        modes[i].extent = kt_min(tile->extents[i], modes[i].extent - first);
+        int64_t pieces = pieces_of(move, tile, i);
+        int64_t first = number % pieces * tile->extents[i];
+        kt_mode mode = move->modes[i];
+        number /= pieces;
+        shift = shift == 0 && pieces > 1 ? tile->extents[i] * mode.strides[KT_A] : shift;
+        mode.extent = kt_min(tile->extents[i], mode.extent - first);
+        box->modes[i] = mode;
         for (int side = 0; side < KT_SIDES; side++) {
-            data[side] += first * modes[i].strides[side] * ketla_dtype_size(how->dtype);
+            box->data[side] =
+                (char *)box->data[side] + first * mode.strides[side] * ketla_dtype_size(how->dtype);
         }
     }
-    bool aligned = tile->by_source[0] == 0 && move->modes[0].extent >= SHORTEST_DIRECT_RUN;
-    if (aligned || how->multiplies || kt_is_zero(how->alpha) ||
-        tile->entries <= LARGEST_DIRECT_MOVE) {
-        move_box(how, modes, move->count, data, (cpu_traffic){.streamed = false});
-    } else {
-        move_through_buffer(how, &(kt_move){{data[KT_A], NULL, data[KT_C]}, modes, move->count},
-                            tile, buffer, shift,
-                            kt_bytes(how->dtype, kt_entries_of(move), 1) >= LEAST_STREAMED_BYTES);
+    return shift;
+}
+
+static void move_region(const kt_moves *how, const kt_move *region, char *buffer, bool streamed) {
+    kt_mode modes[KETLA_MAX_MODES];
+    kt_move box = {.modes = modes};
+    kt_tile tile;
+    kt_choose_tile(region, TILE_BYTES / ketla_dtype_size(how->dtype), &tile);
+    bool aligned = tile.by_source[0] == 0 && region->modes[0].extent >= SHORTEST_DIRECT_RUN;
+    bool direct =
+        aligned || how->multiplies || kt_is_zero(how->alpha) || tile.entries <= LARGEST_DIRECT_MOVE;
+    for (int64_t number = 0, tiles = count_tiles(region, &tile); number < tiles; number++) {
+        int64_t shift = cut_box(how, region, &tile, number, &box);
+        if (direct) {
+            move_box(how, modes, box.count,
+                     (char *[]){box.data[KT_A], box.data[KT_B], box.data[KT_C]},
+                     (cpu_traffic){.streamed = false});
+        } else {
+            move_through_buffer(how, &box, &tile, buffer, shift, streamed);
+        }
     }
 }
 
-/* The part of a move that is a thread's, of so many. */
+/* A thread's part of a large move. A tile touches many pages, and only a little of each, so tiles
+ * are taken in regions whose pages the TLB can hold. */
 static void move_share(const kt_moves *how, const kt_move *move, int thread, int threads,
                        char *buffer) {
+    int64_t bytes = kt_bytes(how->dtype, kt_entries_of(move), 1);
+    int64_t region_bytes =
+        kt_max(TILE_BYTES, kt_min(REGION_BYTES, bytes / threads / REGIONS_PER_THREAD));
+    kt_mode modes[KETLA_MAX_MODES];
+    kt_move region = {.modes = modes};
     kt_tile tile;
-    kt_choose_tile(move, TILE_BYTES / ketla_dtype_size(how->dtype), &tile);
-    int64_t tiles = 1;
-    for (int32_t i = 0; i < move->count; i++) {
-        tiles *= pieces_of(move, &tile, i);
-    }
-    for (int64_t number = tiles * thread / threads; number < tiles * (thread + 1) / threads;
+    kt_choose_tile(move, region_bytes / ketla_dtype_size(how->dtype), &tile);
+    int64_t regions = count_tiles(move, &tile);
+    for (int64_t number = regions * thread / threads; number < regions * (thread + 1) / threads;
          number++) {
-        move_tile(how, move, &tile, number, buffer);
+        cut_box(how, move, &tile, number, &region);
+        move_region(how, &region, buffer, bytes >= LEAST_STREAMED_BYTES);
     }
 }
 
@@ -196,7 +224,7 @@ void cpu_move(kt_lane *lane, const kt_moves *how) {
             if (kt_bytes(how->dtype, kt_entries_of(one), 1) >= (int64_t)team * TILE_BYTES) {
                 move_share(how, one, thread, team, buffer);
             } else if (i % team == thread) {
-                move_share(how, one, 0, 1, buffer);
+                move_region(how, one, buffer, false);
             }
         }
     }
