@@ -139,15 +139,14 @@ static int64_t count_tiles(const kt_move *move, const kt_tile *tile) {
     return tiles;
 }
 
-/* Tiles follow the source's memory. `box` has room for the modes. Gives the step to the next one.
+/* Tiles follow the target's memory. `box` has room for the modes. Gives the step to the next one.
  */
 static int64_t cut_box(const kt_moves *how, const kt_move *move, const kt_tile *tile,
                        int64_t number, kt_move *box) {
     int64_t shift = 0;
     *box =
         (kt_move){{move->data[KT_A], move->data[KT_B], move->data[KT_C]}, box->modes, move->count};
-    for (int32_t k = 0; k < move->count; k++) {
-        int32_t i = tile->by_source[k];
+    for (int32_t i = 0; i < move->count; i++) {
         int64_t pieces = pieces_of(move, tile, i);
         int64_t first = number % pieces * tile->extents[i];
         kt_mode mode = move->modes[i];
