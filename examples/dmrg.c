@@ -28,12 +28,14 @@ static double seconds(void) {
 static ketla_status find_ground_state(chain *state, const model *m, int64_t sweeps) {
     ketla_status status = chain_start(state, m);
     printf("%5s %20s %10s %6s %9s\n", "sweep", "energy", "discarded", "bond", "seconds");
-    for (int64_t sweep = 1; sweep <= (sweeps > 0 ? sweeps : MOST_SWEEPS) && status == KETLA_OK; sweep++) {
+    for (int64_t sweep = 1; sweep <= (sweeps > 0 ? sweeps : MOST_SWEEPS) && status == KETLA_OK;
+         sweep++) {
         double start = seconds();
         double before = state->energy;
         status = chain_sweep(state);
         if (status == KETLA_OK) {
-            printf("%5" PRId64 " %20.12f %10.2e %6" PRId64 " %9.3f\n", sweep, state->energy, state->discarded, state->bond, seconds() - start);
+            printf("%5" PRId64 " %20.12f %10.2e %6" PRId64 " %9.3f\n", sweep, state->energy,
+                   state->discarded, state->bond, seconds() - start);
             fflush(stdout);
         }
         if (sweeps == 0 && fabs(state->energy - before) <= settled * fabs(before)) {
@@ -44,8 +46,10 @@ static ketla_status find_ground_state(chain *state, const model *m, int64_t swee
 }
 
 static bool read_arguments(int argc, char **argv, chain *state, model *m, int64_t *sweeps) {
-    static const struct option names[] = {{"sites", 1, NULL, 0}, {"bond", 1, NULL, 0}, {"steps", 1, NULL, 0}, {"sweeps", 1, NULL, 0},
-                                          {"dense", 0, NULL, 'd'}, {"model", 1, NULL, 'm'}, {NULL, 0, NULL, 0}};
+    static const struct option names[] = {{"sites", 1, NULL, 0},   {"bond", 1, NULL, 0},
+                                          {"steps", 1, NULL, 0},   {"sweeps", 1, NULL, 0},
+                                          {"dense", 0, NULL, 'd'}, {"model", 1, NULL, 'm'},
+                                          {NULL, 0, NULL, 0}};
     int64_t *numbers[] = {&state->length, &state->max_bond, &state->lanczos_steps, sweeps};
     const int least[] = {3, 1, 2, 1};
     const char *name = "heisenberg";
@@ -78,7 +82,8 @@ int main(int argc, char **argv) {
         perror("dmrg");
         return 1;
     }
-    bool done = ketla_context_create(NULL, NULL, &state.context) == KETLA_OK && find_ground_state(&state, &m, sweeps) == KETLA_OK;
+    bool done = ketla_context_create(NULL, NULL, &state.context) == KETLA_OK &&
+                find_ground_state(&state, &m, sweeps) == KETLA_OK;
     if (done) {
         printf("energy %.12f\n", state.energy);
     } else {

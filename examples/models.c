@@ -4,7 +4,12 @@
 
 model heisenberg_model(int64_t states) {
     enum { Z = 2, RAISED, LOWERED };
-    model m = {.states = states, .channels = 5, .sectors = 3, .sector_charges = {0, 2, -2}, .sector_extents = {3, 1, 1}, .start = {0, states - 1}};
+    model m = {.states = states,
+               .channels = 5,
+               .sectors = 3,
+               .sector_charges = {0, 2, -2},
+               .sector_extents = {3, 1, 1},
+               .start = {0, states - 1}};
     double spin = (double)(states - 1) / 2;
     for (int64_t s = 0; s < states; s++) {
         double z = spin - (double)s;
@@ -22,7 +27,13 @@ model heisenberg_model(int64_t states) {
 
 model ising_model(void) {
     enum { FLIPPED = 2 };
-    model m = {.modulus = 2, .states = 2, .state_charges = {0, 1}, .channels = 3, .sectors = 2, .sector_charges = {0, 1}, .sector_extents = {2, 1}};
+    model m = {.modulus = 2,
+               .states = 2,
+               .state_charges = {0, 1},
+               .channels = 3,
+               .sectors = 2,
+               .sector_charges = {0, 1},
+               .sector_extents = {2, 1}};
     for (int s = 0; s < 2; s++) {
         m.w[START][s][s][START] = m.w[DONE][s][s][DONE] = 1;
         m.w[START][s][s][DONE] = 2 * s - 1;

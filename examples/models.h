@@ -21,7 +21,8 @@ typedef struct model {
 /* The sum of S_i . S_i+1, for a spin of 2 or 3 states. The charge is 2 Sz. */
 model heisenberg_model(int64_t states);
 
-/* Minus the sum of X_i X_i+1 + Z_i, in Pauli matrices: the critical point. The charge is the parity. */
+/* Minus the sum of X_i X_i+1 + Z_i, in Pauli matrices: the critical point. The charge is the
+ * parity. */
 model ising_model(void);
 
 #endif

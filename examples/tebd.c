@@ -31,13 +31,15 @@ static void replace(ketla_tensor *a, ketla_tensor next) {
     *a = next;
 }
 
-static ketla_tensor einsum(const char *equation, int64_t count, const ketla_tensor *tensors, int64_t modes) {
+static ketla_tensor einsum(const char *equation, int64_t count, const ketla_tensor *tensors,
+                           int64_t modes) {
     ketla_tensor result = ketla_tensor_new(modes);
     check(ketla_einsum(context, equation, count, tensors, &result, NULL, NULL));
     return result;
 }
 
-static ketla_tensor from_real(ketla_dtype dtype, int64_t modes, const int64_t *shape, const double *entries) {
+static ketla_tensor from_real(ketla_dtype dtype, int64_t modes, const int64_t *shape,
+                              const double *entries) {
     ketla_tensor a;
     check(ketla_tensor_alloc(context, dtype, modes, shape, &a));
     ketla_matrix target = ketla_tensor_values(a);
@@ -65,18 +67,23 @@ static ketla_tensor weighted(ketla_tensor schmidt, ketla_tensor a) {
 }
 
 static void apply_gate(ketla_tensor gate, site *pair) {
-    ketla_tensor both = einsum("STst,asm,mtb->aSTb", 3, (ketla_tensor[]){gate, pair[0].state, pair[1].state}, 4);
+    ketla_tensor both =
+        einsum("STst,asm,mtb->aSTb", 3, (ketla_tensor[]){gate, pair[0].state, pair[1].state}, 4);
     ketla_tensor theta = weighted(pair[0].schmidt, both);
-    ketla_truncation cut = {sizeof cut, .max_rank = max_bond, .rtol = 1e-12, .renormalize = KETLA_RENORMALIZE_UNIT};
+    ketla_truncation cut = {sizeof cut, .max_rank = max_bond, .rtol = 1e-12,
+                            .renormalize = KETLA_RENORMALIZE_UNIT};
     ketla_report report = KETLA_REPORT_INIT;
     replace(&pair[1].state, ketla_tensor_new(3));
     replace(&pair[1].schmidt, ketla_tensor_new(1));
-    check(ketla_tensor_svd(context, &theta, KETLA_LABELS("astb"), &cut, NULL, NULL, &pair[1].schmidt, &pair[1].state, KETLA_LABELS("mtb"), NULL, &report));
+    check(ketla_tensor_svd(context, &theta, KETLA_LABELS("astb"), &cut, NULL, NULL,
+                           &pair[1].schmidt, &pair[1].state, KETLA_LABELS("mtb"), NULL, &report));
     discarded += report.discarded_weight;
 
     ketla_tensor bra = ketla_tensor_conjugate(pair[1].state);
     replace(&pair[0].state, ketla_tensor_new(3));
-    check(ketla_contract(context, ketla_real(1 / report.kept_norm), &both, KETLA_LABELS("astb"), &bra, KETLA_LABELS("mtb"), ketla_real(0), &pair[0].state, KETLA_LABELS("asm")));
+    check(ketla_contract(context, ketla_real(1 / report.kept_norm), &both, KETLA_LABELS("astb"),
+                         &bra, KETLA_LABELS("mtb"), ketla_real(0), &pair[0].state,
+                         KETLA_LABELS("asm")));
     check(ketla_tensor_free(context, &both));
     check(ketla_tensor_free(context, &theta));
 }
@@ -85,7 +92,9 @@ static double spin_at(const site *own) {
     double density[2][2]; /* complex */
     ketla_tensor centre = weighted(own->schmidt, own->state);
     ketla_tensor result = ketla_tensor_view(KETLA_C128, density, 1, (int64_t[]){2}, NULL);
-    check(ketla_einsum(context, "asb,asb->s", 2, (ketla_tensor[]){centre, ketla_tensor_conjugate(centre)}, &result, NULL, NULL));
+    check(ketla_einsum(context, "asb,asb->s", 2,
+                       (ketla_tensor[]){centre, ketla_tensor_conjugate(centre)}, &result, NULL,
+                       NULL));
     check(ketla_tensor_free(context, &centre));
     return (density[0][0] - density[1][0]) / 2;
 }
@@ -105,14 +114,19 @@ static void evolve(site *sites) {
         for (int64_t i = 0; i < length; i++) {
             staggered += (i % 2 == 0 ? 1 : -1) * spin_at(&sites[i]) / (double)length;
         }
-        printf("%4" PRId64 " %16.12f %10.2e %6" PRId64 "\n", time, staggered, discarded, sites[length / 2].schmidt.shape[0]);
+        printf("%4" PRId64 " %16.12f %10.2e %6" PRId64 "\n", time, staggered, discarded,
+               sites[length / 2].schmidt.shape[0]);
     }
     check(ketla_tensor_free(context, &half));
     check(ketla_tensor_free(context, &whole));
 }
 
 int main(int argc, char **argv) {
-    static const struct option names[] = {{"sites", 1, NULL, 0}, {"bond", 1, NULL, 0}, {"time", 1, NULL, 0}, {"steps", 1, NULL, 0}, {NULL, 0, NULL, 0}};
+    static const struct option names[] = {{"sites", 1, NULL, 0},
+                                          {"bond", 1, NULL, 0},
+                                          {"time", 1, NULL, 0},
+                                          {"steps", 1, NULL, 0},
+                                          {NULL, 0, NULL, 0}};
     int64_t *numbers[] = {&length, &max_bond, &duration, &steps};
     int code = 0;
     for (int i = 0; (code = getopt_long(argc, argv, "", names, &i)) == 0;) {
@@ -129,7 +143,8 @@ int main(int argc, char **argv) {
     }
     check(ketla_context_create(NULL, NULL, &context));
     for (int64_t i = 0; i < length; i++) {
-        sites[i].state = from_real(KETLA_C128, 3, (int64_t[]){1, 2, 1}, (double[]){i % 2 == 0, i % 2 == 1});
+        sites[i].state =
+            from_real(KETLA_C128, 3, (int64_t[]){1, 2, 1}, (double[]){i % 2 == 0, i % 2 == 1});
         sites[i].schmidt = from_real(KETLA_F64, 1, (int64_t[]){1}, (double[]){1});
     }
     evolve(sites);

@@ -8,7 +8,8 @@
 
 enum { QUBITS = 24, QUBIT_SEED = 1 };
 
-const char *const permutation_names[PERMUTATION_KIND_COUNT] = {"reverse4", "mps", "qubits24", "odd5"};
+const char *const permutation_names[PERMUTATION_KIND_COUNT] = {"reverse4", "mps", "qubits24",
+                                                               "odd5"};
 
 typedef struct permutation {
     int64_t modes, shape[QUBITS];
@@ -22,9 +23,10 @@ typedef struct permute_trial {
 } permute_trial;
 
 static permutation permutation_of(permutation_kind kind) {
-    static const permutation fixed[] = {[PERMUTATION_REVERSE4] = {4, {96, 96, 96, 96}, {3, 2, 1, 0}},
-                                        [PERMUTATION_MPS] = {4, {2048, 5, 4, 2048}, {3, 1, 2, 0}},
-                                        [PERMUTATION_ODD5] = {5, {7, 3, 31, 5, 29}, {4, 0, 3, 1, 2}}};
+    static const permutation fixed[] = {
+        [PERMUTATION_REVERSE4] = {4, {96, 96, 96, 96}, {3, 2, 1, 0}},
+        [PERMUTATION_MPS] = {4, {2048, 5, 4, 2048}, {3, 1, 2, 0}},
+        [PERMUTATION_ODD5] = {5, {7, 3, 31, 5, 29}, {4, 0, 3, 1, 2}}};
     permutation how = fixed[kind];
     for (int32_t i = 0; i < QUBITS && kind == PERMUTATION_QUBITS24; i++) {
         int32_t other = (int32_t)(uniform(QUBIT_SEED, i) * (i + 1));
@@ -39,7 +41,8 @@ static void call_ketla(bench_rig *rig, void *state) {
     permute_trial *trial = state;
     ketla_tensor a = ketla_tensor_over(trial->source, trial->how.modes, trial->how.shape);
     ketla_tensor b = ketla_tensor_over(trial->target, trial->how.modes, trial->new_shape);
-    rig_check(rig, ketla_tensor_permute(rig->context, ketla_real(1), &a, trial->how.order, ketla_real(0), &b));
+    rig_check(rig, ketla_tensor_permute(rig->context, ketla_real(1), &a, trial->how.order,
+                                        ketla_real(0), &b));
 }
 
 static void call_vendor(bench_rig *rig, void *state) {
@@ -89,6 +92,7 @@ void measure_permute(bench_rig *rig, const bench_case *task, case_result *result
     trial.copy = rig_output(rig, task->input.dtype, entries, 1);
     rig_check(rig, ketla_random(rig->context, KETLA_UNIFORM, 1, &trial.source));
     result->baseline = "copy";
-    compare_times(rig, task, (contender){.run = call_ketla, .state = &trial}, (contender){.run = call_vendor, .state = &trial}, result);
+    compare_times(rig, task, (contender){.run = call_ketla, .state = &trial},
+                  (contender){.run = call_vendor, .state = &trial}, result);
     score_error(&result->accuracy, "entries", is_exact(rig, &trial) ? 0 : INFINITY, 1);
 }

@@ -29,7 +29,8 @@ static host_matrix apply_chain(int sites, host_matrix x) {
     for (int64_t entry = 0; entry < x.rows * x.cols; entry++) {
         for (int i = 0; i + 1 < sites; i++) {
             bool opposite = ((entry >> i ^ entry >> (i + 1)) & 1) != 0;
-            y.data[entry] += opposite ? x.data[entry ^ 3 << i] / 2 - x.data[entry] / 4 : x.data[entry] / 4;
+            y.data[entry] +=
+                opposite ? x.data[entry ^ 3 << i] / 2 - x.data[entry] / 4 : x.data[entry] / 4;
         }
     }
     return y;
@@ -43,8 +44,11 @@ TEST(dmrg_finds_the_lowest_eigenvalue_of_the_heisenberg_chain) {
 
 TEST(dmrg_finds_the_critical_ising_energy_while_it_truncates) {
     double exact = 1 - 1 / sin(acos(-1) / (4 * 14 + 2));
-    CHECK_BOUND("the error", fabs(run_example("dmrg --model ising --sites 14 --bond 20") - exact), 1e-10);
-    CHECK_BOUND("the error", fabs(run_example("dmrg --model ising --sites 14 --bond 20 --dense") - exact), 1e-10);
+    CHECK_BOUND("the error", fabs(run_example("dmrg --model ising --sites 14 --bond 20") - exact),
+                1e-10);
+    CHECK_BOUND("the error",
+                fabs(run_example("dmrg --model ising --sites 14 --bond 20 --dense") - exact),
+                1e-10);
 }
 
 /* H = S_2 . (S_1 + S_3) is lowest where a spin of 2 and one of 1 add up to 1. */
@@ -68,7 +72,8 @@ static double exact_staggered_spin(void) {
     }
     double staggered = 0;
     for (int64_t entry = 0; entry < state.rows; entry++) {
-        staggered += pow(cabs(state.data[entry]), 2) * (0.5 - (double)__builtin_popcountll(entry ^ neel) / SITES);
+        staggered += pow(cabs(state.data[entry]), 2) *
+                     (0.5 - (double)__builtin_popcountll(entry ^ neel) / SITES);
     }
     return staggered;
 }
