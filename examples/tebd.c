@@ -115,7 +115,7 @@ static void evolve(site *sites) {
             staggered += (i % 2 == 0 ? 1 : -1) * spin_at(&sites[i]) / (double)length;
         }
         printf("%4" PRId64 " %16.12f %10.2e %6" PRId64 "\n", time, staggered, discarded,
-               sites[length / 2].schmidt.shape[0]);
+               ketla_tensor_values(sites[length / 2].schmidt).rows);
     }
     check(ketla_tensor_free(context, &half));
     check(ketla_tensor_free(context, &whole));

@@ -67,7 +67,7 @@ void kt_close_tensors(kt_lane *lane, const kt_tensor_output *outputs, int count)
     for (int i = 0; i < count; i++) {
         if (!kt_ok(lane)) {
             kt_free_tensor(lane, outputs[i].made);
-        } else if (outputs[i].made.flags != 0) {
+        } else if (outputs[i].given != NULL && kt_is_new_tensor(outputs[i].given)) {
             *outputs[i].given = outputs[i].made;
         }
     }

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "core/primitives.h"
 #include "tensor/moves.h"
 #include "tensor/products.h"
 
@@ -103,10 +104,9 @@ static unsigned choose_copies(kt_lane *lane, kt_pairing *job) {
     const kt_tuning *tuning = kt_tuning_of(lane);
     unsigned misaligned = 0;
     for (int side = 0; side < KT_SIDES; side++) {
-        const ketla_tensor *first = job->lists[side].blocks;
-        misaligned |=
-            (unsigned)((uintptr_t)first->data % (uintptr_t)ketla_dtype_size(first->dtype) != 0)
-            << side;
+        misaligned |= (unsigned)!kt_is_ready(ketla_vector(job->lists[side].blocks->dtype,
+                                                          job->lists[side].blocks->data, 1))
+                      << side;
     }
     unsigned best = ALL_SIDES;
     double least = INFINITY;

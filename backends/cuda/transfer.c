@@ -49,8 +49,9 @@ static ketla_matrix take_mail(kt_lane *lane, ketla_matrix a) {
 }
 
 static void copy_on_host(ketla_matrix source, ketla_matrix target) {
-    for (int64_t j = 0; j < source.cols; j++) {
-        memcpy(kt_columns(target, j, 1).data, kt_columns(source, j, 1).data,
+    for (size_t j = 0; j < (size_t)source.cols && source.data != NULL && target.data != NULL; j++) {
+        memcpy((char *)target.data + j * pitch(target),
+               (const char *)source.data + j * pitch(source),
                (size_t)kt_bytes(source.dtype, source.rows, 1));
     }
 }

@@ -49,7 +49,7 @@ static void add_leg(kt_lane *lane, kt_sums *sums, int64_t first) {
                 KT_MOST_BLOCKS);
     }
     kt_sum *tail = kt_host_scratch(lane, count, sizeof *tail);
-    if (tail == NULL) {
+    if (tail == NULL || rest == 0) {
         return;
     }
     for (int64_t i = 0; i < count; i++) {

@@ -75,7 +75,10 @@ static void add_end(kt_lane *lane, const contraction *job, int32_t t, int32_t i,
 static bool check_wires(kt_lane *lane, const contraction *job) {
     const kt_network *network = &job->network;
     wire *wires = kt_host_scratch(lane, network->label_count, sizeof *wires);
-    for (int32_t label = 0; label < network->label_count && wires != NULL; label++) {
+    if (wires == NULL) {
+        return false;
+    }
+    for (int32_t label = 0; label < network->label_count; label++) {
         wires[label] = (wire){0};
     }
     for (int32_t t = 0; t < network->operands && kt_ok(lane); t++) {

@@ -16,10 +16,16 @@ typedef enum block_action { GATHER, SCATTER, CLEAR } block_action;
 static void visit_windows(kt_lane *lane, block_action action, const kt_blocks *blocks,
                           const ketla_tensor *dense) {
     const int64_t *starts[KETLA_MAX_MODES];
-    for (int64_t i = 0; i < dense->modes && kt_ok(lane); i++) {
+    if (!kt_ok(lane)) {
+        return;
+    }
+    for (int64_t i = 0; i < dense->modes; i++) {
         const ketla_leg *leg = &blocks->layout->forms->legs[i];
         int64_t *start = kt_host_scratch(lane, leg->sectors, sizeof *start);
-        for (int64_t sector = 0; sector < leg->sectors && start != NULL; sector++) {
+        if (start == NULL) {
+            return;
+        }
+        for (int64_t sector = 0; sector < leg->sectors; sector++) {
             start[sector] = sector > 0 ? start[sector - 1] + leg->extents[sector - 1] : 0;
         }
         starts[i] = start;
@@ -114,11 +120,11 @@ ketla_status ketla_block_tensor_from_dense(ketla_context *context, const ketla_t
     }
     if (!(tolerance >= 0)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "tolerance is %g, and must be at least 0", tolerance);
-    } else if (target != NULL && kt_is_new_blocks(target)) {
+    } else if (kt_check_pointer(lane, "target", target) && kt_is_new_blocks(target)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "target is new, and so has no legs: make it with ketla_block_tensor_alloc()");
     }
-    if (kt_check_tensor(lane, "source", source, KT_INPUT) &&
+    if (target != NULL && kt_check_tensor(lane, "source", source, KT_INPUT) &&
         kt_check_blocks(lane, "target", target, KT_OUTPUT) &&
         check_pair(lane, "source", source, target)) {
         ketla_tensor staged = kt_stage_tensor(lane, source, true);

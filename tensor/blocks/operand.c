@@ -76,8 +76,11 @@ bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tenso
 }
 
 kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_layout *layout, ketla_matrix values) {
-    int64_t count = kt_ok(lane) ? layout->count : 0;
-    int64_t modes = kt_ok(lane) ? layout->forms->modes : 0;
+    if (layout == NULL) {
+        return (kt_blocks){.values = values};
+    }
+    int64_t count = layout->count;
+    int64_t modes = layout->forms->modes;
     ketla_tensor *views = kt_host_scratch(lane, count, sizeof *views);
     int64_t *shape = kt_host_scratch(lane, 2 * count * modes, sizeof *shape);
     for (int64_t block = 0; block < count && shape != NULL; block++, shape += 2 * modes) {

@@ -39,7 +39,9 @@ ketla_status ketla_block_tensor_permute(ketla_context *context, ketla_scalar alp
         permuted.legs = legs;
         kt_block_output output = kt_open_blocks(lane, "b", b, &permuted, a->values.dtype, beta);
         kt_blocks source = kt_stage_blocks(lane, alpha, a);
-        kt_permute_blocks(lane, alpha, &source, order, output.beta, &output.work);
+        if (order != NULL) {
+            kt_permute_blocks(lane, alpha, &source, order, output.beta, &output.work);
+        }
         kt_close_blocks(lane, &output);
     }
     return kt_call_end(lane);

@@ -59,7 +59,7 @@ static void sample_operands(ketla_dtype dtype, const problem *task, host_tensor 
 }
 
 static void check_pair(setting at, const problem *task, ketla_scalar alpha, ketla_scalar beta) {
-    host_tensor values[3];
+    host_tensor values[3] = {{0}};
     sample_operands(at.dtype, task, values);
     const ketla_tensor *a = tensor_input(at, spoiled_if_unread(alpha, values[0]));
     const ketla_tensor *b = tensor_input(at, values[1]);

@@ -19,6 +19,10 @@ enum {
     LEAST_STREAMED_BYTES = 16 << 20 /* a target that would not stay in the cache anyway */
 };
 
+static int64_t elements_in(const kt_moves *how, int64_t bytes) {
+    return bytes / kt_max(ketla_dtype_size(how->dtype), 1);
+}
+
 static cpu_run run_of(const kt_moves *how, const kt_mode *mode, char *const data[KT_SIDES],
                       int side) {
     return (cpu_run){data[side], mode->strides[side], how->conjugated[side]};
@@ -100,7 +104,7 @@ static void move_through_buffer(const kt_moves *how, const kt_move *box, const k
                                 char *buffer, int64_t shift, bool streamed) {
     kt_mode in[KETLA_MAX_MODES];
     kt_mode out[KETLA_MAX_MODES];
-    int64_t line = LINE_BYTES / ketla_dtype_size(how->dtype);
+    int64_t line = elements_in(how, LINE_BYTES);
     int64_t strides[KETLA_MAX_MODES];
     int64_t stride = 1;
     int32_t count = 0;
@@ -166,7 +170,7 @@ static void move_region(const kt_moves *how, const kt_move *region, char *buffer
     kt_mode modes[KETLA_MAX_MODES];
     kt_move box = {.modes = modes};
     kt_tile tile;
-    kt_choose_tile(region, TILE_BYTES / ketla_dtype_size(how->dtype), &tile);
+    kt_choose_tile(region, elements_in(how, TILE_BYTES), &tile);
     bool aligned = tile.by_source[0] == 0 && region->modes[0].extent >= SHORTEST_DIRECT_RUN;
     bool direct =
         aligned || how->multiplies || kt_is_zero(how->alpha) || tile.entries <= LARGEST_DIRECT_MOVE;
@@ -192,7 +196,7 @@ static void move_share(const kt_moves *how, const kt_move *move, int thread, int
     kt_mode modes[KETLA_MAX_MODES];
     kt_move region = {.modes = modes};
     kt_tile tile;
-    kt_choose_tile(move, region_bytes / ketla_dtype_size(how->dtype), &tile);
+    kt_choose_tile(move, elements_in(how, region_bytes), &tile);
     int64_t regions = count_tiles(move, &tile);
     for (int64_t number = regions * thread / threads; number < regions * (thread + 1) / threads;
          number++) {
