@@ -21,12 +21,24 @@ typedef struct evolution {
     double tolerance;
     double remaining; /* as a share of t */
     double error;
+    bool hurried; /* some substep went further than the tolerance allows */
     kt_length length;
 } evolution;
 
 static double allowed_error(const evolution *e) {
     double epsilon = kt_epsilon(e->basis.vectors.dtype);
     return fmax(e->tolerance, LEAST_EPSILONS * epsilon * cabs(e->t) * e->basis.norm);
+}
+
+/* How far the full basis must get for the end to be reached within max_steps. Spreading the
+ * shortfall over the substeps errs far less than one last jump. The first half of the steps is
+ * exempt, since a stiff start is slow and then gains pace. A last, smaller basis reaches about as
+ * far as the square of its size. */
+static double least_span(const evolution *e) {
+    int64_t left = e->basis.max_steps - e->basis.steps;
+    double whole = 0;
+    double part = modf((double)left / (double)e->basis.size, &whole);
+    return left <= e->basis.steps ? e->remaining / (1 + whole + part * part) : 0;
 }
 
 /* Extends the basis until it reaches the end or is full, and gives how far it gets. */
@@ -40,13 +52,16 @@ static kt_substep find_substep(kt_lane *lane, evolution *e) {
         }
         double coupling = kt_basis_coupling(basis) * cabs(e->t);
         leading_term *= coupling * e->remaining / (double)basis->size;
-        bool exhausted = basis->steps == basis->max_steps;
-        bool full = exhausted || basis->size == basis->capacity || kt_basis_coupling(basis) == 0;
+        bool full = basis->steps == basis->max_steps || basis->size == basis->capacity ||
+                    kt_basis_coupling(basis) == 0;
         double rate = allowed_error(e);
         if (full || coupling <= rate || leading_term <= rate * e->remaining) {
             kt_mark mark = kt_scratch_mark(lane);
-            kt_substep found =
-                kt_propagate(lane, basis, e->t, e->remaining, exhausted ? INFINITY : rate);
+            kt_substep found = kt_propagate(lane, basis, e->t, e->remaining, rate);
+            if (full && found.span < least_span(e)) {
+                e->hurried = true;
+                found = kt_propagate(lane, basis, e->t, least_span(e), INFINITY);
+            }
             if (full || found.span == e->remaining) {
                 return found;
             }
@@ -102,7 +117,7 @@ static void evolve(kt_lane *lane, evolution *e, ketla_matrix x, ketla_matrix y,
     kt_store(lane, solution, y);
     report->rank = 1;
     report->residual = e->error;
-    report->converged = e->basis.steps < e->basis.max_steps || e->error <= allowed_error(e);
+    report->converged = !e->hurried || e->error <= allowed_error(e);
     if (report->converged == 0) {
         kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE,
                 "the error is about %.3g after max_steps (%" PRId64 "), over the tolerance of %.3g",

@@ -238,6 +238,19 @@ TEST(too_few_steps_leave_a_result_at_the_full_time_with_its_error) {
     check_relative(done.y, diagonal_action(4 * I, values, x), done.report.residual);
 }
 
+TEST(a_shortfall_of_steps_is_spread_over_the_substeps) {
+    setting at = plain_setting(KETLA_C128);
+    host_matrix values = even_spectrum(400, 0);
+    host_matrix x = sample_gaussian(at.dtype, 400, 1);
+    ketla_operator a = ketla_hermitian_operator(make_operator(DENSE, at, diagonal_matrix(values)));
+    ketla_krylov_options options = KETLA_KRYLOV_OPTIONS_INIT;
+    options.max_steps = act(at, 300 * I, a, x, NULL).report.steps * 4 / 5;
+    action done = act(at, 300 * I, a, x, &options);
+    CHECK_ERROR(done.status, KETLA_ERROR_NO_CONVERGENCE, "after max_steps");
+    CHECK(done.report.steps <= options.max_steps && done.report.residual < 1e-4);
+    check_relative(done.y, diagonal_action(300 * I, values, x), done.report.residual);
+}
+
 TEST(bad_arguments_are_refused_by_name) {
     setting at = plain_setting(KETLA_F64);
     host_matrix x = host_constant(2, 1, 1);
@@ -279,6 +292,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_invariant_subspace_ends_the_steps_at_any_time),
         cmocka_unit_test(only_the_result_has_to_be_in_range),
         cmocka_unit_test(too_few_steps_leave_a_result_at_the_full_time_with_its_error),
+        cmocka_unit_test(a_shortfall_of_steps_is_spread_over_the_substeps),
         cmocka_unit_test(bad_arguments_are_refused_by_name),
     };
     return RUN_SUITE(argc, argv, tests);
