@@ -68,8 +68,10 @@ static inline ketla_block_tensor ketla_block_tensor_conjugate(ketla_block_tensor
 }
 
 /* Makes a tensor of zeros in the backend's memory, with its own copy of the legs. A null symmetry
- * has no charges, and a null total is zero. It may have up to 2^24 blocks. On failure *tensor is
- * zeroed. */
+ * has no charges, and a null total is zero. It may have up to 2^24 blocks, and each leg's
+ * sectors times the charges that the later legs can add up to may be 2^24 too; that also holds for
+ * the legs that are fused into one, or that become a matrix's rows or columns. On failure *tensor
+ * is zeroed. */
 KETLA_API ketla_status ketla_block_tensor_alloc(ketla_context *context, ketla_dtype dtype,
                                                 const ketla_symmetry *symmetry, int64_t modes,
                                                 const ketla_leg *legs, const int64_t *total,

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* A leg is listed by charge if it has so many sectors for each sum of the tail after it. */
+enum { LISTED_SECTORS_PER_SUM = 16 };
+
 kt_charge kt_add_charge(const ketla_symmetry *symmetry, kt_charge x, int64_t sign,
                         const int64_t *y) {
     for (int64_t i = 0; i < symmetry->count && y != NULL; i++) {
@@ -39,6 +42,53 @@ static int by_charge(const void *x, const void *y) {
     return kt_compare_charges(x, y);
 }
 
+static int by_number(const void *x, const void *y) {
+    return (*(const int64_t *)x > *(const int64_t *)y) -
+           (*(const int64_t *)x < *(const int64_t *)y);
+}
+
+static int by_charge_and_number(const void *x, const void *y) {
+    int order = by_charge(x, y);
+    return order != 0 ? order
+                      : by_number(&((const kt_listed_sector *)x)->number,
+                                  &((const kt_listed_sector *)y)->number);
+}
+
+static const kt_listed_sector *list_sectors(kt_lane *lane, const ketla_symmetry *symmetry,
+                                            const ketla_leg *leg) {
+    kt_listed_sector *list = kt_host_scratch(lane, leg->sectors, sizeof *list);
+    if (list == NULL) {
+        return NULL;
+    }
+    for (int64_t i = 0; i < leg->sectors; i++) {
+        list[i] = (kt_listed_sector){kt_add_sector(symmetry, (kt_charge){{0}}, 1, leg, i), i,
+                                     leg->extents[i]};
+    }
+    qsort(list, (size_t)leg->sectors, sizeof *list, by_charge_and_number);
+    for (int64_t i = 1; i < leg->sectors; i++) {
+        if (by_charge(&list[i - 1], &list[i]) == 0) {
+            list[i].extent = kt_size_sum(list[i].extent, list[i - 1].extent);
+        }
+    }
+    return list;
+}
+
+/* The place of the last sector of this charge below a number in the leg's list, or -1. */
+static int64_t last_listed(const kt_sums *sums, int64_t mode, kt_charge charge, int64_t below) {
+    const kt_listed_sector *list = sums->listed[mode];
+    kt_listed_sector key = {charge, below, 0};
+    int64_t low = 0;
+    for (int64_t high = sums->legs[mode].sectors; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (by_charge_and_number(&list[middle], &key) < 0) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return low > 0 && by_charge(&list[low - 1], &key) == 0 ? low - 1 : -1;
+}
+
 static void add_leg(kt_lane *lane, kt_sums *sums, int64_t first) {
     const ketla_leg *leg = &sums->legs[first];
     int64_t rest = sums->lengths[first + 1];
@@ -70,6 +120,9 @@ static void add_leg(kt_lane *lane, kt_sums *sums, int64_t first) {
     }
     sums->tails[first] = tail;
     sums->lengths[first] = length;
+    if (leg->sectors >= LISTED_SECTORS_PER_SUM * rest) {
+        sums->listed[first] = list_sectors(lane, sums->symmetry, leg);
+    }
 }
 
 void kt_find_sums(kt_lane *lane, const ketla_symmetry *symmetry, int64_t modes,
@@ -90,6 +143,51 @@ const kt_sum *kt_find_sum(const kt_sums *sums, int64_t first, const kt_charge *c
                : NULL;
 }
 
+static const kt_sum *sum_after(const kt_sums *sums, int64_t mode, kt_charge needed,
+                               int64_t sector) {
+    kt_charge rest = kt_add_sector(sums->symmetry, needed, -1, &sums->legs[mode], sector);
+    return kt_find_sum(sums, mode + 1, &rest);
+}
+
+int64_t kt_possible_sectors(const kt_sums *sums, int64_t mode, kt_charge needed, int64_t *sectors) {
+    const kt_listed_sector *list = sums->listed[mode];
+    int64_t count = 0;
+    if (list == NULL) {
+        for (int64_t sector = 0; sector < sums->legs[mode].sectors; sector++) {
+            sectors[count] = sector;
+            count += sum_after(sums, mode, needed, sector) != NULL;
+        }
+        return count;
+    }
+    for (int64_t k = 0; k < sums->lengths[mode + 1]; k++) {
+        const kt_sum *sum = &sums->tails[mode + 1][k];
+        kt_charge own = kt_add_charge(sums->symmetry, needed, -1, sum->charge.parts);
+        for (int64_t at = last_listed(sums, mode, own, INT64_MAX);
+             at >= 0 && by_charge(&list[at], &own) == 0; at--) {
+            sectors[count++] = list[at].number;
+        }
+    }
+    qsort(sectors, (size_t)count, sizeof *sectors, by_number);
+    return count;
+}
+
+/* Of the choices that add up to a charge from this leg on, with a sector of it below a number. */
+static int64_t entries_below(const kt_sums *sums, int64_t mode, kt_charge needed, int64_t below) {
+    const kt_listed_sector *list = sums->listed[mode];
+    int64_t entries = 0;
+    for (int64_t sector = 0; list == NULL && sector < below; sector++) {
+        const kt_sum *sum = sum_after(sums, mode, needed, sector);
+        entries += sum != NULL ? sums->legs[mode].extents[sector] * sum->entries : 0;
+    }
+    for (int64_t k = 0; list != NULL && k < sums->lengths[mode + 1]; k++) {
+        const kt_sum *sum = &sums->tails[mode + 1][k];
+        kt_charge own = kt_add_charge(sums->symmetry, needed, -1, sum->charge.parts);
+        int64_t at = last_listed(sums, mode, own, below);
+        entries += at >= 0 ? list[at].extent * sum->entries : 0;
+    }
+    return entries;
+}
+
 int64_t kt_fused_place(const kt_sums *sums, const int64_t *sectors, int64_t *start) {
     kt_charge needed = {{0}};
     for (int64_t i = 0; i < sums->modes; i++) {
@@ -100,11 +198,7 @@ int64_t kt_fused_place(const kt_sums *sums, const int64_t *sectors, int64_t *sta
     *start = 0;
     for (int64_t i = 0; i < sums->modes; i++) {
         const ketla_leg *leg = &sums->legs[i];
-        for (int64_t earlier = 0; earlier < sectors[i]; earlier++) {
-            kt_charge rest = kt_add_sector(sums->symmetry, needed, -1, leg, earlier);
-            const kt_sum *sum = kt_find_sum(sums, i + 1, &rest);
-            *start += sum != NULL ? chosen * leg->extents[earlier] * sum->entries : 0;
-        }
+        *start += chosen * entries_below(sums, i, needed, sectors[i]);
         chosen *= leg->extents[sectors[i]];
         needed = kt_add_sector(sums->symmetry, needed, -1, leg, sectors[i]);
     }

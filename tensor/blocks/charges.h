@@ -38,6 +38,13 @@ typedef struct kt_sum {
     int64_t blocks, entries;
 } kt_sum;
 
+/* A sector in a list that ascends by the charge brought in, and then by number. */
+typedef struct kt_listed_sector {
+    kt_charge charge;
+    int64_t number;
+    int64_t extent; /* with those of the earlier sectors of this charge */
+} kt_listed_sector;
+
 /* For each tail of a list of legs, what its sectors can add up to, ascending. With these, the
  * blocks that have a total can be counted, listed and placed without trying the others. In host
  * scratch. */
@@ -47,6 +54,9 @@ typedef struct kt_sums {
     int64_t modes;
     const kt_sum *tails[KETLA_MAX_MODES + 1]; /* by first leg */
     int64_t lengths[KETLA_MAX_MODES + 1];
+    /* Of a leg with far more sectors than the tail after it has sums, which are then the quicker to
+     * go through; else null. */
+    const kt_listed_sector *listed[KETLA_MAX_MODES];
 } kt_sums;
 
 /* For the tails from leg number `first`. */
@@ -55,6 +65,9 @@ void kt_find_sums(kt_lane *lane, const ketla_symmetry *symmetry, int64_t modes,
 
 /* Null if that tail has no such sum. */
 const kt_sum *kt_find_sum(const kt_sums *sums, int64_t first, const kt_charge *charge);
+
+/* The sectors of a leg with which its tail can add up to a charge, ascending. Gives their count. */
+int64_t kt_possible_sectors(const kt_sums *sums, int64_t mode, kt_charge needed, int64_t *sectors);
 
 /* For sums from leg 0, as one fused leg: the sector that a choice of sectors falls into, and where
  * in it that starts. */

@@ -82,9 +82,9 @@ int64_t kt_stored_entries(kt_lane *lane, const kt_structure *structure) {
     return is_too_large(&all) ? INT64_MAX : all.entries;
 }
 
-/* Every choice that is followed leads to a block. */
+/* Every choice that is followed leads to a block. `room` holds the sectors from this leg on. */
 static void list_blocks(ketla_block_layout *layout, const kt_sums *sums, int64_t *chosen,
-                        int64_t mode, kt_charge needed, int64_t entries) {
+                        int64_t *room, int64_t mode, kt_charge needed, int64_t entries) {
     if (mode == sums->modes) {
         memcpy(layout->sectors + layout->count * mode, chosen, (size_t)mode * sizeof *chosen);
         layout->offsets[layout->count + 1] = layout->offsets[layout->count] + entries;
@@ -92,11 +92,12 @@ static void list_blocks(ketla_block_layout *layout, const kt_sums *sums, int64_t
         return;
     }
     const ketla_leg *leg = &sums->legs[mode];
-    for (chosen[mode] = 0; chosen[mode] < leg->sectors; chosen[mode]++) {
-        kt_charge rest = kt_add_sector(sums->symmetry, needed, -1, leg, chosen[mode]);
-        if (kt_find_sum(sums, mode + 1, &rest) != NULL) {
-            list_blocks(layout, sums, chosen, mode + 1, rest, entries * leg->extents[chosen[mode]]);
-        }
+    int64_t count = kt_possible_sectors(sums, mode, needed, room);
+    for (int64_t i = 0; i < count; i++) {
+        chosen[mode] = room[i];
+        list_blocks(layout, sums, chosen, room + count, mode + 1,
+                    kt_add_sector(sums->symmetry, needed, -1, leg, room[i]),
+                    entries * leg->extents[room[i]]);
     }
 }
 
@@ -151,13 +152,16 @@ ketla_block_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
         kt_fail(lane, KETLA_ERROR_OVERFLOW, "the tensor is too large: it would have %s",
                 all.blocks > KT_MOST_BLOCKS ? "more than 2^24 blocks" : "more than 2^54 entries");
     }
+    int64_t sectors = 0;
+    for (int64_t i = 0; i < structure->modes; i++) {
+        sectors += structure->legs[i].sectors;
+    }
+    int64_t *room = kt_host_scratch(lane, sectors, sizeof *room);
     if (!kt_ok(lane)) {
         return NULL;
     }
-    int64_t words = (all.blocks + 1) * (structure->modes + 1);
-    for (int64_t i = 0; i < structure->modes; i++) {
-        words += structure->legs[i].sectors * (structure->symmetry->count + 1);
-    }
+    int64_t words =
+        (all.blocks + 1) * (structure->modes + 1) + sectors * (structure->symmetry->count + 1);
     size_t bytes = sizeof(ketla_block_layout) + 2 * (size_t)structure->modes * sizeof(ketla_leg) +
                    (size_t)words * sizeof(int64_t);
     ketla_block_layout *layout = lasting ? malloc(bytes) : kt_host_scratch(lane, (int64_t)bytes, 1);
@@ -169,7 +173,7 @@ ketla_block_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
     int64_t chosen[KETLA_MAX_MODES];
     copy_structure(structure, all.blocks, layout);
     if (all.blocks > 0) {
-        list_blocks(layout, &sums, chosen, 0, structure->total, 1);
+        list_blocks(layout, &sums, chosen, room, 0, structure->total, 1);
     }
     return layout;
 }

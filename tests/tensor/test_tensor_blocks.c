@@ -263,6 +263,21 @@ TEST(many_legs_with_few_blocks_are_cheap) {
     }
 }
 
+/* Such legs are searched by charge. Each fused sector lists its pairs of indices in order. */
+TEST(legs_with_many_sectors_keep_the_stated_orders) {
+    for (int trial = 0; trial < 10; trial++) {
+        begin_case("trial %d", trial);
+        leg_set set = sample_legs(trial, 100, 1);
+        check_conversions(plain_setting(KETLA_F64), &set, 2);
+        host_blocks a = sample_blocks(KETLA_F64, &set, "ab");
+        ketla_block_tensor *fused = new_blocks(1);
+        REQUIRE_OK(ketla_block_tensor_fuse(suite_context(),
+                                           block_input(plain_setting(KETLA_F64), a), 0, 2, fused));
+        check_close("the fused entries", download(fused->values), stored_values(a), 0);
+        end_case();
+    }
+}
+
 TEST(a_network_is_ordered_though_its_dense_size_passes_every_double) {
     enum { LEGS = 26 };
     const int64_t extents[] = {1, INT64_C(1) << 30};
@@ -422,6 +437,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(fused_legs_contract_as_their_parts_do),
         cmocka_unit_test(the_layout_and_a_fused_leg_are_as_described),
         cmocka_unit_test(many_legs_with_few_blocks_are_cheap),
+        cmocka_unit_test(legs_with_many_sectors_keep_the_stated_orders),
         cmocka_unit_test(a_network_is_ordered_though_its_dense_size_passes_every_double),
         cmocka_unit_test(the_report_and_max_entries_count_what_is_stored),
         cmocka_unit_test(an_entry_outside_the_blocks_is_named_unless_tolerated),
