@@ -1,6 +1,7 @@
 /* A permutation goes tile by tile through a buffer in the cache, since the runs
  * of a tile itself, whose strides may be large powers of two, would evict one another. */
 #include <omp.h>
+#include <string.h>
 
 #include "backends/cpu/runs.h"
 #include "backends/cpu/slots.h"
@@ -81,9 +82,18 @@ static void move_box(const kt_moves *how, const kt_mode *modes, int32_t count,
                      char *const data[KT_SIDES], cpu_traffic traffic) {
     if (is_copy(how) && !(how->conjugated[KT_A] && ketla_dtype_is_complex(how->dtype))) {
         cpu_copy_box(ketla_dtype_size(how->dtype), modes, count, data[KT_A], data[KT_C], traffic);
-    } else {
-        walk(how, modes, count, data);
+        return;
     }
+    /* A run costs several calls, so a short one gives way to the longest. */
+    kt_mode ordered[KETLA_MAX_MODES];
+    memcpy(ordered, modes, (size_t)count * sizeof *modes);
+    for (int32_t i = 1; i < count && modes[0].extent < SHORTEST_DIRECT_RUN; i++) {
+        if (modes[i].extent > ordered[0].extent) {
+            ordered[i] = ordered[0];
+            ordered[0] = modes[i];
+        }
+    }
+    walk(how, ordered, count, data);
 }
 
 /* The runs along a box's first two modes, from a number on, so many elements further in the source.
