@@ -49,13 +49,16 @@ static bool read_arguments(int argc, char **argv, chain *state, model *m, int64_
     static const struct option names[] = {{"sites", 1, NULL, 0},   {"bond", 1, NULL, 0},
                                           {"steps", 1, NULL, 0},   {"sweeps", 1, NULL, 0},
                                           {"dense", 0, NULL, 'd'}, {"model", 1, NULL, 'm'},
-                                          {NULL, 0, NULL, 0}};
+                                          {"help", 0, NULL, 'h'},  {NULL, 0, NULL, 0}};
     int64_t *numbers[] = {&state->length, &state->max_bond, &state->lanczos_steps, sweeps};
     const int least[] = {3, 1, 2, 1};
     const char *name = "heisenberg";
     for (int code = 0, i = 0; (code = getopt_long(argc, argv, "", names, &i)) != -1;) {
         if (code == '?') {
             return false;
+        }
+        if (code == 'h') {
+            exit(fputs(usage, stdout) == EOF);
         }
         if (code == 0) {
             *numbers[i] = whole_number(names[i].name, optarg, least[i]);

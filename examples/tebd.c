@@ -122,19 +122,17 @@ static void evolve(site *sites) {
 }
 
 int main(int argc, char **argv) {
-    static const struct option names[] = {{"sites", 1, NULL, 0},
-                                          {"bond", 1, NULL, 0},
-                                          {"time", 1, NULL, 0},
-                                          {"steps", 1, NULL, 0},
-                                          {NULL, 0, NULL, 0}};
+    static const struct option names[] = {{"sites", 1, NULL, 0},  {"bond", 1, NULL, 0},
+                                          {"time", 1, NULL, 0},   {"steps", 1, NULL, 0},
+                                          {"help", 0, NULL, 'h'}, {NULL, 0, NULL, 0}};
     int64_t *numbers[] = {&length, &max_bond, &duration, &steps};
     int code = 0;
     for (int i = 0; (code = getopt_long(argc, argv, "", names, &i)) == 0;) {
         *numbers[i] = whole_number(names[i].name, optarg, i == 0 ? 2 : 1);
     }
     if (code != -1 || optind < argc) {
-        fputs(usage, stderr);
-        return 2;
+        fputs(usage, code == 'h' ? stdout : stderr);
+        return code == 'h' ? 0 : 2;
     }
     site *sites = calloc((size_t)length, sizeof *sites);
     if (sites == NULL) {

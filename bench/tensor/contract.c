@@ -97,10 +97,13 @@ void measure_contract(bench_rig *rig, const bench_case *task, case_result *resul
         trial.tensors[k] = ketla_tensor_over(values, k == LEFT || k == RIGHT ? 3 : 4, shape);
     }
     result->input_bytes = matrix_bytes(ketla_tensor_values(trial.tensors[THETA]));
-    call_ketla(rig, &trial);
+
+    /* In the order L, W, W, R, which is the cheapest. */
+    double chi = (double)bond, squared = SPINS * SPINS;
+    double products = 2 * squared * CHANNELS * chi * chi * (chi + SPINS * CHANNELS);
 
     /* The vendor is slower at an odd order, so it gets a round one, and its time is scaled. */
-    double exact = cbrt((double)result->report.products);
+    double exact = cbrt(products);
     int64_t order = exact >= 256 ? llround(exact / 128) * 128 : llround(exact);
     trial.a = make_gaussian(rig, dtype, order, order, TENSORS);
     trial.b = make_gaussian(rig, dtype, order, order, TENSORS + 1);
