@@ -52,7 +52,7 @@ static void copy_on_host(ketla_matrix source, ketla_matrix target) {
     for (size_t j = 0; j < (size_t)source.cols && source.data != NULL && target.data != NULL; j++) {
         memcpy((char *)target.data + j * pitch(target),
                (const char *)source.data + j * pitch(source),
-               (size_t)kt_bytes(source.dtype, source.rows, 1));
+               (size_t)(source.rows * ketla_dtype_size(source.dtype)));
     }
 }
 
