@@ -40,8 +40,7 @@ static uint64_t read_factor(kt_lane *lane, kt_term a, kt_split_factor *factor) {
     return taken;
 }
 
-bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t *labels,
-                   kt_split_factor factors[2]) {
+bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t *labels, kt_split_factor *factors) {
     kt_term a = {(int32_t)modes, labels};
     uint64_t taken[2] = {0, 0};
     if (!factors[0].wanted && !factors[1].wanted) {
