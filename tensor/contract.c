@@ -174,6 +174,17 @@ const int32_t *ketla_contract_plan_order(const ketla_contract_plan *plan) {
     return plan != NULL ? plan->network.order : NULL;
 }
 
+int64_t ketla_contract_plan_shape(const ketla_contract_plan *plan, int64_t *shape) {
+    if (plan == NULL) {
+        return -1;
+    }
+    kt_term result = kt_term_of(&plan->network, plan->network.operands);
+    for (int32_t i = 0; i < result.count && shape != NULL; i++) {
+        shape[i] = plan->network.extents[result.labels[i]];
+    }
+    return result.count;
+}
+
 ketla_status ketla_contract_plan_free(ketla_context *context, ketla_contract_plan *plan) {
     (void)context;
     free(plan);

@@ -67,6 +67,10 @@ KETLA_API ketla_status ketla_contract_by_plan(ketla_context *context,
 /* The plan's order, as the options take it; it lasts as long as the plan. Null for a null plan. */
 KETLA_API const int32_t *ketla_contract_plan_order(const ketla_contract_plan *plan);
 
+/* Gives the result's number of modes, or -1 for a null plan. Its extents go to `shape`, which is
+ * null or has room for KETLA_MAX_MODES. */
+KETLA_API int64_t ketla_contract_plan_shape(const ketla_contract_plan *plan, int64_t *shape);
+
 /* Takes a null plan. */
 KETLA_API ketla_status ketla_contract_plan_free(ketla_context *context, ketla_contract_plan *plan);
 

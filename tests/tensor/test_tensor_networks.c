@@ -189,6 +189,10 @@ TEST(a_given_order_is_followed_and_checked) {
     planned made = plan_network(&net, 0, order);
     CHECK_EQUAL(check_report(&net, &made).largest, 12000);
     CHECK(memcmp(ketla_contract_plan_order(*made.plan), order, sizeof order) == 0);
+    int64_t shape[KETLA_MAX_MODES];
+    CHECK(ketla_contract_plan_shape(*made.plan, shape) == 2 && shape[0] == 2 && shape[1] == 50);
+    CHECK(ketla_contract_plan_shape(*made.plan, NULL) == 2);
+    CHECK(ketla_contract_plan_shape(NULL, shape) == -1);
     CHECK_ERROR(plan_network(&net, 11999, order).status, KETLA_ERROR_MEMORY, "3 of extent 50");
     CHECK_REFUSED(plan_network(&net, 0, (const int32_t[]){0, 3, 1, 2}).status, "order[1]");
     CHECK_REFUSED(plan_network(&net, 0, (const int32_t[]){0, 1, 3, 1}).status, "order[3]");
