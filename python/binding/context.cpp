@@ -1,0 +1,144 @@
+#include "context.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <optional>
+
+#include "parts.hpp"
+
+namespace {
+
+constexpr useconds_t exit_poll_microseconds = 1000;
+
+std::atomic<int> working_threads{0};
+std::atomic<bool> exiting{false};
+
+/* A daemon thread, or a call that Ctrl-C has left behind, must be out of the vendors' libraries
+ * before those are torn down. */
+void finish_calls() {
+    exiting = true;
+    while (working_threads > 0) {
+        usleep(exit_poll_microseconds);
+    }
+}
+
+int should_stop(void *user, const char *, double) {
+    return static_cast<Context *>(user)->is_cancelled();
+}
+
+void raise_failure(const std::exception_ptr &thrown, void *) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const Failure &failure) {
+        PyErr_SetString(
+            nb::module_::import_("ketla._errors").attr("error_type")(failure.status).ptr(),
+            failure.message.c_str());
+    }
+}
+
+} // namespace
+
+void await_exit() {
+    for (;;) {
+        pause();
+    }
+}
+
+Working::Working() {
+    resume();
+}
+
+Working::~Working() {
+    suspend();
+}
+
+void Working::resume() {
+    working_threads++;
+    state = PyEval_SaveThread();
+}
+
+void Working::suspend() {
+    working_threads--;
+    try {
+        PyEval_RestoreThread(state);
+    } catch (...) {
+        await_exit();
+    }
+}
+
+Context::Context(const char *spec, int32_t threads) {
+    ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
+    options.threads = threads;
+    options.user = this;
+    options.progress = should_stop;
+    call([&](ketla_context *) { return ketla_context_create(spec, &options, &handle); });
+    ketla_context_describe(handle, &info);
+    /* Anew for each context, so that it runs before the handlers that its libraries have added. */
+    std::atexit(finish_calls);
+}
+
+Context::~Context() {
+    drop_plans();
+    Working working;
+    ketla_context_destroy(handle);
+}
+
+void Context::check(ketla_status status) const {
+    if (status != KETLA_OK) {
+        throw Failure{status, ketla_error_message(handle)};
+    }
+}
+
+bool Context::is_cancelled() const {
+    return cancelled || exiting;
+}
+
+void Context::drop_plans() {
+    if (ragged_plan != nullptr) {
+        ketla_ragged_plan_free(handle, std::exchange(ragged_plan, nullptr));
+    }
+    if (spgemm_plan != nullptr) {
+        ketla_spgemm_plan_free(handle, std::exchange(spgemm_plan, nullptr));
+    }
+    ketla_contract_plan_free(handle, std::exchange(contract_plan, nullptr));
+}
+
+void Context::fail_at(ketla_status status, int64_t index, int64_t count) const {
+    if (status == KETLA_OK) {
+        throw Failure{KETLA_ERROR_CANCELLED, "cancelled"};
+    }
+    std::string place = count > 1 ? " (matrix " + std::to_string(index) + " of the stack)" : "";
+    throw Failure{status, ketla_error_message(handle) + place};
+}
+
+void bind_context(nb::module_ &module) {
+    nb::register_exception_translator(raise_failure);
+    pthread_atfork(nullptr, nullptr, [] { working_threads = 0; });
+
+    nb::class_<Context>(module, "Context")
+        .def("__init__",
+             [](Context *self, const std::optional<std::string> &spec, int32_t threads) {
+                 new (self) Context(spec ? spec->c_str() : nullptr, threads);
+             })
+        .def("cancel", [](Context &self) { self.cancelled = true; })
+        .def("drop_plans", &Context::drop_plans)
+        .def("wait", [](Context &self) { self.call(ketla_context_wait); })
+        .def_prop_ro("backend", [](const Context &self) { return self.info.backend; })
+        .def_prop_ro("device", [](const Context &self) { return self.info.device; })
+        .def_prop_ro("device_name", [](const Context &self) { return self.info.device_name; })
+        .def_prop_ro("libraries", [](const Context &self) { return self.info.libraries; })
+        .def_prop_ro("threads", [](const Context &self) { return self.info.threads; })
+        .def_prop_ro("on_device", [](const Context &self) { return self.info.space != KETLA_HOST; })
+        .def_prop_ro("stream", [](const Context &self) {
+            return reinterpret_cast<uintptr_t>(self.info.stream);
+        });
+    module.def("version", ketla_version);
+    module.def("environment_spec", []() -> const char * {
+        const char *spec = std::getenv("KETLA_BACKEND");
+        return spec != nullptr ? spec : "";
+    });
+}

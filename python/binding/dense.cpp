@@ -1,0 +1,172 @@
+/* Factorisations, solves and products, of one matrix or of each in a stack. */
+#include <nanobind/stl/complex.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/tuple.h>
+
+#include "context.hpp"
+#include "operands.hpp"
+#include "options.hpp"
+#include "parts.hpp"
+
+namespace {
+
+/* For a function of an input and two outputs that are all matrices. */
+template <typename Options, auto function>
+void factor_in_two(Context &context, nb::handle given, Optional left_given, Optional right_given,
+                   const char *algorithm) {
+    Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);
+    Options options{};
+    options.size = sizeof options;
+    options.algorithm = algorithm_named(algorithm);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return function(c, a.at(i), left.at(i), right.at(i), &options, nullptr);
+    });
+}
+
+void svd(Context &context, nb::handle given, Optional left, nb::handle values, Optional right,
+         const char *algorithm) {
+    Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
+    ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
+    options.algorithm = algorithm_named(algorithm);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return ketla_svd(c, a.at(i), u.at(i), s.at(i), vh.at(i), &options, nullptr);
+    });
+}
+
+ketla_report svd_truncated(Context &context, nb::handle given, nb::handle left, nb::handle values,
+                           nb::handle right, const ketla_truncation &truncation,
+                           const char *algorithm, uint64_t seed) {
+    Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
+    ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
+    options.algorithm = algorithm_named(algorithm);
+    options.seed = seed;
+    ketla_report report = KETLA_REPORT_INIT;
+    context.call(ketla_svd_truncated, a.at(), &truncation, u.at(), s.at(), vh.at(), &options,
+                 &report);
+    return report;
+}
+
+int64_t eigh(Context &context, nb::handle given, Optional metric, nb::handle values,
+             Optional vectors, bool upper, const Subset &subset, const char *algorithm) {
+    Matrices a(given, MATRICES), b(metric, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
+    ketla_eigh_options options = KETLA_EIGH_OPTIONS_INIT;
+    options.algorithm = algorithm_named(algorithm);
+    options.triangle = triangle(upper);
+    set_subset(options, subset);
+    ketla_report report = KETLA_REPORT_INIT;
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return b.count() > 0 ? ketla_eigh_generalized(c, a.at(i), b.at(i), w.at(i), v.at(i),
+                                                      &options, &report)
+                             : ketla_eigh(c, a.at(i), w.at(i), v.at(i), &options, &report);
+    });
+    return report.rank;
+}
+
+ketla_report eigh_truncated(Context &context, nb::handle given, nb::handle values,
+                            nb::handle vectors, const ketla_truncation &truncation, bool upper,
+                            const char *algorithm) {
+    Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
+    ketla_eigh_options options = KETLA_EIGH_OPTIONS_INIT;
+    options.algorithm = algorithm_named(algorithm);
+    options.triangle = triangle(upper);
+    ketla_report report = KETLA_REPORT_INIT;
+    context.call(ketla_eigh_truncated, a.at(), &truncation, w.at(), v.at(), &options, &report);
+    return report;
+}
+
+void eig(Context &context, nb::handle given, nb::handle values, Optional vectors) {
+    Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return ketla_eig(c, a.at(i), w.at(i), v.at(i), nullptr, nullptr);
+    });
+}
+
+void tridiagonal_eigh(Context &context, nb::handle diagonal, nb::handle beside, nb::handle values,
+                      Optional vectors, const Subset &subset, double tolerance,
+                      const char *algorithm) {
+    Matrices d(diagonal, VECTORS), e(beside, VECTORS), w(values, VECTORS), v(vectors, MATRICES);
+    ketla_tridiagonal_options options = KETLA_TRIDIAGONAL_OPTIONS_INIT;
+    options.algorithm = algorithm_named(algorithm);
+    options.tolerance = tolerance;
+    set_subset(options, subset);
+    context.call(ketla_tridiagonal_eigh, d.at(), e.at(), w.at(), v.at(), &options, nullptr);
+}
+
+int64_t tridiagonal_count(Context &context, nb::handle diagonal, nb::handle beside, double low,
+                          double high) {
+    Matrices d(diagonal, VECTORS), e(beside, VECTORS);
+    const double shifts[] = {low, high};
+    int64_t counts[2];
+    context.call(ketla_tridiagonal_count, d.at(), e.at(), 2, shifts, counts);
+    return counts[1] - counts[0];
+}
+
+void cholesky(Context &context, nb::handle given, nb::handle result, bool upper) {
+    Matrices a(given, MATRICES), factor(result, MATRICES);
+    ketla_cholesky_options options = KETLA_CHOLESKY_OPTIONS_INIT;
+    options.triangle = triangle(upper);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return ketla_cholesky(c, a.at(i), factor.at(i), &options, nullptr);
+    });
+}
+
+void solve(Context &context, nb::handle given, nb::handle right_side, nb::handle result) {
+    Matrices a(given, MATRICES), b(right_side, MATRICES), x(result, MATRICES);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return ketla_solve(c, a.at(i), b.at(i), x.at(i), nullptr, nullptr);
+    });
+}
+
+void solve_triangular(Context &context, nb::handle given, nb::handle right_side, nb::handle result,
+                      bool upper, bool unit_diagonal) {
+    Matrices a(given, MATRICES), b(right_side, MATRICES), x(result, MATRICES);
+    ketla_triangular_options options = KETLA_TRIANGULAR_OPTIONS_INIT;
+    options.triangle = triangle(upper);
+    options.unit_diagonal = unit_diagonal;
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return ketla_solve_triangular(c, a.at(i), b.at(i), x.at(i), &options);
+    });
+}
+
+void expm(Context &context, nb::handle given, nb::handle result, std::complex<double> t) {
+    Matrices a(given, MATRICES), y(result, MATRICES);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        return ketla_expm(c, ketla_complex(t.real(), t.imag()), a.at(i), y.at(i), nullptr);
+    });
+}
+
+/* Each norm goes to a vector of one entry. */
+void norm(Context &context, nb::handle given, nb::handle result, ketla_norm_kind kind) {
+    Matrices a(given, MATRICES), norms(result, VECTORS);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        double value = 0;
+        ketla_status status = ketla_norm(c, kind, a.at(i), &value);
+        return status != KETLA_OK ? status : ketla_fill(c, ketla_real(value), norms.at(i));
+    });
+}
+
+void gemm(Context &context, nb::handle first, nb::handle second, nb::handle result) {
+    Matrices a(first, MATRICES), b(second, MATRICES), c(result, MATRICES);
+    context.call(ketla_gemm, ketla_real(1), a.at(), b.at(), ketla_real(0), c.at());
+}
+
+} // namespace
+
+void bind_dense(nb::module_ &module) {
+    module.def("qr", factor_in_two<ketla_qr_options, ketla_qr>);
+    module.def("lq", factor_in_two<ketla_qr_options, ketla_lq>);
+    module.def("polar", factor_in_two<ketla_svd_options, ketla_polar>);
+    module.def("svd", svd);
+    module.def("svd_truncated", svd_truncated);
+    module.def("eigh", eigh);
+    module.def("eigh_truncated", eigh_truncated);
+    module.def("eig", eig);
+    module.def("tridiagonal_eigh", tridiagonal_eigh);
+    module.def("tridiagonal_count", tridiagonal_count);
+    module.def("cholesky", cholesky);
+    module.def("solve", solve);
+    module.def("solve_triangular", solve_triangular);
+    module.def("expm", expm);
+    module.def("norm", norm);
+    module.def("gemm", gemm);
+}

@@ -1,0 +1,13 @@
+#include "parts.hpp"
+
+NB_MODULE(_core, module) {
+    /* Daemon threads may still hold contexts when Python ends. */
+    nanobind::set_leak_warnings(false);
+    bind_context(module);
+    bind_options(module);
+    bind_dense(module);
+    bind_ragged(module);
+    bind_tensor(module);
+    bind_sparse(module);
+    bind_krylov(module);
+}

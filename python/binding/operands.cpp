@@ -1,0 +1,111 @@
+#include "operands.hpp"
+
+#include <complex>
+
+namespace {
+
+using Array = nb::ndarray<nb::ro>;
+
+Array import_array(nb::handle given) {
+    Array array;
+    if (!nb::try_cast(given, array, false)) {
+        throw nb::type_error("an array could not be passed through DLPack");
+    }
+    return array;
+}
+
+ketla_dtype dtype_of(const Array &array) {
+    nb::dlpack::dtype dtype = array.dtype();
+    return dtype == nb::dtype<double>()                 ? KETLA_F64
+           : dtype == nb::dtype<std::complex<double>>() ? KETLA_C128
+           : dtype == nb::dtype<float>()                ? KETLA_F32
+           : dtype == nb::dtype<std::complex<float>>()  ? KETLA_C64
+                                                        : 0;
+}
+
+ketla_space space_of(const Array &array) {
+    int type = array.device_type();
+    return type == nb::device::cpu::value || type == nb::device::cuda_host::value ? KETLA_HOST
+                                                                                  : KETLA_DEVICE;
+}
+
+/* The library cannot know how long an array is. */
+void *integers(const Array &array, const char *name, int64_t length) {
+    if (array.ndim() != 1 || array.shape_ptr()[0] != length) {
+        throw nb::value_error(nb::str("the sparse matrix has {} {}, and should have {}")
+                                  .format(array.size(), name, length)
+                                  .c_str());
+    }
+    return const_cast<void *>(array.data());
+}
+
+} // namespace
+
+Tensor::Tensor(nb::handle given) {
+    bool conjugated = nb::isinstance<nb::tuple>(given);
+    array = conjugated ? import_array(given[0]) : import_array(given);
+    view = ketla_tensor_view(dtype_of(array), array.data(), static_cast<int64_t>(array.ndim()),
+                             array.shape_ptr(), array.stride_ptr());
+    view = space_of(array) == KETLA_HOST ? view : ketla_tensor_on_device(view, array.device_id());
+    view = conjugated ? ketla_tensor_conjugate(view) : view;
+}
+
+Matrices::Matrices(Optional given, Modes modes) {
+    if (given && nb::isinstance<nb::list>(*given)) {
+        for (nb::handle item : *given) {
+            add(item, modes);
+        }
+    } else if (given && !given->is_none()) {
+        add(*given, modes);
+    }
+}
+
+void Matrices::add(nb::handle given, Modes modes) {
+    const ketla_tensor &a = tensors.emplace_back(given).view;
+    int64_t outer = a.modes - modes;
+    if (outer < 0) {
+        throw nb::value_error("an array has too few dimensions");
+    }
+    ketla_matrix matrix =
+        ketla_strided(a.dtype, a.data, a.shape[outer], modes == MATRICES ? a.shape[outer + 1] : 1,
+                      a.strides[outer], modes == MATRICES ? a.strides[outer + 1] : 0);
+    matrix.space = a.space;
+    matrix.device = a.device;
+    matrix.flags = a.flags;
+    int64_t count = 1;
+    for (int64_t k = 0; k < outer; k++) {
+        count *= a.shape[k];
+    }
+    if (views.empty()) {
+        views.reserve(count);
+    }
+    for (int64_t i = 0; i < count; i++) {
+        int64_t offset = 0;
+        for (int64_t k = outer - 1, rest = i; k >= 0 && a.data != nullptr; rest /= a.shape[k--]) {
+            offset += rest % a.shape[k] * a.strides[k];
+        }
+        matrix.data = static_cast<char *>(a.data) + offset * ketla_dtype_size(a.dtype);
+        views.push_back(matrix);
+    }
+}
+
+Sparse::Sparse(nb::handle parts)
+    : values(parts[3]), major(import_array(parts[4])), minor(import_array(parts[5])) {
+    view.format = nb::cast<ketla_format>(parts[0]);
+    view.rows = nb::cast<int64_t>(parts[1]);
+    view.cols = nb::cast<int64_t>(parts[2]);
+    view.values = values.view.data;
+    view.dtype = values.view.dtype;
+    view.space = values.view.space;
+    view.device = values.view.device;
+    view.count = view.capacity = values.view.shape[0];
+    view.offset_bits = major.dtype().bits;
+    view.index_bits = minor.dtype().bits;
+    bool by_columns = view.format == KETLA_CSC;
+    (by_columns ? view.row_indices : view.col_indices) = integers(minor, "indices", view.count);
+    if (view.format == KETLA_COO) {
+        view.row_indices = integers(major, "indices", view.count);
+    } else {
+        view.offsets = integers(major, "offsets", (by_columns ? view.cols : view.rows) + 1);
+    }
+}

@@ -1,0 +1,61 @@
+/* Descriptors of the arrays that come through DLPack. Each class keeps its arrays alive. */
+#pragma once
+
+#include <ketla/ketla.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <optional>
+#include <vector>
+
+namespace nb = nanobind;
+
+/* An argument that may be None. */
+using Optional = std::optional<nb::handle>;
+
+/* Of an array or its capsule; in a tuple, that stands for its conjugate. */
+class Tensor {
+  public:
+    explicit Tensor(nb::handle given);
+
+    ketla_tensor view{};
+
+  private:
+    nb::ndarray<nb::ro> array;
+};
+
+enum Modes { VECTORS = 1, MATRICES = 2 };
+
+/* Those along an array's last modes, those in a list of arrays, or none for an output that is not
+ * wanted. */
+class Matrices {
+  public:
+    Matrices(Optional given, Modes modes);
+
+    int64_t count() const {
+        return static_cast<int64_t>(views.size());
+    }
+
+    /* Null if there are none. */
+    const ketla_matrix *at(int64_t index = 0) const {
+        return views.empty() ? nullptr : &views.at(index);
+    }
+
+  private:
+    void add(nb::handle given, Modes modes);
+
+    std::vector<Tensor> tensors;
+    std::vector<ketla_matrix> views;
+};
+
+/* Of a ketla._sparse.Parts. */
+class Sparse {
+  public:
+    explicit Sparse(nb::handle parts);
+
+    ketla_sparse view{};
+
+  private:
+    Tensor values;
+    nb::ndarray<nb::ro> major, minor;
+};

@@ -1,0 +1,13 @@
+/* The parts of ketla._core. Their functions take the context, the inputs, the outputs that the
+ * Python package has allocated, and then the options; ketla/_core.pyi names the arguments. */
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+void bind_context(nanobind::module_ &module);
+void bind_options(nanobind::module_ &module);
+void bind_dense(nanobind::module_ &module);
+void bind_ragged(nanobind::module_ &module);
+void bind_tensor(nanobind::module_ &module);
+void bind_sparse(nanobind::module_ &module);
+void bind_krylov(nanobind::module_ &module);

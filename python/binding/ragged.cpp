@@ -1,0 +1,91 @@
+/* Ragged batches, of the matrices in a list or in a stack. */
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include "context.hpp"
+#include "operands.hpp"
+#include "options.hpp"
+#include "parts.hpp"
+
+namespace {
+
+using Numbers = std::vector<int64_t>;
+
+template <auto function>
+void ragged_in_two(Context &context, nb::handle given, Optional left_given, Optional right_given) {
+    Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);
+    context.call(function, a.count(), a.at(), left.at(), right.at(), nullptr, nullptr);
+}
+
+void ragged_eigh(Context &context, nb::handle given, nb::handle values, Optional vectors,
+                 bool upper) {
+    Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
+    ketla_ragged_options options = KETLA_RAGGED_OPTIONS_INIT;
+    options.triangle = triangle(upper);
+    context.call(ketla_ragged_eigh, a.count(), a.at(), w.at(), v.at(), &options, nullptr);
+}
+
+void ragged_svd(Context &context, nb::handle given, Optional left, nb::handle values,
+                Optional right) {
+    Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
+    context.call(ketla_ragged_svd, a.count(), a.at(), u.at(), s.at(), vh.at(), nullptr, nullptr);
+}
+
+const int64_t *for_each_block(const std::optional<Numbers> &numbers, const char *name,
+                              int64_t count) {
+    if (numbers && static_cast<int64_t>(numbers->size()) != count) {
+        throw nb::value_error(
+            nb::str("there are {} {} for {} blocks").format(numbers->size(), name, count).c_str());
+    }
+    return numbers ? numbers->data() : nullptr;
+}
+
+/* Gives the blocks' ranks, and leaves the plan in the context. */
+template <auto function>
+std::pair<Numbers, ketla_report> ragged_plan(Context &context, nb::handle given,
+                                             const ketla_truncation &truncation,
+                                             const std::optional<Numbers> &weights,
+                                             const std::optional<Numbers> &min_ranks, bool upper) {
+    Matrices a(given, MATRICES);
+    ketla_ragged_options options = KETLA_RAGGED_OPTIONS_INIT;
+    options.triangle = triangle(upper);
+    options.weights = for_each_block(weights, "weights", a.count());
+    options.min_ranks = for_each_block(min_ranks, "min_ranks", a.count());
+    Numbers ranks(a.count());
+    ketla_report report = KETLA_REPORT_INIT;
+    context.call(function, a.count(), a.at(), &truncation, &context.ragged_plan, ranks.data(),
+                 &options, &report);
+    return {ranks, report};
+}
+
+void ragged_extract(Context &context, nb::handle left_given, nb::handle values_given,
+                    Optional right_given) {
+    Matrices left(left_given, MATRICES), values(values_given, VECTORS),
+        right(right_given, MATRICES);
+    context.call(ketla_ragged_extract, context.ragged_plan, left.at(), values.at(), right.at());
+    context.drop_plans();
+}
+
+void ragged_gemm(Context &context, nb::handle first, nb::handle second, nb::handle results,
+                 const Numbers &targets) {
+    Matrices a(first, MATRICES), b(second, MATRICES), c(results, MATRICES);
+    std::vector<ketla_block_product> products(a.count());
+    for (int64_t i = 0; i < a.count(); i++) {
+        products[i] = {*a.at(i), *b.at(i), ketla_real(1), targets.at(i), 0};
+    }
+    context.call(ketla_ragged_gemm, a.count(), products.data(), ketla_real(0), c.count(), c.at());
+}
+
+} // namespace
+
+void bind_ragged(nb::module_ &module) {
+    module.def("ragged_qr", ragged_in_two<ketla_ragged_qr>);
+    module.def("ragged_lq", ragged_in_two<ketla_ragged_lq>);
+    module.def("ragged_eigh", ragged_eigh);
+    module.def("ragged_svd", ragged_svd);
+    module.def("ragged_svd_plan", ragged_plan<ketla_ragged_svd_plan>);
+    module.def("ragged_eigh_plan", ragged_plan<ketla_ragged_eigh_plan>);
+    module.def("ragged_extract", ragged_extract);
+    module.def("ragged_gemm", ragged_gemm);
+}

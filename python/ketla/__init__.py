@@ -1,0 +1,104 @@
+"""Linear algebra for tensor network codes, on the CPU or on CUDA.
+
+The functions take NumPy, PyTorch, CuPy and JAX arrays without a copy, and give back the same kind.
+Device arrays run on their device. Host arrays run on the backend that `backend` or KETLA_BACKEND
+names, and without either on the CPU. Those that share a name with numpy.linalg follow it.
+
+`ketla.tenpy` and `ketla.quimb` make those packages use Ketla.
+"""
+
+from numpy.linalg import LinAlgError
+
+from ketla import _core
+from ketla._backends import BackendInfo, backend, info, trim
+from ketla._eigen import eig, eigh, eigh_tridiagonal, eigvals, eigvalsh, eigvalsh_tridiagonal
+from ketla._errors import BackendError, ConvergenceError
+from ketla._factorizations import cholesky, expm, lq, polar, qr, svd, svdvals
+from ketla._krylov import arnoldi, expm_multiply, lanczos
+from ketla._norms import cond, matrix_rank, norm
+from ketla._products import einsum, matmul, multi_dot, tensordot
+from ketla._ragged import (
+    ragged_eigh,
+    ragged_eigh_truncated,
+    ragged_lq,
+    ragged_matmul,
+    ragged_qr,
+    ragged_svd,
+    ragged_svd_truncated,
+    ragged_svdvals,
+)
+from ketla._results import (
+    EighResult,
+    EigResult,
+    LQResult,
+    QRResult,
+    Report,
+    ReportedEigenpairs,
+    ReportedSVD,
+    SVDResult,
+)
+from ketla._solves import inv, lstsq, pinv, solve, solve_triangular
+from ketla._sparse import spgemm, spmm, spsolve
+from ketla._truncation import Truncation, eigh_truncated, svd_truncated
+
+__version__ = _core.version()
+
+__all__ = [
+    "BackendError",
+    "BackendInfo",
+    "ConvergenceError",
+    "EigResult",
+    "EighResult",
+    "LQResult",
+    "LinAlgError",
+    "QRResult",
+    "Report",
+    "ReportedEigenpairs",
+    "ReportedSVD",
+    "SVDResult",
+    "Truncation",
+    "arnoldi",
+    "backend",
+    "cholesky",
+    "cond",
+    "eig",
+    "eigh",
+    "eigh_tridiagonal",
+    "eigh_truncated",
+    "eigvals",
+    "eigvalsh",
+    "eigvalsh_tridiagonal",
+    "einsum",
+    "expm",
+    "expm_multiply",
+    "info",
+    "inv",
+    "lanczos",
+    "lq",
+    "lstsq",
+    "matmul",
+    "matrix_rank",
+    "multi_dot",
+    "norm",
+    "pinv",
+    "polar",
+    "qr",
+    "ragged_eigh",
+    "ragged_eigh_truncated",
+    "ragged_lq",
+    "ragged_matmul",
+    "ragged_qr",
+    "ragged_svd",
+    "ragged_svd_truncated",
+    "ragged_svdvals",
+    "solve",
+    "solve_triangular",
+    "spgemm",
+    "spmm",
+    "spsolve",
+    "svd",
+    "svd_truncated",
+    "svdvals",
+    "tensordot",
+    "trim",
+]

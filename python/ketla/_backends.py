@@ -1,0 +1,87 @@
+"""Which backend host arrays run on, and the contexts that are kept between calls."""
+
+import operator
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ketla import _core
+
+_Choice: TypeAlias = tuple[str, int]  # a spec, and the threads or 0
+
+_chosen: ContextVar[_Choice | None] = ContextVar("ketla.backend", default=None)
+
+# A call takes a context out and puts it back, so there are as many as calls have run at once.
+_idle: defaultdict[_Choice, list[_core.Context]] = defaultdict(list)
+
+
+def take_context(spec: str | None) -> tuple[_core.Context, list[_core.Context]]:
+    """For a device's spec, or None for host arrays. The list is where to put it back."""
+    given = (spec, 0) if spec else _chosen.get()
+    idle = _idle[given or (_core.environment_spec(), 0)]
+    try:
+        return idle.pop(), idle
+    except IndexError:
+        pass
+    return _core.Context(*(given or (None, 0))), idle
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackendInfo:
+    """A backend that works.
+
+    Attributes:
+        name: Such as "cpu" or "cuda".
+        device: The device's ordinal.
+        device_name: The processor or the card.
+        libraries: The vendors' libraries and their versions.
+        threads: The most CPU threads that a call uses.
+    """
+
+    name: str
+    device: int
+    device_name: str
+    libraries: str
+    threads: int
+
+
+def info() -> BackendInfo:
+    """Describes the backend that host arrays run on here."""
+    context, idle = take_context(None)
+    idle.append(context)
+    return BackendInfo(
+        name=context.backend,
+        device=context.device,
+        device_name=context.device_name,
+        libraries=context.libraries,
+        threads=context.threads,
+    )
+
+
+@contextmanager
+def backend(spec: str, *, threads: int | None = None) -> Iterator[BackendInfo]:
+    """Inside `with ketla.backend("cuda"):`, host arrays run on that backend.
+
+    Args:
+        spec: "cpu", "cuda", "cuda:1", or "auto" for CUDA if a device works and else the CPU.
+        threads: The most CPU threads of a call; by default OpenMP's count.
+
+    The block holds for this thread or asyncio task alone. A backend that cannot be had raises
+    BackendError on entering it.
+    """
+    if not isinstance(spec, str) or not spec.isprintable():
+        raise ValueError(f"spec is {spec!r}, which is no backend such as cpu, cuda or auto")
+    token = _chosen.set((spec, operator.index(threads or 0)))
+    try:
+        yield info()
+    finally:
+        _chosen.reset(token)
+
+
+def trim() -> None:
+    """Gives back the scratch memory and vendor handles that are kept between calls."""
+    for idle in list(_idle.values()):
+        idle.clear()

@@ -1,0 +1,103 @@
+"""Runs functions of the binding: on a context, in stream order, and so that Ctrl-C is heard."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import Any, Self, TypeVar
+
+from ketla import _core
+from ketla._backends import take_context
+from ketla._libraries import NUMPY, Library
+
+_Result = TypeVar("_Result")
+
+# The operations that take long enough to notice, for each CPU thread and on a device.
+_LONG_ON_HOST = 2e9
+_LONG_ON_DEVICE = 5e11
+
+# How often Python gets to see a signal that has reached another thread.
+_POLL_SECONDS = 0.05
+
+
+def _export(library: Library, value: Any, context: _core.Context) -> Any:
+    if type(value) is list:
+        return [library.export(item, context) for item in value]
+    if hasattr(value, "_make"):
+        return value._make(library.export(item, context) for item in value)
+    return library.export(value, context)
+
+
+class Call:
+    """The use of one context, for one or several functions on a library's arrays."""
+
+    __slots__ = ("context", "idle", "left_running", "library")
+
+    def __init__(self, library: Library) -> None:
+        self.library = library
+        self.context, self.idle = take_context(library.spec)
+        self.left_running = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, raised: object, *_: object) -> None:
+        if self.left_running:
+            self.context.cancel()
+            return
+        if raised:
+            self.context.drop_plans()
+        self.idle.append(self.context)
+
+    def run(self, work: float, function: Callable[..., _Result], *arguments: Any) -> _Result:
+        """function(context, *arguments), which takes roughly `work` operations."""
+        library, context = self.library, self.context
+        exported = [_export(library, value, context) for value in arguments]
+        library.hand_over(context)
+        try:
+            if work >= _LONG_ON_HOST and self._is_long(work):
+                return self._run_aside(lambda: function(context, *exported), arguments)
+            return function(context, *exported)
+        finally:
+            if not self.left_running:
+                library.take_back(context)
+
+    def _is_long(self, work: float) -> bool:
+        long = _LONG_ON_DEVICE if self.context.on_device else _LONG_ON_HOST * self.context.threads
+        return work >= long and threading.current_thread() is threading.main_thread()
+
+    def _run_aside(self, job: Callable[[], _Result], arrays: object) -> _Result:
+        """A vendor's routine cannot be interrupted, so the main thread waits for another. If a
+        signal ends that wait, the other keeps the context and the arrays until it has stopped."""
+        outcome: Future[_Result] = Future()
+
+        def work(_kept: object) -> None:
+            try:
+                try:
+                    result = job()
+                finally:
+                    self.context.wait()
+                outcome.set_result(result)
+            except Exception as error:  # noqa: BLE001, as the waiting thread raises it
+                outcome.set_exception(error)
+
+        self.left_running = True
+        threading.Thread(target=work, args=(arrays,), name="ketla", daemon=True).start()
+        while not outcome.done():
+            wait([outcome], _POLL_SECONDS)
+        self.left_running = False
+        return outcome.result()
+
+
+def run(
+    library: Library, work: float, function: Callable[..., _Result], *arguments: Any
+) -> _Result:
+    """A Call of one function."""
+    if library is NUMPY and work < _LONG_ON_HOST:
+        # The same as below, at a third of the cost.
+        context, idle = take_context(None)
+        try:
+            return function(context, *arguments)
+        finally:
+            idle.append(context)
+    with Call(library) as call:
+        return call.run(work, function, *arguments)

@@ -1,0 +1,37 @@
+"""The exceptions for the library's statuses."""
+
+from typing import Any
+
+from numpy.linalg import LinAlgError
+
+from ketla._results import Report
+
+
+class BackendError(RuntimeError):
+    """A backend or device is not there, lacks the operation, or has reported a failure."""
+
+
+class ConvergenceError(LinAlgError):
+    """A method did not converge.
+
+    If a Krylov solver has run out of steps, `result` is what it would have returned, with the best
+    that it found, and `report` says how good that is. Otherwise both are None.
+    """
+
+    result: Any = None
+    report: Report | None = None
+
+
+_BY_STATUS: dict[int, type[Exception]] = {
+    1: ValueError,
+    2: LinAlgError,
+    3: MemoryError,
+    5: LinAlgError,
+    6: LinAlgError,
+    7: ConvergenceError,
+    9: OverflowError,
+}
+
+
+def error_type(status: int) -> type[Exception]:
+    return _BY_STATUS.get(status, BackendError)

@@ -1,0 +1,175 @@
+"""The Krylov solvers."""
+
+import operator
+import sys
+from collections.abc import Callable
+from functools import partial
+from math import inf, prod
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from ketla import _core
+from ketla._calls import Call
+from ketla._errors import ConvergenceError
+from ketla._operands import COMPLEX, REAL, check_single, gather, square_shape
+from ketla._results import Array, Report, ReportedEigenpairs
+from ketla._sparse import gather_sparse, is_sparse
+
+_Result = TypeVar("_Result")
+_Outcome: TypeAlias = tuple[_core.Report, str | None]  # with the message, if the steps ran out
+
+
+class _Problem:
+    """An operator and its start, in one library and type. `shape` is that of its vectors."""
+
+    def __init__(self, a: Any, start: Array | None, complex_: bool = False) -> None:
+        starts = [] if start is None else [start]
+        self.function = getattr(a, "matvec", a) if callable(a) or hasattr(a, "matvec") else None
+        if is_sparse(a):
+            self.library, self.dtype, self.matrix, starts = gather_sparse(
+                a, *starts, complex_=complex_
+            )
+        elif self.function is None:
+            self.library, self.dtype, (a, *starts) = gather(a, *starts, complex_=complex_)
+            check_single(a)
+            self.matrix = a
+        else:
+            self.library, self.dtype, (*starts, _) = gather(
+                *self._with_type(a, start), complex_=complex_
+            )
+        if hasattr(a, "shape"):
+            square_shape(a)
+        self.start = starts[0] if starts else None
+        self.shape: tuple[int, ...] = tuple(starts[0].shape if starts else a.shape[:1])
+
+    @staticmethod
+    def _with_type(a: Any, start: Array | None) -> tuple[Array, Array]:
+        """A start, where zeros stand for a random one, and an array of the operator's type."""
+        if start is None and not (hasattr(a, "shape") and hasattr(a, "dtype")):
+            raise ValueError(
+                "a function needs v0, which gives its vectors' shape, type and library"
+            )
+        if start is None:
+            on_device = type(a).__module__.startswith("cupyx")
+            start = (sys.modules["cupy"] if on_device else np).zeros(a.shape[0], a.dtype)
+        return start, np.empty(0, a.dtype) if getattr(a, "dtype", None) is not None else start
+
+    def _apply(self, call: Call, step: _core.Step) -> None:
+        assert self.function is not None
+        x = self.library.empty((prod(self.shape),), self.dtype)
+        call.run(0, _core.read_argument, step, x)
+        y = self.function(x.reshape(self.shape))
+        library, dtype, (y, _) = gather(y, x)
+        if library is not self.library:
+            raise TypeError(f"the function gave an array of {library} for one of {self.library}")
+        if dtype.kind == "c" != self.dtype.kind:
+            raise TypeError("the function is complex, so its start vector must be too")
+        if prod(y.shape) != prod(self.shape):
+            raise ValueError(f"the function gave shape {tuple(y.shape)} for {self.shape}")
+        call.run(0, _core.write_result, step, y.reshape(-1))
+
+    def solve(self, solver: Callable[..., _Outcome], *arguments: Any) -> _Outcome:
+        start = None if self.start is None else self.start.reshape(-1)
+        with Call(self.library) as call:
+            if self.function is None:
+                return call.run(inf, solver, self.matrix, start, *arguments)
+            # On this thread, where Python looks for signals as it runs the function.
+            return call.run(0, solver, partial(self._apply, call), start, *arguments)
+
+
+def _limits(
+    tol: float, max_steps: int | None, basis: int | None, seed: int = 0
+) -> tuple[float, int, int, int]:
+    for name, given in (("max_steps", max_steps), ("basis", basis)):
+        if given is not None and operator.index(given) < 1:
+            raise ValueError(f"{name} is {given}, and must be at least 1")
+    return float(tol), int(max_steps or 0), int(basis or 0), operator.index(seed) % 2**64
+
+
+def _converged(result: _Result, report: Report, message: str | None) -> _Result:
+    if message is not None:
+        error = ConvergenceError(message)
+        error.result, error.report = result, report
+        raise error
+    return result
+
+
+def _eigenpairs(
+    solver: Callable[..., _Outcome], problem: _Problem, k: int, limits: object
+) -> ReportedEigenpairs:
+    n = prod(problem.shape)
+    if not 1 <= operator.index(k) <= n:
+        raise ValueError(f"k is {k}, and must be from 1 to the order, {n}")
+    hermitian = solver is _core.lanczos
+    dtype = problem.dtype if hermitian else COMPLEX[problem.dtype]
+    w = problem.library.empty((k,), REAL[dtype] if hermitian else dtype)
+    v = problem.library.empty((n, k), dtype)
+    made, message = problem.solve(solver, w, v, limits)
+    result = ReportedEigenpairs(w, v.reshape((*problem.shape, k)), Report._of(made))
+    return _converged(result, result.report, message)
+
+
+def lanczos(
+    a: Any,
+    k: int = 1,
+    *,
+    v0: Array | None = None,
+    tol: float = 0,
+    max_steps: int | None = None,
+    basis: int | None = None,
+    seed: int = 0,
+) -> ReportedEigenpairs:
+    """The k lowest eigenpairs of a Hermitian operator, ascending, by thick-restart Lanczos.
+
+    Args:
+        a: A dense matrix, a sparse one, a LinearOperator, or a function x -> a x. A function gets
+            new arrays of v0's shape, type and library, and may itself call Ketla.
+        k: How many pairs. The eigenvectors have v0's shape, and a last axis of extent k.
+        v0: The start. A function needs one; zeros stand for a random one.
+        tol: Of |a v - w v| over the operator's norm. The default is 32 epsilon.
+        max_steps: The most applications of the operator; by default 10000 + 100 n.
+        basis: The most vectors that are held; by default max(24, 2 k + 8).
+        seed: Of the random vectors.
+
+    Raises:
+        ConvergenceError: max_steps ran out. Its `result` has the best pairs so far.
+    """
+    return _eigenpairs(_core.lanczos, _Problem(a, v0), k, _limits(tol, max_steps, basis, seed))
+
+
+def arnoldi(
+    a: Any,
+    k: int = 1,
+    *,
+    v0: Array | None = None,
+    tol: float = 0,
+    max_steps: int | None = None,
+    basis: int | None = None,
+    seed: int = 0,
+) -> ReportedEigenpairs:
+    """The k eigenpairs of largest modulus of any operator, as complex arrays; see `lanczos`."""
+    return _eigenpairs(_core.arnoldi, _Problem(a, v0), k, _limits(tol, max_steps, basis, seed))
+
+
+def expm_multiply(
+    a: Any,
+    x: Array,
+    t: complex = 1,
+    *,
+    hermitian: bool = False,
+    tol: float = 0,
+    max_steps: int | None = None,
+    basis: int | None = None,
+) -> Array:
+    """exp(t a) x, for one vector x of any shape, and an operator as `lanczos` takes it.
+
+    `hermitian` allows a cheaper method, and `tol` bounds the relative error. If max_steps runs out,
+    the ConvergenceError's `result` is the best at the full time t.
+    """
+    t = complex(t)
+    problem = _Problem(a, x, complex_=t.imag != 0)
+    y = problem.library.empty((prod(problem.shape),), problem.dtype)
+    limits = _limits(tol, max_steps, basis)
+    report, message = problem.solve(_core.expm_multiply, y, t, bool(hermitian), limits)
+    return _converged(y.reshape(problem.shape), Report._of(report), message)

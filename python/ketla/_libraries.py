@@ -1,0 +1,238 @@
+"""The array libraries: how each allocates an array, exports it, and orders its stream with Ketla's.
+
+None is imported here but NumPy: whoever has one's arrays has imported it.
+"""
+
+import sys
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ketla import _core
+from ketla._results import Array
+
+DType: TypeAlias = np.dtype[Any]
+Shape: TypeAlias = Sequence[int]
+
+_NO_ORDERING = -1  # as DLPack's stream
+
+
+class Library:
+    """NumPy. A subclass is another library, and an instance of it stands for one device."""
+
+    name = "NumPy"
+    spec: str | None = None  # of the backend, for a device
+    xp: Any = np  # for the functions that all of them spell alike
+
+    def __str__(self) -> str:
+        return f"{self.name} on {self.spec or 'the host'}"
+
+    def adopt(self, a: Any) -> Array:
+        """From an array of its own, one of NumPy, or what numpy.asarray takes."""
+        foreign = hasattr(a, "__dlpack__") and not hasattr(a, "__array__")
+        return np.from_dlpack(a) if foreign else np.asarray(a)
+
+    def dtype_of(self, a: Array) -> DType:
+        dtype: DType = a.dtype
+        return dtype
+
+    def settle(self, dtype: DType) -> DType:
+        """The nearest type that it can have."""
+        return dtype
+
+    def cast(self, a: Array, dtype: DType) -> Array:
+        """A copy only if the type differs, or DLPack cannot describe the layout."""
+        if a.dtype == dtype and a.flags.aligned and not any(s % a.itemsize for s in a.strides):
+            return a
+        return a.astype(dtype)
+
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        return np.empty(shape, dtype)
+
+    def compact(self, a: Array) -> Array:
+        """A copy of a slice, which lets go of the rest."""
+        return a.copy()
+
+    def export(self, value: Any, context: _core.Context) -> Any:
+        """What the binding takes for one of its arrays. Any other value stays as it is."""
+        return value
+
+    def hand_over(self, context: _core.Context) -> None:
+        """Orders the context's stream after the current one."""
+
+    def take_back(self, context: _core.Context) -> None:
+        """Orders the current stream after the context's."""
+
+
+class Torch(Library):
+    name = "PyTorch"
+
+    def __init__(self, device: Any) -> None:
+        if device.type not in ("cpu", "cuda"):
+            raise TypeError(f"Ketla has no backend for tensors on {device}")
+        self.xp = sys.modules["torch"]
+        self.device = device
+        self.spec = f"cuda:{device.index}" if device.type == "cuda" else None
+        self.dtypes = {np.dtype(code): getattr(self.xp, np.dtype(code).name) for code in "fdFD"}
+
+    def adopt(self, a: Any) -> Array:
+        if not isinstance(a, self.xp.Tensor):
+            return self.xp.as_tensor(np.array(a, order="C"), device=self.device)
+        if a.layout != self.xp.strided:
+            raise TypeError(f"Ketla takes dense tensors, not {a.layout}")
+        if a.requires_grad and self.xp.is_grad_enabled():
+            raise TypeError("Ketla has no gradients: detach the tensor, or use torch.no_grad()")
+        return a.detach() if a.requires_grad else a
+
+    def dtype_of(self, a: Array) -> DType:
+        name = str(a.dtype).removeprefix("torch.")
+        if name not in np.sctypeDict:
+            raise TypeError(f"array type {name} is unsupported")
+        return np.dtype(name)
+
+    def cast(self, a: Array, dtype: DType) -> Array:
+        return a.to(self.dtypes[dtype]).resolve_neg()
+
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        return self.xp.empty(tuple(shape), dtype=self.dtypes[dtype], device=self.device)
+
+    def compact(self, a: Array) -> Array:
+        return a.clone()
+
+    def export(self, value: Any, context: _core.Context) -> Any:
+        if not isinstance(value, self.xp.Tensor):
+            return value
+        to_dlpack = self.xp.utils.dlpack.to_dlpack
+        return (to_dlpack(value.conj()),) if value.is_conj() else to_dlpack(value)
+
+    def streams(self, context: _core.Context) -> tuple[Any, Any]:
+        cuda = self.xp.cuda
+        return cuda.ExternalStream(context.stream, self.device), cuda.current_stream(self.device)
+
+    def hand_over(self, context: _core.Context) -> None:
+        if self.spec:
+            own, current = self.streams(context)
+            own.wait_stream(current)
+
+    def take_back(self, context: _core.Context) -> None:
+        if self.spec:
+            own, current = self.streams(context)
+            current.wait_stream(own)
+
+
+class CuPy(Library):
+    name = "CuPy"
+
+    def __init__(self, ordinal: int) -> None:
+        self.xp = sys.modules["cupy"]
+        self.ordinal = ordinal
+        self.spec = f"cuda:{ordinal}"
+
+    def adopt(self, a: Any) -> Array:
+        if isinstance(a, self.xp.ndarray):
+            return a
+        with self.xp.cuda.Device(self.ordinal):
+            return self.xp.asarray(a)
+
+    def cast(self, a: Array, dtype: DType) -> Array:
+        if a.dtype == dtype and not any(s % a.itemsize for s in a.strides):
+            return a
+        with self.xp.cuda.Device(self.ordinal):
+            return a.astype(dtype)
+
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        with self.xp.cuda.Device(self.ordinal):
+            return self.xp.empty(tuple(shape), dtype)
+
+    def compact(self, a: Array) -> Array:
+        with self.xp.cuda.Device(self.ordinal):
+            return a.copy()
+
+    def export(self, value: Any, context: _core.Context) -> Any:
+        own = isinstance(value, self.xp.ndarray)
+        return value.__dlpack__(stream=_NO_ORDERING) if own else value
+
+    def order(self, first: int, then: int) -> None:
+        cuda = self.xp.cuda
+        with cuda.Device(self.ordinal):
+            event = cuda.Event(disable_timing=True)
+            cuda.runtime.eventRecord(event.ptr, first)
+            cuda.runtime.streamWaitEvent(then, event.ptr)
+
+    def hand_over(self, context: _core.Context) -> None:
+        self.order(self.xp.cuda.get_current_stream(self.ordinal).ptr, context.stream)
+
+    def take_back(self, context: _core.Context) -> None:
+        self.order(context.stream, self.xp.cuda.get_current_stream(self.ordinal).ptr)
+
+
+class Jax(Library):
+    """A result is written into a fresh array before anything else has seen it. Memory of Ketla's
+    own would not do: XLA lets go of a foreign buffer when its last use is queued, not done."""
+
+    name = "JAX"
+
+    def __init__(self, device: Any) -> None:
+        self.jax = sys.modules["jax"]
+        self.xp = self.jax.numpy
+        self.device = device
+        self.spec = None if device.platform == "cpu" else f"cuda:{device.local_hardware_id}"
+
+    def adopt(self, a: Any) -> Array:
+        own = isinstance(a, self.jax.Array)
+        return a if own else self.jax.device_put(np.asarray(a), self.device)
+
+    def settle(self, dtype: DType) -> DType:
+        settled: DType = self.jax.dtypes.canonicalize_dtype(dtype)
+        return settled
+
+    def cast(self, a: Array, dtype: DType) -> Array:
+        return a if a.dtype == dtype else a.astype(dtype)
+
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        # A scalar might be a constant that JAX shares.
+        fresh = self.xp.zeros(tuple(shape) or 1, dtype, device=self.device)
+        return fresh if shape else fresh.reshape(())
+
+    def compact(self, a: Array) -> Array:
+        return a
+
+    def export(self, value: Any, context: _core.Context) -> Any:
+        if not isinstance(value, self.jax.Array):
+            return value
+        return value.__dlpack__(stream=context.stream if self.spec else None)
+
+    def take_back(self, context: _core.Context) -> None:
+        if self.spec:
+            context.wait()
+
+
+NUMPY = Library()
+
+
+@cache
+def _on_device(kind: Any, device: Any) -> Library:
+    library: Library = kind(device)
+    return library
+
+
+def _is_instance(a: Any, module: str, name: str) -> bool:
+    return isinstance(a, getattr(sys.modules.get(module), name, ()))
+
+
+def library_of(a: Any) -> Library:
+    if type(a) is np.ndarray:
+        return NUMPY
+    if _is_instance(a, "torch", "Tensor"):
+        return _on_device(Torch, a.device)
+    if _is_instance(a, "cupy", "ndarray"):
+        return _on_device(CuPy, a.device.id)
+    if _is_instance(a, "jax.core", "Tracer"):
+        raise TypeError("JAX cannot trace Ketla: call it outside jit, grad and vmap")
+    if _is_instance(a, "jax", "Array"):
+        if len(a.devices()) != 1:
+            raise TypeError("Ketla takes JAX arrays that are on one device")
+        return _on_device(Jax, *a.devices())
+    return NUMPY

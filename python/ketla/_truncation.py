@@ -1,0 +1,123 @@
+"""The truncation rule, and the factorisations of one matrix that follow it."""
+
+import operator
+from typing import Literal, TypeAlias, TypedDict, Unpack
+
+from ketla import _core
+from ketla._calls import run
+from ketla._operands import (
+    REAL,
+    check_single,
+    choose,
+    factoring_work,
+    first_columns,
+    gather,
+    is_upper,
+    square_shape,
+)
+from ketla._results import Array, Report, ReportedEigenpairs, ReportedSVD
+
+Absorb: TypeAlias = Literal["left", "right", "both"] | None
+
+_NO_MIN_RANK = -1
+_LARGEST_RANK = 2**62
+
+
+class Truncation(TypedDict, total=False):
+    """The keywords that say which values sigma to keep. For eigh, sigma^2 is max(eigenvalue, 0).
+
+    The rank is the smallest that the limits allow, raised to min_rank, then lowered by degeneracy.
+    None turns a limit off, and so does a tolerance of zero.
+
+    Attributes:
+        max_rank: Keep at most this many.
+        min_rank: Keep at least this many, where there are so many. The default is 1.
+        atol: Keep sigma > atol.
+        rtol: Keep sigma > rtol * the largest.
+        discard: Keep the fewest whose discarded sigma^2 add up to at most this share of all.
+        degeneracy: Lower the rank while the cut is in a gap of at most this share of the value
+            above it, unless that breaks min_rank.
+        renormalize: Scale the kept sigma^2 to add up to 1 ("unit"), or to what all of them did
+            ("preserve").
+    """
+
+    max_rank: int | None
+    min_rank: int | None
+    atol: float | None
+    rtol: float | None
+    discard: float | None
+    degeneracy: float | None
+    renormalize: Literal["unit", "preserve"] | None
+
+
+def _rank(name: str, given: int | None, least: int) -> int:
+    if given is not None and operator.index(given) < least:
+        raise ValueError(f"{name} is {given}, and must be at least {least}")
+    return min(int(given or 0), _LARGEST_RANK)
+
+
+def make_rule(given: Truncation, absorb: Absorb = None) -> _core.Truncation:
+    for name in given.keys() - Truncation.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    return _core.Truncation(
+        _rank("max_rank", given.get("max_rank"), 1),
+        _rank("min_rank", given.get("min_rank", 1), 0) or _NO_MIN_RANK,
+        float(given.get("atol") or 0),
+        float(given.get("rtol") or 0),
+        float(given.get("discard") or 0),
+        float(given.get("degeneracy") or 0),
+        choose("renormalize", given.get("renormalize"), {None: 0, "unit": 1, "preserve": 2}),
+        choose("absorb", absorb, {None: 0, "left": 1, "right": 2, "both": 3}),
+    )
+
+
+def svd_truncated(
+    a: Array,
+    *,
+    absorb: Absorb = None,
+    algorithm: str = "auto",
+    seed: int = 0,
+    **truncation: Unpack[Truncation],
+) -> ReportedSVD:
+    """The best approximation of a matrix at the rank that the `Truncation` keywords keep.
+
+        u, s, vh, report = ketla.svd_truncated(theta, max_rank=256, discard=1e-12)
+
+    Args:
+        a: (m, n). For several matrices under one cut, see `ragged_svd_truncated`.
+        absorb: Multiply S into U ("left"), into Vh ("right"), or its root into "both".
+        algorithm: As for `svd`; or "randomized", which is approximate and needs max_rank.
+        seed: Of the randomized SVD.
+    """
+    rule = make_rule(truncation, absorb)
+    library, dtype, (a,) = gather(a)
+    check_single(a)
+    m, n = a.shape
+    room = min(m, n, rule.max_rank or n)
+    u, vh = library.empty((m, room), dtype), library.empty((room, n), dtype)
+    s = library.empty((room,), REAL[dtype])
+    work = factoring_work((), m, n)
+    report = run(library, work, _core.svd_truncated, a, u, s, vh, rule, algorithm, seed)
+    if report.rank < room:
+        u, s, vh = map(library.compact, (u[:, : report.rank], s[: report.rank], vh[: report.rank]))
+    return ReportedSVD(u, s, vh, Report._of(report))
+
+
+def eigh_truncated(
+    a: Array,
+    UPLO: Literal["L", "U"] = "L",
+    *,
+    algorithm: str = "auto",
+    **truncation: Unpack[Truncation],
+) -> ReportedEigenpairs:
+    """The dominant eigenpairs of a density matrix that the `Truncation` keywords keep, descending."""
+    rule = make_rule(truncation)
+    library, dtype, (a,) = gather(a)
+    check_single(a)
+    _, n = square_shape(a)
+    room = min(n, rule.max_rank or n)
+    w, v = library.empty((room,), REAL[dtype]), library.empty((n, room), dtype)
+    work = factoring_work((), n, n)
+    report = run(library, work, _core.eigh_truncated, a, w, v, rule, is_upper(UPLO), algorithm)
+    w, v = (first_columns(library, part, report.rank) for part in (w, v))
+    return ReportedEigenpairs(w, v, Report._of(report))
