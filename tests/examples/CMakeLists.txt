@@ -1,3 +1,3 @@
 ketla_add_suite(examples SOURCES test_examples.c)
-target_compile_definitions(test-examples PRIVATE EXAMPLES="$<TARGET_FILE_DIR:dmrg>")
-add_dependencies(test-examples dmrg exact tebd)
+target_compile_definitions(test-examples PRIVATE EXAMPLES="$<TARGET_FILE_DIR:ketla_example_dmrg>")
+add_dependencies(test-examples ketla_example_dmrg ketla_example_exact ketla_example_tebd)
