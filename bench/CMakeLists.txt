@@ -11,9 +11,6 @@ target_link_libraries(ketla-bench PRIVATE ketla ketla_dmrg ketla_formats ketla_s
 # The baselines' 64-bit LAPACK must not stand in for a shared library's 32-bit one.
 target_link_options(ketla-bench PRIVATE LINKER:--exclude-libs,ALL)
 
-find_path(KETLA_SUITESPARSE_INCLUDE cholmod.h PATH_SUFFIXES suitesparse REQUIRED)
-find_library(KETLA_CHOLMOD cholmod REQUIRED)
-find_library(KETLA_CXSPARSE cxsparse REQUIRED)
 target_include_directories(ketla-bench SYSTEM PRIVATE ${KETLA_SUITESPARSE_INCLUDE})
 target_link_libraries(ketla-bench PRIVATE ${KETLA_CHOLMOD} ${KETLA_CXSPARSE})
 

@@ -4,8 +4,10 @@
 # is only safe as a static archive whose symbols stay hidden. Without the archives, the system's
 # 32-bit libraries serve, and the CPU backend refuses sizes that they cannot take.
 
-find_package(OpenMP REQUIRED COMPONENTS C)
-find_path(KETLA_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES openblas REQUIRED)
+find_package(OpenMP COMPONENTS C)
+ketla_require(OpenMP libomp-dev OpenMP_C_FOUND)
+find_path(KETLA_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES openblas)
+ketla_require(LAPACKE liblapacke-dev KETLA_LAPACKE_INCLUDE)
 add_library(ketla_lapack INTERFACE)
 
 if(KETLA_LAPACK64)
@@ -29,10 +31,13 @@ if(KETLA_LAPACK64 AND KETLA_OPENBLAS64 AND KETLA_LAPACKE64 AND KETLA_OPENBLAS64_
     target_link_options(ketla_lapack INTERFACE LINKER:--wrap=getenv LINKER:--undefined=__wrap_getenv)
   endif()
   target_link_libraries(ketla_lapack INTERFACE ${KETLA_LAPACKE64} ${KETLA_OPENBLAS64} -l:libgfortran.so.5)
+  ketla_install_notice(OpenBLAS /usr/share/doc/libopenblas64-openmp-dev/copyright)
+  ketla_install_notice(LAPACK /usr/share/doc/liblapacke64-dev/copyright)
 else()
-  find_library(KETLA_OPENBLAS openblas REQUIRED)
-  find_library(KETLA_LAPACKE NAMES lapacke openblas REQUIRED)
-  find_path(KETLA_OPENBLAS_INCLUDE openblas_config.h PATH_SUFFIXES openblas REQUIRED)
+  find_library(KETLA_OPENBLAS openblas)
+  find_library(KETLA_LAPACKE NAMES lapacke openblas)
+  find_path(KETLA_OPENBLAS_INCLUDE openblas_config.h PATH_SUFFIXES openblas)
+  ketla_require(OpenBLAS libopenblas-dev KETLA_OPENBLAS KETLA_OPENBLAS_INCLUDE)
   message(STATUS "Ketla: LAPACK with 32-bit indices, from ${KETLA_OPENBLAS}")
   target_include_directories(ketla_lapack SYSTEM INTERFACE ${KETLA_OPENBLAS_INCLUDE})
   target_link_libraries(ketla_lapack INTERFACE ${KETLA_LAPACKE} ${KETLA_OPENBLAS})

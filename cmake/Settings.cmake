@@ -8,6 +8,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# What a parent sets for its own code must not break Ketla's: static names repeat from file to file,
+# and paths such as core/view.h are not Ketla's alone.
+set(CMAKE_UNITY_BUILD OFF)
+set_property(DIRECTORY PROPERTY INCLUDE_DIRECTORIES "")
+
 find_package(Threads REQUIRED)
 
 # Link this privately. Private headers are included by their path from the project's root.
@@ -18,6 +23,10 @@ set(c_warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversi
     -Wstrict-prototypes -Wmissing-prototypes -Wvla $<$<BOOL:${KETLA_WERROR}>:-Werror>)
 target_compile_options(ketla_settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_warnings}>")
 target_link_libraries(ketla_settings INTERFACE m Threads::Threads)
+if(NOT PROJECT_IS_TOP_LEVEL)
+  # A parent's -ffast-math would remove the checks for NaN and Inf.
+  target_compile_options(ketla_settings INTERFACE $<$<COMPILE_LANGUAGE:C>:-fno-fast-math>)
+endif()
 if(KETLA_SANITIZE)
   set(sanitize -fsanitize=${KETLA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_compile_options(ketla_settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${sanitize}>")
@@ -29,13 +38,4 @@ function(ketla_export_only target script)
   target_link_options(${target} PRIVATE
     LINKER:--version-script=${script} LINKER:--exclude-libs,ALL LINKER:--no-undefined)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
-endfunction()
-
-# Makes the target ketla_backend_NAME, which builds ketla-backend-NAME.so beside libketla.
-function(ketla_add_backend name)
-  add_library(ketla_backend_${name} MODULE ${ARGN})
-  set_target_properties(ketla_backend_${name} PROPERTIES PREFIX "" OUTPUT_NAME ketla-backend-${name})
-  target_link_libraries(ketla_backend_${name} PRIVATE ketla_settings)
-  ketla_export_only(ketla_backend_${name} ${PROJECT_SOURCE_DIR}/cmake/backend.map)
-  add_dependencies(ketla ketla_backend_${name})
 endfunction()

@@ -1,13 +1,13 @@
 # Not a backend: the host's sparse factorisations for all of them, and the CPU's vendor product.
-find_path(KETLA_SUITESPARSE_INCLUDE cholmod.h PATH_SUFFIXES suitesparse REQUIRED)
-find_library(KETLA_CHOLMOD cholmod REQUIRED)
-find_library(KETLA_CXSPARSE cxsparse REQUIRED)
-find_library(KETLA_KLU klu REQUIRED)
+find_path(KETLA_SUITESPARSE_INCLUDE cholmod.h PATH_SUFFIXES suitesparse)
+find_library(KETLA_CHOLMOD cholmod)
+find_library(KETLA_CXSPARSE cxsparse)
+find_library(KETLA_KLU klu)
+ketla_require(SuiteSparse libsuitesparse-dev
+  KETLA_SUITESPARSE_INCLUDE KETLA_CHOLMOD KETLA_CXSPARSE KETLA_KLU)
 
-add_library(ketla_suitesparse MODULE cholesky.c lu.c product.c table.c)
-set_target_properties(ketla_suitesparse PROPERTIES PREFIX "" OUTPUT_NAME ketla-suitesparse)
+ketla_add_module(ketla_suitesparse ketla-suitesparse suitesparse.map cholesky.c lu.c product.c table.c)
 target_include_directories(ketla_suitesparse SYSTEM PRIVATE ${KETLA_SUITESPARSE_INCLUDE})
 target_link_libraries(ketla_suitesparse PRIVATE
-  ketla_settings ${KETLA_CHOLMOD} ${KETLA_CXSPARSE} ${KETLA_KLU} OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
-ketla_export_only(ketla_suitesparse ${PROJECT_SOURCE_DIR}/cmake/suitesparse.map)
-add_dependencies(ketla ketla_suitesparse)
+  ${KETLA_CHOLMOD} ${KETLA_CXSPARSE} ${KETLA_KLU} OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+ketla_install_module(ketla_suitesparse)

@@ -1,5 +1,6 @@
-find_path(KETLA_CMOCKA_INCLUDE cmocka.h REQUIRED)
-find_library(KETLA_CMOCKA cmocka REQUIRED)
+find_path(KETLA_CMOCKA_INCLUDE cmocka.h)
+find_library(KETLA_CMOCKA cmocka)
+ketla_require(cmocka libcmocka-dev KETLA_CMOCKA_INCLUDE KETLA_CMOCKA)
 
 add_library(ketla_test_support STATIC
   bounds.c cases.c corpus.c host_matrix.c operands.c pool.c samples.c spectra.c strict.c suite.c)

@@ -1,4 +1,5 @@
-find_package(ZLIB REQUIRED)
+find_package(ZLIB)
+ketla_require(zlib zlib1g-dev ZLIB_FOUND)
 
 # Matrix files. They use libketla's headers but call nothing in it, so any program can link them.
 add_library(ketla_formats STATIC
