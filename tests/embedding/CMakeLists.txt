@@ -11,6 +11,11 @@ ketla_add_suite(host_blas SOURCES test_host_blas.c BACKENDS cpu)
 ketla_add_test(host_blas_first.cpu COMMAND test-host_blas cpu LABELS cpu
                ENVIRONMENT KETLA_TEST_HOST_BLAS_FIRST=1)
 
+find_path(KETLA_DLPACK_INCLUDE dlpack/dlpack.h)
+ketla_require(DLPack libdlpack-dev KETLA_DLPACK_INCLUDE)
+include_directories(SYSTEM ${KETLA_DLPACK_INCLUDE})
+ketla_add_suite(dlpack SOURCES test_dlpack.c)
+
 # These stay off the other suites' plugin path.
 set(foreign_plugins ${CMAKE_CURRENT_BINARY_DIR}/foreign)
 ketla_add_suite(plugins SOURCES test_plugins.c BACKENDS cpu)
@@ -31,7 +36,7 @@ find_program(KETLA_CXX NAMES $ENV{CXX} c++ g++ clang++ REQUIRED)
 function(add_header_test compiler language standard)
   ketla_add_test(headers.${standard} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${compiler}
                  -DLANGUAGE=${language} -DSTANDARD=${standard} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
-                 -P ${CMAKE_CURRENT_SOURCE_DIR}/check_headers.cmake)
+                 -DDLPACK=${KETLA_DLPACK_INCLUDE} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_headers.cmake)
 endfunction()
 add_header_test(${CMAKE_C_COMPILER} c c11)
 add_header_test(${KETLA_CXX} c++ c++11)
@@ -56,3 +61,4 @@ add_page_test(eigen_page ${PROJECT_SOURCE_DIR}/docs/eigen.md)
 add_page_test(krylov_page ${PROJECT_SOURCE_DIR}/docs/krylov.md)
 add_page_test(ragged_page ${PROJECT_SOURCE_DIR}/docs/ragged.md)
 add_page_test(tensors_page ${PROJECT_SOURCE_DIR}/docs/tensors.md)
+add_page_test(embedding_page ${PROJECT_SOURCE_DIR}/docs/embedding.md)

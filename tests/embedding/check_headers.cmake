@@ -7,7 +7,8 @@ if(NOT headers)
 endif()
 foreach(header IN LISTS headers)
   execute_process(COMMAND ${COMPILER} -std=${STANDARD} -Wall -Wextra -Wpedantic -Wpadded -Werror
-                          -fsyntax-only -I${INCLUDE} -include ${header} -x ${LANGUAGE} /dev/null
+                          -fsyntax-only -I${INCLUDE} -idirafter ${DLPACK} -include ${header}
+                          -x ${LANGUAGE} /dev/null
                   RESULT_VARIABLE status)
   if(NOT status EQUAL 0)
     message(SEND_ERROR "${header} does not compile alone as ${STANDARD}")
