@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Each install component holds its own files and no others, and the runtime works alone.
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/common.sh"
+
+# Names the files under a folder, apart from the licence texts.
+files_in() {
+    find "$1" ! -type d ! -path '*/doc/ketla/*' -printf '%f\n' | sort
+}
+
+sorted_names() {
+    printf '%s\n' "${@##*/}" | sort
+}
+
+install_and_move runtime runtime
+expect "$(sorted_names ketla "libketla.so.${VERSION%%.*}" "libketla.so.$VERSION" "$BUILD"/lib/ketla-*.so)" \
+    files_in runtime
+check_command "$scratch/runtime"
+
+notices=(LICENSE)
+if [[ $("runtime/$BINDIR/ketla" info) == *"64-bit indices"* ]]; then
+    notices+=(OpenBLAS LAPACK)
+fi
+for notice in "${notices[@]}" ${NVCC:+CUB}; do
+    grep -q 'Redistributions in binary form' "runtime/share/doc/ketla/$notice.txt" ||
+        fail "the notice $notice is missing"
+done
+
+install_and_move development development
+expect "$(sorted_names libketla.so ketla.pc ketla-{config,config-version,targets}.cmake \
+    "ketla-targets-${CONFIG,,}.cmake" "$checkout"/include/ketla/*.h)" files_in development
+
+if grep -rF -e "$checkout" -e "$BUILD" -e /first development ||
+    readelf --dynamic "runtime/$BINDIR/ketla" "runtime/$LIBDIR"/*.so* | grep -F "$BUILD"; then
+    fail "an installed file names a folder that its user does not have"
+fi

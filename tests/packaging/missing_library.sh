@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Without a library that it needs, configuring stops and names the package to install.
+# shellcheck source=tests/packaging/common.sh
+source "$(dirname "$0")/common.sh"
+
+configure() {
+    cmake -S "$checkout" -B build -DKETLA_CUDA=OFF -DKETLA_BUILD_TESTS=OFF "$@" 2>&1 | tr -s '\n ' ' '
+}
+
+# CMake then looks for that kind of file in an empty folder alone.
+mkdir empty
+expect_failure "have in liblapacke-dev" \
+    configure -DCMAKE_FIND_ROOT_PATH="$scratch/empty" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
+expect_failure "have in libopenblas-dev" \
+    configure -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=NEVER -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY
+expect_failure "have in libsuitesparse-dev" configure -DKETLA_OPENBLAS=openblas
