@@ -31,6 +31,8 @@ class Library:
 
     def adopt(self, a: Any) -> Array:
         """From an array of its own, one of NumPy, or what numpy.asarray takes."""
+        if hasattr(a, "tocsr"):
+            raise TypeError("this takes dense arrays; sparse ones have spgemm, spmm and spsolve")
         foreign = hasattr(a, "__dlpack__") and not hasattr(a, "__array__")
         return np.from_dlpack(a) if foreign else np.asarray(a)
 

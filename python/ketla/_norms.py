@@ -52,7 +52,7 @@ def norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) ->
         norms = _matrix_norms(x[..., None] if len(axes) == 1 else x, kind)
     else:
         norms = svdvals(x)[..., {2: slice(1), -2: slice(-1, None), "nuc": slice(None)}[ord]].sum(-1)
-    return norms.reshape(kept_shape) if keepdims else norms[()]
+    return (norms.reshape(kept_shape) if keepdims else norms)[()]
 
 
 def above_rounding(s: Array, dtype: DType, extent: int) -> Array:

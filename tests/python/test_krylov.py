@@ -1,0 +1,90 @@
+"""The Krylov solvers, over each kind of operator."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.sparse as sp
+from samples import check_close, gaussian, hermitian
+from scipy.sparse.linalg import aslinearoperator
+
+import ketla
+
+N = 60
+
+
+def as_function(a):
+    return lambda x: a @ x
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array, aslinearoperator, as_function])
+def test_each_form_of_operator_gives_the_dense_results(rng, dtype, form):
+    h, x = hermitian(rng, (N, N), dtype), gaussian(rng, N, dtype)
+    start = {"v0": x} if form is as_function else {}
+    w, v, report = ketla.lanczos(form(h), 3, **start)
+    check_close(w, np.linalg.eigvalsh(h)[:3])
+    check_close(h @ v, v * w)
+    assert v.dtype == dtype and report.converged == 3
+    a = abs(h) + np.triu(h) / 4
+    w, v, _ = ketla.arnoldi(form(a), **start)
+    check_close(w, [max(np.linalg.eigvals(a), key=abs)])
+    check_close(a @ v, v * w)
+    for t in (0.1, -0.5j):
+        y = ketla.expm_multiply(form(h), x, t, hermitian=t == 0.1)
+        check_close(y, scipy.linalg.expm(t * h.astype(complex)) @ x)
+
+
+def test_a_function_gets_arrays_of_its_own_and_may_call_ketla(rng):
+    left, right = hermitian(rng, (6, 6)), hermitian(rng, (5, 5))
+    seen = []
+
+    def apply(x):
+        seen.append((x, x.copy()))
+        return ketla.einsum("ab,bc->ac", left, x) + ketla.matmul(x, right)
+
+    w, v, report = ketla.lanczos(apply, v0=np.zeros((6, 5)))
+    assert w[0] == pytest.approx(np.linalg.eigvalsh(left)[0] + np.linalg.eigvalsh(right)[0])
+    assert v.shape == (6, 5, 1) and report.steps == len(seen)
+    assert all((kept == copy).all() for kept, copy in seen)
+
+
+def test_running_out_of_steps_raises_with_the_best_result(rng):
+    h, x = hermitian(rng, (N, N)), gaussian(rng, N)
+    with pytest.raises(ketla.ConvergenceError, match="max_steps") as caught:
+        ketla.lanczos(h, v0=x, max_steps=4)
+    w, v, report = caught.value.result
+    assert report is caught.value.report and report.steps == 4 and report.converged == 0
+    assert v[:, 0] @ h @ v[:, 0] == pytest.approx(w[0]) and w[0] < x @ h @ x / (x @ x)
+    with pytest.raises(np.linalg.LinAlgError) as caught:
+        ketla.expm_multiply(h, x, 0.1j, max_steps=8)
+    assert np.allclose(caught.value.result, scipy.linalg.expm(0.1j * h) @ x, atol=1e-2)
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError("mine"), KeyboardInterrupt()])
+def test_a_functions_exception_comes_through(error):
+    def apply(x):
+        raise error
+
+    with pytest.raises(type(error)) as caught:
+        ketla.lanczos(apply, v0=np.ones(N))
+    assert caught.value is error
+    assert ketla.lanczos(np.diag([2.0, 1.0])).eigenvalues == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: ketla.lanczos(abs), ValueError, "needs v0"),
+        (lambda: ketla.lanczos(np.eye(3), 4), ValueError, "k is 4"),
+        (lambda: ketla.lanczos(np.ones((2, 3))), ketla.LinAlgError, "square"),
+        (lambda: ketla.lanczos(np.eye(3), v0=[1, 2]), ValueError, "3"),
+        (lambda: ketla.lanczos(np.eye(3), max_steps=0), ValueError, "max_steps is 0"),
+        (lambda: ketla.lanczos(lambda x: x[1:], v0=[1, 2]), ValueError, r"shape \(1,\)"),
+        (lambda: ketla.lanczos(lambda x: x * 1j, v0=[1, 2]), TypeError, "is complex"),
+        (lambda: ketla.lanczos(lambda x: None, v0=[1, 2]), TypeError, "unsupported"),
+        (lambda: ketla.lanczos(lambda x: x * np.nan, v0=[1, 2]), ketla.LinAlgError, "finite|NaN"),
+        (lambda: ketla.expm_multiply(np.eye(2), np.ones((2, 2))), ValueError, "4"),
+    ],
+)
+def test_bad_input_is_named(call, error, message):
+    with pytest.raises(error, match=message):
+        call()

@@ -1,0 +1,62 @@
+"""What ships: the command, types, docstrings, and the manual's samples."""
+
+import ast
+import importlib.util
+import inspect
+import re
+import subprocess
+import sys
+import typing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import run_program
+
+import ketla
+
+ROOT = Path(__file__).parents[2]
+PACKAGE = Path(ketla.__file__).parent
+SAMPLES = {
+    f"{page.name}:{number}": sample
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for number, sample in enumerate(re.findall(r"(?s)```python\n(.*?)```", page.read_text()))
+}
+
+
+def test_the_command_runs_from_the_package(tmp_path):
+    np.save(tmp_path / "a b.npy", np.diag([3.0, 2.0]))
+    command = [sys.executable, "-m", "ketla", "svd"]
+    options = {"cwd": tmp_path, "capture_output": True, "text": True}
+    done = subprocess.run([*command, "a b.npy"], check=True, **options)
+    assert [float(line) for line in done.stdout.split()] == pytest.approx([3, 2])
+    assert subprocess.run(command, check=False, **options).returncode == 2
+
+
+def test_everything_public_has_a_docstring_and_types():
+    assert (PACKAGE / "py.typed").exists()
+    for name in set(ketla.__all__) - {"LinAlgError"}:
+        item = getattr(ketla, name)
+        assert item.__doc__, name
+        if inspect.isfunction(item):
+            assert typing.get_type_hints(item).keys() >= set(inspect.signature(item).parameters)
+
+
+def test_the_stub_matches_the_binding():
+    nodes = ast.parse((PACKAGE / "_core.pyi").read_text()).body
+    stubbed = {n.name: n for n in nodes if isinstance(n, (ast.FunctionDef, ast.ClassDef))}
+    assert stubbed.keys() == {name for name in dir(ketla._core) if not name.startswith("_")}
+    for name, node in stubbed.items():
+        if isinstance(node, ast.FunctionDef):
+            bound = re.findall(r"\barg\d*:", getattr(ketla._core, name).__doc__)
+            assert len(bound) == len(node.args.posonlyargs), name
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_the_manuals_samples_run(name, tmp_path):
+    for module in re.findall(r"(?m)^(?:import|from) (\w+)", SAMPLES[name]):
+        if importlib.util.find_spec(module) is None:
+            pytest.skip(f"{module} is not installed")
+    printed = run_program(SAMPLES[name], cwd=tmp_path).splitlines()
+    for claim in re.findall(r"(?m)^\s*print\(.*\)  # (.*)$", SAMPLES[name]):
+        assert claim in printed
