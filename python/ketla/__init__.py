@@ -10,6 +10,8 @@ names, and without either on the CPU. Those that share a name with numpy.linalg 
 from numpy.linalg import LinAlgError
 
 from ketla import _core
+from ketla import quimb as quimb
+from ketla import tenpy as tenpy
 from ketla._backends import BackendInfo, backend, info, trim
 from ketla._eigen import eig, eigh, eigh_tridiagonal, eigvals, eigvalsh, eigvalsh_tridiagonal
 from ketla._errors import BackendError, ConvergenceError
@@ -43,6 +45,7 @@ from ketla._truncation import Truncation, eigh_truncated, svd_truncated
 
 __version__ = _core.version()
 
+# Without quimb and tenpy, which a star import would put in the place of their hosts.
 __all__ = [
     "BackendError",
     "BackendInfo",

@@ -1,0 +1,166 @@
+"""Makes TeNPy's block-wise SVD, QR, LQ and eigh use Ketla. Tested with TeNPy 1.1.1.
+
+TeNPy's own code still checks the arguments and keeps the books of charges, legs and labels. Only
+the routine that its loop calls for each block is exchanged, for one that answers from a ragged batch.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, suppress
+from functools import partial, wraps
+from types import FunctionType
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from ketla import _eigen, _factorizations, _ragged
+from ketla._hosts import Patch, Routine, Switch
+from ketla._operands import REAL
+from ketla._results import Array
+
+__all__ = ["disable", "enable"]
+
+# Takes the blocks, then the options of the routine that it stands for. Gives that routine's result
+# for each block, or none to decline.
+_Batched: TypeAlias = Callable[..., Iterable[Any]]
+
+
+def _svd(
+    blocks: list[Array], full_matrices: bool, compute_uv: bool, *_: object, **__: object
+) -> Iterable[Any]:
+    if not compute_uv:
+        return _ragged.ragged_svdvals(blocks)
+    if full_matrices:
+        return map(_factorizations.svd, blocks)
+    return zip(*_ragged.ragged_svd(blocks), strict=True)
+
+
+def _qr(blocks: list[Array], mode: str) -> Iterable[Any]:
+    if mode == "complete":
+        return (_factorizations.qr(block, "complete") for block in blocks)
+    return zip(*_ragged.ragged_qr(blocks), strict=True) if mode == "reduced" else ()
+
+
+def _eigh(blocks: list[Array], uplo: Any) -> Iterable[Any]:
+    return zip(*_ragged.ragged_eigh(blocks, uplo), strict=True)
+
+
+def _eigvalsh(blocks: list[Array], uplo: Any) -> Iterable[Any]:
+    return (_eigen.eigvalsh(block, uplo) for block in blocks)
+
+
+class _BlockRoutine:
+    """Stands for a routine of one matrix, and factors all the blocks when the first is asked for."""
+
+    def __init__(self, blocks: list[Array], batched: _Batched, original: Routine) -> None:
+        self.blocks, self.batched, self.original = blocks, batched, original
+        self.results: dict[int, Any] | None = None
+
+    def __call__(self, block: Array, *options: Any, **named: Any) -> Any:
+        if self.results is None:
+            self.results = {}
+            dtype, *others = {each.dtype for each in self.blocks}
+            if dtype in REAL and not others:
+                # On NaN or without convergence, the host raises or retries in its own way.
+                with suppress(LinAlgError):
+                    results = self.batched(self.blocks, *options, **named)
+                    self.results = dict(zip(map(id, self.blocks), results, strict=False))
+        result = self.results.pop(id(block), None)
+        return self.original(block, *options, **named) if result is None else result
+
+
+class _Overlay:
+    """A module with some of its names exchanged."""
+
+    def __init__(self, module: object, **names: object) -> None:
+        self.__dict__.update(names, _module=module)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+
+def _with_globals(function: Routine, **names: object) -> Routine:
+    """A copy of the function that sees other globals. Its module and other threads see no change."""
+    scope = function.__globals__ | names
+    return FunctionType(function.__code__, scope, None, function.__defaults__, function.__closure__)
+
+
+def _blocked_once(a: Any) -> tuple[Any, list[Array]]:
+    """An equal array, and the very blocks that its `as_completely_blocked` will give."""
+    piped_axes, blocked = blocking = a.as_completely_blocked()
+    if piped_axes:
+        a = a.copy(deep=False)
+        a.as_completely_blocked = lambda: blocking
+    return a, blocked._data
+
+
+def _prepare(function: Routine, a: Any, name: str, batched: _Batched) -> tuple[Routine, Any]:
+    """For a function that calls np.linalg's `name` on each block of a, what to call in its place,
+    and on which array."""
+    a, blocks = _blocked_once(a)
+    routine = _BlockRoutine(blocks, batched, getattr(np.linalg, name))
+    linalg = _Overlay(np.linalg, **{name: routine})
+    return _with_globals(function, np=_Overlay(np, linalg=linalg)), a
+
+
+def _replace_svd(original: Routine) -> Routine:
+    @wraps(original)
+    def svd_worker(a: Any, *options: Any) -> Any:
+        routine = _BlockRoutine(a._data, _svd, original.__globals__["svd_flat"])
+        return _with_globals(original, svd_flat=routine)(a, *options)
+
+    return svd_worker
+
+
+def _replace_qr(original: Routine) -> Routine:
+    @wraps(original)
+    def qr(a: Any, *options: Any, **named: Any) -> Any:
+        function, a = _prepare(original, a, "qr", _qr)
+        return function(a, *options, **named)
+
+    return qr
+
+
+def _replace_eig(original: Routine, name: str, batched: _Batched) -> Routine:
+    @wraps(original)
+    def eig_worker(hermitian: bool, a: Any, *options: Any) -> Any:
+        function, a = _prepare(original, a, name, batched) if hermitian else (original, a)
+        return function(hermitian, a, *options)
+
+    return eig_worker
+
+
+def _patches() -> Iterator[Patch]:
+    import tenpy
+    from tenpy.linalg import np_conserved
+
+    # The workers serve the public functions under every name. qr has none, and lq calls it.
+    qr = _replace_qr(np_conserved.qr)
+    for module in (np_conserved, tenpy.linalg, tenpy):
+        yield Patch(partial(setattr, module, "qr"), module.qr, qr)
+    workers: dict[str, Callable[[Routine], Routine]] = {
+        "_svd_worker": _replace_svd,
+        "_eig_worker": partial(_replace_eig, name="eigh", batched=_eigh),
+        "_eigvals_worker": partial(_replace_eig, name="eigvalsh", batched=_eigvalsh),
+    }
+    for name, replace in workers.items():
+        original = getattr(np_conserved, name)
+        yield Patch(partial(setattr, np_conserved, name), original, replace(original))
+
+
+_switch = Switch(_patches)
+
+
+def enable() -> AbstractContextManager[None]:
+    """From now on and in every thread, np_conserved's svd, qr, lq, eigh and eigvalsh use Ketla.
+
+    Enabling again changes nothing. As `with ketla.tenpy.enable():`, the end of the block undoes
+    what this call did. TeNPy's own routines still take a QR with a cutoff, blocks of integers or
+    of mixed types, and input on which Ketla raises LinAlgError.
+    """
+    return _switch.enable()
+
+
+def disable() -> None:
+    """Gives TeNPy its own routines back, if it lacks them."""
+    _switch.disable()
