@@ -26,6 +26,17 @@ void finish_calls() {
     }
 }
 
+/* That is done as Python ends, since CUDA's libraries add exit handlers at any time. But a script
+ * that Ctrl-C has ended will kill itself, with no such handlers, and should not be kept waiting. */
+void prepare_exit() {
+    nb::module_ sys = nb::module_::import_("sys");
+    bool interrupted =
+        nb::getattr(sys, "last_type", nb::none()).is(nb::handle(PyExc_KeyboardInterrupt));
+    if ((interrupted && !nb::hasattr(sys, "ps1")) || Py_AtExit(finish_calls) != 0) {
+        std::atexit(finish_calls);
+    }
+}
+
 int should_stop(void *user, const char *, double) {
     return static_cast<Context *>(user)->is_cancelled();
 }
@@ -77,8 +88,6 @@ Context::Context(const char *spec, int32_t threads) {
     options.progress = should_stop;
     call([&](ketla_context *) { return ketla_context_create(spec, &options, &handle); });
     ketla_context_describe(handle, &info);
-    /* Anew for each context, so that it runs before the handlers that its libraries have added. */
-    std::atexit(finish_calls);
 }
 
 Context::~Context() {
@@ -117,6 +126,7 @@ void Context::fail_at(ketla_status status, int64_t index, int64_t count) const {
 
 void bind_context(nb::module_ &module) {
     nb::register_exception_translator(raise_failure);
+    nb::module_::import_("atexit").attr("register")(nb::cpp_function(prepare_exit));
     pthread_atfork(nullptr, nullptr, [] { working_threads = 0; });
 
     nb::class_<Context>(module, "Context")

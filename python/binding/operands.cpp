@@ -29,6 +29,19 @@ ketla_space space_of(const Array &array) {
                                                                                   : KETLA_DEVICE;
 }
 
+/* CuPy 14 divides a stride in bytes by the element's size as unsigned, which spoils a negative one.
+ * No true stride has so many bytes that their count changes sign. */
+void mend_strides(const Array &array) {
+    auto size = static_cast<int64_t>(array.itemsize());
+    auto *strides = const_cast<int64_t *>(array.stride_ptr());
+    for (size_t i = 0; i < array.ndim(); i++) {
+        auto bytes = static_cast<int64_t>(static_cast<uint64_t>(strides[i]) * size);
+        if (bytes < 0 && strides[i] > 0) {
+            strides[i] = bytes / size;
+        }
+    }
+}
+
 /* The library cannot know how long an array is. */
 void *integers(const Array &array, const char *name, int64_t length) {
     if (array.ndim() != 1 || array.shape_ptr()[0] != length) {
@@ -44,6 +57,7 @@ void *integers(const Array &array, const char *name, int64_t length) {
 Tensor::Tensor(nb::handle given) {
     bool conjugated = nb::isinstance<nb::tuple>(given);
     array = conjugated ? import_array(given[0]) : import_array(given);
+    mend_strides(array);
     view = ketla_tensor_view(dtype_of(array), array.data(), static_cast<int64_t>(array.ndim()),
                              array.shape_ptr(), array.stride_ptr());
     view = space_of(array) == KETLA_HOST ? view : ketla_tensor_on_device(view, array.device_id());

@@ -62,7 +62,7 @@ def finish_program(process, status=0):
         output, errors = process.communicate(timeout=240)
     finally:
         process.kill()
-    assert process.returncode == status, errors
+    assert process.returncode == status, f"status {process.returncode}: {errors}"
     return output
 
 
