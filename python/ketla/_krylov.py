@@ -40,7 +40,7 @@ class _Problem:
             )
         if hasattr(a, "shape"):
             square_shape(a)
-        self.start = starts[0] if starts else None
+        self.start: Array = starts[0] if starts else None
         self.shape: tuple[int, ...] = tuple(starts[0].shape if starts else a.shape[:1])
 
     @staticmethod
@@ -55,27 +55,28 @@ class _Problem:
             start = (sys.modules["cupy"] if on_device else np).zeros(a.shape[0], a.dtype)
         return start, np.empty(0, a.dtype) if getattr(a, "dtype", None) is not None else start
 
-    def _apply(self, call: Call, step: _core.Step) -> None:
+    def _apply(self, call: Call, shape: tuple[int, ...], step: _core.Step) -> None:
         assert self.function is not None
-        x = self.library.empty((prod(self.shape),), self.dtype)
+        x = self.library.empty((prod(shape),), self.dtype)
         call.run(0, _core.read_argument, step, x)
-        y = self.function(x.reshape(self.shape))
+        y = self.function(x.reshape(shape))
         library, dtype, (y, _) = gather(y, x)
         if library is not self.library:
             raise TypeError(f"the function gave an array of {library} for one of {self.library}")
         if dtype.kind == "c" != self.dtype.kind:
             raise TypeError("the function is complex, so its start vector must be too")
-        if prod(y.shape) != prod(self.shape):
-            raise ValueError(f"the function gave shape {tuple(y.shape)} for {self.shape}")
+        if prod(y.shape) != prod(shape):
+            raise ValueError(f"the function gave shape {tuple(y.shape)} for {shape}")
         call.run(0, _core.write_result, step, y.reshape(-1))
 
-    def solve(self, solver: Callable[..., _Outcome], *arguments: Any) -> _Outcome:
-        start = None if self.start is None else self.start.reshape(-1)
+    def solve(self, solver: Callable[..., _Outcome], start: Array, *arguments: Any) -> _Outcome:
+        vector = None if start is None else start.reshape(-1)
         with Call(self.library) as call:
             if self.function is None:
-                return call.run(inf, solver, self.matrix, start, *arguments)
+                return call.run(inf, solver, self.matrix, vector, *arguments)
             # On this thread, where Python looks for signals as it runs the function.
-            return call.run(0, solver, partial(self._apply, call), start, *arguments)
+            apply = partial(self._apply, call, tuple(start.shape))
+            return call.run(0, solver, apply, vector, *arguments)
 
 
 def _limits(
@@ -105,7 +106,7 @@ def _eigenpairs(
     dtype = problem.dtype if hermitian else COMPLEX[problem.dtype]
     w = problem.library.empty((k,), REAL[dtype] if hermitian else dtype)
     v = problem.library.empty((n, k), dtype)
-    made, message = problem.solve(solver, w, v, limits)
+    made, message = problem.solve(solver, problem.start, w, v, limits)
     result = ReportedEigenpairs(w, v.reshape((*problem.shape, k)), Report._of(made))
     return _converged(result, result.report, message)
 
@@ -162,14 +163,24 @@ def expm_multiply(
     max_steps: int | None = None,
     basis: int | None = None,
 ) -> Array:
-    """exp(t a) x, for one vector x of any shape, and an operator as `lanczos` takes it.
+    """exp(t a) x, for an operator as `lanczos` takes it.
 
+    x is one vector of any shape, or (n, k) columns if the operator has the shape (n, n).
     `hermitian` allows a cheaper method, and `tol` bounds the relative error. If max_steps runs out,
     the ConvergenceError's `result` is the best at the full time t.
     """
+    if x is None:
+        raise TypeError("x is None, and must be an array")
     t = complex(t)
     problem = _Problem(a, x, complex_=t.imag != 0)
-    y = problem.library.empty((prod(problem.shape),), problem.dtype)
-    limits = _limits(tol, max_steps, basis)
-    report, message = problem.solve(_core.expm_multiply, y, t, bool(hermitian), limits)
-    return _converged(y.reshape(problem.shape), Report._of(report), message)
+    options = t, bool(hermitian), _limits(tol, max_steps, basis)
+    in_columns = hasattr(a, "shape") and len(problem.shape) == 2 and problem.shape[0] == a.shape[0]
+    results, outcomes = [], []
+    for start in problem.start.T if in_columns else [problem.start]:
+        results.append(problem.library.empty((prod(start.shape),), problem.dtype))
+        outcomes.append(problem.solve(_core.expm_multiply, start, results[-1], *options))
+    if not results:
+        return problem.library.empty(problem.shape, problem.dtype)
+    y = problem.library.xp.stack(results, 1) if in_columns else results[0].reshape(problem.shape)
+    report, message = next((failed for failed in outcomes if failed[1]), outcomes[0])
+    return _converged(y, Report._of(report), message)

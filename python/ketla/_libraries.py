@@ -17,6 +17,7 @@ DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = Sequence[int]
 
 _NO_ORDERING = -1  # as DLPack's stream
+_DEFAULT_STREAM = 0  # with which a context's stream is ordered anyway
 
 
 class Library:
@@ -95,7 +96,8 @@ class Torch(Library):
         return np.dtype(name)
 
     def cast(self, a: Array, dtype: DType) -> Array:
-        return a.to(self.dtypes[dtype]).resolve_neg()
+        own = self.dtypes[dtype]
+        return a if a.dtype is own and not a.is_neg() else a.to(own).resolve_neg()
 
     def empty(self, shape: Shape, dtype: DType) -> Array:
         return self.xp.empty(tuple(shape), dtype=self.dtypes[dtype], device=self.device)
@@ -109,19 +111,17 @@ class Torch(Library):
         to_dlpack = self.xp.utils.dlpack.to_dlpack
         return (to_dlpack(value.conj()),) if value.is_conj() else to_dlpack(value)
 
-    def streams(self, context: _core.Context) -> tuple[Any, Any]:
-        cuda = self.xp.cuda
-        return cuda.ExternalStream(context.stream, self.device), cuda.current_stream(self.device)
+    def side_stream(self) -> Any:
+        current = self.spec and self.xp.cuda.current_stream(self.device.index)
+        return current if current and current.cuda_stream != _DEFAULT_STREAM else None
 
     def hand_over(self, context: _core.Context) -> None:
-        if self.spec:
-            own, current = self.streams(context)
-            own.wait_stream(current)
+        if current := self.side_stream():
+            self.xp.cuda.ExternalStream(context.stream, self.device).wait_stream(current)
 
     def take_back(self, context: _core.Context) -> None:
-        if self.spec:
-            own, current = self.streams(context)
-            current.wait_stream(own)
+        if current := self.side_stream():
+            current.wait_stream(self.xp.cuda.ExternalStream(context.stream, self.device))
 
 
 class CuPy(Library):
@@ -157,6 +157,8 @@ class CuPy(Library):
         return value.__dlpack__(stream=_NO_ORDERING) if own else value
 
     def order(self, first: int, then: int) -> None:
+        if _DEFAULT_STREAM in (first, then):
+            return
         cuda = self.xp.cuda
         with cuda.Device(self.ordinal):
             event = cuda.Event(disable_timing=True)

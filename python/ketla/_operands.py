@@ -1,6 +1,7 @@
 """Brings a call's arrays to one library and one type, and checks their shapes."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache, reduce
 from math import prod
 from typing import Any, TypeVar
 
@@ -25,6 +26,7 @@ def _common_library(arrays: Iterable[Any]) -> Library:
     return next(iter(others), NUMPY)
 
 
+@cache
 def _working_type(dtype: DType) -> DType:
     if dtype.kind in "biu":
         return _F64
@@ -45,7 +47,7 @@ def gather(*given: Any, complex_: bool = False) -> tuple[Library, DType, list[Ar
     library = _common_library(given)
     arrays = [library.adopt(a) for a in given]
     types = {_working_type(own) for own in {library.dtype_of(a) for a in arrays}}
-    dtype = library.settle(np.result_type(*types) if types else _F64)
+    dtype = library.settle(reduce(np.promote_types, types or {_F64}))
     dtype = COMPLEX[dtype] if complex_ else dtype
     return library, dtype, [library.cast(a, dtype) for a in arrays]
 

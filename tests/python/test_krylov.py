@@ -33,6 +33,13 @@ def test_each_form_of_operator_gives_the_dense_results(rng, dtype, form):
         check_close(y, scipy.linalg.expm(t * h.astype(complex)) @ x)
 
 
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array, aslinearoperator])
+@pytest.mark.parametrize("columns", [0, 1, 3])
+def test_a_matrix_evolves_each_column(rng, form, columns):
+    a, x = gaussian(rng, (N, N)) / N, gaussian(rng, (N, columns))
+    check_close(ketla.expm_multiply(form(a), x), scipy.linalg.expm(a) @ x)
+
+
 def test_a_function_gets_arrays_of_its_own_and_may_call_ketla(rng):
     left, right = hermitian(rng, (6, 6)), hermitian(rng, (5, 5))
     seen = []
@@ -82,7 +89,7 @@ def test_a_functions_exception_comes_through(error):
         (lambda: ketla.lanczos(lambda x: x * 1j, v0=[1, 2]), TypeError, "is complex"),
         (lambda: ketla.lanczos(lambda x: None, v0=[1, 2]), TypeError, "unsupported"),
         (lambda: ketla.lanczos(lambda x: x * np.nan, v0=[1, 2]), ketla.LinAlgError, "finite|NaN"),
-        (lambda: ketla.expm_multiply(np.eye(2), np.ones((2, 2))), ValueError, "4"),
+        (lambda: ketla.expm_multiply(np.eye(2), np.ones(4)), ValueError, "4"),
     ],
 )
 def test_bad_input_is_named(call, error, message):

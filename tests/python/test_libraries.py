@@ -71,6 +71,7 @@ CALLS = {
     "ragged": lambda a: ketla.ragged_svd_truncated([a, a[:2] / 100], max_rank=3)[:3],
     "ragged product": lambda a: ketla.ragged_matmul([a, a[:2]], [a, a]),
     "lanczos": lambda a: (ketla.lanczos(a)[:2], ketla.lanczos(lambda x: a @ x, v0=a[0])[:2]),
+    "columns": lambda a: ketla.expm_multiply(a, a[:, :2], -0.1),
     "evolution": lambda a: ketla.expm_multiply(lambda x: ketla.matmul(a, x), a[:, :2], 0.1j),
 }
 
