@@ -1,0 +1,237 @@
+"""quimb with Ketla against quimb alone.
+
+numba takes minutes to compile quimb's routines for all these types and options, so by default they
+run as the Python that they are written in. NUMBA_DISABLE_JIT=0 tests the compiled ones.
+"""
+
+import os
+from itertools import product
+from unittest import mock
+
+import numpy as np
+import pytest
+from samples import adjoint, check_same, gaussian, with_values
+
+import ketla
+from ketla import _core
+
+os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
+qtn = pytest.importorskip("quimb.tensor")
+autoray = pytest.importorskip("autoray")
+decomp = qtn.decomp
+
+# With these values each mode keeps another number at a cutoff of 0.06, and none is near a tie.
+VALUES = np.array([7, 2.2, 0.7, 0.38, 0.25, 0.07, 0.05, 0.03, 0.02])
+CUTOFF = 0.06
+# Ketla's bound of 30 N epsilon. A vector's error grows with the norm over the gap between values.
+EPSILONS = 30 * 12 * VALUES[0]
+VECTOR_EPSILONS = EPSILONS / np.abs(np.diff(VALUES)).min()
+MODES = ["abs", "rel", "sum2", "rsum2", "sum1", "rsum1"]
+QR_ABSORBS = ["right", "lorthog", "rfactor", "left", "rorthog", "lfactor"]
+ABSORBS = [None, "s", "both", "lsqrt", "rsqrt", *QR_ABSORBS]
+
+
+@pytest.fixture(autouse=True)
+def calls(monkeypatch):
+    """The names of the binding's functions that have run to their end."""
+    names = []
+
+    def watch(name, function):
+        def watched(*arguments):
+            result = function(*arguments)
+            names.append(name)
+            return result
+
+        monkeypatch.setattr(_core, name, watched)
+
+    for name in ("svd_truncated", "svd", "qr", "lq", "eigh"):
+        watch(name, getattr(_core, name))
+    yield names
+    ketla.quimb.disable()
+
+
+def matrix(rng, dtype="float64"):
+    return with_values(rng, 12, 9, VALUES, dtype)
+
+
+def hermitian(rng, dtype, values):
+    vectors = np.linalg.qr(gaussian(rng, (len(values),) * 2, dtype)).Q
+    return (vectors * values @ adjoint(vectors)).astype(dtype)
+
+
+def check_split(x, **options):
+    """Compares what does not depend on the phases of the vectors."""
+    before = x.copy()
+    infos = [{}, {}] if options.get("method") == "svd" else [None, None]
+    expected = decomp.array_split(x, info=infos[0], **options)
+    with ketla.quimb.enable():
+        found = decomp.array_split(x, info=infos[1], **options)
+    np.testing.assert_array_equal(x, before)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours is None) == (theirs is None)
+        if ours is not None:
+            check_same(np.abs(ours), np.abs(theirs), VECTOR_EPSILONS if ours.ndim > 1 else EPSILONS)
+            assert ours.dtype == theirs.dtype
+    if found[0] is not None and found[2] is not None:
+        products = (u @ vh if s is None else u * s @ vh for u, s, vh in (found, expected))
+        check_same(*products, EPSILONS)
+    if infos[0] is not None:
+        assert infos[1] == pytest.approx(infos[0], rel=1000 * float(np.finfo(x.dtype).eps))
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("renorm", [None, True, 1, 2, 3])
+def test_svd_cuts_and_renormalises_as_quimb_does(rng, dtype, mode, renorm, calls):
+    x = matrix(rng, dtype)
+    for cutoff, max_bond in product([0.0, CUTOFF, 1e3], [None, 3, 50]):
+        limits = {"cutoff": cutoff, "cutoff_mode": mode, "max_bond": max_bond, "renorm": renorm}
+        check_split(x, method="svd", absorb=None, **limits)
+        is_plain = not renorm and cutoff == 0
+        has_rule = cutoff > 0 and "sum1" not in mode and repr(renorm) in ("None", "True", "2")
+        assert calls == ["svd_truncated" if is_plain or has_rule else "svd"]
+        calls.clear()
+
+
+@pytest.mark.parametrize("absorb", ABSORBS)
+@pytest.mark.parametrize("mode", ["sum2", "rsum1"])
+def test_svd_absorbs_as_quimb_does(rng, absorb, mode, calls):
+    x = matrix(rng, "complex128")
+    for view in (x, x.T, x[::-1, ::2]):
+        check_split(view, method="svd", absorb=absorb, cutoff=CUTOFF, cutoff_mode=mode)
+    assert len(calls) == 3
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_svd_of_zeros_keeps_one_value(mode):
+    with ketla.quimb.enable():
+        _, s, _ = decomp.array_split(np.zeros((4, 3)), absorb=None, cutoff_mode=mode)
+    assert s.tolist() == [0]
+
+
+def test_the_drivers_own_defaults_hold(rng, calls):
+    x = hermitian(rng, "float64", VALUES)
+    for driver, options in [
+        (decomp.svd_truncated, (CUTOFF,)),
+        (decomp.eigh_truncated, (CUTOFF,)),
+        (decomp.qr_stabilized, ()),
+    ]:
+        expected = driver(x, *options)
+        with ketla.quimb.enable():
+            check_same(np.abs(driver(x, *options)[0]), np.abs(expected[0]), VECTOR_EPSILONS)
+    assert calls == ["svd_truncated", "eigh", "qr"]
+
+
+@pytest.mark.parametrize("absorb", QR_ABSORBS)
+def test_qr_and_lq_give_the_same_factors(rng, dtype, absorb, calls):
+    x = matrix(rng, dtype)
+    for view in (x, x.T):
+        expected = decomp.array_split(view, method="qr", absorb=absorb)
+        with ketla.quimb.enable():
+            found = decomp.array_split(view, method="qr", absorb=absorb)
+        for ours, theirs in zip(found, expected, strict=True):
+            assert (ours is None) == (theirs is None)
+            if ours is not None:
+                check_same(ours, theirs, VECTOR_EPSILONS)
+        check_split(view, method="qr", absorb=absorb, stabilized=False)
+    assert len(calls) == 4
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_eigh_cuts_an_indefinite_matrix_by_modulus(rng, dtype, mode, calls):
+    x = hermitian(rng, dtype, VALUES * (-1) ** np.arange(len(VALUES)))
+    for renorm, max_bond in product([None, True], [None, 3]):
+        limits = {"cutoff": CUTOFF, "cutoff_mode": mode, "max_bond": max_bond, "renorm": renorm}
+        check_split(x, method="eigh", absorb=None, **limits)
+    assert calls == ["eigh"] * 4
+
+
+@pytest.mark.parametrize("absorb", ABSORBS)
+@pytest.mark.parametrize("shift", [False, True, 1e-3])
+def test_eigh_of_a_matrix_that_is_said_to_be_positive(rng, absorb, shift, calls):
+    x = hermitian(rng, "complex128", [*VALUES[:-1], -0.1])
+    check_split(x, method="eigh", absorb=absorb, cutoff=0.0, positive=1, shift=shift)
+    assert calls == ["eigh"]
+
+
+def test_tensor_split_uses_ketla(rng, calls):
+    tensor = qtn.Tensor(matrix(rng).reshape(3, 4, 9), "abc")
+    with ketla.quimb.enable():
+        for method in ("svd", "qr", "lq"):
+            network = qtn.tensor_split(tensor, ["a", "b"], method=method)
+            check_same(network.contract(output_inds="abc").data, tensor.data, EPSILONS)
+        check_same(tensor.singular_values(["a", "b"]), VALUES)
+    assert calls == ["svd_truncated", "qr", "lq", "svd"]
+
+
+@pytest.mark.parametrize("method", ["svd", "qr", "eigh"])
+def test_stacks_go_to_quimb(rng, method, calls):
+    check_split(np.stack([hermitian(rng, "float64", VALUES)] * 2), method=method, absorb="right")
+    assert not calls
+
+
+def outcome(x, **options):
+    try:
+        return repr(decomp.array_split(x, **options))
+    except Exception as error:  # noqa: BLE001, as any is compared
+        return repr(error)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", ["svd", "qr", "eigh"])
+@pytest.mark.parametrize("x", [np.full((2, 2), np.nan), np.eye(2, dtype=int), np.zeros((0, 0))])
+def test_nan_integers_and_empty_matrices_meet_quimbs_own_handling(method, x, calls):
+    expected = outcome(x, method=method)
+    with ketla.quimb.enable():
+        assert outcome(x, method=method) == expected
+    assert not calls
+
+
+def test_qr_refuses_to_share_the_values(rng):
+    with ketla.quimb.enable(), pytest.raises(ValueError, match="Invalid absorb mode"):
+        decomp.array_split(matrix(rng), method="qr", absorb="both")
+
+
+def test_quimb_takes_over_without_convergence(rng, monkeypatch):
+    failing = mock.Mock(side_effect=ketla.ConvergenceError)
+    monkeypatch.setattr(_core, "svd_truncated", failing)
+    check_split(matrix(rng), method="svd")
+    failing.assert_called_once()
+
+
+def ground_energy():
+    start = qtn.MPS_rand_state(10, 4, seed=7)
+    dmrg = qtn.DMRG2(qtn.MPO_ham_heis(10), bond_dims=16, cutoffs=1e-12, p0=start)
+    dmrg.opts["local_eig_tol"] = 1e-10
+    dmrg.solve(tol=0, max_sweeps=4)
+    return dmrg.energy
+
+
+def test_dmrg_finds_the_same_energy(calls):
+    ketla.quimb.enable()
+    energy = ground_energy()
+    assert calls.count("svd_truncated") == 4 * 9
+    assert "qr" in calls
+    ketla.quimb.disable()
+    calls.clear()
+    assert energy == pytest.approx(ground_energy(), abs=1e-10)
+    assert not calls
+
+
+def test_undoing_restores_the_same_objects():
+    namespace = autoray.get_namespace("numpy")
+
+    def routines():
+        names = "svd_truncated", "eigh_truncated", "qr_stabilized"
+        return [decomp._SPLIT_VALUES_FNS["svd"], *(getattr(namespace, name) for name in names)]
+
+    before = routines()
+    ketla.quimb.disable()
+    assert routines() == before
+    ketla.quimb.enable()
+    enabled = routines()
+    assert not set(enabled) & set(before)
+    with ketla.quimb.enable():
+        assert routines() == enabled
+    assert routines() == enabled
+    ketla.quimb.disable()
+    assert routines() == before
