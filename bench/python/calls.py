@@ -21,7 +21,7 @@ import ketla
 EPSILON = float(np.finfo(float).eps)
 BOUND_FACTOR = 30
 ROUNDS = 9
-LEAST_ROUND_SECONDS = 0.02
+LEAST_ROUND_SECONDS = 0.1
 
 Call = Callable[[], Any]
 

@@ -22,6 +22,7 @@ from ketla._products import einsum, matmul, multi_dot, tensordot
 from ketla._ragged import (
     ragged_eigh,
     ragged_eigh_truncated,
+    ragged_eigvalsh,
     ragged_lq,
     ragged_matmul,
     ragged_qr,
@@ -88,6 +89,7 @@ __all__ = [
     "qr",
     "ragged_eigh",
     "ragged_eigh_truncated",
+    "ragged_eigvalsh",
     "ragged_lq",
     "ragged_matmul",
     "ragged_qr",

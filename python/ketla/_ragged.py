@@ -69,6 +69,14 @@ def ragged_eigh(blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L") -> EighR
     return result
 
 
+def ragged_eigvalsh(blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L") -> list[Array]:
+    """The eigenvalues of each Hermitian block."""
+    batch = _Batch(blocks, square=True)
+    values = batch.values()
+    run(batch.library, batch.work, _core.ragged_eigh, batch.blocks, values, None, is_upper(UPLO))
+    return values
+
+
 def ragged_svd(blocks: Iterable[Array]) -> SVDResult:
     """The thin `svd` of each block: the lists of the Us, of the Ss and of the Vhs."""
     batch = _Batch(blocks)

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.linalg import LinAlgError
 
-from ketla import _eigen, _factorizations, _ragged
+from ketla import _factorizations, _ragged
 from ketla._hosts import Patch, Routine, Switch
 from ketla._operands import REAL
 from ketla._results import Array
@@ -46,7 +46,7 @@ def _eigh(blocks: list[Array], uplo: Any) -> Iterable[Any]:
 
 
 def _eigvalsh(blocks: list[Array], uplo: Any) -> Iterable[Any]:
-    return (_eigen.eigvalsh(block, uplo) for block in blocks)
+    return _ragged.ragged_eigvalsh(blocks, uplo)
 
 
 class _BlockRoutine:

@@ -17,10 +17,11 @@ import ketla
 
 ROOT = Path(__file__).parents[2]
 PACKAGE = Path(ketla.__file__).parent
+SAMPLE_AND_OUTPUT = r"(?s)```python\n(.*?)```(?:\s*```text\n(.*?)```)?"
 SAMPLES = {
     f"{page.name}:{number}": sample
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    for number, sample in enumerate(re.findall(r"(?s)```python\n(.*?)```", page.read_text()))
+    for number, sample in enumerate(re.findall(SAMPLE_AND_OUTPUT, page.read_text()))
 }
 
 
@@ -53,10 +54,11 @@ def test_the_stub_matches_the_binding():
 
 
 @pytest.mark.parametrize("name", SAMPLES)
-def test_the_manuals_samples_run(name, tmp_path):
-    for module in re.findall(r"(?m)^(?:import|from) (\w+)", SAMPLES[name]):
+def test_the_manuals_samples_print_what_it_says(name, tmp_path, monkeypatch):
+    source, output = SAMPLES[name]
+    for module in re.findall(r"(?m)^(?:import|from) (\w+)", source):
         if importlib.util.find_spec(module) is None:
             pytest.skip(f"{module} is not installed")
-    printed = run_program(SAMPLES[name], cwd=tmp_path).splitlines()
-    for claim in re.findall(r"(?m)^\s*print\(.*\)  # (.*)$", SAMPLES[name]):
-        assert claim in printed
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # quimb would compile for minutes
+    in_comments = re.findall(r"(?m)^print\(.*\)  # (.*\n)", source)
+    assert run_program(source, cwd=tmp_path) == output + "".join(in_comments)

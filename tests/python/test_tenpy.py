@@ -169,7 +169,7 @@ def test_eigh_is_one_batch_and_agrees(rng, dtype, layout, options, calls):
 
     calls.clear()
     expected, found = both("eigvalsh", a, **options)
-    assert set(calls) == {"eigh"}
+    assert calls == ["ragged_eigh"]
     assert_same_form(found, expected)
     assert_close(found, expected, dtype)
 

@@ -70,6 +70,7 @@ def test_ragged_factors_are_those_of_single_calls(rng, dtype):
         (ketla.ragged_lq(iter(blocks)), map(ketla.lq, blocks)),
         (ketla.ragged_svd(blocks), (ketla.svd(a, full_matrices=False) for a in blocks)),
         ([ketla.ragged_svdvals(blocks)], ([np.linalg.svdvals(a)] for a in blocks)),
+        ([ketla.ragged_eigvalsh(squares, "U")], ([np.linalg.eigvalsh(a, "U")] for a in squares)),
         (ketla.ragged_eigh(squares, "U"), (ketla.eigh(a, "U") for a in squares)),
     ):
         for number, single in enumerate(singles):
