@@ -157,12 +157,12 @@ def median_ms(case: Case, rest: float) -> list[float]:
     sides = case.ours, case.theirs
     for side in sides:
         seconds_each(side, case.wait, 1)
-    repeats = 1 + int(LEAST_ROUND_SECONDS / seconds_each(case.ours, case.wait, 2))
+    repeats = [1 + int(LEAST_ROUND_SECONDS / seconds_each(side, case.wait, 1)) for side in sides]
     times: tuple[list[float], ...] = [], []
     for _ in range(ROUNDS):
-        for side, found in zip(sides, times, strict=True):
+        for side, count, found in zip(sides, repeats, times, strict=True):
             time.sleep(rest)
-            found.append(seconds_each(side, case.wait, repeats))
+            found.append(seconds_each(side, case.wait, count))
     return [1e3 * statistics.median(found) for found in times]
 
 

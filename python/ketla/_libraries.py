@@ -17,7 +17,10 @@ DType: TypeAlias = np.dtype[Any]
 Shape: TypeAlias = Sequence[int]
 
 _NO_ORDERING = -1  # as DLPack's stream
-_DEFAULT_STREAM = 0  # with which a context's stream is ordered anyway
+
+# A context's stream waits for this one anyway. The reverse must still be asked for: two contexts
+# are ordered with each other only through something that is queued here.
+_DEFAULT_STREAM = 0
 
 
 class Library:
@@ -111,16 +114,15 @@ class Torch(Library):
         to_dlpack = self.xp.utils.dlpack.to_dlpack
         return (to_dlpack(value.conj()),) if value.is_conj() else to_dlpack(value)
 
-    def side_stream(self) -> Any:
-        current = self.spec and self.xp.cuda.current_stream(self.device.index)
-        return current if current and current.cuda_stream != _DEFAULT_STREAM else None
-
     def hand_over(self, context: _core.Context) -> None:
-        if current := self.side_stream():
-            self.xp.cuda.ExternalStream(context.stream, self.device).wait_stream(current)
+        if self.spec:
+            current = self.xp.cuda.current_stream(self.device.index)
+            if current.cuda_stream != _DEFAULT_STREAM:
+                self.xp.cuda.ExternalStream(context.stream, self.device).wait_stream(current)
 
     def take_back(self, context: _core.Context) -> None:
-        if current := self.side_stream():
+        if self.spec:
+            current = self.xp.cuda.current_stream(self.device.index)
             current.wait_stream(self.xp.cuda.ExternalStream(context.stream, self.device))
 
 
@@ -157,7 +159,7 @@ class CuPy(Library):
         return value.__dlpack__(stream=_NO_ORDERING) if own else value
 
     def order(self, first: int, then: int) -> None:
-        if _DEFAULT_STREAM in (first, then):
+        if first == _DEFAULT_STREAM:
             return
         cuda = self.xp.cuda
         with cuda.Device(self.ordinal):

@@ -14,6 +14,8 @@ import scipy.sparse
 from samples import check_close, check_same, definite, gaussian
 
 import ketla
+from ketla._calls import Call
+from ketla._libraries import library_of
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 REQUIRED = os.environ.get("KETLA_REQUIRE", "").split(",")
@@ -187,7 +189,9 @@ def test_calls_are_in_the_order_of_the_current_stream(name, on_side_stream):
         a = mean * scale
         for _ in range(8):
             a = a @ mean
-        return kind.get(ketla.matmul(a, mean)[-1] * n)
+        first = ketla.matmul(a, mean)
+        with Call(library_of(a)):  # so that the next call gets another context, and stream
+            return kind.get(ketla.matmul(mean[:1], first)[0] * n)
 
     for scale in (2.0, 3.0, 5.0):
         if on_side_stream and name != "jax-cuda":
