@@ -57,14 +57,16 @@ static bool reserve_buffers(int count) {
 
 bool cpu_threads_init(int threads) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    static int reserved;
+    static _Atomic int reserved;
     pthread_once(&once, init_once);
     int needed = (int)kt_min(threads + 1, MAX_RESERVED);
-    pthread_mutex_lock(&team_lock);
-    reserved = reserved >= needed || !reserve_buffers(needed) ? reserved : needed;
-    bool enough = reserved >= needed;
-    pthread_mutex_unlock(&team_lock);
-    return enough;
+    /* The lock may be held for the whole of another context's long call. */
+    if (reserved < needed) {
+        pthread_mutex_lock(&team_lock);
+        reserved = reserved >= needed || !reserve_buffers(needed) ? reserved : needed;
+        pthread_mutex_unlock(&team_lock);
+    }
+    return reserved >= needed;
 }
 
 static int threads_if(const kt_lane *lane, bool worthwhile) {
