@@ -84,7 +84,7 @@ class Quimb:
         return int(state.max_bond())
 
 
-HOSTS = {"tenpy": Tenpy, "quimb": Quimb}
+HOSTS: dict[str, type[Tenpy | Quimb]] = {"tenpy": Tenpy, "quimb": Quimb}
 
 
 class Sweep(NamedTuple):

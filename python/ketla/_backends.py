@@ -1,6 +1,7 @@
 """Which backend host arrays run on, and the contexts that are kept between calls."""
 
 import operator
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,18 @@ _chosen: ContextVar[_Choice | None] = ContextVar("ketla.backend", default=None)
 # A call takes a context out and puts it back, so there are as many as calls have run at once.
 _idle: defaultdict[_Choice, list[_core.Context]] = defaultdict(list)
 
+# OpenMP's threads do not survive a fork, and a child that asks for them hangs. The library knows
+# of a fork only once it has a context, but another package may have started them.
+_default_threads = 0
+
+
+def _take_one_thread() -> None:
+    global _default_threads
+    _default_threads = 1
+
+
+os.register_at_fork(after_in_child=_take_one_thread)
+
 
 def take_context(spec: str | None) -> tuple[_core.Context, list[_core.Context]]:
     """For a device's spec, or None for host arrays. The list is where to put it back."""
@@ -26,7 +39,8 @@ def take_context(spec: str | None) -> tuple[_core.Context, list[_core.Context]]:
         return idle.pop(), idle
     except IndexError:
         pass
-    return _core.Context(*(given or (None, 0))), idle
+    spec, threads = given or (None, 0)
+    return _core.Context(spec, threads or _default_threads), idle
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,7 +81,7 @@ def backend(spec: str, *, threads: int | None = None) -> Iterator[BackendInfo]:
 
     Args:
         spec: "cpu", "cuda", "cuda:1", or "auto" for CUDA if a device works and else the CPU.
-        threads: The most CPU threads of a call; by default OpenMP's count.
+        threads: The most CPU threads of a call; by default OpenMP's count, and 1 after a fork.
 
     The block holds for this thread or asyncio task alone. A backend that cannot be had raises
     BackendError on entering it.

@@ -1,5 +1,6 @@
 """Runs functions of the binding: on a context, in stream order, and so that Ctrl-C is heard."""
 
+import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -17,6 +18,11 @@ _LONG_ON_DEVICE = 5e11
 
 # How often Python gets to see a signal that has reached another thread.
 _POLL_SECONDS = 0.05
+
+# The threads that long work runs on. One that Ctrl-C has left behind may hold OpenBLAS's threads,
+# and then even a short call has long to wait.
+_at_work: set[threading.Thread] = set()
+os.register_at_fork(after_in_child=_at_work.clear)
 
 
 def _export(library: Library, value: Any, context: _core.Context) -> Any:
@@ -49,12 +55,13 @@ class Call:
         self.idle.append(self.context)
 
     def run(self, work: float, function: Callable[..., _Result], *arguments: Any) -> _Result:
-        """function(context, *arguments), which takes roughly `work` operations."""
+        """function(context, *arguments), which takes roughly `work` operations. With none, it
+        stays on this thread."""
         library, context = self.library, self.context
         exported = [_export(library, value, context) for value in arguments]
         library.hand_over(context)
         try:
-            if work >= _LONG_ON_HOST and self._is_long(work):
+            if (_at_work or work >= _LONG_ON_HOST) and self._is_long(work):
                 return self._run_aside(lambda: function(context, *exported), arguments)
             return function(context, *exported)
         finally:
@@ -63,7 +70,8 @@ class Call:
 
     def _is_long(self, work: float) -> bool:
         long = _LONG_ON_DEVICE if self.context.on_device else _LONG_ON_HOST * self.context.threads
-        return work >= long and threading.current_thread() is threading.main_thread()
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        return on_main_thread and (work >= long or bool(_at_work) and work > 0)
 
     def _run_aside(self, job: Callable[[], _Result], arrays: object) -> _Result:
         """A vendor's routine cannot be interrupted, so the main thread waits for another. If a
@@ -71,10 +79,12 @@ class Call:
         outcome: Future[_Result] = Future()
 
         def work(_kept: object) -> None:
+            _at_work.add(threading.current_thread())
             try:
                 try:
                     result = job()
                 finally:
+                    _at_work.discard(threading.current_thread())
                     self.context.wait()
                 outcome.set_result(result)
             except Exception as error:  # noqa: BLE001, as the waiting thread raises it
@@ -92,7 +102,7 @@ def run(
     library: Library, work: float, function: Callable[..., _Result], *arguments: Any
 ) -> _Result:
     """A Call of one function."""
-    if library is NUMPY and work < _LONG_ON_HOST:
+    if library is NUMPY and work < _LONG_ON_HOST and not _at_work:
         # The same as below, at a third of the cost.
         context, idle = take_context(None)
         try:

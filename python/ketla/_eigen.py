@@ -1,6 +1,7 @@
 """Hermitian, tridiagonal and general eigenproblems."""
 
 import operator
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -19,8 +20,8 @@ from ketla._operands import (
 )
 from ketla._results import Array, EighResult, EigResult
 
-_Indices: TypeAlias = tuple[int, int] | None
-_Interval: TypeAlias = tuple[float, float] | None
+_Indices: TypeAlias = Sequence[int] | None
+_Interval: TypeAlias = Sequence[float] | None
 _Uplo: TypeAlias = Literal["L", "U", "l", "u"]
 
 _STURM_WORK = 1e3  # for each row and eigenvalue

@@ -4,8 +4,8 @@ import operator
 import sys
 from collections.abc import Callable
 from functools import partial
-from math import inf, prod
-from typing import Any, TypeAlias, TypeVar
+from math import prod
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,15 @@ from ketla._sparse import gather_sparse, is_sparse
 
 _Result = TypeVar("_Result")
 _Outcome: TypeAlias = tuple[_core.Report, str | None]  # with the message, if the steps ran out
+
+_DEFAULT_STEPS, _STEP_WORK = 10_000, 5e4
+
+
+class _Limits(NamedTuple):
+    tol: float
+    max_steps: int
+    basis: int
+    seed: int
 
 
 class _Problem:
@@ -69,23 +78,26 @@ class _Problem:
             raise ValueError(f"the function gave shape {tuple(y.shape)} for {shape}")
         call.run(0, _core.write_result, step, y.reshape(-1))
 
-    def solve(self, solver: Callable[..., _Outcome], start: Array, *arguments: Any) -> _Outcome:
+    def solve(
+        self, solver: Callable[..., _Outcome], start: Array, limits: _Limits, *arguments: Any
+    ) -> _Outcome:
+        arguments = *arguments, limits
         vector = None if start is None else start.reshape(-1)
         with Call(self.library) as call:
             if self.function is None:
-                return call.run(inf, solver, self.matrix, vector, *arguments)
+                n = self.shape[0]
+                most_work = (limits.max_steps or _DEFAULT_STEPS + 100 * n) * (n * n + _STEP_WORK)
+                return call.run(most_work, solver, self.matrix, vector, *arguments)
             # On this thread, where Python looks for signals as it runs the function.
             apply = partial(self._apply, call, tuple(start.shape))
             return call.run(0, solver, apply, vector, *arguments)
 
 
-def _limits(
-    tol: float, max_steps: int | None, basis: int | None, seed: int = 0
-) -> tuple[float, int, int, int]:
+def _limits(tol: float, max_steps: int | None, basis: int | None, seed: int = 0) -> _Limits:
     for name, given in (("max_steps", max_steps), ("basis", basis)):
         if given is not None and operator.index(given) < 1:
             raise ValueError(f"{name} is {given}, and must be at least 1")
-    return float(tol), int(max_steps or 0), int(basis or 0), operator.index(seed) % 2**64
+    return _Limits(float(tol), int(max_steps or 0), int(basis or 0), operator.index(seed) % 2**64)
 
 
 def _converged(result: _Result, report: Report, message: str | None) -> _Result:
@@ -97,7 +109,7 @@ def _converged(result: _Result, report: Report, message: str | None) -> _Result:
 
 
 def _eigenpairs(
-    solver: Callable[..., _Outcome], problem: _Problem, k: int, limits: object
+    solver: Callable[..., _Outcome], problem: _Problem, k: int, limits: _Limits
 ) -> ReportedEigenpairs:
     n = prod(problem.shape)
     if not 1 <= operator.index(k) <= n:
@@ -106,7 +118,7 @@ def _eigenpairs(
     dtype = problem.dtype if hermitian else COMPLEX[problem.dtype]
     w = problem.library.empty((k,), REAL[dtype] if hermitian else dtype)
     v = problem.library.empty((n, k), dtype)
-    made, message = problem.solve(solver, problem.start, w, v, limits)
+    made, message = problem.solve(solver, problem.start, limits, w, v)
     result = ReportedEigenpairs(w, v.reshape((*problem.shape, k)), Report._of(made))
     return _converged(result, result.report, message)
 
@@ -127,7 +139,8 @@ def lanczos(
         a: A dense matrix, a sparse one, a LinearOperator, or a function x -> a x. A function gets
             new arrays of v0's shape, type and library, and may itself call Ketla.
         k: How many pairs. The eigenvectors have v0's shape, and a last axis of extent k.
-        v0: The start. A function needs one; zeros stand for a random one.
+        v0: The start. A function needs one; zeros stand for a random one. For k = 1 it must
+            overlap the lowest eigenvector, or the result is the lowest that it does overlap.
         tol: Of |a v - w v| over the operator's norm. The default is 32 epsilon.
         max_steps: The most applications of the operator; by default 10000 + 100 n.
         basis: The most vectors that are held; by default max(24, 2 k + 8).
@@ -173,12 +186,12 @@ def expm_multiply(
         raise TypeError("x is None, and must be an array")
     t = complex(t)
     problem = _Problem(a, x, complex_=t.imag != 0)
-    options = t, bool(hermitian), _limits(tol, max_steps, basis)
+    limits, options = _limits(tol, max_steps, basis), (t, bool(hermitian))
     in_columns = hasattr(a, "shape") and len(problem.shape) == 2 and problem.shape[0] == a.shape[0]
     results, outcomes = [], []
     for start in problem.start.T if in_columns else [problem.start]:
         results.append(problem.library.empty((prod(start.shape),), problem.dtype))
-        outcomes.append(problem.solve(_core.expm_multiply, start, results[-1], *options))
+        outcomes.append(problem.solve(_core.expm_multiply, start, limits, results[-1], *options))
     if not results:
         return problem.library.empty(problem.shape, problem.dtype)
     y = problem.library.xp.stack(results, 1) if in_columns else results[0].reshape(problem.shape)

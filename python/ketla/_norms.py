@@ -63,7 +63,7 @@ def above_rounding(s: Array, dtype: DType, extent: int) -> Array:
 def matrix_rank(A: Array, tol: Any = None, hermitian: bool = False, *, rtol: Any = None) -> Array:
     """How many singular values of A (..., m, n) are above `tol`, or `rtol` times the largest.
 
-    The default `rtol` is epsilon times max(m, n). `hermitian` is a hint that Ketla does not use.
+    The default `rtol` is epsilon times max(m, n). All of A is read, whatever `hermitian` says.
     """
     if tol is not None and rtol is not None:
         raise ValueError("give tol or rtol, not both")

@@ -93,6 +93,8 @@ def choose(name: str, given: Any, choices: Mapping[Any, _Choice]) -> _Choice:
 
 
 def is_upper(uplo: str) -> bool:
+    if not isinstance(uplo, str):
+        raise TypeError(f"UPLO is a {type(uplo).__name__}, and must be 'L' or 'U'")
     return choose("UPLO", uplo.upper(), {"L": False, "U": True})
 
 

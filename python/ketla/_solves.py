@@ -71,14 +71,17 @@ def pinv(a: Array, rcond: Any = None, hermitian: bool = False, *, rtol: Any = No
     """The pseudo-inverse of a (..., m, n), by its SVD.
 
     Singular values of at most `rcond` or `rtol` times the largest count as zero. The default is
-    1e-15. `hermitian` is a hint that Ketla does not use.
+    epsilon times max(m, n). All of `a` is read, whatever `hermitian` says.
     """
     if rcond is not None and rtol is not None:
         raise ValueError("give rcond or rtol, not both")
-    library, _, (a,) = gather(a)
+    library, dtype, (a,) = gather(a)
     u, s, vh = svd(a, full_matrices=False)
-    share = next(given for given in (rcond, rtol, 1e-15) if given is not None)
-    kept = s > library.adopt(share)[..., None] * s[..., :1]
+    share = rtol if rcond is None else rcond
+    if share is None:
+        kept = above_rounding(s, dtype, max(a.shape[-2:]))
+    else:
+        kept = s > library.adopt(share)[..., None] * s[..., :1]
     return matmul(_adjoint(vh) * _inverses(library, s, kept)[..., None, :], _adjoint(u))
 
 

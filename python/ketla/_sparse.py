@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -117,7 +116,7 @@ def _with_dense(function: Callable[..., None], a: Any, x: Array, *options: Any) 
         raise ValueError(f"an array of shape {tuple(x.shape)} does not suit a of shape {a.shape}")
     columns = x[:, None] if x.ndim == 1 else x
     y = library.empty((made, columns.shape[1]), dtype)
-    work = inf if solves else _ENTRY_WORK * len(parts.values) * columns.shape[1]
+    work = _ENTRY_WORK * len(parts.values) * columns.shape[1] + (made**3 if solves else 0)
     run(library, work, function, parts, columns, y, *options)
     return y[:, 0] if x.ndim == 1 else y
 

@@ -1,7 +1,7 @@
 """The truncation rule, and the factorisations of one matrix that follow it."""
 
 import operator
-from typing import Literal, TypeAlias, TypedDict, Unpack
+from typing import Literal, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 from ketla import _core
 from ketla._calls import run
@@ -27,7 +27,7 @@ class Truncation(TypedDict, total=False):
     """The keywords that say which values sigma to keep. For eigh, sigma^2 is max(eigenvalue, 0).
 
     The rank is the smallest that the limits allow, raised to min_rank, then lowered by degeneracy.
-    None turns a limit off, and so does a tolerance of zero.
+    None is the same as leaving a keyword out, and so is a tolerance of zero.
 
     Attributes:
         max_rank: Keep at most this many.
@@ -41,8 +41,8 @@ class Truncation(TypedDict, total=False):
             ("preserve").
     """
 
-    max_rank: int | None
-    min_rank: int | None
+    max_rank: SupportsIndex | None
+    min_rank: SupportsIndex | None
     atol: float | None
     rtol: float | None
     discard: float | None
@@ -50,18 +50,20 @@ class Truncation(TypedDict, total=False):
     renormalize: Literal["unit", "preserve"] | None
 
 
-def _rank(name: str, given: int | None, least: int) -> int:
-    if given is not None and operator.index(given) < least:
+def _rank(name: str, given: SupportsIndex | None, least: int, default: int) -> int:
+    if given is None:
+        return default
+    if operator.index(given) < least:
         raise ValueError(f"{name} is {given}, and must be at least {least}")
-    return min(int(given or 0), _LARGEST_RANK)
+    return min(operator.index(given), _LARGEST_RANK)
 
 
 def make_rule(given: Truncation, absorb: Absorb = None) -> _core.Truncation:
     for name in given.keys() - Truncation.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {name!r}")
     return _core.Truncation(
-        _rank("max_rank", given.get("max_rank"), 1),
-        _rank("min_rank", given.get("min_rank", 1), 0) or _NO_MIN_RANK,
+        _rank("max_rank", given.get("max_rank"), least=1, default=0),
+        _rank("min_rank", given.get("min_rank"), least=0, default=1) or _NO_MIN_RANK,
         float(given.get("atol") or 0),
         float(given.get("rtol") or 0),
         float(given.get("discard") or 0),
@@ -89,7 +91,7 @@ def svd_truncated(
         algorithm: As for `svd`; or "randomized", which is approximate and needs max_rank.
         seed: Of the randomized SVD.
     """
-    rule = make_rule(truncation, absorb)
+    rule, seed = make_rule(truncation, absorb), operator.index(seed) % 2**64
     library, dtype, (a,) = gather(a)
     check_single(a)
     m, n = a.shape

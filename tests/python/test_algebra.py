@@ -49,6 +49,12 @@ def test_least_squares_follow_numpy(rng, dtype, shape, values):
         assert ketla.matrix_rank(a, **options) == np.linalg.matrix_rank(a, **options)
 
 
+def test_the_default_cutoffs_are_above_rounding(rng, dtype):
+    a = with_values(rng, 8, 8, [4, 2, 1], dtype)
+    assert ketla.norm(ketla.pinv(a), 2) == pytest.approx(1, rel=1e-4)
+    assert ketla.lstsq(a, a[0])[2] == ketla.matrix_rank(a) == 3
+
+
 def test_norms_follow_numpy(rng, dtype):
     x = gaussian(rng, (3, 4, 5), dtype)
     cases = [(x, None, None), (x[0, 0], 1, None), (x[0], 2, None), (x[0, 0, 0], None, None)]

@@ -150,6 +150,7 @@ def test_results_are_writable_and_in_c_order(rng):
         (lambda: ketla.svd([[[1]], [[np.inf]]]), np.linalg.LinAlgError, "block 1"),
         (lambda: ketla.cholesky([[[1]], [[-1]]]), ketla.LinAlgError, "matrix 1 of the stack"),
         (lambda: ketla.qr([[1]], "raw"), ValueError, "mode is 'raw'"),
+        (lambda: ketla.eigh([[1]], [[1]]), TypeError, "UPLO is a list"),
         (lambda: ketla.eigh([[1]], "X"), ValueError, "UPLO is 'X'"),
         (lambda: ketla.svd([[1]], algorithm="fast"), ValueError, "none of auto, vendor"),
         (lambda: ketla.svd([[1]], algorithm="cholesky"), ValueError, "algorithm"),

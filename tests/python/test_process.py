@@ -111,6 +111,28 @@ def test_ctrl_c_stops_long_work_and_leaves_ketla_usable(call):
     assert finish_program(interrupt(source, call)) == "[5.]\n"
 
 
+def test_ctrl_c_is_heard_inside_lapack_and_while_the_next_call_waits_for_it():
+    source = """
+    def press(seconds):
+        threading.Timer(seconds, signal.raise_signal, [signal.SIGINT]).start()
+    a = np.random.default_rng(1).random((4000, 4000))
+    press(0.5)
+    try:
+        ketla.eig(a)
+    except KeyboardInterrupt:
+        (first,) = (thread for thread in threading.enumerate() if thread.name == "ketla")
+        press(0.3)
+    try:
+        while True:
+            ketla.svd(a[:300, :300])
+    except KeyboardInterrupt:
+        print(first.is_alive())
+        raise
+    """
+    process = start_program(ENDLESS + source, env={**os.environ, "KETLA_BACKEND": "cpu"})
+    assert finish_program(process, -signal.SIGINT) == "True\n"
+
+
 def test_ctrl_c_ends_a_script_in_the_usual_way():
     source = """
     threading.Thread(target=announce).start()
@@ -141,3 +163,15 @@ def test_a_forked_child_computes_on_the_cpu():
     print(os.wait()[1])
     """
     assert run_program(source, env={**os.environ, "KETLA_BACKEND": "cpu"}) == "0\n"
+
+
+def test_a_forked_child_takes_one_thread_though_ketla_has_not_run():
+    source = """
+    import os, ketla
+    if os.fork() == 0:
+        print(ketla.info().threads)
+    else:
+        os.wait()
+    """
+    environment = {**os.environ, "KETLA_BACKEND": "cpu", "OMP_NUM_THREADS": "2"}
+    assert run_program(source, env=environment) == "1\n"

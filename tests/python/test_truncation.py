@@ -21,6 +21,7 @@ SHAPES = [(5, 3), (1, 1), (0, 2), (4, 9), (70, 70)]
         ({"rtol": 0.3}, 3),
         ({"discard": 1e-3}, 4),
         ({"atol": 9}, 1),
+        ({"atol": 9, "min_rank": None}, 1),
         ({"atol": 9, "min_rank": 0}, 0),
         ({"atol": 9, "min_rank": 3}, 3),
         ({"max_rank": 2, "degeneracy": 0.01}, 1),
