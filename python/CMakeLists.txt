@@ -15,7 +15,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/ketla)
 # As one unit, since nanobind's headers take most of the time.
 set_target_properties(ketla_python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH $ORIGIN/lib
-  CXX_STANDARD 17 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  CXX_STANDARD 17 CXX_EXTENSIONS OFF UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 if(SKBUILD)
   install(TARGETS ketla_python DESTINATION . COMPONENT python)
