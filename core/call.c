@@ -1,13 +1,8 @@
 #include "core/call.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "core/state.h"
-
-/* No struct of the API comes near this; a larger size field is stack garbage. */
-enum { LARGEST_STRUCT = 4096 };
 
 static _Thread_local char contextless_message[KT_MESSAGE_SIZE];
 
@@ -101,63 +96,4 @@ void kt_call_back(kt_lane *lane, const char *name,
     } else if (status != KETLA_OK) {
         kt_fail(lane, status, "%s gave status %d (%s)", name, status, ketla_status_name(status));
     }
-}
-
-static int64_t size_of(const void *given) {
-    return *(const int64_t *)given;
-}
-
-bool kt_check_struct(kt_lane *lane, const char *name, const void *given) {
-    int64_t size = given != NULL ? size_of(given) : (int64_t)sizeof size;
-    if (size < (int64_t)sizeof size || size > LARGEST_STRUCT || size % 4 != 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "%s has size %" PRId64 ": initialise it with its KETLA_..._INIT macro", name, size);
-    }
-    return kt_ok(lane);
-}
-
-bool kt_read_struct(kt_lane *lane, const char *name, const void *given, void *ours, int64_t size) {
-    memset(ours, 0, (size_t)size);
-    if (given == NULL || !kt_check_struct(lane, name, given)) {
-        return kt_ok(lane);
-    }
-    memcpy(ours, given, (size_t)kt_min(size, size_of(given)));
-    for (int64_t i = size; i < size_of(given); i++) {
-        if (((const char *)given)[i] != 0) {
-            kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                    "%s sets a field, at byte %" PRId64 " of its size, that is newer than Ketla %s",
-                    name, i, ketla_version());
-        }
-    }
-    return kt_ok(lane);
-}
-
-void kt_write_struct(const void *ours, int64_t size, void *given) {
-    size_t skip = sizeof size;
-    memcpy((char *)given + skip, (const char *)ours + skip,
-           (size_t)kt_min(size, size_of(given)) - skip);
-}
-
-bool kt_check_range(kt_lane *lane, const char *name, int64_t value, int64_t low, int64_t high) {
-    if (value >= low && value <= high) {
-        return kt_ok(lane);
-    }
-    if (low == high || high == INT64_MAX) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is %" PRId64 ", and must be %s%" PRId64, name,
-                value, low == high ? "" : "at least ", low);
-    } else {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "%s is %" PRId64 ", and must be from %" PRId64 " to %" PRId64, name, value, low,
-                high);
-    }
-    return false;
-}
-
-bool kt_check_algorithm(kt_lane *lane, ketla_algorithm algorithm, uint32_t others) {
-    uint32_t allowed = others | 1U << KETLA_ALGORITHM_AUTO | 1U << KETLA_ALGORITHM_VENDOR;
-    if (algorithm < 0 || algorithm > 31 || (allowed >> algorithm & 1U) == 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "algorithm %d (%s) does not apply to this operation",
-                algorithm, ketla_algorithm_name(algorithm));
-    }
-    return kt_ok(lane);
 }

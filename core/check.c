@@ -5,32 +5,8 @@
 #include "core/overlap.h"
 #include "core/state.h"
 
-#define SHAPE "%" PRId64 " x %" PRId64
-
-/* Far beyond any address space, and small enough that sums of a few spans cannot overflow. */
-static const int64_t largest_span = INT64_C(1) << 58;
-
 static bool is_output(kt_role role) {
     return role == KT_OUTPUT || role == KT_OPTIONAL_OUTPUT;
-}
-
-bool kt_check_extents(kt_lane *lane, const char *name, ketla_dtype dtype, int64_t rows,
-                      int64_t cols) {
-    if (ketla_dtype_size(dtype) == 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has the unknown element type %d", name, dtype);
-    } else if (rows < 0 || cols < 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is " SHAPE ", with a negative extent%s", name, rows,
-                cols, rows == -1 && cols == -1 ? " (a block that leaves its matrix?)" : "");
-    } else if (kt_bytes(dtype, kt_max(rows, 1), kt_max(cols, 1)) > largest_span) {
-        kt_fail(lane, KETLA_ERROR_OVERFLOW, "%s is " SHAPE ", too large: its size overflows", name,
-                rows, cols);
-    }
-    return kt_ok(lane);
-}
-
-static bool stride_fits(const ketla_matrix *a, int64_t extent, int64_t stride) {
-    return stride >= -largest_span && stride <= largest_span &&
-           kt_bytes(a->dtype, extent - 1, kt_abs(stride)) <= largest_span;
 }
 
 static void check_space(kt_lane *lane, const char *name, const ketla_matrix *a) {
@@ -48,16 +24,8 @@ static void check_space(kt_lane *lane, const char *name, const ketla_matrix *a) 
 
 static void check_data(kt_lane *lane, const char *name, const ketla_matrix *a) {
     const kt_memory_table *memory = kt_table(lane)->memory;
-    if (a->data == NULL) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is " SHAPE ", but its data is null", name, a->rows,
-                a->cols);
-    } else if ((uintptr_t)a->data % (kt_is_single(a->dtype) ? 4 : 8) != 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has data that is not aligned for %s", name,
-                ketla_dtype_name(a->dtype));
-    } else if (!stride_fits(a, a->rows, a->row_stride) || !stride_fits(a, a->cols, a->col_stride)) {
-        kt_fail(lane, KETLA_ERROR_OVERFLOW, "%s has strides so large that an address overflows",
-                name);
-    } else if (memory->resides != NULL && !memory->resides(lane, a->data, a->space)) {
+    if (kt_check_addresses(lane, name, a) && memory->resides != NULL &&
+        !memory->resides(lane, a->data, a->space)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is described as %s memory, but its data is not %s",
                 name, a->space == KETLA_HOST ? "host" : "device",
                 a->space == KETLA_HOST ? "on the host" : "on the context's device");
@@ -85,8 +53,8 @@ static void check_operand(kt_lane *lane, const kt_operand *operand) {
     }
     if (kt_ok(lane) && is_output(operand->role) && kt_overlaps_itself(*a)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "%s overlaps itself: it is " SHAPE " with strides %" PRId64 " and %" PRId64, name,
-                a->rows, a->cols, a->row_stride, a->col_stride);
+                "%s overlaps itself: it is " KT_SHAPE " with strides %" PRId64 " and %" PRId64,
+                name, a->rows, a->cols, a->row_stride, a->col_stride);
     }
 }
 
@@ -111,54 +79,6 @@ bool kt_check_operand_list(kt_lane *lane, const kt_operand *operands, size_t cou
                         operands[j].name);
             }
         }
-    }
-    return kt_ok(lane);
-}
-
-static void check_type(kt_lane *lane, const char *name, const ketla_matrix *a, ketla_dtype dtype) {
-    if (a->dtype != dtype) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has type %s, and must have type %s", name,
-                ketla_dtype_name(a->dtype), ketla_dtype_name(dtype));
-    }
-}
-
-bool kt_check_matrix(kt_lane *lane, const char *name, const ketla_matrix *a, ketla_dtype dtype,
-                     int64_t rows, int64_t cols) {
-    if (a != NULL) {
-        check_type(lane, name, a, dtype);
-        if (a->rows != rows || a->cols != cols) {
-            kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is " SHAPE ", and must be " SHAPE, name,
-                    a->rows, a->cols, rows, cols);
-        }
-    }
-    return kt_ok(lane);
-}
-
-bool kt_check_square(kt_lane *lane, const char *name, const ketla_matrix *a) {
-    if (a->rows != a->cols) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is " SHAPE ", and must be square", name, a->rows,
-                a->cols);
-    }
-    return kt_ok(lane);
-}
-
-bool kt_check_vector(kt_lane *lane, const char *name, const ketla_matrix *vector, ketla_dtype dtype,
-                     int64_t length) {
-    if (vector != NULL) {
-        check_type(lane, name, vector, dtype);
-        if (kt_min(vector->rows, vector->cols) > 1 || vector->rows * vector->cols != length) {
-            kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                    "%s is " SHAPE ", and must be a vector of %" PRId64 " entries", name,
-                    vector->rows, vector->cols, length);
-        }
-    }
-    return kt_ok(lane);
-}
-
-bool kt_check_scalar(kt_lane *lane, const char *name, ketla_scalar value, ketla_dtype dtype) {
-    if (value.im != 0 && !ketla_dtype_is_complex(dtype)) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has an imaginary part, but the type is %s", name,
-                ketla_dtype_name(dtype));
     }
     return kt_ok(lane);
 }

@@ -2,7 +2,7 @@
 #ifndef KETLA_CORE_CHECK_H
 #define KETLA_CORE_CHECK_H
 
-#include "core/lane.h"
+#include "core/arguments.h"
 
 typedef enum kt_role {
     KT_INPUT,
@@ -24,21 +24,6 @@ bool kt_check_operand_list(kt_lane *lane, const kt_operand *operands, size_t cou
 #define KT_CHECK_OPERANDS(lane, ...)                                                               \
     kt_check_operand_list(lane, (const kt_operand[]){__VA_ARGS__},                                 \
                           sizeof((const kt_operand[]){__VA_ARGS__}) / sizeof(kt_operand))
-
-/* A known type, and extents that are not negative and whose bytes can be counted. */
-bool kt_check_extents(kt_lane *lane, const char *name, ketla_dtype dtype, int64_t rows,
-                      int64_t cols);
-
-bool kt_check_matrix(kt_lane *lane, const char *name, const ketla_matrix *a, ketla_dtype dtype,
-                     int64_t rows, int64_t cols);
-
-bool kt_check_square(kt_lane *lane, const char *name, const ketla_matrix *a);
-
-bool kt_check_vector(kt_lane *lane, const char *name, const ketla_matrix *vector, ketla_dtype dtype,
-                     int64_t length);
-
-/* Refuses an imaginary part beside real operands. */
-bool kt_check_scalar(kt_lane *lane, const char *name, ketla_scalar value, ketla_dtype dtype);
 
 /* Before a descriptor's memory is freed: that a call on this backend has allocated it. */
 bool kt_check_owner(kt_lane *lane, const char *name, uint32_t flags, ketla_space space);

@@ -27,6 +27,7 @@ const char *ketla_status_name(ketla_status status) {
         [KETLA_ERROR_OVERFLOW] = "overflow",
         [KETLA_ERROR_CANCELLED] = "cancelled",
         [KETLA_ERROR_BACKEND] = "backend failure",
+        [KETLA_ERROR_FILE] = "file error",
     };
     return LOOK_UP(names, status);
 }

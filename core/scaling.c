@@ -7,17 +7,6 @@
 #include "core/reductions.h"
 #include "core/staging.h"
 
-/* Binary exponents: those that need no scaling, and the largest of a scale. */
-enum { ORDINARY_SINGLE = 12, ORDINARY_DOUBLE = 100, LARGEST_SCALE = 1000 };
-
-double kt_safe_scale(ketla_dtype dtype, double largest) {
-    int exponent = largest > 0 ? ilogb(largest) : 0;
-    if (kt_abs(exponent) <= (kt_is_single(dtype) ? ORDINARY_SINGLE : ORDINARY_DOUBLE)) {
-        return 1.0;
-    }
-    return ldexp(1.0, (int)kt_max(-LARGEST_SCALE, kt_min(LARGEST_SCALE, -exponent / 2 * 2)));
-}
-
 static int64_t first_nonfinite_column(kt_lane *lane, ketla_matrix a) {
     const double *largest = kt_reduce_columns(lane, KT_MAX_PART, a);
     int64_t j = 0;
@@ -100,14 +89,6 @@ double kt_load_hermitian(kt_lane *lane, const char *name, ketla_triangle triangl
 
 bool kt_is_finite(kt_lane *lane, ketla_matrix a) {
     return isfinite(kt_reduce(lane, KT_MAX_PART, 1.0, a));
-}
-
-bool kt_check_fits(kt_lane *lane, const char *name, ketla_dtype dtype, double value) {
-    if (!(fabs(value) <= (kt_is_single(dtype) ? (double)FLT_MAX : DBL_MAX))) {
-        kt_fail(lane, KETLA_ERROR_OVERFLOW, "%s overflows: the result is too large for %s", name,
-                ketla_dtype_name(dtype));
-    }
-    return kt_ok(lane);
 }
 
 void kt_unscale(kt_lane *lane, const char *name, double numerator, double denominator,

@@ -2,11 +2,22 @@
 #ifndef KETLA_CORE_SCALING_H
 #define KETLA_CORE_SCALING_H
 
-#include "core/lane.h"
+#include <math.h>
+
+#include "core/arguments.h"
+
+/* Binary exponents: those that need no scaling, and the largest of a scale. */
+enum { KT_ORDINARY_SINGLE = 12, KT_ORDINARY_DOUBLE = 100, KT_LARGEST_SCALE = 1000 };
 
 /* A power of four, so that its root is exact too, that takes entries of this size to where their
  * squares, down to rounding level, neither overflow nor underflow. 1 for ordinary sizes. */
-double kt_safe_scale(ketla_dtype dtype, double largest);
+static inline double kt_safe_scale(ketla_dtype dtype, double largest) {
+    int exponent = largest > 0 ? ilogb(largest) : 0;
+    if (kt_abs(exponent) <= (kt_is_single(dtype) ? KT_ORDINARY_SINGLE : KT_ORDINARY_DOUBLE)) {
+        return 1.0;
+    }
+    return ldexp(1.0, (int)kt_max(-KT_LARGEST_SCALE, kt_min(KT_LARGEST_SCALE, -exponent / 2 * 2)));
+}
 
 /* Names the NaN or Inf in a block that starts at this entry of the diagonal. */
 void kt_refuse_nonfinite(kt_lane *lane, const char *name, ketla_matrix block, int64_t offset);
@@ -28,9 +39,6 @@ double kt_load_hermitian(kt_lane *lane, const char *name, ketla_triangle triangl
                          ketla_matrix outside, ketla_matrix work);
 
 bool kt_is_finite(kt_lane *lane, ketla_matrix a);
-
-/* Fails with KETLA_ERROR_OVERFLOW unless the value fits the type. */
-bool kt_check_fits(kt_lane *lane, const char *name, ketla_dtype dtype, double value);
 
 /* result = result * numerator / denominator, for two scales; fails if it then is not finite. */
 void kt_unscale(kt_lane *lane, const char *name, double numerator, double denominator,

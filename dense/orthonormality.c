@@ -6,10 +6,7 @@
 #include "core/primitives.h"
 #include "core/reductions.h"
 
-enum { PROBES = 4 };
-
-/* Shares of the bounds' 30 units: what the probes accept, and what dither may use up. */
-static const double accepted_defect = 12;
+/* The share of the bounds' 30 units that dither may use up. */
 static const double dither_share = 4;
 
 bool kt_seems_orthonormal(kt_lane *lane, ketla_matrix q, int64_t size) {
@@ -17,17 +14,15 @@ bool kt_seems_orthonormal(kt_lane *lane, ketla_matrix q, int64_t size) {
         return true;
     }
     kt_mark mark = kt_scratch_mark(lane);
-    int64_t probes = kt_min(PROBES, q.cols);
+    int64_t probes = kt_min(KT_PROBES, q.cols);
     ketla_matrix x = kt_scratch(lane, q.dtype, q.cols, probes);
     ketla_matrix y = kt_scratch(lane, q.dtype, q.rows, probes);
     kt_random(lane, KETLA_UNIFORM, 0, x);
     kt_multiply(lane, q, x, y);
     kt_subtract_product(lane, ketla_adjoint(q), y, x);
-    /* Over the probes' variance, this estimates the squared Frobenius norm of I - Q^H Q. */
-    double variance = (double)probes * (ketla_dtype_is_complex(q.dtype) ? 2.0 : 1.0) / 3;
-    double defect = sqrt(kt_reduce(lane, KT_SUM_SQUARES, 1.0, x) / variance);
+    double squares = kt_reduce(lane, KT_SUM_SQUARES, 1.0, x);
     kt_scratch_release(lane, mark);
-    return defect <= accepted_defect * kt_rounding_unit(q.dtype, size, 1);
+    return kt_probes_pass(q.dtype, size, probes, squares);
 }
 
 void kt_dither(kt_lane *lane, ketla_matrix a) {

@@ -1,6 +1,6 @@
 #include "dense/subset.h"
 
-#include "core/call.h"
+#include "core/arguments.h"
 
 bool kt_check_subset(kt_lane *lane, kt_subset subset, int64_t order) {
     kt_check_range(lane, "subset", subset.kind, 0, KETLA_SUBSET_RANGE);

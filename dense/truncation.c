@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/call.h"
+#include "core/arguments.h"
 
 static void check_tolerance(kt_lane *lane, const char *name, double value) {
     if (!(value >= 0 && isfinite(value))) {

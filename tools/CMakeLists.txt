@@ -19,6 +19,7 @@ add_library(ketla_commands STATIC
   factorizations/eigh.c
   factorizations/hermitian.c
   factorizations/qr.c
+  factorizations/results.c
   factorizations/spectrum.c
   factorizations/svd.c
   factorizations/trial.c
@@ -34,3 +35,11 @@ target_link_libraries(ketla_commands PUBLIC ketla ketla_formats PRIVATE ketla_dm
 add_executable(ketla_command main.c)
 set_target_properties(ketla_command PROPERTIES OUTPUT_NAME ketla)
 target_link_libraries(ketla_command PRIVATE ketla_commands ketla_settings)
+
+if(KETLA_HAVE_MPI)
+  add_executable(ketla_mpi_command
+    mpi/factorize.c mpi/hermitian.c mpi/main.c mpi/methods.c mpi/source.c mpi/team.c)
+  set_target_properties(ketla_mpi_command PROPERTIES OUTPUT_NAME ketla-mpi)
+  target_link_libraries(ketla_mpi_command PRIVATE ketla_commands ketla_mpi ketla_settings
+                        ${CMAKE_DL_LIBS})
+endif()

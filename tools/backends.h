@@ -10,7 +10,8 @@ typedef struct backend {
     char name[64];
     ketla_context *context; /* null if it is unavailable */
     ketla_context_info info;
-    char problem[1024]; /* why it is unavailable */
+    char problem[1024];           /* why it is unavailable */
+    int32_t grid_rows, grid_cols; /* of ketla-mpi's ranks; else 0 */
 } backend;
 
 typedef struct backend_list {

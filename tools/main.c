@@ -4,27 +4,9 @@
 #include "tools/operations/operation.h"
 
 static const command commands[] = {
-    {.name = "svd",
-     .operands = "A",
-     .operand_count = 1,
-     .flags = TRUNCATION_FLAGS | FLAG_BIT(FLAG_OUTPUT),
-     .purpose = "Print the kept singular values; the factors are u, s and vh.",
-     .run = run_factorize,
-     .factorization = &svd_factorization},
-    {.name = "qr",
-     .operands = "A",
-     .operand_count = 1,
-     .flags = FLAG_BIT(FLAG_OUTPUT),
-     .purpose = "Print the diagonal of R; the factors are q and r.",
-     .run = run_factorize,
-     .factorization = &qr_factorization},
-    {.name = "eigh",
-     .operands = "A",
-     .operand_count = 1,
-     .flags = SUBSET_FLAGS | FLAG_BIT(FLAG_OUTPUT),
-     .purpose = "Print a Hermitian matrix's eigenvalues; the factors are w and v.",
-     .run = run_factorize,
-     .factorization = &eigh_factorization},
+    SVD_COMMAND(run_factorize),
+    QR_COMMAND(run_factorize),
+    EIGH_COMMAND(run_factorize),
     {.name = "eigsh",
      .operands = "A",
      .operand_count = 1,
@@ -81,6 +63,6 @@ static const command commands[] = {
 
 int main(int argc, char **argv) {
     const program ketla = {"ketla", "Linear algebra for tensor networks, on the CPU or a GPU.",
-                           commands, sizeof commands / sizeof *commands};
+                           commands, sizeof commands / sizeof *commands, NULL};
     return program_run(&ketla, argc, argv);
 }

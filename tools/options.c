@@ -231,7 +231,7 @@ bool options_check(const options *call, unsigned allowed, const char *command_na
     return true;
 }
 
-void options_print_help(FILE *stream, unsigned set) {
+void options_print_help(FILE *stream, unsigned set, const char *const *purposes) {
     for (flag which = 0; which < FLAG_COUNT; which++) {
         if ((set & FLAG_BIT(which)) == 0) {
             continue;
@@ -240,6 +240,8 @@ void options_print_help(FILE *stream, unsigned set) {
         char usage[40];
         (void)snprintf(usage, sizeof usage, "%s--%s %s", flags[which].letter != 0 ? letter : "",
                        flags[which].name, flags[which].value != NULL ? flags[which].value : "");
-        (void)fprintf(stream, "  %-17s%s\n", usage, flags[which].purpose);
+        bool is_replaced = purposes != NULL && purposes[which] != NULL;
+        (void)fprintf(stream, "  %-17s%s\n", usage,
+                      is_replaced ? purposes[which] : flags[which].purpose);
     }
 }

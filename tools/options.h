@@ -71,6 +71,7 @@ void options_shift(options *call);
 /* Refuses any flag outside the set. */
 bool options_check(const options *call, unsigned allowed, const char *command_name, failure *why);
 
-void options_print_help(FILE *stream, unsigned set);
+/* `purposes` is null, or has for each flag null or the words that replace the usual ones. */
+void options_print_help(FILE *stream, unsigned set, const char *const *purposes);
 
 #endif

@@ -15,7 +15,7 @@ static void print_overview(const program *self, FILE *stream) {
                       entry->operands, entry->purpose);
     }
     (void)fputs("\nOptions of every command:\n", stream);
-    options_print_help(stream, COMMON_FLAGS);
+    options_print_help(stream, COMMON_FLAGS, self->flag_purposes);
     (void)fprintf(stream,
                   "\nMatrices are read from .npy, Matrix Market and plain tables; - is standard "
                   "input.\n\"%s COMMAND --help\" lists a command's own options.\n",
@@ -25,7 +25,7 @@ static void print_overview(const program *self, FILE *stream) {
 static void print_help(const program *self, const command *chosen) {
     printf("Usage: %s %s %s%s[OPTIONS]\n%s\n\nOptions:\n", self->name, chosen->name,
            chosen->operands, *chosen->operands != '\0' ? " " : "", chosen->purpose);
-    options_print_help(stdout, chosen->flags | COMMON_FLAGS);
+    options_print_help(stdout, chosen->flags | COMMON_FLAGS, self->flag_purposes);
 }
 
 /* Takes the subcommand's name off the operands. */

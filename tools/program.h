@@ -30,6 +30,7 @@ typedef struct program {
     const char *purpose;
     const command *commands;
     size_t command_count;
+    const char *const *flag_purposes; /* see options_print_help() */
 } program;
 
 /* Returns the exit code. */

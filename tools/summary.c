@@ -61,6 +61,11 @@ void print_field(FILE *stream, const char *label, const char *format, ...) {
 static void print_run(FILE *stream, const backend *where, const char *algorithm,
                       const ketla_report *report, double seconds) {
     print_field(stream, "backend", "%s (%s)", where->name, where->info.device_name);
+    if (where->grid_rows > 0) {
+        print_field(stream, "ranks", "%d x %d, with %d thread%s each", (int)where->grid_rows,
+                    (int)where->grid_cols, (int)where->info.threads,
+                    where->info.threads == 1 ? "" : "s");
+    }
     print_field(stream, "algorithm", "%s%s", algorithm,
                 report->fell_back ? " (fell back to it)" : "");
     print_field(stream, "time", "%s", format_duration(seconds).text);
@@ -157,5 +162,9 @@ void json_backend(json *writer, const backend *where) {
         json_string(writer, "device", where->info.device_name);
     } else {
         json_string(writer, "reason", where->problem);
+    }
+    if (where->grid_rows > 0) {
+        json_integer(writer, "grid_rows", where->grid_rows);
+        json_integer(writer, "grid_cols", where->grid_cols);
     }
 }

@@ -2,7 +2,7 @@
  * overwrites it, so the call is timed once, and checked against the matrix's definition. */
 #include "bench/cases.h"
 #include "bench/eigen/known_matrix.h"
-#include "tools/formats/entry.h"
+#include "interchange/entry.h"
 
 #include <complex.h>
 #include <math.h>

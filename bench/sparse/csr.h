@@ -4,7 +4,7 @@
 #define KETLA_BENCH_SPARSE_CSR_H
 
 #include "bench/rig.h"
-#include "tools/formats/entry.h"
+#include "interchange/entry.h"
 
 /* Zeroed, on the host. */
 ketla_sparse host_csr(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count);

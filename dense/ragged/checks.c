@@ -6,9 +6,6 @@
 #include "core/call.h"
 #include "core/overlap.h"
 
-/* Far more than memory has descriptors for. */
-static const int64_t longest_list = INT64_C(1) << 40;
-
 /* A few exact comparisons for each operand settle all but outputs that are interleaved. */
 enum { COMPARISONS_PER_OPERAND = 16 };
 
@@ -26,11 +23,6 @@ typedef struct address_map {
     bool by_runs;
     int64_t comparisons; /* that are left */
 } address_map;
-
-bool kt_check_list(kt_lane *lane, const char *name, const void *list, int64_t count) {
-    return kt_check_range(lane, "count", count, 0, longest_list) &&
-           (count == 0 || kt_check_pointer(lane, name, list));
-}
 
 static const ketla_matrix *member(const kt_operand_array *array, int64_t i) {
     return (const ketla_matrix *)((const char *)array->first + i * array->step);

@@ -21,9 +21,6 @@ static inline const ketla_matrix *kt_block_at(const ketla_matrix *blocks, int64_
     return blocks != NULL ? &blocks[i] : NULL;
 }
 
-/* A count, and an array that must be there unless that is 0. */
-bool kt_check_list(kt_lane *lane, const char *name, const void *list, int64_t count);
-
 /* Each descriptor by itself, and that no output overlaps anything else. */
 bool kt_check_arrays(kt_lane *lane, const kt_operand_array *arrays, int count);
 

@@ -6,10 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/call.h"
-#include "core/check.h"
 #include "core/scaling.h"
-#include "dense/conventions.h"
 #include "dense/truncation.h"
 
 /* Values tie within the bound on their error, which is so many roots of the size times epsilon
@@ -59,7 +56,6 @@ bool kt_check_cut(kt_lane *lane, const kt_batch *batch, const ketla_truncation *
                                                                    : ketla_dtype_real(batch->dtype);
     return kt_check_range(lane, "absorb", rule->absorb, 0,
                           batch->kind == KT_BLOCK_SVD ? KETLA_ABSORB_BOTH : 0) &&
-           KT_CHECK_OPERANDS(lane, {"spectrum", rule->spectrum, KT_OPTIONAL_OUTPUT}) &&
            kt_check_vector(lane, "spectrum", rule->spectrum, real, batch->value_count);
 }
 
@@ -186,7 +182,8 @@ static int64_t settle_cut(const cut_job *job, ketla_truncation rule) {
 }
 
 kt_rescaling kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
-                          const ketla_ragged_options *options, ketla_report *report) {
+                          const ketla_ragged_options *options, double *spectrum,
+                          ketla_report *report) {
     int64_t count = batch->value_count;
     entry *entries = kt_host_scratch(lane, count, sizeof *entries);
     double *values = kt_host_scratch(lane, 2 * count, sizeof *values);
@@ -195,9 +192,8 @@ kt_rescaling kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_trun
     }
     order_entries(batch, entries);
     for (int64_t i = 0; i < count; i++) {
-        values[i] = entries[i].value;
+        values[i] = spectrum[i] = entries[i].value;
     }
-    kt_store_values(lane, "spectrum", values, count, 1.0, rule->spectrum);
     double scale = kt_safe_scale(KETLA_F64, count > 0 ? sigma_of(batch, values[0]) : 0);
     double *weights = values + count;
     int64_t leading =

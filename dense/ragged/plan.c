@@ -1,9 +1,11 @@
 /* The public calls that truncate a batch: plans, and what is extracted from them. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "dense/conventions.h"
 #include "dense/ragged/cut.h"
 #include "dense/ragged/outputs.h"
 #include "dense/truncation.h"
@@ -44,11 +46,15 @@ static ketla_ragged_plan *build(kt_lane *lane, kt_block_kind kind, int64_t count
     plan->absorb = rule->absorb;
     *batch = (kt_batch){kind, .count = count, .blocks = plan->blocks};
     kt_lay_out_batch(lane, a, false, batch);
-    kt_check_cut(lane, batch, rule, options);
+    if (KT_CHECK_OPERANDS(lane, {"spectrum", rule->spectrum, KT_OPTIONAL_OUTPUT})) {
+        kt_check_cut(lane, batch, rule, options);
+    }
     batch->values = allocate(lane, (size_t)(batch->value_count + 1) * sizeof *batch->values);
     batch->store = kt_allocate(lane, batch->dtype, batch->element_count, 1);
     kt_factor_batch(lane, a, false, options, batch, report);
-    plan->rescaling = kt_cut_batch(lane, batch, rule, options, report);
+    double *spectrum = kt_host_scratch(lane, batch->value_count, sizeof *spectrum);
+    plan->rescaling = kt_cut_batch(lane, batch, rule, options, spectrum, report);
+    kt_store_values(lane, "spectrum", spectrum, batch->value_count, 1.0, rule->spectrum);
     /* Another context may use the plan at once. */
     kt_wait(lane);
     if (!kt_ok(lane)) {
@@ -97,6 +103,35 @@ ketla_status ketla_ragged_eigh_plan(ketla_context *context, int64_t count, const
                                     ketla_report *report) {
     return make_plan(kt_call_begin(context, __func__), KT_BLOCK_EIGH, count, a, truncation, plan,
                      ranks, options, report);
+}
+
+static bool check_ranks(kt_lane *lane, const kt_batch *batch, const int64_t *ranks) {
+    kt_check_list(lane, "ranks", ranks, batch->count);
+    for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
+        kt_check_range(lane, "its rank", ranks[i], 0, kt_block_order(&batch->blocks[i]));
+        kt_blame(lane, "block", i);
+    }
+    return kt_ok(lane);
+}
+
+ketla_status ketla_ragged_plan_cut(ketla_context *context, ketla_ragged_plan *plan,
+                                   const int64_t *ranks, double divisor) {
+    kt_lane *lane = kt_call_begin(context, __func__);
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    if (!(divisor > 0 && isfinite(divisor))) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "divisor is %g, and must be finite and positive",
+                divisor);
+    }
+    if (kt_check_pointer(lane, "plan", plan) && kt_check_home(lane, "plan", plan->home) &&
+        check_ranks(lane, &plan->batch, ranks)) {
+        for (int64_t i = 0; i < plan->batch.count; i++) {
+            plan->blocks[i].rank = ranks[i];
+        }
+        plan->rescaling = (kt_rescaling){1.0, divisor};
+    }
+    return kt_call_end(lane);
 }
 
 ketla_status ketla_ragged_extract(ketla_context *context, const ketla_ragged_plan *plan,

@@ -72,6 +72,12 @@ KETLA_API ketla_status ketla_ragged_eigh_plan(ketla_context *context, int64_t co
                                               const ketla_ragged_options *options,
                                               ketla_report *report);
 
+/* Replaces a plan's cut by the caller's own: block i keeps its ranks[i] largest values, which may
+ * be more than before. In place of renormalising, each sigma is divided by `divisor`; 1 leaves it.
+ */
+KETLA_API ketla_status ketla_ragged_plan_cut(ketla_context *context, ketla_ragged_plan *plan,
+                                             const int64_t *ranks, double divisor);
+
 /* Writes what was kept, as often as wanted. For a block of rank r, left[i] is m x r, values[i] has
  * r entries, descending, and right[i] is r x n: u, s and vh, or for eigh v, w and null. */
 KETLA_API ketla_status ketla_ragged_extract(ketla_context *context, const ketla_ragged_plan *plan,

@@ -28,7 +28,8 @@ enum {
     KETLA_ERROR_CAPACITY = 8,       /* the outputs are too small; the call says what it needs */
     KETLA_ERROR_OVERFLOW = 9,       /* a result or a size does not fit its type */
     KETLA_ERROR_CANCELLED = 10,     /* the progress callback asked to stop */
-    KETLA_ERROR_BACKEND = 11        /* a vendor library or the device reported a failure */
+    KETLA_ERROR_BACKEND = 11,       /* a vendor library or the device reported a failure */
+    KETLA_ERROR_FILE = 12           /* a file cannot be read or written, or is damaged */
 };
 
 /* Complex elements are (real, imaginary) pairs, as in C, C++, Fortran and NumPy. */

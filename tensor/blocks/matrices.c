@@ -1,5 +1,7 @@
 #include "tensor/blocks/matrices.h"
 
+#include "core/check.h"
+#include "dense/conventions.h"
 #include "dense/ragged/cut.h"
 #include "dense/ragged/outputs.h"
 #include "dense/single.h"
@@ -29,7 +31,9 @@ static void factor_batch(kt_lane *lane, kt_matrix_job *job, const ketla_truncati
     kt_batch batch = {job->kind, .count = job->count,
                       .blocks = kt_host_scratch(lane, job->count, sizeof(kt_batch_block))};
     kt_lay_out_batch(lane, job->matrices, job->lq, &batch);
-    kt_check_cut(lane, &batch, rule, options);
+    if (KT_CHECK_OPERANDS(lane, {"spectrum", rule->spectrum, KT_OPTIONAL_OUTPUT})) {
+        kt_check_cut(lane, &batch, rule, options);
+    }
     batch.values = kt_host_scratch(lane, batch.value_count, sizeof *batch.values);
     batch.store = kt_scratch(lane, batch.dtype, batch.element_count, 1);
     kt_factor_batch(lane, job->matrices, job->lq, options, &batch, report);
@@ -37,7 +41,9 @@ static void factor_batch(kt_lane *lane, kt_matrix_job *job, const ketla_truncati
     kt_batch_outputs out = {job->factors[job->lq], svd ? values : NULL,   job->factors[!job->lq],
                             .values_name = "s",    .transposed = job->lq, .absorb = rule->absorb};
     if (svd) {
-        out.rescaling = kt_cut_batch(lane, &batch, rule, options, report);
+        double *spectrum = kt_host_scratch(lane, batch.value_count, sizeof *spectrum);
+        out.rescaling = kt_cut_batch(lane, &batch, rule, options, spectrum, report);
+        kt_store_values(lane, "spectrum", spectrum, batch.value_count, 1.0, rule->spectrum);
     }
     job->values = kt_scratch(lane, job->values.dtype, svd ? report->rank : 0, 1);
     report->rank = 0;

@@ -47,6 +47,12 @@ static void check_triangular_factor(host_matrix r) {
     CHECK_THAT(non_negative, "r's diagonal is not real and non-negative");
 }
 
+void check_qr_factors(ketla_dtype dtype, host_matrix a, factors result) {
+    check_factors(dtype, a, result.left, result.right);
+    check_orthonormal("q", dtype, larger(a.rows, a.cols), result.left);
+    check_triangular_factor(result.right);
+}
+
 factors checked_qr(setting at, host_matrix a, request how) {
     int64_t m = a.rows;
     int64_t n = a.cols;
@@ -68,9 +74,7 @@ factors checked_qr(setting at, host_matrix a, request how) {
     host_set_block(result.right, 0, 0, how.mirrored ? host_adjoint(fetch(r)) : fetch(r));
 
     check_report(&result.report, how, k);
-    check_factors(at.dtype, a, result.left, result.right);
-    check_orthonormal("q", at.dtype, larger(m, n), result.left);
-    check_triangular_factor(result.right);
+    check_qr_factors(at.dtype, a, result);
     end_case();
     return result;
 }
@@ -142,6 +146,12 @@ static void check_truncation_error(ketla_dtype dtype, host_matrix a, host_matrix
                 residual_bound(dtype, order) * whole);
 }
 
+void check_truncated_factors(ketla_dtype dtype, host_matrix a, host_matrix sigma, factors result) {
+    check_singular_values(dtype, larger(a.rows, a.cols), result.values, sigma);
+    check_singular_vectors(dtype, larger(a.rows, a.cols), result);
+    check_truncation_error(dtype, a, sigma, result);
+}
+
 factors checked_truncated_svd(setting at, host_matrix a, ketla_truncation truncation, request how) {
     int64_t m = a.rows;
     int64_t n = a.cols;
@@ -166,10 +176,7 @@ factors checked_truncated_svd(setting at, host_matrix a, ketla_truncation trunca
     bool rank_is_free = truncation.atol > 0 || truncation.rtol > 0 || truncation.discard > 0 ||
                         truncation.degeneracy > 0;
     check_report(&result.report, how, rank_is_free ? rank : capacity);
-    host_matrix sigma = true_singular_values(a, how);
-    check_singular_values(at.dtype, larger(m, n), result.values, sigma);
-    check_singular_vectors(at.dtype, larger(m, n), result);
-    check_truncation_error(at.dtype, a, sigma, result);
+    check_truncated_factors(at.dtype, a, true_singular_values(a, how), result);
     end_case();
     return result;
 }

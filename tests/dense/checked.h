@@ -34,6 +34,10 @@ factors checked_truncated_svd(setting at, host_matrix a, ketla_truncation trunca
 /* All pairs. */
 factors checked_eigh(setting at, host_matrix a, request how);
 
+/* Those checks alone. `sigma` has all of a's singular values. */
+void check_qr_factors(ketla_dtype dtype, host_matrix a, factors result);
+void check_truncated_factors(ketla_dtype dtype, host_matrix a, host_matrix sigma, factors result);
+
 /* Pairs of a Hermitian matrix: the residual, and the vectors' orthogonality and phases. */
 void check_eigenpairs(ketla_dtype dtype, host_matrix a, host_matrix w, host_matrix v);
 

@@ -74,7 +74,7 @@ static void check_svd(const batch *self, host_matrix a, factors got) {
     }
 }
 
-static void check_block(const batch *self, int64_t index) {
+void check_block(const batch *self, int64_t index) {
     host_matrix a = self->blocks[index];
     factors got = {.left = fetch_part(self, LEFT, index),
                    .values = fetch_part(self, VALUES, index),

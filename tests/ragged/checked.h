@@ -7,6 +7,9 @@
 /* Runs the batch, and checks its report and the outputs that are wanted. */
 void run_checked(batch *self);
 
+/* The outputs of one block of a batch that has run. */
+void check_block(const batch *self, int64_t index);
+
 /* Leading singular triplets of a, or for eigh eigenpairs: residuals, orthogonality and phases. */
 void check_kept_vectors(batch_kind kind, ketla_dtype dtype, host_matrix a, factors kept);
 

@@ -34,6 +34,16 @@ typedef enum factor_shape {
     FACTOR_ROWS     /* rank x n */
 } factor_shape;
 
+/* A factor's type and extents, without data. */
+static inline ketla_matrix describe_factor(factor_shape shape, const ketla_matrix *a,
+                                           int64_t rank) {
+    if (shape == FACTOR_VALUES) {
+        return ketla_vector(ketla_dtype_real(a->dtype), NULL, rank);
+    }
+    return shape == FACTOR_COLUMNS ? ketla_col_major(a->dtype, NULL, a->rows, rank)
+                                   : ketla_col_major(a->dtype, NULL, rank, a->cols);
+}
+
 typedef struct factor_room {
     int64_t rank; /* a run that finds it too small is repeated */
     bool values_only;

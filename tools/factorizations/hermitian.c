@@ -10,19 +10,12 @@
 /* Entries are paired with their mirror images in square tiles that stay in the cache. */
 enum { TILE = 64 };
 
-typedef struct asymmetry {
-    double largest_entry;
-    double worst; /* the largest |a(i, j) - conj(a(j, i))| */
-    int64_t row, col;
-} asymmetry;
-
 static ketla_scalar conjugate(ketla_scalar value) {
     return ketla_complex(value.re, -value.im);
 }
 
-/* The Hermitian part's entry (i, j), from that entry of the matrix and its mirror image. */
-static ketla_scalar reconcile(ketla_scalar lower, ketla_scalar upper, int64_t i, int64_t j,
-                              asymmetry *found) {
+ketla_scalar reconcile(ketla_scalar lower, ketla_scalar upper, int64_t i, int64_t j,
+                       asymmetry *found) {
     found->largest_entry = fmax(found->largest_entry, fmax(fabs(lower.re), fabs(lower.im)));
     if (lower.re == upper.re && lower.im == -upper.im) {
         return lower;
@@ -121,7 +114,13 @@ static bool symmetrize_sparse(const char *path, triplets *list, asymmetry *found
     return done;
 }
 
-static bool refuse(const char *path, ketla_dtype dtype, asymmetry found, failure *why) {
+bool check_asymmetry(const char *path, const ketla_matrix *shape, ketla_dtype stored_dtype,
+                     asymmetry found, failure *why) {
+    double rounding = fmax(value_tolerance(stored_dtype, shape->rows),
+                           value_tolerance(shape->dtype, shape->rows));
+    if (found.worst <= rounding * found.largest_entry) {
+        return true;
+    }
     if (found.row == found.col) {
         return FAIL(why,
                     "%s: the matrix is not Hermitian: the entry in row %" PRId64 ", column %" PRId64
@@ -132,25 +131,29 @@ static bool refuse(const char *path, ketla_dtype dtype, asymmetry found, failure
                 "%s: the matrix is not Hermitian: the entry in row %" PRId64 ", column %" PRId64
                 " differs by %.3g from %sthat in row %" PRId64 ", column %" PRId64,
                 path, found.row + 1, found.col + 1, found.worst,
-                ketla_dtype_is_complex(dtype) ? "the conjugate of " : "", found.col + 1,
+                ketla_dtype_is_complex(shape->dtype) ? "the conjugate of " : "", found.col + 1,
                 found.row + 1);
+}
+
+bool check_square(const char *command_name, const char *path, const ketla_matrix *shape,
+                  failure *why) {
+    return shape->rows == shape->cols ||
+           FAIL(why, "%s: %s needs a square matrix, not %" PRId64 " x %" PRId64, path, command_name,
+                shape->rows, shape->cols);
 }
 
 bool make_hermitian(const char *command_name, const char *path, stored_matrix *a, failure *why) {
     operand given = operand_borrow(a);
     ketla_matrix shape = operand_shape(&given);
-    if (shape.rows != shape.cols) {
-        return FAIL(why, "%s: %s needs a square matrix, not %" PRId64 " x %" PRId64, path,
-                    command_name, shape.rows, shape.cols);
+    if (!check_square(command_name, path, &shape, why)) {
+        return false;
     }
-    const array *entries = stored_is_sparse(a) ? &a->sparse.values : &a->dense;
-    double rounding = fmax(value_tolerance(entries->stored_dtype, shape.rows),
-                           value_tolerance(shape.dtype, shape.rows));
+    ketla_dtype stored_dtype = (stored_is_sparse(a) ? a->sparse.values : a->dense).stored_dtype;
     asymmetry found = {0};
     if (!stored_is_sparse(a)) {
         symmetrize_dense(&a->dense, &found);
     } else if (!symmetrize_sparse(path, &a->sparse, &found, why)) {
         return false;
     }
-    return found.worst <= rounding * found.largest_entry || refuse(path, shape.dtype, found, why);
+    return check_asymmetry(path, &shape, stored_dtype, found, why);
 }

@@ -41,15 +41,6 @@ ketla_status clone_matrix(ketla_context *context, const ketla_matrix *source, ke
     return status != KETLA_OK ? status : ketla_copy(context, source, copy);
 }
 
-/* A factor's type and extents, without data. */
-static ketla_matrix describe_factor(factor_shape shape, const ketla_matrix *a, int64_t rank) {
-    if (shape == FACTOR_VALUES) {
-        return ketla_vector(ketla_dtype_real(a->dtype), NULL, rank);
-    }
-    return shape == FACTOR_COLUMNS ? ketla_col_major(a->dtype, NULL, a->rows, rank)
-                                   : ketla_col_major(a->dtype, NULL, rank, a->cols);
-}
-
 static bool has_room(const factorization *method, const operands *held, int index) {
     return !held->room.values_only || method->factors[index].shape == FACTOR_VALUES;
 }

@@ -11,7 +11,6 @@ add_library(ketla_formats STATIC
   market_read.c
   market_write.c
   memory.c
-  npy_header.c
   npy_read.c
   npy_write.c
   number.c
@@ -19,4 +18,4 @@ add_library(ketla_formats STATIC
   table_read.c
   table_write.c
   triplets.c)
-target_link_libraries(ketla_formats PUBLIC ZLIB::ZLIB PRIVATE ketla_settings)
+target_link_libraries(ketla_formats PUBLIC ZLIB::ZLIB PRIVATE ketla_interchange ketla_settings)

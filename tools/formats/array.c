@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "tools/formats/entry.h"
+#include "interchange/entry.h"
 #include "tools/formats/memory.h"
 
 /* The library has these names too, but the formats do not link it. */
@@ -56,10 +56,6 @@ void array_set(array *a, int64_t row, int64_t col, ketla_scalar value) {
     set_value(a->matrix.dtype, a->matrix.data, index, value);
 }
 
-static bool is_finite(ketla_scalar value) {
-    return isfinite(value.re) && isfinite(value.im);
-}
-
 /* Steps (row, col) through the entries in the order in which they lie in memory. */
 static void advance(const ketla_matrix *a, int64_t *row, int64_t *col) {
     if (a->row_stride == 1) {
@@ -75,14 +71,10 @@ static void advance(const ketla_matrix *a, int64_t *row, int64_t *col) {
 
 bool check_entry_fits(const char *name, int64_t row, int64_t col, ketla_scalar value,
                       ketla_dtype dtype, failure *why) {
-    bool loses_part = value.im != 0 && !ketla_dtype_is_complex(dtype);
-    bool overflows = ketla_dtype_real(dtype) == KETLA_F32 && is_finite(value) &&
-                     !is_finite(ketla_complex((float)value.re, (float)value.im));
-    if (loses_part || overflows) {
+    const char *misfit = misfit_of(value, dtype);
+    if (misfit != NULL) {
         return FAIL(why, "%s: the entry in row %" PRId64 ", column %" PRId64 " %s %s", name,
-                    row + 1, col + 1,
-                    loses_part ? "has an imaginary part, so it does not fit" : "is too large for",
-                    dtype_name(dtype));
+                    row + 1, col + 1, misfit, dtype_name(dtype));
     }
     return true;
 }
@@ -118,13 +110,17 @@ bool array_convert(const char *name, ketla_dtype dtype, array *a, failure *why) 
     return true;
 }
 
+bool refuse_non_finite(const char *name, int64_t row, int64_t col, failure *why) {
+    return FAIL(why, "%s: the entry in row %" PRId64 ", column %" PRId64 " is NaN or Inf", name,
+                row + 1, col + 1);
+}
+
 bool array_check_finite(const char *name, const array *a, failure *why) {
     const ketla_matrix *matrix = &a->matrix;
     for (int64_t row = 0, col = 0; row < matrix->rows && col < matrix->cols;
          advance(matrix, &row, &col)) {
         if (!is_finite(array_get(a, row, col))) {
-            return FAIL(why, "%s: the entry in row %" PRId64 ", column %" PRId64 " is NaN or Inf",
-                        name, row + 1, col + 1);
+            return refuse_non_finite(name, row, col, why);
         }
     }
     return true;

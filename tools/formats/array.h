@@ -38,6 +38,9 @@ bool check_entry_fits(const char *name, int64_t row, int64_t col, ketla_scalar v
 /* Changes the type, if every entry fits it. */
 bool array_convert(const char *name, ketla_dtype dtype, array *a, failure *why);
 
+/* Gives false. */
+bool refuse_non_finite(const char *name, int64_t row, int64_t col, failure *why);
+
 /* Names the first NaN or Inf. */
 bool array_check_finite(const char *name, const array *a, failure *why);
 

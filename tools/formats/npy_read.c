@@ -1,77 +1,39 @@
-/* The items of a .npy file. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "tools/formats/npy.h"
 
-static void swap_bytes(unsigned char *bytes, size_t size, size_t width) {
-    for (size_t start = 0; start < size; start += width) {
-        for (size_t low = start, high = start + width - 1; low < high; low++, high--) {
-            unsigned char byte = bytes[low];
-            bytes[low] = bytes[high];
-            bytes[high] = byte;
-        }
+/* Reads from the start of the file up to its first item. */
+static bool read_header(input *source, npy_header *header, buffer *bytes) {
+    if (!input_read(source, NPY_PREFIX_BYTES, bytes)) {
+        return false;
     }
+    bool good = npy_measure_header(bytes->data, bytes->size, header);
+    if (good && !(input_read(source, header->size - bytes->size, bytes) &&
+                  input_append(source, bytes, "", 1))) {
+        return false;
+    }
+    return (good && npy_parse_header(bytes->data, bytes->size - 1, header)) ||
+           FAIL_INPUT(source, "%s", header->problem);
 }
 
-/* IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction. */
-static double from_half(uint16_t bits) {
-    int exponent = (bits >> 10) & 31;
-    int fraction = bits & 1023;
-    double magnitude = exponent == 0 ? ldexp(fraction, -24) : ldexp(1024 + fraction, exponent - 25);
-    if (exponent == 31) {
-        magnitude = fraction == 0 ? INFINITY : NAN;
-    }
-    return bits >> 15 ? -magnitude : magnitude;
-}
-
-/* An item of a type that the library does not have. */
-static double widen(const npy_header *header, const void *items, int64_t index) {
-    bool is_signed = header->kind == 'i';
-    if (header->kind == 'f') {
-        return from_half(((const uint16_t *)items)[index]);
-    }
-    if (header->kind == 'b') {
-        return ((const uint8_t *)items)[index] != 0;
-    }
-    switch (header->item_size) {
-    case 1:
-        return is_signed ? ((const int8_t *)items)[index] : ((const uint8_t *)items)[index];
-    case 2:
-        return is_signed ? ((const int16_t *)items)[index] : ((const uint16_t *)items)[index];
-    case 4:
-        return is_signed ? (double)((const int32_t *)items)[index]
-                         : (double)((const uint32_t *)items)[index];
-    default:
-        return is_signed ? (double)((const int64_t *)items)[index]
-                         : (double)((const uint64_t *)items)[index];
-    }
-}
-
-static bool read_items(input *source, const npy_header *header, buffer *items) {
+static bool read_items(input *source, npy_header *header, buffer *items) {
     size_t size = (size_t)(header->rows * header->cols * header->item_size);
+    items->size = 0;
     /* Asking for a byte too many finds what follows, and has zlib verify its checksum. */
     if (!input_read(source, size + 1, items)) {
         return false;
     }
-    if (items->size < size) {
-        return FAIL_INPUT(source,
-                          "the file is cut short: its shape needs %zu bytes, and it has %zu", size,
-                          items->size);
+    if (!npy_check_length((int64_t)items->size, header)) {
+        return FAIL_INPUT(source, "%s", header->problem);
     }
-    if (items->size > size) {
-        return FAIL_INPUT(source, "more data follows the array; save one array to a file");
-    }
-    if (header->swapped) {
-        swap_bytes(items->data, size, header->item_size / (header->kind == 'c' ? 2 : 1));
-    }
+    npy_order_items(header, items->data, header->rows * header->cols);
     return true;
 }
 
 /* Makes a column of all items. Where their type allows, it takes over the buffer's memory. */
 static bool make_column(input *source, const npy_header *header, buffer *items, array *column) {
     int64_t count = header->rows * header->cols;
-    if (header->kind == 'c' || (header->kind == 'f' && header->item_size > 2)) {
+    if (npy_has_elements(header)) {
         *column = array_adopt(ketla_vector(header->dtype, items->data, count));
         items->data = NULL;
         return true;
@@ -80,7 +42,7 @@ static bool make_column(input *source, const npy_header *header, buffer *items, 
         return false;
     }
     for (int64_t index = 0; index < count; index++) {
-        array_set(column, index, 0, ketla_real(widen(header, items->data, index)));
+        array_set(column, index, 0, npy_item(header, items->data, index));
     }
     return true;
 }
@@ -89,7 +51,7 @@ bool npy_read(input *source, array *result) {
     npy_header header;
     buffer items = {0};
     bool done =
-        npy_read_header(source, &header) &&
+        read_header(source, &header, &items) &&
         array_check_size(source->name, header.dtype, header.rows, header.cols, source->why) &&
         read_items(source, &header, &items) && make_column(source, &header, &items, result);
     free(items.data);

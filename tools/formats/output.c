@@ -80,7 +80,8 @@ bool output_open(const char *path, bool compressed, output *target, failure *why
     /* Some file systems have no modes, and the data is what matters. */
     (void)fchmod(descriptor, place.mode);
     /* zlib closes its own descriptor; the other one remains for fsync(). */
-    *target = (output){gzdopen(dup(descriptor), compressed ? "wb" : "wbT"), descriptor, path};
+    *target = (output){gzdopen(dup(descriptor), compressed ? "wb" : "wbT"), descriptor, path,
+                       pending[slot].temporary};
     if (target->file == NULL) {
         close(descriptor);
         return FAIL(why, "%s: cannot be written: out of memory or descriptors", path);

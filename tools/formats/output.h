@@ -14,6 +14,7 @@ typedef struct output {
     gzFile file;
     int descriptor;
     const char *path;
+    const char *temporary; /* the name that the file has until it is committed */
 } output;
 
 /* Starts the temporary file for `path`. A write that fails is reported by output_close(). */

@@ -1,6 +1,9 @@
 /* One entry of a host array of any type. */
-#ifndef KETLA_TOOLS_FORMATS_ENTRY_H
-#define KETLA_TOOLS_FORMATS_ENTRY_H
+#ifndef KETLA_INTERCHANGE_ENTRY_H
+#define KETLA_INTERCHANGE_ENTRY_H
+
+#include <math.h>
+#include <stdbool.h>
 
 #include "ketla/types.h"
 
@@ -38,6 +41,20 @@ static inline void set_value(ketla_dtype dtype, void *values, int64_t index, ket
         doubles[2 * index] = value.re;
         doubles[2 * index + 1] = value.im;
     }
+}
+
+static inline bool is_finite(ketla_scalar value) {
+    return isfinite(value.re) && isfinite(value.im);
+}
+
+/* Null, or why the type cannot hold the value, in words that the type's name follows. */
+static inline const char *misfit_of(ketla_scalar value, ketla_dtype dtype) {
+    if (value.im != 0 && !ketla_dtype_is_complex(dtype)) {
+        return "has an imaginary part, so it does not fit";
+    }
+    bool overflows = ketla_dtype_real(dtype) == KETLA_F32 && is_finite(value) &&
+                     !is_finite(ketla_complex((float)value.re, (float)value.im));
+    return overflows ? "is too large for" : NULL;
 }
 
 #endif

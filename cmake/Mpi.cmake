@@ -1,0 +1,22 @@
+# Sets KETLA_HAVE_MPI, and finds MPI::MPI_C and KETLA_SCALAPACK, a ScaLAPACK with 32-bit integers.
+
+set(KETLA_HAVE_MPI OFF)
+string(TOUPPER "${KETLA_MPI}" wanted)
+if(NOT wanted STREQUAL AUTO AND NOT KETLA_MPI)
+  return()
+endif()
+
+find_library(KETLA_SCALAPACK NAMES scalapack-openmpi scalapack)
+if(KETLA_SCALAPACK)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(NOT wanted STREQUAL AUTO)
+  ketla_require(ScaLAPACK libscalapack-openmpi-dev KETLA_SCALAPACK)
+  ketla_require("Open MPI" libopenmpi-dev MPI_C_FOUND)
+endif()
+if(KETLA_SCALAPACK AND MPI_C_FOUND)
+  set(KETLA_HAVE_MPI ON)
+  message(STATUS "Ketla: libketla_mpi, on ${KETLA_SCALAPACK}")
+else()
+  message(STATUS "Ketla: no libketla_mpi, for want of ScaLAPACK or MPI")
+endif()

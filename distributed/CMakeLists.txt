@@ -1,0 +1,13 @@
+add_library(ketla_mpi SHARED
+  balance.c basic.c call.c context.c conventions.c eigensystem.c eigh.c entries.c file.c gemm.c
+  grid.c lane.c limits.c matrix.c npy.c operands.c qr.c ragged.c ragged_plan.c redistribute.c reductions.c
+  scalapack.c share.c spread.c svd.c svd_gram.c svd_vendor.c
+  # What libketla shares: host arithmetic and checks, which need of a lane only what lane.c gives.
+  ../core/arena.c ../core/arguments.c ../core/overlap.c ../dense/ragged/cut.c ../dense/subset.c
+  ../dense/svd_descent.c ../dense/svd_levels.c ../dense/truncation.c)
+add_library(ketla::mpi ALIAS ketla_mpi)
+target_link_libraries(ketla_mpi PUBLIC ketla MPI::MPI_C
+                      PRIVATE ${KETLA_SCALAPACK} ketla_interchange ketla_settings)
+ketla_export_only(ketla_mpi ${PROJECT_SOURCE_DIR}/cmake/ketla.map)
+set_target_properties(ketla_mpi PROPERTIES
+  EXPORT_NAME mpi VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

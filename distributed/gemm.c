@@ -1,0 +1,70 @@
+/* The public product. The PBLAS take any blocks, so most operands are used where they are. */
+#include "distributed/entries.h"
+#include "distributed/limits.h"
+#include "distributed/operands.h"
+#include "distributed/scalapack.h"
+
+/* Whether every rank can address its array in 32 bits. */
+static bool is_addressable(kt_lane *lane, kt_spread a) {
+    a = a.transposed ? kt_spread_transpose(a) : a;
+    kt_axis all = a.cols;
+    all.offset = 0;
+    int64_t cols = kt_held_before(all, a.cols.offset + a.cols.extent);
+    int64_t reach =
+        kt_max(a.rows.offset + a.rows.extent + kt_size_product(a.rows.block, a.rows.parts),
+               a.cols.offset + a.cols.extent + kt_size_product(a.cols.block, a.cols.parts));
+    double too_far =
+        kt_max(reach, kt_size_product(a.stored.col_stride, kt_max(cols, 1))) > INT32_MAX;
+    return kt_combine(lane, kt_grid(lane)->all, MPI_MAX, &too_far, 1) && too_far == 0;
+}
+
+static kt_spread as_factor(kt_lane *lane, kt_spread a) {
+    bool suits = a.transposed || !kt_is_conjugated(a.stored);
+    return suits && is_addressable(lane, a) ? a : kt_spread_clone(lane, a);
+}
+
+static void multiply(kt_lane *lane, ketla_scalar alpha, kt_spread a, kt_spread b, ketla_scalar beta,
+                     kt_spread c) {
+    ketla_dtype dtype = kt_type_of(c);
+    kt_check_integers(lane, KETLA_MPI_STORAGE, dtype, c.rows.extent, c.cols.extent);
+    kt_check_integers(lane, KETLA_MPI_STORAGE, dtype, a.rows.extent, a.cols.extent);
+    kt_check_integers(lane, KETLA_MPI_STORAGE, dtype, b.rows.extent, b.cols.extent);
+    if (kt_is_zero(alpha) || a.cols.extent == 0) {
+        if (kt_is_zero(beta)) {
+            kt_spread_zero(lane, c);
+        } else {
+            kt_spread_scale(lane, beta, c);
+        }
+        return;
+    }
+    bool in_place = !c.transposed && !kt_is_conjugated(c.stored) && is_addressable(lane, c);
+    kt_spread sum = in_place ? c : kt_spread_clone(lane, c);
+    a = as_factor(lane, a);
+    b = as_factor(lane, b);
+    kt_pgemm(lane, alpha, a, b, beta, sum);
+    if (!in_place) {
+        kt_redistribute(lane, sum, c);
+    }
+}
+
+ketla_status ketla_mpi_gemm(ketla_mpi_grid *grid, ketla_scalar alpha, const ketla_mpi_matrix *a,
+                            const ketla_mpi_matrix *b, ketla_scalar beta,
+                            const ketla_mpi_matrix *c) {
+    kt_lane *lane = kt_collective_begin(grid, __func__);
+    if (lane == NULL) {
+        return KETLA_ERROR_ARGUMENT;
+    }
+    /* Adding zero makes one of the two zeros. */
+    const double factors[] = {alpha.re + 0.0, alpha.im + 0.0, beta.re + 0.0, beta.im + 0.0};
+    kt_check_same(lane, "alpha and beta", factors, sizeof factors);
+    if (KT_CHECK_COLLECTIVE(lane, {"a", KT_INPUT, a, NULL}, {"b", KT_INPUT, b, NULL},
+                            {"c", KT_OUTPUT, c, NULL}) &&
+        kt_check_spread_shape(lane, "b", b, a->dtype, a->cols, b->cols) &&
+        kt_check_spread_shape(lane, "c", c, a->dtype, a->rows, b->cols) &&
+        kt_check_scalar(lane, "alpha", alpha, a->dtype) &&
+        kt_check_scalar(lane, "beta", beta, a->dtype)) {
+        multiply(lane, alpha, kt_spread_of(grid, a), kt_spread_of(grid, b), beta,
+                 kt_spread_of(grid, c));
+    }
+    return kt_collective_end(lane);
+}

@@ -1,0 +1,26 @@
+/* What all ranks learn of a matrix. Arrays are in scratch, and null if the lane has failed. */
+#ifndef KETLA_DISTRIBUTED_REDUCTIONS_H
+#define KETLA_DISTRIBUTED_REDUCTIONS_H
+
+#include "distributed/spread.h"
+
+/* As kt_inspect(): the safe scale, or a failure that names a NaN or Inf. */
+double kt_spread_inspect(kt_lane *lane, const char *name, kt_spread a);
+
+/* The same for one triangle, without the imaginary parts of the diagonal. */
+double kt_inspect_triangle(kt_lane *lane, const char *name, ketla_triangle triangle, kt_spread a);
+
+/* For each column of a safely scaled matrix, the sum of its squared moduli. */
+const double *kt_column_squares(kt_lane *lane, kt_spread a);
+
+/* The entry (j + below + d, j) at j * width + d, for each column j and d < width; zero outside a.
+ */
+ketla_scalar *kt_spread_band(kt_lane *lane, kt_spread a, int64_t below, int64_t width);
+
+/* Any kind but the 2-norm. */
+double kt_spread_norm(kt_lane *lane, ketla_norm_kind kind, kt_spread a);
+
+/* As kt_seems_orthonormal(). */
+bool kt_spread_seems_orthonormal(kt_lane *lane, kt_spread q, int64_t size);
+
+#endif

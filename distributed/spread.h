@@ -1,0 +1,97 @@
+/* Views of matrices whose entries are spread over ranks: which rank holds what. */
+#ifndef KETLA_DISTRIBUTED_SPREAD_H
+#define KETLA_DISTRIBUTED_SPREAD_H
+
+#include "distributed/call.h"
+
+/* The rows or the columns: stored indices from `offset` on, dealt to the parts in blocks. */
+typedef struct kt_axis {
+    int64_t extent, offset, block;
+    int32_t parts;
+    int32_t first; /* the part that has the first stored block */
+    int32_t step;  /* the difference in rank between one part and the next */
+    int32_t mine;  /* -1 on a rank that is none of the parts */
+} kt_axis;
+
+typedef struct kt_spread {
+    kt_axis rows, cols;
+    int32_t base;        /* the rank of part 0 of both axes */
+    bool transposed;     /* the rows are dealt to the grid's columns */
+    ketla_matrix stored; /* this rank's array, with its type, strides and conjugation */
+} kt_spread;
+
+/* Whether an axis is one that the functions below can take. */
+static inline bool kt_is_dealt(kt_axis axis) {
+    return axis.extent >= 0 && axis.block >= 1 && axis.block <= INT32_MAX && axis.offset >= 0 &&
+           axis.offset <= INT32_MAX && axis.first >= 0 && axis.first < axis.parts;
+}
+
+/* How many of the view's indices before `index` this rank holds. */
+int64_t kt_held_before(kt_axis axis, int64_t index);
+
+/* The view's index of one of this rank's. */
+int64_t kt_global_index(kt_axis axis, int64_t local);
+
+static inline int32_t kt_owner(kt_axis axis, int64_t index) {
+    return (int32_t)(((axis.offset + index) / axis.block + axis.first) % axis.parts);
+}
+
+/* This rank's entries. */
+ketla_matrix kt_local(kt_spread a);
+
+/* For a descriptor that has been checked. */
+kt_spread kt_spread_of(const ketla_mpi_grid *grid, const ketla_mpi_matrix *a);
+
+/* A matrix that one rank has whole. Elsewhere only its type and extents count. */
+kt_spread kt_whole_on(kt_lane *lane, int32_t root, ketla_matrix whole);
+
+/* A matrix of which each rank has so many adjacent columns, in turn, in its array `part`. */
+kt_spread kt_slabs(kt_lane *lane, ketla_matrix part, int64_t rows, int64_t cols, int64_t width);
+
+/* The descriptor of a matrix in the grid's layout, without data, and the bytes that it takes. */
+ketla_mpi_matrix kt_grid_layout(const ketla_mpi_grid *grid, ketla_dtype dtype, int64_t rows,
+                                int64_t cols, int64_t *bytes);
+
+/* An uninitialised matrix in the grid's layout. */
+kt_spread kt_spread_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
+
+/* Whether ScaLAPACK's factorisations can work on a in place. The same on all ranks. */
+bool kt_has_grid_layout(kt_lane *lane, kt_spread a);
+
+static inline ketla_dtype kt_type_of(kt_spread a) {
+    return a.stored.dtype;
+}
+
+static inline kt_spread kt_spread_block(kt_spread a, int64_t row, int64_t col, int64_t rows,
+                                        int64_t cols) {
+    a.rows.offset += row;
+    a.cols.offset += col;
+    a.rows.extent = rows;
+    a.cols.extent = cols;
+    return a;
+}
+
+static inline kt_spread kt_spread_columns(kt_spread a, int64_t first, int64_t count) {
+    return kt_spread_block(a, 0, first, a.rows.extent, count);
+}
+
+static inline kt_spread kt_columns_from(kt_spread a, int64_t first) {
+    return kt_spread_columns(a, first, a.cols.extent - first);
+}
+
+static inline kt_spread kt_spread_transpose(kt_spread a) {
+    return (kt_spread){a.cols, a.rows, a.base, !a.transposed, ketla_transpose(a.stored)};
+}
+
+static inline kt_spread kt_spread_adjoint(kt_spread a) {
+    a.stored = ketla_conjugate(a.stored);
+    return kt_spread_transpose(a);
+}
+
+/* target = source, whatever their layouts and types, with a few buffers of fixed size. */
+void kt_redistribute(kt_lane *lane, kt_spread source, kt_spread target);
+
+/* A copy in the grid's layout. */
+kt_spread kt_spread_clone(kt_lane *lane, kt_spread a);
+
+#endif
