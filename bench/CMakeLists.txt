@@ -1,5 +1,5 @@
-add_executable(ketla-bench
-  accuracy.c baseline.c cases.c corpus.c inputs.c main.c options.c results.c rig.c stages.c
+add_library(ketla_bench_cases STATIC
+  accuracy.c baseline.c cases.c corpus.c inputs.c results.c rig.c stages.c
   standard.c timing.c vendor_cpu.c
   dense/gemm.c dense/qr.c dense/svd.c
   eigen/eigh.c eigen/fourier.c eigen/known.c eigen/known_matrix.c eigen/scores.c eigen/tridiagonal.c
@@ -7,26 +7,34 @@ add_executable(ketla-bench
   sparse/baseline.c sparse/csr.c sparse/graphblas.c sparse/inputs.c sparse/scores.c sparse/spgemm.c
   sparse/spmm.c sparse/suitesparse.c sparse/transpose.c
   tensor/contract.c tensor/dmrg.c tensor/permute.c)
-target_link_libraries(ketla-bench PRIVATE ketla ketla_dmrg ketla_formats ketla_settings ketla_lapack)
+target_link_libraries(ketla_bench_cases PUBLIC ketla ketla_dmrg ketla_formats ketla_settings ketla_lapack)
 # The baselines' 64-bit LAPACK must not stand in for a shared library's 32-bit one.
-target_link_options(ketla-bench PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(ketla_bench_cases INTERFACE LINKER:--exclude-libs,ALL)
 
-target_include_directories(ketla-bench SYSTEM PRIVATE ${KETLA_SUITESPARSE_INCLUDE})
-target_link_libraries(ketla-bench PRIVATE ${KETLA_CHOLMOD} ${KETLA_CXSPARSE})
+target_include_directories(ketla_bench_cases SYSTEM PRIVATE ${KETLA_SUITESPARSE_INCLUDE})
+target_link_libraries(ketla_bench_cases PRIVATE ${KETLA_CHOLMOD} ${KETLA_CXSPARSE})
 
 # Only its header: the library is loaded when a case asks for it.
 find_path(KETLA_GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)
 if(KETLA_GRAPHBLAS_INCLUDE)
-  target_include_directories(ketla-bench SYSTEM PRIVATE ${KETLA_GRAPHBLAS_INCLUDE})
-  target_compile_definitions(ketla-bench PRIVATE BENCH_HAVE_GRAPHBLAS)
-  target_link_libraries(ketla-bench PRIVATE ${CMAKE_DL_LIBS})
+  target_include_directories(ketla_bench_cases SYSTEM PRIVATE ${KETLA_GRAPHBLAS_INCLUDE})
+  target_compile_definitions(ketla_bench_cases PRIVATE BENCH_HAVE_GRAPHBLAS)
+  target_link_libraries(ketla_bench_cases PRIVATE ${CMAKE_DL_LIBS})
 endif()
 
 if(KETLA_HAVE_CUDA)
-  target_sources(ketla-bench PRIVATE vendor_cuda.c eigen/cufft.c sparse/cusparse.c)
-  target_compile_definitions(ketla-bench PRIVATE BENCH_HAVE_CUDA)
-  target_link_libraries(ketla-bench PRIVATE CUDA::cusolver CUDA::cusparse CUDA::cublas CUDA::cudart
+  target_sources(ketla_bench_cases PRIVATE vendor_cuda.c eigen/cufft.c sparse/cusparse.c)
+  target_compile_definitions(ketla_bench_cases PRIVATE BENCH_HAVE_CUDA)
+  target_link_libraries(ketla_bench_cases PRIVATE CUDA::cusolver CUDA::cusparse CUDA::cublas CUDA::cudart
     ${CMAKE_DL_LIBS})
+endif()
+
+add_executable(ketla-bench main.c options.c)
+target_link_libraries(ketla-bench PRIVATE ketla_bench_cases)
+
+if(KETLA_HAVE_MPI)
+  add_executable(ketla-bench-mpi mpi/main.c mpi/scalapack.c mpi/trial.c)
+  target_link_libraries(ketla-bench-mpi PRIVATE ketla_bench_cases ketla_mpi ${KETLA_SCALAPACK})
 endif()
 
 if(KETLA_BUILD_TESTS)

@@ -45,7 +45,7 @@ static int compare_doubles(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-static double median(double *samples, int count) {
+double median(double *samples, int count) {
     qsort(samples, count, sizeof *samples, compare_doubles);
     return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
 }

@@ -16,6 +16,9 @@ typedef struct contender {
  */
 typedef enum timing_effort { EFFORT_QUICK, EFFORT_BRIEF, EFFORT_FULL } timing_effort;
 
+/* Sorts the samples. */
+double median(double *samples, int count);
+
 /* In milliseconds. */
 double time_once(bench_rig *rig, const contender *side);
 

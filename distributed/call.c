@@ -94,13 +94,19 @@ kt_lane *kt_collective_begin(ketla_mpi_grid *grid, const char *function) {
     grid->all_failed = false;
     grid->scratch.peak = 0;
     grid->function = function;
-    kt_check_same(&grid->lane, "the function that is called", function, (int64_t)strlen(function));
+    if (!kt_check_same(&grid->lane, "the function that is called", function,
+                       (int64_t)strlen(function))) {
+        grid->function = "libketla_mpi";
+    }
     return &grid->lane;
 }
 
 ketla_status kt_collective_end(kt_lane *lane) {
     ketla_mpi_grid *grid = kt_grid(lane);
     kt_arena_clear(&grid->scratch);
+    if (grid->host != NULL) {
+        ketla_context_trim(grid->host);
+    }
     if (!kt_agree(lane)) {
         (void)snprintf(grid->message, sizeof grid->message, "%.60s: %s", grid->function,
                        grid->cause);

@@ -8,8 +8,8 @@
 #include "distributed/operands.h"
 #include "distributed/reductions.h"
 
-/* Scratch beside the large matrices: so many panels, and so many bytes for each row. */
-enum { SPARE_PANELS = 2, BYTES_PER_ROW = 160, SPARE_BYTES = 1 << 16 };
+/* Scratch beside the large matrices: buffers, so many panels, and so many bytes for each row. */
+enum { SPARE_PANELS = 2, BYTES_PER_ROW = 160, SPARE_BYTES = 2 * KT_BUFFER_BYTES + (1 << 16) };
 
 typedef struct eigh_job {
     const ketla_mpi_matrix *a, *v;

@@ -52,36 +52,26 @@ kt_file kt_file_open(kt_lane *lane, const char *path, const char *name, bool wri
     return file;
 }
 
-static void check_transfer(kt_lane *lane, const kt_file *file, int code, const MPI_Status *status,
-                           int64_t size) {
-    int error = errno, count = 0;
-    if (code == MPI_SUCCESS) {
-        MPI_Get_count(status, MPI_BYTE, &count);
-    }
-    /* Open MPI gives success for a full disk, and only the count tells. */
-    if (count != size && (error != 0 || check_mpi(lane, file, code))) {
-        fail_to(lane, file->name, file->writes, error != 0 ? strerror(error) : "it ends early");
-    }
-}
-
-void kt_file_read(kt_lane *lane, const kt_file *file, int64_t offset, void *bytes, int64_t size) {
-    MPI_Status status;
-    if (kt_ok(lane) && size > 0) {
+/* Open MPI gives success for a full disk. The count tells, and errno when the rest is tried. */
+void kt_file_transfer(kt_lane *lane, const kt_file *file, int64_t offset, void *bytes,
+                      int64_t size) {
+    for (int done = 0, count = 0; done < size && kt_ok(lane); done += count) {
+        MPI_Status status;
+        char *next = (char *)bytes + done;
+        int rest = (int)size - done;
         errno = 0;
-        check_transfer(lane, file,
-                       MPI_File_read_at(file->handle, offset, bytes, (int)size, MPI_BYTE, &status),
-                       &status, size);
-    }
-}
-
-void kt_file_write(kt_lane *lane, const kt_file *file, int64_t offset, const void *bytes,
-                   int64_t size) {
-    MPI_Status status;
-    if (kt_ok(lane) && size > 0) {
-        errno = 0;
-        check_transfer(lane, file,
-                       MPI_File_write_at(file->handle, offset, bytes, (int)size, MPI_BYTE, &status),
-                       &status, size);
+        int code =
+            file->writes
+                ? MPI_File_write_at(file->handle, offset + done, next, rest, MPI_BYTE, &status)
+                : MPI_File_read_at(file->handle, offset + done, next, rest, MPI_BYTE, &status);
+        int error = errno;
+        count = 0;
+        if (code == MPI_SUCCESS) {
+            MPI_Get_count(&status, MPI_BYTE, &count);
+        }
+        if (count <= 0 && (error != 0 || check_mpi(lane, file, code))) {
+            fail_to(lane, file->name, file->writes, error != 0 ? strerror(error) : "it ends early");
+        }
     }
 }
 

@@ -18,11 +18,11 @@ typedef struct kt_file {
     int64_t size;
 } kt_file;
 
-/* None of these four communicates. Close the file whether or not it could be opened. */
+/* None of these three communicates. Close the file whether or not it could be opened. */
 kt_file kt_file_open(kt_lane *lane, const char *path, const char *name, bool writes);
-void kt_file_read(kt_lane *lane, const kt_file *file, int64_t offset, void *bytes, int64_t size);
-void kt_file_write(kt_lane *lane, const kt_file *file, int64_t offset, const void *bytes,
-                   int64_t size);
+/* Reads or writes, as the file was opened. */
+void kt_file_transfer(kt_lane *lane, const kt_file *file, int64_t offset, void *bytes,
+                      int64_t size);
 void kt_file_close(kt_lane *lane, kt_file *file);
 
 /* Fails with KETLA_ERROR_FILE. */

@@ -26,11 +26,11 @@ static bool check_path(kt_lane *lane, const char *path) {
 static void read_header(kt_lane *lane, const kt_file *file, npy_header *header) {
     char prefix[NPY_PREFIX_BYTES] = "";
     int64_t length = kt_min(file->size, NPY_PREFIX_BYTES);
-    kt_file_read(lane, file, 0, prefix, length);
+    kt_file_transfer(lane, file, 0, prefix, length);
     bool good = npy_measure_header(prefix, (size_t)length, header);
     length = kt_min(file->size, (int64_t)header->size);
     char *bytes = kt_zeroed_scratch(lane, length + 1, 1);
-    kt_file_read(lane, file, 0, bytes, length);
+    kt_file_transfer(lane, file, 0, bytes, length);
     if (kt_ok(lane) && !(good && npy_parse_header(bytes, (size_t)length, header) &&
                          npy_check_length(file->size - length, header))) {
         kt_fail_file(lane, file->name, header->problem);
@@ -65,8 +65,8 @@ ketla_status ketla_mpi_npy_shape(ketla_mpi_grid *grid, const char *path, ketla_m
 static void read_stretch(kt_lane *lane, const transfer *job, int64_t first, int64_t count) {
     const npy_header *header = &job->header;
     ketla_dtype dtype = kt_type_of(job->a);
-    kt_file_read(lane, &job->file, (int64_t)header->size + first * header->item_size, job->items,
-                 count * header->item_size);
+    kt_file_transfer(lane, &job->file, (int64_t)header->size + first * header->item_size,
+                     job->items, count * header->item_size);
     if (kt_ok(lane)) {
         npy_order_items(header, job->items, count);
     }
@@ -99,8 +99,8 @@ static void transfer_tile(kt_lane *lane, const transfer *job, int64_t row, int64
     if (job->file.writes) {
         int64_t size = job->header.item_size;
         kt_redistribute(lane, tile, slabs);
-        kt_file_write(lane, &job->file, NPY_WRITTEN_BYTES + first * size, job->elements,
-                      count * size);
+        kt_file_transfer(lane, &job->file, NPY_WRITTEN_BYTES + first * size, job->elements,
+                         count * size);
     } else {
         read_stretch(lane, job, first, count);
         kt_redistribute(lane, slabs, tile);
@@ -166,7 +166,7 @@ ketla_status ketla_mpi_npy_write(ketla_mpi_grid *grid, const char *path,
         if (kt_agree(lane) && grid->info.rank == 0) {
             char header[NPY_WRITTEN_BYTES + 1];
             npy_format_header(a->dtype, 2, a->rows, a->cols, a->rows > 1 && a->cols > 1, header);
-            kt_file_write(lane, &job.file, 0, header, NPY_WRITTEN_BYTES);
+            kt_file_transfer(lane, &job.file, 0, header, NPY_WRITTEN_BYTES);
         }
         kt_file_close(lane, &job.file);
         kt_draft_end(lane, path, &draft);

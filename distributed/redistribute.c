@@ -8,8 +8,6 @@
 #include "distributed/spread.h"
 #include "interchange/entry.h"
 
-enum { BUFFER_BYTES = 1 << 18 };
-
 /* Adjacent indices of this rank's. */
 typedef struct run {
     int64_t start, length;
@@ -60,7 +58,7 @@ static side make_side(kt_lane *lane, kt_spread own, kt_spread other, ketla_dtype
     side end = {own, other, kt_local(own), .rows = make_list(lane, own.rows, other.rows)};
     end.cols = make_list(lane, own.cols, other.cols);
     int64_t length =
-        kt_min(BUFFER_BYTES / ketla_dtype_size(carried), end.local.rows * end.local.cols);
+        kt_min(KT_BUFFER_BYTES / ketla_dtype_size(carried), end.local.rows * end.local.cols);
     end.buffer =
         ketla_vector(carried, kt_host_scratch(lane, length, ketla_dtype_size(carried)), length);
     return end;
@@ -133,8 +131,8 @@ void kt_redistribute(kt_lane *lane, kt_spread source, kt_spread target) {
         aim_at(&out, to);
         aim_at(&in, from);
         while (out.left > 0 || in.left > 0) {
-            int sent = (int)kt_min(out.left, BUFFER_BYTES / size);
-            int received = (int)kt_min(in.left, BUFFER_BYTES / size);
+            int sent = (int)kt_min(out.left, KT_BUFFER_BYTES / size);
+            int received = (int)kt_min(in.left, KT_BUFFER_BYTES / size);
             exchange_with_buffer(&out, sent, true);
             MPI_Sendrecv(out.buffer.data, sent * size, MPI_BYTE, sent > 0 ? to : MPI_PROC_NULL, 0,
                          in.buffer.data, received * size, MPI_BYTE,

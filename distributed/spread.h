@@ -88,7 +88,9 @@ static inline kt_spread kt_spread_adjoint(kt_spread a) {
     return kt_spread_transpose(a);
 }
 
-/* target = source, whatever their layouts and types, with a few buffers of fixed size. */
+enum { KT_BUFFER_BYTES = 1 << 18 };
+
+/* target = source, whatever their layouts and types, through two buffers of at most that size. */
 void kt_redistribute(kt_lane *lane, kt_spread source, kt_spread target);
 
 /* A copy in the grid's layout. */

@@ -48,3 +48,9 @@ if(KETLA_BUILD_TOOLS)
   add_dependencies(test-mpi-command ketla_mpi_command)
   ketla_add_mpi_test(mpi-command.cpu 2 COMMAND test-mpi-command LABELS cpu command)
 endif()
+
+if(KETLA_BUILD_BENCH)
+  # The exit status depends on accuracy alone.
+  ketla_add_mpi_test(bench-mpi.smoke 2 COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:ketla-bench-mpi>
+                     --quick mpi/eigh/gaussian/150 mpi/svd-half/graded/140x70 mpi/qr/gaussian/150x67 mpi/gemm/130)
+endif()

@@ -345,14 +345,13 @@ TEST(scratch_falls_with_the_number_of_ranks) {
     enum { LARGE = 384 };
     use_grid((ketla_mpi_grid_options){.block = 8});
     operands given = make_operands(KETLA_F64, sample_hermitian(KETLA_F64, LARGE), false);
-    double share = 8.0 * LARGE * LARGE / grid_info().ranks, buffers = 1 << 19;
+    double share = 8.0 * LARGE * LARGE / grid_info().ranks, buffers = 9e5;
     static const double matrices[] = {
         [QR] = 1, [EIGH] = 4, [EIGH_VALUES] = 1, [EIGH_IN_PLACE] = 0, [GRAM] = 5};
     for (call_kind kind = 0; kind <= GRAM; kind += kind == EIGH_VALUES ? 2 : 1) {
         ketla_report report = KETLA_REPORT_INIT;
         REQUIRE_DONE(run(kind, &given, &report));
-        CHECK_BOUND("the scratch", (double)report.scratch_bytes,
-                    matrices[kind] * share + 1.1 * buffers);
+        CHECK_BOUND("the scratch", (double)report.scratch_bytes, matrices[kind] * share + buffers);
         CHECK((double)report.scratch_bytes >= matrices[kind] * share);
     }
 }

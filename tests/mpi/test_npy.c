@@ -77,6 +77,7 @@ TEST(a_name_may_be_long_or_have_a_colon) {
     CHECK(!is_first() || mkdir(name, 0777) == 0);
     (void)snprintf(name, sizeof name, "%0250d/%0200d.npy", 0, 1);
     check_round_trip(name, KETLA_F64, 5, 6);
+    CHECK(!is_first() || remove(name) == 0);
     check_round_trip("nfs:run 12:30.npy", KETLA_F64, 5, 6);
 }
 
