@@ -49,20 +49,13 @@ static bool read_job(kt_lane *lane, const ketla_eigh_options *given, eigh_job *j
                              shape.rows, shape.cols);
 }
 
-/* OpenBLAS reads past the end of a complex matrix: see kt_spare_columns(). */
-static bool serves_as_work(kt_lane *lane, const ketla_mpi_matrix *a) {
-    double unsafe = ketla_dtype_is_complex(a->dtype) && (a->flags & KETLA_FLAG_ALLOCATED) == 0;
-    return kt_combine(lane, kt_grid(lane)->all, MPI_MAX, &unsafe, 1) && unsafe == 0 &&
-           kt_has_grid_layout(lane, kt_spread_of(kt_grid(lane), a));
-}
-
 /* Nothing is overwritten before the memory is known to be there. */
 static void load(kt_lane *lane, const eigh_job *job, double scale, kt_spread_eigensystem *system) {
     const ketla_mpi_grid *grid = kt_grid(lane);
     kt_spread a = kt_spread_of(grid, job->a);
     int64_t order = job->a->rows;
     bool upper = job->options.triangle == KETLA_UPPER;
-    bool in_place = job->options.overwrite && !upper && serves_as_work(lane, job->a);
+    bool in_place = job->options.overwrite && !upper && kt_serves_as_work(lane, job->a);
     system->a = in_place ? a : kt_spread_clone(lane, upper ? kt_spread_adjoint(a) : a);
     kt_try_scratch(lane,
                    kt_diagonalizing_bytes(lane, system) + BYTES_PER_ROW * order + SPARE_BYTES +
@@ -101,7 +94,7 @@ static void solve(kt_lane *lane, const eigh_job *job, ketla_report *report) {
     kt_spread v = kt_spread_of(grid, job->v != NULL ? job->v : job->a);
     bool is_complex = ketla_dtype_is_complex(job->a->dtype);
     bool in_v = job->v != NULL && (is_complex || options->subset == KETLA_SUBSET_ALL) &&
-                serves_as_work(lane, job->v);
+                kt_serves_as_work(lane, job->v);
     kt_spread_eigensystem system = {
         .vectors = job->v != NULL, .tells_progress = true, .has_z = in_v && !is_complex, .z = v};
     load(lane, job, scale, &system);

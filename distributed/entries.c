@@ -50,6 +50,14 @@ void kt_keep_lower(kt_lane *lane, kt_spread a, int64_t below) {
     }
 }
 
+void kt_keep_upper(kt_lane *lane, kt_spread a) {
+    ketla_matrix local = kt_local(a);
+    for (int64_t j = 0; j < local.cols; j++) {
+        int64_t first = kt_first_row_under(a, j, 1);
+        zero(lane, ketla_block(local, first, j, local.rows - first, 1));
+    }
+}
+
 void kt_spread_random(kt_lane *lane, uint64_t seed, kt_spread a) {
     ketla_matrix local = kt_local(a);
     for (int64_t j = 0; j < local.cols && kt_ok(lane); j++) {
@@ -63,8 +71,22 @@ void kt_spread_random(kt_lane *lane, uint64_t seed, kt_spread a) {
 }
 
 /* In double precision, since a factor need not fit the type. */
+static void scale_reals(double factor, bool single, void *reals, int64_t count) {
+    for (int64_t i = 0; i < count && single; i++) {
+        ((float *)reals)[i] = (float)(factor * ((float *)reals)[i]);
+    }
+    for (int64_t i = 0; i < count && !single; i++) {
+        ((double *)reals)[i] *= factor;
+    }
+}
+
 static void scale(ketla_scalar factor, ketla_matrix local) {
     for (int64_t j = 0; j < local.cols && (factor.re != 1 || factor.im != 0); j++) {
+        if (factor.im == 0 && local.row_stride == 1) {
+            scale_reals(factor.re, kt_is_single(local.dtype), kt_columns(local, j, 1).data,
+                        local.rows * (ketla_dtype_is_complex(local.dtype) ? 2 : 1));
+            continue;
+        }
         for (int64_t i = 0; i < local.rows; i++) {
             ketla_scalar value = kt_entry(&local, i, j);
             ketla_scalar product = {factor.re * value.re, factor.re * value.im};
@@ -83,11 +105,21 @@ void kt_spread_scale(kt_lane *lane, ketla_scalar factor, kt_spread a) {
     }
 }
 
+/* Whether a column's entries lie far apart, and a row's are adjacent. */
+static bool lies_by_rows(ketla_matrix local) {
+    return local.col_stride == 1 && local.row_stride > 1;
+}
+
 void kt_spread_scale_columns(kt_lane *lane, ketla_matrix factors, kt_spread a) {
+    enum { TILE_ROWS = 16 };
     ketla_matrix local = kt_local(a);
     factors = kt_as_column(factors);
-    for (int64_t j = 0; j < local.cols && kt_ok(lane); j++) {
-        scale(kt_entry(&factors, kt_global_index(a.cols, j), 0), kt_columns(local, j, 1));
+    int64_t step = lies_by_rows(local) ? TILE_ROWS : local.rows;
+    for (int64_t i = 0; i < local.rows && kt_ok(lane); i += step) {
+        for (int64_t j = 0; j < local.cols; j++) {
+            scale(kt_entry(&factors, kt_global_index(a.cols, j), 0),
+                  ketla_block(local, i, j, kt_min(step, local.rows - i), 1));
+        }
     }
 }
 

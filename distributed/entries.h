@@ -38,6 +38,9 @@ void kt_spread_identity(kt_lane *lane, kt_spread a);
 /* Zeroes the entries whose row is less than their column plus `below`. */
 void kt_keep_lower(kt_lane *lane, kt_spread a, int64_t below);
 
+/* Zeroes the entries under the diagonal. */
+void kt_keep_upper(kt_lane *lane, kt_spread a);
+
 /* Uniform entries that do not depend on the layout. */
 void kt_spread_random(kt_lane *lane, uint64_t seed, kt_spread a);
 

@@ -3,8 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "distributed/call.h"
+
+enum { HUGE_PAGE = 2 << 20 };
 
 void kt_fail(kt_lane *lane, ketla_status status, const char *format, ...) {
     va_list arguments;
@@ -35,10 +38,22 @@ bool kt_adopt(kt_lane *lane, const ketla_context *context, ketla_status status) 
     return kt_ok(lane);
 }
 
+void *kt_allocate_pages(int64_t bytes) {
+    void *memory = NULL;
+    if (bytes < 2 * (int64_t)HUGE_PAGE) {
+        return malloc((size_t)bytes);
+    }
+    if (posix_memalign(&memory, HUGE_PAGE, (size_t)bytes) != 0) {
+        return NULL;
+    }
+    madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
 static void *allocate(void *owner, int64_t bytes) {
     const ketla_context_options *resources = owner;
     return resources->allocate != NULL ? resources->allocate(resources->user, bytes, NULL)
-                                       : malloc((size_t)bytes);
+                                       : kt_allocate_pages(bytes);
 }
 
 static void release(void *owner, void *memory, int64_t bytes) {

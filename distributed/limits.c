@@ -8,6 +8,9 @@ enum { PBLAS_PANEL = 32 };
 /* ScaLAPACK adds blocks and offsets to an index, unchecked. */
 static const int64_t longest_extent = INT32_MAX / 2;
 
+/* The rows that kt_grid_layout() may add to a part. */
+enum { MOST_PADDING = 16 };
+
 enum { MOST_RANKS = 1 << 20 };
 
 int32_t kt_grid_rows(int32_t ranks, double aspect) {
@@ -75,8 +78,9 @@ static int64_t largest_integer(const ketla_mpi_grid_info *grid, ketla_mpi_task t
         rows = kt_max(rows, cols);
         cols = order;
     }
-    int64_t largest =
-        kt_max(kt_largest_part(grid, rows, cols), kt_panel_bytes(grid, dtype, rows, cols));
+    int64_t padding = MOST_PADDING * longest_share(cols, grid->block, grid->cols);
+    int64_t largest = kt_max(kt_largest_part(grid, rows, cols) + padding,
+                             kt_panel_bytes(grid, dtype, rows, cols));
     largest = kt_max(largest, kt_panel_workspace(grid, rows, cols));
     if (task == KETLA_MPI_EIGH || task == KETLA_MPI_SVD) {
         largest = kt_max(largest, kt_divide_workspace(grid, order));

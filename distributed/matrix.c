@@ -22,7 +22,7 @@ ketla_status ketla_mpi_matrix_alloc(ketla_mpi_grid *grid, ketla_dtype dtype, int
         int64_t bytes = 0;
         made = kt_grid_layout(grid, dtype, rows, cols, &bytes);
         made.flags = KETLA_FLAG_ALLOCATED;
-        made.data = malloc((size_t)bytes);
+        made.data = kt_allocate_pages(bytes);
         if (made.data == NULL) {
             kt_fail(lane, KETLA_ERROR_MEMORY, "out of memory for %" PRId64 " bytes of the matrix",
                     bytes);

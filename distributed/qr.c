@@ -25,7 +25,7 @@ void kt_spread_qr(kt_lane *lane, kt_spread work, int64_t cols, int64_t q_cols, c
         kt_redistribute(lane, kt_spread_block(work, 0, 0, order, cols),
                         kt_spread_block(*r, 0, 0, order, cols));
         kt_spread_scale_columns(lane, signs, kt_spread_columns(rows, 0, order));
-        kt_keep_lower(lane, rows, 0);
+        kt_keep_upper(lane, *r);
     }
     kt_spread q = kt_spread_columns(work, 0, q_cols);
     if (order == 0) {
@@ -44,7 +44,10 @@ static void factorize(kt_lane *lane, kt_spread a, int64_t k, const ketla_mpi_mat
     kt_check_integers(lane, KETLA_MPI_STORAGE, kt_type_of(a), a.rows.extent, kt_max(cols, q_cols));
     kt_progress(lane, "qr", 0.0);
     double scale = kt_spread_inspect(lane, "a", a);
-    kt_spread work = kt_spread_scratch(lane, kt_type_of(a), a.rows.extent, kt_max(cols, q_cols));
+    bool in_q = q != NULL && q_cols >= cols && kt_serves_as_work(lane, q);
+    kt_spread work =
+        in_q ? kt_spread_of(grid, q)
+             : kt_spread_scratch(lane, kt_type_of(a), a.rows.extent, kt_max(cols, q_cols));
     kt_redistribute(lane, a, kt_spread_columns(work, 0, cols));
     kt_spread_scale(lane, ketla_real(scale), kt_spread_columns(work, 0, cols));
     kt_spread triangle = r != NULL ? kt_spread_of(grid, r) : work;
@@ -53,7 +56,7 @@ static void factorize(kt_lane *lane, kt_spread a, int64_t k, const ketla_mpi_mat
         kt_check_fits(lane, "r", r->dtype, kt_spread_norm(lane, KETLA_NORM_MAX, triangle) / scale);
         kt_spread_scale(lane, ketla_real(1 / scale), triangle);
     }
-    if (q != NULL) {
+    if (q != NULL && !in_q) {
         kt_redistribute(lane, kt_spread_columns(work, 0, q_cols), kt_spread_of(grid, q));
     }
     kt_progress(lane, "qr", 1.0);

@@ -118,7 +118,25 @@ static void exchange_with_buffer(side *end, int64_t count, bool packs) {
     end->left -= count;
 }
 
+static bool is_same_axis(kt_axis x, kt_axis y) {
+    return x.offset == y.offset && x.block == y.block && x.parts == y.parts && x.first == y.first &&
+           x.step == y.step;
+}
+
+static void copy_own(ketla_matrix from, ketla_matrix to) {
+    for (int64_t j = 0; j < to.cols && to.rows > 0; j++) {
+        copy_run(kt_columns(from, j, 1), kt_columns(to, j, 1));
+    }
+}
+
 void kt_redistribute(kt_lane *lane, kt_spread source, kt_spread target) {
+    if (is_same_axis(source.rows, target.rows) && is_same_axis(source.cols, target.cols) &&
+        source.base == target.base) {
+        if (kt_ok(lane)) {
+            copy_own(kt_local(source), kt_local(target));
+        }
+        return;
+    }
     const ketla_mpi_grid *grid = kt_grid(lane);
     int32_t rank = grid->info.rank, ranks = grid->info.ranks;
     int size = (int)ketla_dtype_size(kt_type_of(source));

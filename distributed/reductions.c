@@ -19,6 +19,15 @@ static double largest_of_all(kt_lane *lane, double value) {
     return both[1] != 0 ? NAN : both[0];
 }
 
+static double local_norm(kt_lane *lane, ketla_norm_kind kind, ketla_matrix local) {
+    ketla_context *host = kt_grid(lane)->host;
+    double norm = 0.0;
+    if (kt_ok(lane)) {
+        kt_adopt(lane, host, ketla_norm(host, kind, &local, &norm));
+    }
+    return norm;
+}
+
 typedef struct finding {
     double largest;
     double row, col; /* of this rank's first entry that is not finite */
@@ -46,7 +55,11 @@ static finding look_at(kt_spread a, bool lower_only) {
 
 static double inspect(kt_lane *lane, const char *name, kt_spread a, bool lower_only,
                       bool mirrored) {
-    finding found = kt_ok(lane) ? look_at(a, lower_only) : (finding){0};
+    finding found = {lower_only ? NAN : local_norm(lane, KETLA_NORM_MAX, kt_local(a)), INFINITY,
+                     INFINITY, false};
+    if (!isfinite(found.largest) && kt_ok(lane)) {
+        found = look_at(a, lower_only);
+    }
     double largest = combined(lane, MPI_MAX, found.largest);
     if (isfinite(largest)) {
         return kt_safe_scale(kt_type_of(a), largest);
@@ -95,15 +108,6 @@ ketla_scalar *kt_spread_band(kt_lane *lane, kt_spread a, int64_t below, int64_t 
         }
     }
     return kt_combine(lane, kt_grid(lane)->all, MPI_SUM, (double *)band, 2 * count) ? band : NULL;
-}
-
-static double local_norm(kt_lane *lane, ketla_norm_kind kind, ketla_matrix local) {
-    ketla_context *host = kt_grid(lane)->host;
-    double norm = 0.0;
-    if (kt_ok(lane)) {
-        kt_adopt(lane, host, ketla_norm(host, kind, &local, &norm));
-    }
-    return norm;
 }
 
 static double largest_column_sum(kt_lane *lane, kt_spread a) {

@@ -1,5 +1,7 @@
 #include "distributed/spread.h"
 
+enum { CACHE_LINE = 64, CROWDED_STRIDE = 2048 };
+
 /* How many stored indices before this one the rank holds. */
 static int64_t stored_before(kt_axis axis, int64_t stored) {
     if (axis.mine < 0) {
@@ -70,6 +72,9 @@ ketla_mpi_matrix kt_grid_layout(const ketla_mpi_grid *grid, ketla_dtype dtype, i
     /* With the second row and column that a descriptor claims: see scalapack.c. */
     kt_spread view = kt_spread_of(grid, &a);
     a.leading = kt_max(1, kt_held_before(view.rows, kt_max(rows, 2)));
+    /* Columns that are a large power of two apart would crowd a few sets of the cache. */
+    int64_t size = ketla_dtype_size(dtype);
+    a.leading += a.leading * size % CROWDED_STRIDE == 0 ? CACHE_LINE / size : 0;
     int64_t held = kt_held_before(view.cols, kt_max(cols, 2));
     *bytes = kt_bytes(dtype, a.leading, kt_max(1, held + kt_spare_columns(dtype, 2)));
     return a;
@@ -86,10 +91,14 @@ static bool starts_the_grid(kt_axis axis, int64_t block) {
     return axis.block == block && axis.offset == 0 && axis.first == 0 && axis.extent > 1;
 }
 
-bool kt_has_grid_layout(kt_lane *lane, kt_spread a) {
+bool kt_serves_as_work(kt_lane *lane, const ketla_mpi_matrix *outside) {
     int64_t block = kt_grid(lane)->info.block;
+    kt_spread a = kt_spread_of(kt_grid(lane), outside);
+    /* OpenBLAS reads past the end of a complex matrix: see kt_spare_columns(). */
+    bool lacks_room =
+        ketla_dtype_is_complex(outside->dtype) && (outside->flags & KETLA_FLAG_ALLOCATED) == 0;
     /* A wide leading dimension may take addresses past 32 bits. */
-    double unsuited = a.transposed || kt_is_conjugated(a.stored) ||
+    double unsuited = lacks_room || a.transposed || kt_is_conjugated(a.stored) ||
                       !starts_the_grid(a.rows, block) || !starts_the_grid(a.cols, block) ||
                       kt_size_product(a.stored.col_stride, kt_max(1, kt_local(a).cols)) > INT32_MAX;
     return kt_combine(lane, kt_grid(lane)->all, MPI_MAX, &unsuited, 1) && unsuited == 0;

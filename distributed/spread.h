@@ -55,8 +55,9 @@ ketla_mpi_matrix kt_grid_layout(const ketla_mpi_grid *grid, ketla_dtype dtype, i
 /* An uninitialised matrix in the grid's layout. */
 kt_spread kt_spread_scratch(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 
-/* Whether ScaLAPACK's factorisations can work on a in place. The same on all ranks. */
-bool kt_has_grid_layout(kt_lane *lane, kt_spread a);
+/* Whether ScaLAPACK's factorisations can work in a matrix of the caller's. The same on all ranks.
+ */
+bool kt_serves_as_work(kt_lane *lane, const ketla_mpi_matrix *outside);
 
 static inline ketla_dtype kt_type_of(kt_spread a) {
     return a.stored.dtype;

@@ -83,7 +83,7 @@ contender scalapack_contender(const spread_rig *ranks, const spread_operands *gi
         plan->length =
             (int)plan->work[0] + (int)(m + n + ranks->info.block) * (2 * ranks->info.block + 8);
         plan->integer_count = plan->integers[0] + (int)(2 * n) + 2 * ranks->info.block;
-        plan->work = rig_host(rig, plan->length * (int64_t)sizeof *plan->work);
+        plan->work = rig_zeros(rig, KETLA_F64, plan->length, 1).data;
         plan->integers = rig_host(rig, plan->integer_count * (int64_t)sizeof *plan->integers);
     }
     return (contender){.before = restore, .run = call, .state = plan};
