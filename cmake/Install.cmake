@@ -10,7 +10,7 @@ install(TARGETS ketla EXPORT ketla
         LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime NAMELINK_COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ketla DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT development
-        FILES_MATCHING PATTERN *.h)
+        FILES_MATCHING PATTERN *.h PATTERN mpi EXCLUDE PATTERN mpi.h EXCLUDE)
 ketla_install_notice(LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 
 if(KETLA_BUILD_TOOLS)
@@ -37,3 +37,21 @@ ketla_path_between(prefix_to_include ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FUL
 configure_file(cmake/ketla.pc.in ketla.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/ketla.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
         COMPONENT development)
+
+# A component of its own, so that the others, and the packages made of them, need no MPI.
+if(KETLA_HAVE_MPI)
+  set_target_properties(ketla_mpi PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ketla_mpi EXPORT ketla-mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi)
+  install(FILES include/ketla/mpi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ketla COMPONENT mpi)
+  install(DIRECTORY include/ketla/mpi DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/ketla COMPONENT mpi)
+  install(EXPORT ketla-mpi NAMESPACE ketla:: FILE ketla-mpi-targets.cmake
+          DESTINATION ${package_folder} COMPONENT mpi)
+  configure_file(cmake/ketla-mpi.pc.in ketla-mpi.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/ketla-mpi.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig
+          COMPONENT mpi)
+  if(KETLA_BUILD_TOOLS)
+    set_target_properties(ketla_mpi_command PROPERTIES
+      INSTALL_RPATH $ORIGIN/${bin_to_lib} INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ketla_mpi_command RUNTIME DESTINATION ${CMAKE_INSTALL_BINDIR} COMPONENT mpi)
+  endif()
+endif()

@@ -1,4 +1,4 @@
-# For cpack: a tarball, and a .deb where dpkg's tools are. Each holds both components.
+# For cpack: a tarball, and a .deb where dpkg's tools are. Neither holds the component mpi.
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_SOURCE_GENERATOR "")

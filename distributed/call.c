@@ -7,6 +7,8 @@
  * small. */
 enum { MESSAGE_BYTES = 1 << 22 };
 
+enum { MOST_KEPT_BYTES = 1 << 27 };
+
 static _Thread_local char gridless_message[KT_GRID_MESSAGE_SIZE];
 
 ketla_status kt_fail_without_grid(ketla_status status, const char *function, const char *cause) {
@@ -101,12 +103,22 @@ kt_lane *kt_collective_begin(ketla_mpi_grid *grid, const char *function) {
     return &grid->lane;
 }
 
-ketla_status kt_collective_end(kt_lane *lane) {
-    ketla_mpi_grid *grid = kt_grid(lane);
+/* Touching fresh memory is a good part of a small call. A large one needs the memory more. */
+static void end_scratch(ketla_mpi_grid *grid) {
+    bool is_ours = grid->resources.allocate == NULL && grid->resources.scratch_limit == 0;
+    if (is_ours && kt_ok(&grid->lane) && grid->scratch.peak <= MOST_KEPT_BYTES) {
+        kt_arena_reset(&grid->scratch, INT64_MAX);
+        return;
+    }
     kt_arena_clear(&grid->scratch);
     if (grid->host != NULL) {
         ketla_context_trim(grid->host);
     }
+}
+
+ketla_status kt_collective_end(kt_lane *lane) {
+    ketla_mpi_grid *grid = kt_grid(lane);
+    end_scratch(grid);
     if (!kt_agree(lane)) {
         (void)snprintf(grid->message, sizeof grid->message, "%.60s: %s", grid->function,
                        grid->cause);

@@ -138,6 +138,7 @@ void ketla_mpi_grid_destroy(ketla_mpi_grid *grid) {
         MPI_Comm_free(&grid->across);
         MPI_Comm_free(&grid->all);
     }
+    kt_arena_clear(&grid->scratch);
     ketla_context_destroy(grid->host);
     free(grid);
 }

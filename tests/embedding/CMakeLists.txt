@@ -30,6 +30,7 @@ endforeach()
 
 ketla_add_test(symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJDUMP=${CMAKE_OBJDUMP}
                -DLIBRARY=$<TARGET_FILE:ketla> -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+               -DMPI_LIBRARY=$<$<BOOL:${KETLA_HAVE_MPI}>:${PROJECT_BINARY_DIR}/lib/libketla_mpi.so>
                -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
 
 find_program(KETLA_CXX NAMES $ENV{CXX} c++ g++ clang++ REQUIRED)
@@ -37,6 +38,13 @@ function(add_header_test compiler language standard)
   ketla_add_test(headers.${standard} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${compiler}
                  -DLANGUAGE=${language} -DSTANDARD=${standard} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
                  -DDLPACK=${KETLA_DLPACK_INCLUDE} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_headers.cmake)
+  if(KETLA_HAVE_MPI)
+    string(REPLACE ";" "$<SEMICOLON>" includes "${MPI_C_INCLUDE_DIRS}")
+    ketla_add_test(headers.mpi.${standard} COMMAND ${CMAKE_COMMAND} -DCOMPILER=${compiler}
+                   -DLANGUAGE=${language} -DSTANDARD=${standard} -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+                   -DDLPACK=${KETLA_DLPACK_INCLUDE} -DMPI_INCLUDES=${includes}
+                   -P ${CMAKE_CURRENT_SOURCE_DIR}/check_headers.cmake)
+  endif()
 endfunction()
 add_header_test(${CMAKE_C_COMPILER} c c11)
 add_header_test(${KETLA_CXX} c++ c++11)

@@ -1,17 +1,9 @@
 add_library(ketla_mpi_checks STATIC checked.c ranks.c spread.c)
 target_link_libraries(ketla_mpi_checks PUBLIC ketla_mpi ketla_ragged_checks ${KETLA_SCALAPACK})
 
-# Any number of ranks of one thread each, on this machine alone, also as root and in a container.
-set(environment
-    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-    OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_plm=isolated
-    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
-    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
-    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.txt)
-
 function(ketla_add_mpi_test name ranks)
   cmake_parse_arguments(PARSE_ARGV 2 test "" "" "COMMAND;LABELS")
-  ketla_add_test(${name} COMMAND ${test_COMMAND} LABELS mpi ${test_LABELS} ENVIRONMENT ${environment})
+  ketla_add_test(${name} COMMAND ${test_COMMAND} LABELS mpi ${test_LABELS} ENVIRONMENT ${KETLA_MPI_TEST_ENVIRONMENT})
   set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks} TIMEOUT 300)
 endfunction()
 

@@ -2,6 +2,7 @@
 # Each install component holds its own files and no others, and the runtime works alone.
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/common.sh"
+shopt -s extglob
 
 # Names the files under a folder, apart from the licence texts.
 files_in() {
@@ -28,7 +29,7 @@ done
 
 install_and_move development development
 expect "$(sorted_names libketla.so ketla.pc ketla-{config,config-version,targets}.cmake \
-    "ketla-targets-${CONFIG,,}.cmake" "$checkout"/include/ketla/*.h)" files_in development
+    "ketla-targets-${CONFIG,,}.cmake" "$checkout"/include/ketla/!(mpi).h)" files_in development
 
 if grep -rF -e "$checkout" -e "$BUILD" -e /first development ||
     readelf --dynamic "runtime/$BINDIR/ketla" "runtime/$LIBDIR"/*.so* | grep -F "$BUILD"; then

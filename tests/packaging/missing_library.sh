@@ -14,3 +14,4 @@ expect_failure "have in liblapacke-dev" \
 expect_failure "have in libopenblas-dev" \
     configure -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=NEVER -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY
 expect_failure "have in libsuitesparse-dev" configure -DKETLA_OPENBLAS=openblas
+expect_failure "have in libscalapack-openmpi-dev" configure -DKETLA_MPI=ON

@@ -14,11 +14,8 @@ KETLA_API ketla_status ketla_mpi_qr(ketla_mpi_grid *grid, const ketla_mpi_matrix
                                     const ketla_mpi_matrix *q, const ketla_mpi_matrix *r,
                                     const ketla_qr_options *options, ketla_report *report);
 
-/* Algorithms: auto or vendor, which are the same. With vectors it takes scratch for four matrices
- * like a (complex: two and a half). One less is needed if a is real, or was allocated by Ketla,
- * may be overwritten, is read by its lower triangle and has the grid's layout: that of
- * ketla_mpi_matrix_alloc(), whatever its leading dimension. Again one less if a real n x n v has
- * that layout. */
+/* Algorithms: auto or vendor, which are the same. docs/mpi.md says when `overwrite` saves a copy.
+ */
 KETLA_API ketla_status ketla_mpi_eigh(ketla_mpi_grid *grid, const ketla_mpi_matrix *a,
                                       const ketla_matrix *w, const ketla_mpi_matrix *v,
                                       const ketla_eigh_options *options, ketla_report *report);

@@ -18,7 +18,8 @@ typedef struct ketla_mpi_grid_options {
      * 64, and the most is 4096. */
     int32_t block;
     /* Null, or this rank's scratch limit, allocator and callbacks, for the calls on block-cyclic
-     * matrices. The scratch is host memory, and none is kept between calls. */
+     * matrices. The scratch is host memory. Up to 128 MiB is kept between calls, unless there is a
+     * limit or an allocator. */
     const ketla_context_options *resources;
 } ketla_mpi_grid_options;
 #define KETLA_MPI_GRID_OPTIONS_INIT                                                                \
