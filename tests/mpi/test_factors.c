@@ -1,4 +1,6 @@
 /* QR, eigh and the SVD on a grid, against the bounds and against one machine's results. */
+#include <stdlib.h>
+
 #include "tests/mpi/checked.h"
 
 /* Some leave ranks with nothing, and few are multiples of the block. */
@@ -122,6 +124,53 @@ TEST(hard_matrices_are_ordinary_input) {
                      host_scaled_columns(a, graded_values(N, is_single(dtype) ? 1e-24 : 1e-170)));
         check_all_of("huge", dtype, host_scaled(huge_scale(dtype), a));
         check_all_of("tiny", dtype, host_scaled(tiny_scale(dtype), a));
+    }
+}
+
+/* Each step of a reduction leaves a constant matrix that is epsilon times the last. */
+TEST(columns_whose_squares_underflow_give_orthonormal_factors) {
+    use_grid((ketla_mpi_grid_options){.block = 16});
+    for (setting at = {0}; each_type(&at);) {
+        for (int64_t order = 5; order < 70; order += 2 + order / 3) {
+            check_all_of("constant", at.dtype, host_constant(order, order, 0.3));
+        }
+        for (int step = 0; step < 6; step++) {
+            host_matrix scales = host_constant(
+                12, 1, is_single(at.dtype) ? pow(10, -19 - step) : pow(10, -154 - 2 * step));
+            host_set_block(scales, step % 2 * 6, 0, host_constant(6, 1, 1));
+            check_all_of("half tiny", at.dtype,
+                         host_scaled_columns(sample_gaussian(at.dtype, 12, 12), scales));
+        }
+    }
+}
+
+/* KETLA_TEST_DRAWS gives a longer run. */
+TEST(random_shapes_blocks_and_ranks_meet_the_bounds) {
+    const char *wanted = getenv("KETLA_TEST_DRAWS");
+    for (long draw = 0; draw < (wanted != NULL ? strtol(wanted, NULL, 10) : 40); draw++) {
+        int rows = 1 + (int)sample_below(grid_info().ranks);
+        int32_t block = 1 + (int32_t)sample_below(9);
+        ketla_dtype dtype = KETLA_F32 + (int)sample_below(4);
+        int64_t n = 1 + sample_below(draw % 2 == 0 ? 8 : 40),
+                m = n + sample_below(draw % 3 == 0 ? 1 : 20);
+        begin_case("draw %ld: %d x %d %s in blocks of %d", draw, (int)m, (int)n,
+                   ketla_dtype_name(dtype), (int)block);
+        use_grid((ketla_mpi_grid_options){.rows = grid_info().ranks % rows == 0 ? rows : 0,
+                                          .column_major = draw % 5 == 0,
+                                          .block = block});
+        host_matrix a = sample_low_rank(dtype, m, n, 1 + sample_below(2 * n));
+        check_all_of("tall", dtype, a);
+        checked_spread_qr(dtype, host_adjoint(a), false);
+        checked_spread_svd(dtype, host_adjoint(a),
+                           (ketla_truncation){.max_rank = 1 + sample_below(n)},
+                           KETLA_ALGORITHM_AUTO);
+        int64_t first = sample_below(n), count = sample_below(n - first + 1);
+        ketla_eigh_options subset = {.subset = KETLA_SUBSET_INDEX,
+                                     .index_begin = first,
+                                     .index_end = first + count,
+                                     .overwrite = 1};
+        checked_spread_eigh(dtype, sample_hermitian(dtype, n), subset, first, count);
+        end_case();
     }
 }
 
@@ -285,6 +334,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(both_svds_meet_the_bounds_for_every_shape_on_every_grid),
         cmocka_unit_test(the_default_blocks_give_one_machines_factors_with_their_signs),
         cmocka_unit_test(hard_matrices_are_ordinary_input),
+        cmocka_unit_test(columns_whose_squares_underflow_give_orthonormal_factors),
+        cmocka_unit_test(random_shapes_blocks_and_ranks_meet_the_bounds),
         cmocka_unit_test(a_subset_is_chosen_by_index_or_by_range),
         cmocka_unit_test(outputs_that_are_too_small_are_refused_with_the_rank),
         cmocka_unit_test(an_overwritten_matrix_in_the_grids_layout_needs_no_copy),

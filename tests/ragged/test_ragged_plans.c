@@ -123,6 +123,28 @@ static void check_cuts(const spectra *given, const cut *cuts, int count) {
     }
 }
 
+TEST(the_callers_own_cut_replaces_a_plans) {
+    static const int64_t own[BLOCKS] = {3, 0, 0, 1}, too_many[BLOCKS] = {3, 4, 0, 1};
+    for (batch_kind kind = EIGH; kind <= SVD; kind++) {
+        batch all = batch_with(kind, host_setting(KETLA_C128), &distinct);
+        ketla_truncation rule = {sizeof rule, .max_rank = 2, .renormalize = KETLA_RENORMALIZE_UNIT,
+                                 .absorb = kind == SVD ? KETLA_ABSORB_LEFT : KETLA_ABSORB_NONE};
+        ketla_ragged_plan *plan = NULL;
+        ketla_context *context = suite_context();
+        REQUIRE_OK(plan_batch(&all, &rule, &plan, NULL));
+        REQUIRE_OK(ketla_ragged_plan_cut(context, plan, own, 4));
+        CHECK_ERROR(ketla_ragged_plan_cut(context, plan, too_many, 1), KETLA_ERROR_ARGUMENT,
+                    "block 1");
+        CHECK_ERROR(ketla_ragged_plan_cut(context, plan, own, 0), KETLA_ERROR_ARGUMENT, "divisor");
+        CHECK_ERROR(ketla_ragged_plan_cut(context, plan, NULL, 1), KETLA_ERROR_ARGUMENT, "ranks");
+        make_outputs(&all, own);
+        REQUIRE_OK(extract_batch(&all, plan));
+        for (int i = 0; i < BLOCKS; i++) {
+            check_extracted(&all, i, distinct.sigma[i], 0.25, rule.absorb);
+        }
+    }
+}
+
 TEST(each_option_makes_one_cut_across_the_blocks) {
     const cut cuts[] = {{"no limit", .ranks = {4, 3, 0, 1}},
                         {"max_rank 3", {.max_rank = 3}, .ranks = {1, 2, 0, 0}},
@@ -266,6 +288,7 @@ TEST(an_empty_list_makes_an_empty_plan) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_callers_own_cut_replaces_a_plans),
         cmocka_unit_test(each_option_makes_one_cut_across_the_blocks),
         cmocka_unit_test(a_weight_multiplies_the_squares_and_the_count),
         cmocka_unit_test(a_block_keeps_its_minimum_where_it_has_so_many),
