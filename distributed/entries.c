@@ -81,7 +81,10 @@ static void scale_reals(double factor, bool single, void *reals, int64_t count) 
 }
 
 static void scale(ketla_scalar factor, ketla_matrix local) {
-    for (int64_t j = 0; j < local.cols && (factor.re != 1 || factor.im != 0); j++) {
+    if (local.data == NULL || (factor.re == 1 && factor.im == 0)) {
+        return;
+    }
+    for (int64_t j = 0; j < local.cols; j++) {
         if (factor.im == 0 && local.row_stride == 1) {
             scale_reals(factor.re, kt_is_single(local.dtype), kt_columns(local, j, 1).data,
                         local.rows * (ketla_dtype_is_complex(local.dtype) ? 2 : 1));

@@ -11,6 +11,9 @@ static const int64_t longest_extent = INT32_MAX / 2;
 /* The rows that kt_grid_layout() may add to a part. */
 enum { MOST_PADDING = 16 };
 
+/* So few reflectors gain nothing from being applied as a block. */
+enum { FEW_ROWS = 4 };
+
 enum { MOST_RANKS = 1 << 20 };
 
 int32_t kt_grid_rows(int32_t ranks, double aspect) {
@@ -49,6 +52,15 @@ int64_t kt_panel_workspace(const ketla_mpi_grid_info *grid, int64_t rows, int64_
     return (edges_of_part(grid, rows, cols) + 4 * (int64_t)grid->block + 4) * (grid->block + 1);
 }
 
+bool kt_reflects_singly(const ketla_mpi_grid_info *grid, int64_t rows, int64_t cols) {
+    return cols <= grid->block || rows <= FEW_ROWS;
+}
+
+int64_t kt_qr_workspace(const ketla_mpi_grid_info *grid, int64_t rows, int64_t cols) {
+    return kt_reflects_singly(grid, rows, cols) ? edges_of_part(grid, rows, cols) + 4
+                                                : kt_panel_workspace(grid, rows, cols);
+}
+
 int64_t kt_divide_workspace(const ketla_mpi_grid_info *grid, int64_t order) {
     return 2 * kt_largest_part(grid, order, order) + 8 * order +
            kt_panel_workspace(grid, order, order);
@@ -67,7 +79,8 @@ int64_t kt_iteration_workspace(const ketla_mpi_grid_info *grid, int64_t order, i
 
 int64_t kt_panel_bytes(const ketla_mpi_grid_info *grid, ketla_dtype dtype, int64_t rows,
                        int64_t cols) {
-    return kt_bytes(dtype, edges_of_part(grid, rows, cols), kt_max(grid->block, PBLAS_PANEL));
+    int64_t width = kt_min(kt_min(rows, cols), kt_max(grid->block, PBLAS_PANEL));
+    return kt_bytes(dtype, edges_of_part(grid, rows, cols), width);
 }
 
 /* The largest number that ScaLAPACK must keep in an integer. Its allocations count in bytes. */
@@ -81,7 +94,7 @@ static int64_t largest_integer(const ketla_mpi_grid_info *grid, ketla_mpi_task t
     int64_t padding = MOST_PADDING * longest_share(cols, grid->block, grid->cols);
     int64_t largest = kt_max(kt_largest_part(grid, rows, cols) + padding,
                              kt_panel_bytes(grid, dtype, rows, cols));
-    largest = kt_max(largest, kt_panel_workspace(grid, rows, cols));
+    largest = kt_max(largest, kt_qr_workspace(grid, rows, cols));
     if (task == KETLA_MPI_EIGH || task == KETLA_MPI_SVD) {
         largest = kt_max(largest, kt_divide_workspace(grid, order));
     } else if (task == KETLA_MPI_VENDOR_SVD) {

@@ -10,8 +10,14 @@
 /* The rows of the grid on which a matrix of that aspect has the squarest parts. */
 int32_t kt_grid_rows(int32_t ranks, double aspect);
 
+/* Whether a QR takes the unblocked routines. The others ask for a whole panel of workspace, however
+ * narrow the matrix. */
+bool kt_reflects_singly(const ketla_mpi_grid_info *grid, int64_t rows, int64_t cols);
+
 /* In elements. For making or applying reflectors of a matrix of at most those extents: */
 int64_t kt_panel_workspace(const ketla_mpi_grid_info *grid, int64_t rows, int64_t cols);
+/* Either half of a QR: */
+int64_t kt_qr_workspace(const ketla_mpi_grid_info *grid, int64_t rows, int64_t cols);
 /* p?stedc, and its integers: */
 int64_t kt_divide_workspace(const ketla_mpi_grid_info *grid, int64_t order);
 int64_t kt_divide_integers(const ketla_mpi_grid_info *grid, int64_t order);

@@ -43,10 +43,12 @@ herk_routine pssyrk_, pdsyrk_, pcherk_, pzherk_;
 typedef void geqrf_routine(const int *m, const int *n, MATRIX_PARAMETERS, void *tau, void *work,
                            const int *length, int *info);
 geqrf_routine psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_;
+geqrf_routine psgeqr2_, pdgeqr2_, pcgeqr2_, pzgeqr2_;
 
 typedef void ungqr_routine(const int *m, const int *n, const int *k, MATRIX_PARAMETERS,
                            const void *tau, void *work, const int *length, int *info);
 ungqr_routine psorgqr_, pdorgqr_, pcungqr_, pzungqr_;
+ungqr_routine psorg2r_, pdorg2r_, pcung2r_, pzung2r_;
 
 typedef void hetrd_routine(const char *triangle, const int *n, MATRIX_PARAMETERS, void *d, void *e,
                            void *tau, void *work, const int *length, int *info, size_t);

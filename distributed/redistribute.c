@@ -57,10 +57,9 @@ static run_list make_list(kt_lane *lane, kt_axis own, kt_axis other) {
 static side make_side(kt_lane *lane, kt_spread own, kt_spread other, ketla_dtype carried) {
     side end = {own, other, kt_local(own), .rows = make_list(lane, own.rows, other.rows)};
     end.cols = make_list(lane, own.cols, other.cols);
-    int64_t length =
-        kt_min(KT_BUFFER_BYTES / ketla_dtype_size(carried), end.local.rows * end.local.cols);
-    end.buffer =
-        ketla_vector(carried, kt_host_scratch(lane, length, ketla_dtype_size(carried)), length);
+    int64_t size = kt_max(ketla_dtype_size(carried), 1);
+    int64_t length = kt_min(KT_BUFFER_BYTES / size, end.local.rows * end.local.cols);
+    end.buffer = ketla_vector(carried, kt_host_scratch(lane, length, size), length);
     return end;
 }
 

@@ -47,14 +47,17 @@ static argument for_factoring(kt_lane *lane, kt_spread a) {
     return as_stored(lane, a, 2);
 }
 
+static int64_t panel_bytes(kt_lane *lane, kt_spread a) {
+    a = a.transposed ? kt_spread_transpose(a) : a;
+    return PANELS *
+           kt_panel_bytes(&kt_grid(lane)->info, kt_type_of(a), a.rows.extent, a.cols.extent);
+}
+
 /* ScaLAPACK ends the job if an allocation of its own fails. So we try as much first, then agree. */
 static bool is_ready(kt_lane *lane, kt_spread a, int64_t more_bytes) {
-    int64_t order = kt_max(a.rows.extent, a.cols.extent);
-    const ketla_mpi_grid_info *grid = &kt_grid(lane)->info;
-    int64_t bytes =
-        more_bytes + PANELS * kt_panel_bytes(grid, kt_type_of(a), a.rows.extent, a.cols.extent);
-    void *volatile trial = order > 0 ? malloc((size_t)bytes) : NULL;
-    if (order > 0 && trial == NULL) {
+    int64_t bytes = more_bytes + panel_bytes(lane, a);
+    void *volatile trial = bytes > 0 ? malloc((size_t)bytes) : NULL;
+    if (bytes > 0 && trial == NULL) {
         kt_fail(lane, KETLA_ERROR_MEMORY,
                 "out of memory for %" PRId64 " bytes of ScaLAPACK's own buffers", bytes);
     }
@@ -90,6 +93,15 @@ static workspace panel_workspace(kt_lane *lane, kt_spread a) {
                           kt_panel_workspace(&kt_grid(lane)->info, a.rows.extent, a.cols.extent));
 }
 
+static workspace qr_workspace(kt_lane *lane, kt_spread a) {
+    return take_workspace(lane, kt_type_of(a),
+                          kt_qr_workspace(&kt_grid(lane)->info, a.rows.extent, a.cols.extent));
+}
+
+static bool reflects_singly(kt_lane *lane, kt_spread a) {
+    return kt_reflects_singly(&kt_grid(lane)->info, a.rows.extent, a.cols.extent);
+}
+
 /* An element for each of a's columns that this rank holds. */
 static void *column_vector(kt_lane *lane, kt_spread a) {
     return kt_zeroed_scratch(lane, kt_local(a).cols + 2, ketla_dtype_size(kt_type_of(a)));
@@ -116,8 +128,8 @@ void kt_pgemm(kt_lane *lane, ketla_scalar alpha, kt_spread a, kt_spread b, ketla
              sum = as_stored(lane, c, 0);
     element factors[] = {element_of(dtype, alpha), element_of(dtype, beta)};
     int inner = (int)a.cols.extent;
-    int64_t inner_panels = PANELS * kt_panel_bytes(&kt_grid(lane)->info, dtype, inner, inner);
-    if (is_ready(lane, c, inner_panels) && sum.rows > 0 && sum.cols > 0) {
+    int64_t factor_panels = panel_bytes(lane, a) + panel_bytes(lane, b);
+    if (is_ready(lane, c, factor_panels) && sum.rows > 0 && sum.cols > 0) {
         BY_TYPE(dtype, psgemm_, pdgemm_, pcgemm_, pzgemm_)
         (operation_of(a), operation_of(b), &sum.rows, &sum.cols, &inner, &factors[0], MATRIX(left),
          MATRIX(right), &factors[1], MATRIX(sum));
@@ -137,12 +149,14 @@ void kt_pherk(kt_lane *lane, double alpha, kt_spread a, kt_spread c) {
 const void *kt_pgeqrf(kt_lane *lane, kt_spread a) {
     void *tau = column_vector(lane, a);
     kt_mark mark = kt_scratch_mark(lane);
-    workspace work = panel_workspace(lane, a);
+    workspace work = qr_workspace(lane, a);
     argument m = for_factoring(lane, a);
+    geqrf_routine *factor = reflects_singly(lane, a)
+                                ? BY_TYPE(kt_type_of(a), psgeqr2_, pdgeqr2_, pcgeqr2_, pzgeqr2_)
+                                : BY_TYPE(kt_type_of(a), psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_);
     int info = 0;
     if (is_ready(lane, a, 0)) {
-        BY_TYPE(kt_type_of(a), psgeqrf_, pdgeqrf_, pcgeqrf_, pzgeqrf_)
-        (&m.rows, &m.cols, MATRIX(m), tau, work.data, &work.length, &info);
+        factor(&m.rows, &m.cols, MATRIX(m), tau, work.data, &work.length, &info);
     }
     check_info(lane, "geqrf", info);
     kt_scratch_release(lane, mark);
@@ -153,13 +167,15 @@ void kt_pungqr(kt_lane *lane, kt_spread q, int64_t reflectors, const void *tau) 
     kt_mark mark = kt_scratch_mark(lane);
     /* It reads a factor for every column, also past the reflectors. */
     void *padded = column_vector(lane, q);
-    workspace work = panel_workspace(lane, q);
+    workspace work = qr_workspace(lane, q);
     argument m = for_factoring(lane, q);
+    ungqr_routine *expand = reflects_singly(lane, q)
+                                ? BY_TYPE(kt_type_of(q), psorg2r_, pdorg2r_, pcung2r_, pzung2r_)
+                                : BY_TYPE(kt_type_of(q), psorgqr_, pdorgqr_, pcungqr_, pzungqr_);
     int count = (int)reflectors, info = 0;
     if (is_ready(lane, q, 0)) {
         memcpy(padded, tau, (size_t)kt_bytes(kt_type_of(q), kt_held_before(q.cols, reflectors), 1));
-        BY_TYPE(kt_type_of(q), psorgqr_, pdorgqr_, pcungqr_, pzungqr_)
-        (&m.rows, &m.cols, &count, MATRIX(m), padded, work.data, &work.length, &info);
+        expand(&m.rows, &m.cols, &count, MATRIX(m), padded, work.data, &work.length, &info);
     }
     check_info(lane, "ungqr", info);
     kt_scratch_release(lane, mark);

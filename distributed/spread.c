@@ -74,7 +74,7 @@ ketla_mpi_matrix kt_grid_layout(const ketla_mpi_grid *grid, ketla_dtype dtype, i
     a.leading = kt_max(1, kt_held_before(view.rows, kt_max(rows, 2)));
     /* Columns that are a large power of two apart would crowd a few sets of the cache. */
     int64_t size = ketla_dtype_size(dtype);
-    a.leading += a.leading * size % CROWDED_STRIDE == 0 ? CACHE_LINE / size : 0;
+    a.leading += a.leading * size % CROWDED_STRIDE == 0 ? CACHE_LINE / kt_max(size, 1) : 0;
     int64_t held = kt_held_before(view.cols, kt_max(cols, 2));
     *bytes = kt_bytes(dtype, a.leading, kt_max(1, held + kt_spare_columns(dtype, 2)));
     return a;

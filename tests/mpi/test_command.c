@@ -73,7 +73,10 @@ TEST(each_command_gives_ketlas_values_and_files) {
     check_contains(check_like_ketla(3, "qr a.mtx.gz --dtype f32", 1e-4), "3 x 1");
     check_same_file("q", 1e-4);
     check_same_file("r", 1e-4);
-    CHECK_EQUAL(count_files(), 3 + 2 * 7);
+    put_text("a.csv", "2,1\n1,3\n");
+    check_like_ketla(2, "eigh a.csv --backend cpu:0", 1e-14);
+    check_same_file("v", 1e-14);
+    CHECK_EQUAL(count_files(), 4 + 2 * 7);
 }
 
 TEST(standard_input_is_read_and_json_is_printed_once) {
@@ -122,6 +125,8 @@ TEST(a_failure_has_ketlas_message_once_and_leaves_no_file) {
     }
     check_failed(LAUNCH_RANKS(2, "%s", "qr skew.npy --backend cuda"), 2,
                  "ScaLAPACK runs on the processors");
+    check_failed(LAUNCH_RANKS(2, "%s", "eigh nan.npy --algorithm two_stage"), 2,
+                 "has no --algorithm two_stage");
     CHECK_EQUAL(count_files(), 2);
 }
 

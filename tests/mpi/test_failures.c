@@ -341,6 +341,27 @@ TEST(sizes_past_32_bits_are_refused_with_the_ranks_that_would_do) {
                    overflow, "ranks would do");
 }
 
+static ketla_scalar sum_of_places(void *user, int64_t row, int64_t col) {
+    (void)user;
+    return ketla_real((double)(row + col));
+}
+
+TEST(a_narrow_matrix_is_not_charged_for_whole_panels) {
+    enum { LONG = 20000 };
+    use_grid((ketla_mpi_grid_options){0});
+    REQUIRE_DONE(ketla_mpi_check_size(test_grid(), KETLA_MPI_SVD, KETLA_C128, 40000000, 2));
+    for (int wide = 0; wide < 2; wide++) {
+        ketla_mpi_matrix a;
+        ketla_report report = KETLA_REPORT_INIT;
+        REQUIRE_DONE(
+            ketla_mpi_matrix_alloc(test_grid(), KETLA_F64, wide ? 2 : LONG, wide ? LONG : 2, &a));
+        REQUIRE_DONE(ketla_mpi_fill(test_grid(), sum_of_places, NULL, &a));
+        REQUIRE_DONE(ketla_mpi_qr(test_grid(), &a, NULL, NULL, NULL, &report));
+        CHECK_BOUND("the scratch", (double)report.scratch_bytes, 8 * (2.0 * LONG * sizeof(double)));
+        CHECK_EQUAL(ketla_mpi_matrix_free(&a), KETLA_OK);
+    }
+}
+
 TEST(scratch_falls_with_the_number_of_ranks) {
     enum { LARGE = 384 };
     use_grid((ketla_mpi_grid_options){.block = 8});
@@ -368,6 +389,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_scratch_limit_on_one_rank_is_met_before_anything_is_overwritten),
         cmocka_unit_test(a_matrix_that_one_rank_has_no_memory_for_is_allocated_on_none),
         cmocka_unit_test(sizes_past_32_bits_are_refused_with_the_ranks_that_would_do),
+        cmocka_unit_test(a_narrow_matrix_is_not_charged_for_whole_panels),
         cmocka_unit_test(scratch_falls_with_the_number_of_ranks),
     };
     return RUN_ON_RANKS(argc, argv, tests);

@@ -22,7 +22,7 @@ static void spoil(fault kind, void *vectors, int *info) {
     __typeof__(name) *next = NULL;                                                                 \
     *(void **)&next = dlsym(RTLD_NEXT, #name)
 #define VISIBLE __attribute__((visibility("default")))
-#define MATRIX(a) void *a, const int *a##_row, const int *a##_col, const int *a##_descriptor
+#define MATRIX(a) void *(a), const int *a##_row, const int *a##_col, const int *a##_descriptor
 #define PASS(a) a, a##_row, a##_col, a##_descriptor
 
 VISIBLE void pdstedc_(const char *job, const int *n, void *d, void *e, MATRIX(z), void *work,

@@ -26,6 +26,14 @@ typedef struct job {
     outcome result;
 } job;
 
+static bool check_algorithm(const job *self, const char *command_name, failure *why) {
+    ketla_algorithm asked = self->call->algorithm;
+    return asked == KETLA_ALGORITHM_AUTO || asked == KETLA_ALGORITHM_VENDOR ||
+           asked == self->method->own_algorithm ||
+           FAIL_CALL(why, "%s on several ranks has no --algorithm %s", command_name,
+                     ketla_algorithm_name(asked));
+}
+
 static factor_room find_room(const job *self) {
     const ketla_matrix *shape = &self->from.shape;
     const factorization *base = self->method->base;
@@ -158,7 +166,9 @@ bool run_on_ranks(const command *self, const options *call, failure *why) {
     job work = {.call = call, .method = spread_method_of(self->factorization)};
     team *ranks = &work.ranks;
     factor_files files;
-    bool done = all_done(name_files(self->factorization, call, &files, why), why) &&
+    bool done = all_done(check_algorithm(&work, self->name, why) &&
+                             name_files(self->factorization, call, &files, why),
+                         why) &&
                 team_open(call, ranks, why) && source_open(ranks, call, &work.from, why) &&
                 plan(&work, self->name, why) &&
                 source_read(ranks, &work.from, &work.storage.a, why) &&
@@ -167,9 +177,6 @@ bool run_on_ranks(const command *self, const options *call, failure *why) {
                 allocate_factors(&work, why) && team_check(ranks, run_and_measure(&work), why) &&
                 write_files(&work, &files, why) &&
                 all_done(array_convert("the values", KETLA_F64, &work.values, why), why);
-    if (is_first_rank()) {
-        progress_erase();
-    }
     if (done) {
         work.result.values = work.values.matrix.data;
         print_results(self, call, &ranks->where, &work.from.shape, &work.result, &files);

@@ -115,9 +115,9 @@ static ketla_status measure_eigh(ketla_mpi_grid *grid, const spread_factors *hel
 }
 
 static const spread_method methods[] = {
-    {&svd_factorization, false, svd_task, run_svd, measure_svd},
-    {&qr_factorization, false, qr_task, run_qr, measure_qr},
-    {&eigh_factorization, true, eigh_task, run_eigh, measure_eigh},
+    {&svd_factorization, false, KETLA_ALGORITHM_GRAM, svd_task, run_svd, measure_svd},
+    {&qr_factorization, false, KETLA_ALGORITHM_HOUSEHOLDER, qr_task, run_qr, measure_qr},
+    {&eigh_factorization, true, KETLA_ALGORITHM_VENDOR, eigh_task, run_eigh, measure_eigh},
 };
 
 const spread_method *spread_method_of(const factorization *base) {

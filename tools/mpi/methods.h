@@ -16,6 +16,7 @@ typedef struct spread_factors {
 typedef struct spread_method {
     const factorization *base;
     bool is_hermitian;
+    ketla_algorithm own_algorithm; /* beside auto and vendor */
     ketla_mpi_task (*task)(const options *call, bool values_only);
     /* Without vectors it may overwrite a. */
     ketla_status (*run)(ketla_mpi_grid *grid, const options *call, const spread_factors *held,

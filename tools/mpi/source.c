@@ -27,16 +27,17 @@ bool source_open(const team *ranks, const options *call, source *self, failure *
         return false;
     }
     const ketla_matrix *whole = &self->whole.matrix;
-    int64_t known[] = {self->is_shared, self->whole.stored_dtype, whole->rows, whole->cols};
-    MPI_Bcast(known, 4, MPI_INT64_T, 0, MPI_COMM_WORLD);
+    int64_t known[] = {self->is_shared, whole->dtype, whole->rows, whole->cols,
+                       self->whole.stored_dtype};
+    MPI_Bcast(known, 5, MPI_INT64_T, 0, MPI_COMM_WORLD);
     self->is_shared = known[0] != 0;
     self->shape = ketla_col_major((ketla_dtype)known[1], NULL, known[2], known[3]);
     if (self->is_shared &&
         !team_check(ranks, ketla_mpi_npy_shape(ranks->grid, self->path, &self->shape), why)) {
         return false;
     }
-    self->stored_dtype = self->shape.dtype;
-    self->shape.dtype = call->dtype != 0 ? call->dtype : self->stored_dtype;
+    self->stored_dtype = self->is_shared ? self->shape.dtype : (ketla_dtype)known[4];
+    self->shape.dtype = call->dtype != 0 ? call->dtype : self->shape.dtype;
     return true;
 }
 

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "tools/progress.h"
-
 static int own_rank(void) {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -31,7 +29,8 @@ static bool check_backend(const options *call, failure *why) {
     char name[8], more = 0;
     int words = spec != NULL ? sscanf(spec, "%7s %c", name, &more) : 0;
     if (words < 1 ||
-        (words == 1 && (strcasecmp(name, "cpu") == 0 || strcasecmp(name, "auto") == 0))) {
+        (words == 1 && (strcasecmp(name, "cpu") == 0 || strcasecmp(name, "cpu:0") == 0 ||
+                        strcasecmp(name, "auto") == 0))) {
         return true;
     }
     return FAIL_CALL(why, "%s is \"%s\", but ScaLAPACK runs on the processors: give --backend cpu",
@@ -72,11 +71,8 @@ void team_close(team *self) {
 }
 
 bool team_arrange(team *self, double aspect, failure *why) {
-    ketla_context_options resources = KETLA_CONTEXT_OPTIONS_INIT;
-    resources.progress = is_first_rank() ? progress_draw : NULL;
     ketla_mpi_grid_options settings = KETLA_MPI_GRID_OPTIONS_INIT;
     settings.aspect = aspect;
-    settings.resources = &resources;
     ketla_mpi_grid_destroy(self->grid);
     if (!team_check(self, ketla_mpi_grid_create(MPI_COMM_WORLD, &settings, &self->grid), why)) {
         return false;

@@ -43,7 +43,7 @@ KETLA_API ketla_status ketla_mpi_grid_create(MPI_Comm communicator,
                                              const ketla_mpi_grid_options *options,
                                              ketla_mpi_grid **grid);
 
-/* Call it before MPI_Finalize(). Takes null. */
+/* Call it before MPI_Finalize() and blacs_exit(). Takes null. */
 KETLA_API void ketla_mpi_grid_destroy(ketla_mpi_grid *grid);
 
 /* Local. */
