@@ -19,7 +19,7 @@ static ketla_matrix make_theta(bench_rig *rig, input_spec spec) {
 ketla_matrix make_gaussian(bench_rig *rig, ketla_dtype dtype, int64_t rows, int64_t cols,
                            uint64_t seed) {
     ketla_matrix a = rig_matrix(rig, dtype, rows, cols);
-    rig_check(rig, ketla_random(rig->context, KETLA_NORMAL, seed, &a));
+    rig_check(rig, ketla_random(rig->context, KETLA_RANDOM_NORMAL, seed, &a));
     return a;
 }
 

@@ -40,7 +40,7 @@ typedef struct kt_ragged_table {
     void (*copy)(kt_lane *lane, const kt_block_copy *copies, int64_t count);
     /* As ketla_ragged_gemm(), for any views. Each product has an inner length and a nonzero alpha.
      */
-    void (*multiply)(kt_lane *lane, const ketla_block_product *products, int64_t product_count,
+    void (*multiply)(kt_lane *lane, const ketla_ragged_product *products, int64_t product_count,
                      ketla_scalar beta, const kt_block_sum *sums, int64_t count);
 } kt_ragged_table;
 

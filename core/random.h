@@ -43,11 +43,12 @@ KT_EVERYWHERE ketla_scalar kt_random_entry(ketla_distribution distribution, ketl
                          (uint32_t)(col >> 32)};
     kt_philox(seed, words);
     bool is_complex = dtype == KETLA_C64 || dtype == KETLA_C128;
-    bool short_form = distribution == KETLA_UNIFORM && (dtype == KETLA_F32 || dtype == KETLA_C64);
+    bool short_form =
+        distribution == KETLA_RANDOM_UNIFORM && (dtype == KETLA_F32 || dtype == KETLA_C64);
     double first = kt_unit_interval(words[0], words[1], short_form);
     double second = kt_unit_interval(words[2], words[3], short_form);
     ketla_scalar entry = {2 * first - 1, is_complex ? 2 * second - 1 : 0.0};
-    if (distribution == KETLA_NORMAL) {
+    if (distribution == KETLA_RANDOM_NORMAL) {
         double radius = sqrt((is_complex ? -1.0 : -2.0) * log(first));
         double angle = 6.283185307179586 * second;
         entry.re = radius * cos(angle);

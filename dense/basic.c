@@ -49,7 +49,8 @@ ketla_status ketla_random(ketla_context *context, ketla_distribution distributio
         return KETLA_ERROR_ARGUMENT;
     }
     if (KT_CHECK_OPERANDS(lane, {"a", a, KT_OUTPUT}) &&
-        kt_check_range(lane, "distribution", distribution, KETLA_NORMAL, KETLA_UNIFORM)) {
+        kt_check_range(lane, "distribution", distribution, KETLA_RANDOM_NORMAL,
+                       KETLA_RANDOM_UNIFORM)) {
         ketla_matrix staged = kt_stage_output(lane, *a);
         kt_random(lane, distribution, seed, staged);
         kt_store(lane, staged, *a);

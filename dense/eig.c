@@ -117,7 +117,7 @@ static bool solve_pairs(kt_lane *lane, bool rotate, ketla_matrix a, ketla_matrix
     ketla_matrix packed = kt_scratch(lane, a.dtype, a.rows, a.rows);
     ketla_matrix q = kt_scratch(lane, a.dtype, a.rows, rotate ? a.rows : 0);
     if (rotate) {
-        kt_random(lane, KETLA_NORMAL, 0, work);
+        kt_random(lane, KETLA_RANDOM_NORMAL, 0, work);
         kt_orthonormalize(lane, KETLA_ALGORITHM_VENDOR, work, q);
         kt_multiply(lane, a, q, packed);
         kt_multiply(lane, ketla_adjoint(q), packed, work);

@@ -59,7 +59,7 @@ bool kt_inverse_iteration(kt_lane *lane, const kt_tridiagonal *matrix, const dou
     ketla_matrix x = ketla_transpose(kt_scratch(lane, KETLA_F64, z.cols, z.rows));
     double allowed = accepted_residual * kt_rounding_unit(z.dtype, z.rows, 1) *
                      fmax(fabs(matrix->low), fabs(matrix->high));
-    kt_random(lane, KETLA_UNIFORM, 0, q);
+    kt_random(lane, KETLA_RANDOM_UNIFORM, 0, q);
     bool done = false;
     for (int step = 1; step <= MOST_STEPS && !done && kt_ok(lane); step++) {
         kt_copy(lane, q, x);

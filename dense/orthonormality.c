@@ -17,7 +17,7 @@ bool kt_seems_orthonormal(kt_lane *lane, ketla_matrix q, int64_t size) {
     int64_t probes = kt_min(KT_PROBES, q.cols);
     ketla_matrix x = kt_scratch(lane, q.dtype, q.cols, probes);
     ketla_matrix y = kt_scratch(lane, q.dtype, q.rows, probes);
-    kt_random(lane, KETLA_UNIFORM, 0, x);
+    kt_random(lane, KETLA_RANDOM_UNIFORM, 0, x);
     kt_multiply(lane, q, x, y);
     kt_subtract_product(lane, ketla_adjoint(q), y, x);
     double squares = kt_reduce(lane, KT_SUM_SQUARES, 1.0, x);
@@ -31,7 +31,7 @@ void kt_dither(kt_lane *lane, ketla_matrix a) {
                      kt_worst_column(lane, KT_SUM_MODULI, a) / (double)kt_max(a.rows, a.cols);
     double size = fmin(2 * kt_epsilon(a.dtype) * kt_reduce(lane, KT_MAX_PART, 1.0, a), allowed);
     ketla_matrix noise = kt_scratch(lane, a.dtype, a.rows, a.cols);
-    kt_random(lane, KETLA_UNIFORM, 1, noise);
+    kt_random(lane, KETLA_RANDOM_UNIFORM, 1, noise);
     kt_axpby(lane, ketla_real(size), noise, ketla_real(1), a);
     kt_scratch_release(lane, mark);
 }

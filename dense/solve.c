@@ -55,12 +55,12 @@ static void substitute(kt_lane *lane, ketla_triangle triangle, ketla_matrix t, k
 
 ketla_status ketla_solve_triangular(ketla_context *context, const ketla_matrix *a,
                                     const ketla_matrix *b, const ketla_matrix *x,
-                                    const ketla_triangular_options *options) {
+                                    const ketla_solve_triangular_options *options) {
     kt_lane *lane = kt_call_begin(context, __func__);
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    ketla_triangular_options ours;
+    ketla_solve_triangular_options ours;
     if (kt_read_struct(lane, "options", options, &ours, sizeof ours) &&
         kt_check_range(lane, "triangle", ours.triangle, KETLA_LOWER, KETLA_UPPER) &&
         check_system(lane, a, b, x)) {

@@ -84,7 +84,7 @@ static void form_vectors(kt_lane *lane, const kt_descent *descent, bool full, kt
     ketla_matrix columns = kt_columns(held->b, 0, rank);
     kt_scale_columns(lane, kt_stage_values(lane, descent->inverses, known),
                      kt_columns(columns, 0, known));
-    kt_random(lane, KETLA_UNIFORM, UINT64_C(0x6b65746c61), remaining(columns, known));
+    kt_random(lane, KETLA_RANDOM_UNIFORM, UINT64_C(0x6b65746c61), remaining(columns, known));
     svd->u = kt_scratch(lane, columns.dtype, columns.rows, full ? columns.rows : rank);
     bool nearly_orthonormal = known == svd->u.cols;
     kt_orthonormalize(lane, nearly_orthonormal ? KETLA_ALGORITHM_CHOLESKY : KETLA_ALGORITHM_AUTO,

@@ -28,7 +28,7 @@ void kt_svd_randomized(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_
     int64_t width = kt_min(a.cols, kt_size_sum(job->rule.max_rank, oversampling));
     ketla_matrix q = kt_scratch(lane, a.dtype, a.rows, width);
     ketla_matrix z = kt_scratch(lane, a.dtype, a.cols, width);
-    kt_random(lane, KETLA_NORMAL, job->options.seed, z);
+    kt_random(lane, KETLA_RANDOM_NORMAL, job->options.seed, z);
     sample(lane, a, z, q);
     for (int64_t i = 0; i < iterations; i++) {
         if (!kt_progress(lane, "svd", (double)(i + 1) / (double)(iterations + 2))) {
@@ -61,6 +61,6 @@ void kt_svd_randomized(kt_lane *lane, const kt_svd_job *job, kt_svd *svd, ketla_
         kt_multiply(lane, q, kt_columns(small.v, 0, svd->cut.rank), svd->u);
     }
     double total = svd->cut.kept + svd->cut.discarded;
-    report->error = total > 0 ? sqrt(svd->cut.discarded / total) : 0.0;
+    report->residual = total > 0 ? sqrt(svd->cut.discarded / total) : 0.0;
     report->fell_back = inner.fell_back;
 }

@@ -50,7 +50,7 @@ static void compress(kt_lane *lane, ketla_matrix g, ketla_matrix compressed) {
     ketla_matrix image = kt_scratch(lane, g.dtype, g.rows, compressed.cols);
     ketla_matrix basis = kt_scratch(lane, g.dtype, g.rows, g.rows);
     ketla_matrix range = kt_columns(basis, 0, compressed.cols);
-    kt_random(lane, KETLA_UNIFORM, 2, range);
+    kt_random(lane, KETLA_RANDOM_UNIFORM, 2, range);
     kt_multiply(lane, g, range, image);
     kt_orthonormalize(lane, KETLA_ALGORITHM_AUTO, image, range);
     kt_multiply(lane, g, range, image);

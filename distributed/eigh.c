@@ -45,8 +45,8 @@ static bool read_job(kt_lane *lane, const ketla_eigh_options *given, eigh_job *j
     return kt_check_spread_shape(lane, "v", job->v, shape.dtype, shape.rows, job->capacity) &&
            kt_check_vector(lane, "w", job->w, real, job->capacity) &&
            kt_check_vector(lane, "spectrum", options->spectrum, real, shape.rows) &&
-           kt_check_integers(lane, job->v != NULL ? KETLA_MPI_EIGH : KETLA_MPI_STORAGE, shape.dtype,
-                             shape.rows, shape.cols);
+           kt_check_integers(lane, job->v != NULL ? KETLA_MPI_TASK_EIGH : KETLA_MPI_TASK_STORAGE,
+                             shape.dtype, shape.rows, shape.cols);
 }
 
 /* Nothing is overwritten before the memory is known to be there. */

@@ -63,9 +63,9 @@ void kt_spread_random(kt_lane *lane, uint64_t seed, kt_spread a) {
     for (int64_t j = 0; j < local.cols && kt_ok(lane); j++) {
         int64_t col = kt_global_index(a.cols, j);
         for (int64_t i = 0; i < local.rows; i++) {
-            kt_set_entry(
-                &local, i, j,
-                kt_random_entry(KETLA_UNIFORM, local.dtype, seed, kt_global_index(a.rows, i), col));
+            kt_set_entry(&local, i, j,
+                         kt_random_entry(KETLA_RANDOM_UNIFORM, local.dtype, seed,
+                                         kt_global_index(a.rows, i), col));
         }
     }
 }

@@ -26,9 +26,9 @@ static kt_spread as_factor(kt_lane *lane, kt_spread a) {
 static void multiply(kt_lane *lane, ketla_scalar alpha, kt_spread a, kt_spread b, ketla_scalar beta,
                      kt_spread c) {
     ketla_dtype dtype = kt_type_of(c);
-    kt_check_integers(lane, KETLA_MPI_STORAGE, dtype, c.rows.extent, c.cols.extent);
-    kt_check_integers(lane, KETLA_MPI_STORAGE, dtype, a.rows.extent, a.cols.extent);
-    kt_check_integers(lane, KETLA_MPI_STORAGE, dtype, b.rows.extent, b.cols.extent);
+    kt_check_integers(lane, KETLA_MPI_TASK_STORAGE, dtype, c.rows.extent, c.cols.extent);
+    kt_check_integers(lane, KETLA_MPI_TASK_STORAGE, dtype, a.rows.extent, a.cols.extent);
+    kt_check_integers(lane, KETLA_MPI_TASK_STORAGE, dtype, b.rows.extent, b.cols.extent);
     if (kt_is_zero(alpha) || a.cols.extent == 0) {
         if (kt_is_zero(beta)) {
             kt_spread_zero(lane, c);

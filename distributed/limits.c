@@ -87,7 +87,7 @@ int64_t kt_panel_bytes(const ketla_mpi_grid_info *grid, ketla_dtype dtype, int64
 static int64_t largest_integer(const ketla_mpi_grid_info *grid, ketla_mpi_task task,
                                ketla_dtype dtype, int64_t rows, int64_t cols) {
     int64_t order = kt_min(rows, cols);
-    if (task == KETLA_MPI_SVD || task == KETLA_MPI_VENDOR_SVD) {
+    if (task == KETLA_MPI_TASK_SVD || task == KETLA_MPI_TASK_VENDOR_SVD) {
         rows = kt_max(rows, cols);
         cols = order;
     }
@@ -95,9 +95,9 @@ static int64_t largest_integer(const ketla_mpi_grid_info *grid, ketla_mpi_task t
     int64_t largest = kt_max(kt_largest_part(grid, rows, cols) + padding,
                              kt_panel_bytes(grid, dtype, rows, cols));
     largest = kt_max(largest, kt_qr_workspace(grid, rows, cols));
-    if (task == KETLA_MPI_EIGH || task == KETLA_MPI_SVD) {
+    if (task == KETLA_MPI_TASK_EIGH || task == KETLA_MPI_TASK_SVD) {
         largest = kt_max(largest, kt_divide_workspace(grid, order));
-    } else if (task == KETLA_MPI_VENDOR_SVD) {
+    } else if (task == KETLA_MPI_TASK_VENDOR_SVD) {
         int64_t moved =
             kt_max(kt_largest_part(grid, order, order), kt_iteration_workspace(grid, order, 1));
         largest = kt_max(largest, kt_bytes(dtype, moved, 1));
@@ -113,7 +113,7 @@ bool kt_check_integers(kt_lane *lane, ketla_mpi_task task, ketla_dtype dtype, in
         (countable && largest_integer(&grid, task, dtype, rows, cols) <= INT32_MAX)) {
         return kt_ok(lane);
     }
-    bool is_svd = task == KETLA_MPI_SVD || task == KETLA_MPI_VENDOR_SVD;
+    bool is_svd = task == KETLA_MPI_TASK_SVD || task == KETLA_MPI_TASK_VENDOR_SVD;
     double aspect = (double)kt_max(rows, 1) / (double)kt_max(cols, 1);
     aspect = is_svd ? fmax(aspect, 1 / aspect) : aspect;
     ketla_mpi_grid_info other = grid;
@@ -142,7 +142,7 @@ ketla_status ketla_mpi_check_size(ketla_mpi_grid *grid, ketla_mpi_task task, ket
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    kt_check_range(lane, "task", task, 0, KETLA_MPI_VENDOR_SVD);
+    kt_check_range(lane, "task", task, 0, KETLA_MPI_TASK_VENDOR_SVD);
     kt_check_extents(lane, "the matrix", dtype, rows, cols);
     kt_check_integers(lane, task, dtype, rows, cols);
     return kt_collective_end(lane);

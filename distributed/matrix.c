@@ -18,7 +18,7 @@ ketla_status ketla_mpi_matrix_alloc(ketla_mpi_grid *grid, ketla_dtype dtype, int
     if (kt_check_pointer(lane, "matrix", matrix) &&
         kt_check_extents(lane, "matrix", dtype, rows, cols) &&
         KT_CHECK_SAME(lane, "the extents and type", dtype, rows, cols) &&
-        kt_check_integers(lane, KETLA_MPI_STORAGE, dtype, rows, cols)) {
+        kt_check_integers(lane, KETLA_MPI_TASK_STORAGE, dtype, rows, cols)) {
         int64_t bytes = 0;
         made = kt_grid_layout(grid, dtype, rows, cols, &bytes);
         made.flags = KETLA_FLAG_ALLOCATED;

@@ -41,7 +41,8 @@ static void factorize(kt_lane *lane, kt_spread a, int64_t k, const ketla_mpi_mat
                       const ketla_mpi_matrix *r) {
     const ketla_mpi_grid *grid = kt_grid(lane);
     int64_t cols = a.cols.extent, q_cols = q != NULL ? k : 0;
-    kt_check_integers(lane, KETLA_MPI_STORAGE, kt_type_of(a), a.rows.extent, kt_max(cols, q_cols));
+    kt_check_integers(lane, KETLA_MPI_TASK_STORAGE, kt_type_of(a), a.rows.extent,
+                      kt_max(cols, q_cols));
     kt_progress(lane, "qr", 0.0);
     double scale = kt_spread_inspect(lane, "a", a);
     bool in_q = q != NULL && q_cols >= cols && kt_serves_as_work(lane, q);

@@ -54,7 +54,7 @@ static void factor_own(kt_lane *lane, const plan_job *job, ketla_ragged_plan **o
     options.weights = options.min_ranks = NULL;
     if (kt_agree(lane)) {
         kt_adopt(lane, job->context,
-                 (job->batch.kind == KT_BLOCK_SVD ? ketla_ragged_svd_plan : ketla_ragged_eigh_plan)(
+                 (job->batch.kind == KT_BLOCK_SVD ? ketla_plan_ragged_svd : ketla_plan_ragged_eigh)(
                      job->context, job->share.count, job->a, &all, own, NULL, &options, report));
     }
 }
@@ -74,7 +74,8 @@ static void share_values(kt_lane *lane, plan_job *job, const ketla_ragged_plan *
         }
     }
     if (kt_ok(lane)) {
-        kt_adopt(lane, job->context, ketla_ragged_extract(job->context, own, NULL, parts, NULL));
+        kt_adopt(lane, job->context,
+                 ketla_ragged_plan_extract(job->context, own, NULL, parts, NULL));
     }
     for (int64_t i = 0; i < batch->value_count && kt_ok(lane); i++) {
         batch->values[i] = value_at(real, found, i).re;
@@ -150,7 +151,7 @@ static ketla_status make_plan(kt_lane *lane, plan_job job, const int32_t *owners
     return kt_collective_end_reporting(lane, &result, report);
 }
 
-ketla_status ketla_mpi_ragged_svd_plan(ketla_mpi_grid *grid, ketla_context *context, int64_t count,
+ketla_status ketla_mpi_plan_ragged_svd(ketla_mpi_grid *grid, ketla_context *context, int64_t count,
                                        const int32_t *owners, const ketla_matrix *a,
                                        const ketla_truncation *truncation,
                                        ketla_mpi_ragged_plan **plan, int64_t *ranks,
@@ -160,7 +161,7 @@ ketla_status ketla_mpi_ragged_svd_plan(ketla_mpi_grid *grid, ketla_context *cont
                      options, report);
 }
 
-ketla_status ketla_mpi_ragged_eigh_plan(ketla_mpi_grid *grid, ketla_context *context, int64_t count,
+ketla_status ketla_mpi_plan_ragged_eigh(ketla_mpi_grid *grid, ketla_context *context, int64_t count,
                                         const int32_t *owners, const ketla_matrix *a,
                                         const ketla_truncation *truncation,
                                         ketla_mpi_ragged_plan **plan, int64_t *ranks,
@@ -170,9 +171,10 @@ ketla_status ketla_mpi_ragged_eigh_plan(ketla_mpi_grid *grid, ketla_context *con
                      options, report);
 }
 
-ketla_status ketla_mpi_ragged_extract(ketla_mpi_grid *grid, ketla_context *context,
-                                      const ketla_mpi_ragged_plan *plan, const ketla_matrix *left,
-                                      const ketla_matrix *values, const ketla_matrix *right) {
+ketla_status ketla_mpi_ragged_plan_extract(ketla_mpi_grid *grid, ketla_context *context,
+                                           const ketla_mpi_ragged_plan *plan,
+                                           const ketla_matrix *left, const ketla_matrix *values,
+                                           const ketla_matrix *right) {
     kt_lane *lane = kt_collective_begin(grid, __func__);
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
@@ -185,7 +187,8 @@ ketla_status ketla_mpi_ragged_extract(ketla_mpi_grid *grid, ketla_context *conte
         values = kt_own_blocks(lane, share, values, ketla_dtype_real(share->dtype));
         right = kt_own_blocks(lane, share, right, share->dtype);
         if (kt_ok(lane)) {
-            kt_adopt(lane, context, ketla_ragged_extract(context, plan->own, left, values, right));
+            kt_adopt(lane, context,
+                     ketla_ragged_plan_extract(context, plan->own, left, values, right));
         }
     }
     return kt_collective_end(lane);

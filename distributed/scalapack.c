@@ -265,7 +265,7 @@ bool kt_psyev(kt_lane *lane, kt_spread a, double *values, kt_spread z) {
     ketla_dtype dtype = kt_type_of(a);
     argument m = for_factoring(lane, a), vectors = for_factoring(lane, z);
     kt_mark mark = kt_scratch_mark(lane);
-    kt_check_integers(lane, KETLA_MPI_VENDOR_SVD, dtype, m.rows, m.rows);
+    kt_check_integers(lane, KETLA_MPI_TASK_VENDOR_SVD, dtype, m.rows, m.rows);
     void *w = real_vector(lane, dtype, NULL, m.rows);
     workspace work =
         take_workspace(lane, dtype, kt_iteration_workspace(&kt_grid(lane)->info, m.rows, 1));

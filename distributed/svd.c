@@ -43,9 +43,9 @@ static bool read_job(kt_lane *lane, const ketla_truncation *truncation,
     job->algorithm = options.algorithm != KETLA_ALGORITHM_AUTO ? options.algorithm
                      : vectors                                 ? KETLA_ALGORITHM_GRAM
                                                                : KETLA_ALGORITHM_VENDOR;
-    ketla_mpi_task task = job->algorithm == KETLA_ALGORITHM_GRAM ? KETLA_MPI_SVD
-                          : vectors                              ? KETLA_MPI_VENDOR_SVD
-                                                                 : KETLA_MPI_STORAGE;
+    ketla_mpi_task task = job->algorithm == KETLA_ALGORITHM_GRAM ? KETLA_MPI_TASK_SVD
+                          : vectors                              ? KETLA_MPI_TASK_VENDOR_SVD
+                                                                 : KETLA_MPI_TASK_STORAGE;
     return kt_check_spread_shape(lane, "u", job->u, a->dtype, a->rows, job->capacity) &&
            kt_check_vector(lane, "s", job->s, real, job->capacity) &&
            kt_check_spread_shape(lane, "vh", job->vh, a->dtype, job->capacity, a->cols) &&
@@ -77,7 +77,7 @@ static void run(kt_lane *lane, kt_spread a, kt_spread_svd *svd, ketla_report *re
                           : "the vendor's routine did not converge to orthonormal vectors");
     report->algorithm = was_gram ? KETLA_ALGORITHM_VENDOR : KETLA_ALGORITHM_GRAM;
     kt_scratch_release(lane, mark);
-    kt_check_integers(lane, KETLA_MPI_SVD, kt_type_of(a), a.rows.extent, a.cols.extent);
+    kt_check_integers(lane, KETLA_MPI_TASK_SVD, kt_type_of(a), a.rows.extent, a.cols.extent);
     if (!attempt(lane, a, svd, report)) {
         kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE, "no routine could converge on a");
     }

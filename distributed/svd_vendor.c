@@ -9,8 +9,8 @@
 bool kt_spread_svd_vendor(kt_lane *lane, kt_spread_svd *svd) {
     ketla_dtype dtype = kt_type_of(svd->b);
     int64_t rows = svd->b.rows.extent, order = svd->b.cols.extent;
-    kt_check_integers(lane, svd->vectors ? KETLA_MPI_VENDOR_SVD : KETLA_MPI_STORAGE, dtype, rows,
-                      order);
+    kt_check_integers(lane, svd->vectors ? KETLA_MPI_TASK_VENDOR_SVD : KETLA_MPI_TASK_STORAGE,
+                      dtype, rows, order);
     kt_spread square = svd->b;
     if (rows > order) {
         square = kt_spread_scratch(lane, dtype, order, order);

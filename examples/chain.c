@@ -57,9 +57,9 @@ static ketla_status fill_unit(const chain *self, const model *m, const int64_t c
 ketla_status chain_start(chain *self, const model *m) {
     static const int64_t ones[MOST_STATES] = {1, 1, 1};
     const ketla_leg spin = {self->dense ? 1 : m->states, m->state_charges,
-                            self->dense ? &m->states : ones, KETLA_IN, 0};
+                            self->dense ? &m->states : ones, KETLA_LEG_IN, 0};
     const ketla_leg channel = {self->dense ? 1 : m->sectors, m->sector_charges,
-                               self->dense ? &m->channels : m->sector_extents, KETLA_IN, 0};
+                               self->dense ? &m->channels : m->sector_extents, KETLA_LEG_IN, 0};
     const int64_t shape[] = {m->channels, m->states, m->states, m->channels};
     const int64_t strides[] = {sizeof m->w[0] / sizeof(double), sizeof m->w[0][0] / sizeof(double),
                                MOST_CHANNELS, 1};
@@ -69,14 +69,14 @@ ketla_status chain_start(chain *self, const model *m) {
                renewed(self, &self->pair, 6)));
 
     int64_t charges[] = {0, 0};
-    TRY(fill_unit(self, m, charges, KETLA_IN, reversed(channel), m->channels, START,
+    TRY(fill_unit(self, m, charges, KETLA_LEG_IN, reversed(channel), m->channels, START,
                   &self->sites->left));
     for (int64_t i = 0; i < self->length; i++, charges[0] = charges[1]) {
         charges[1] += m->state_charges[m->start[i % 2]];
-        TRY(fill_unit(self, m, charges, KETLA_IN, spin, m->states, m->start[i % 2],
+        TRY(fill_unit(self, m, charges, KETLA_LEG_IN, spin, m->states, m->start[i % 2],
                       &self->sites[i].state));
     }
-    TRY(fill_unit(self, m, charges, KETLA_OUT, channel, m->channels, DONE,
+    TRY(fill_unit(self, m, charges, KETLA_LEG_OUT, channel, m->channels, DONE,
                   &self->sites[self->length - 1].right));
     for (int64_t i = self->length - 1; i > 1; i--) {
         TRY(chain_extend(self, i, false));

@@ -162,7 +162,7 @@ void kt_basis_start_randomly(kt_lane *lane, kt_basis *basis) {
     newcomer column = {0};
     while (kt_ok(lane) && column.remainder == 0) {
         kt_small_set(kt_small_block(basis->h, basis->size, 0, 1, basis->capacity), 0);
-        kt_random(lane, KETLA_UNIFORM, basis->seed++, kt_basis_next(basis));
+        kt_random(lane, KETLA_RANDOM_UNIFORM, basis->seed++, kt_basis_next(basis));
         column = (newcomer){.index = basis->size};
         orthonormalize(lane, basis, &column);
     }

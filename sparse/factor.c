@@ -33,7 +33,8 @@ static ketla_sparse fetch_columns(kt_lane *lane, ketla_sparse a) {
 }
 
 /* A lasting copy, in the backend's memory, of a canonical host matrix. */
-static ketla_sparse keep(kt_lane *lane, ketla_sparse host, ketla_format format, ketla_dtype dtype) {
+static ketla_sparse keep(kt_lane *lane, ketla_sparse host, ketla_sparse_format format,
+                         ketla_dtype dtype) {
     kt_mark mark = kt_scratch_mark(lane);
     ketla_sparse kept = ketla_sparse_new(format);
     kt_output output;

@@ -184,9 +184,9 @@ static ketla_spgemm_plan *make_plan(kt_lane *lane, const ketla_sparse *a, const 
     return plan;
 }
 
-ketla_status ketla_spgemm_symbolic(ketla_context *context, const ketla_sparse *a,
-                                   const ketla_sparse *b, ketla_spgemm_plan **plan,
-                                   const ketla_spgemm_options *options, ketla_report *report) {
+ketla_status ketla_plan_spgemm(ketla_context *context, const ketla_sparse *a, const ketla_sparse *b,
+                               ketla_spgemm_plan **plan, const ketla_spgemm_options *options,
+                               ketla_report *report) {
     if (plan != NULL) {
         *plan = NULL;
     }
@@ -204,9 +204,9 @@ ketla_status ketla_spgemm_symbolic(ketla_context *context, const ketla_sparse *a
     return kt_call_end_reporting(lane, &result, report);
 }
 
-ketla_status ketla_spgemm_numeric(ketla_context *context, const ketla_spgemm_plan *plan,
-                                  const ketla_sparse *a, const ketla_sparse *b, ketla_sparse *c,
-                                  ketla_report *report) {
+ketla_status ketla_spgemm_plan_run(ketla_context *context, const ketla_spgemm_plan *plan,
+                                   const ketla_sparse *a, const ketla_sparse *b, ketla_sparse *c,
+                                   ketla_report *report) {
     kt_lane *lane = kt_call_begin(context, __func__);
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;

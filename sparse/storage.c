@@ -10,8 +10,8 @@ static void **array_address(ketla_sparse *a, kt_array array) {
     return addresses[array];
 }
 
-bool kt_has_array(ketla_format format, kt_array array) {
-    static const ketla_format lacking[KT_ARRAYS] = {
+bool kt_has_array(ketla_sparse_format format, kt_array array) {
+    static const ketla_sparse_format lacking[KT_ARRAYS] = {
         [KT_OFFSETS] = KETLA_COO, [KT_ROW_INDICES] = KETLA_CSR, [KT_COL_INDICES] = KETLA_CSC};
     return format != lacking[array];
 }

@@ -7,7 +7,7 @@
 
 typedef enum kt_array { KT_VALUES, KT_OFFSETS, KT_ROW_INDICES, KT_COL_INDICES, KT_ARRAYS } kt_array;
 
-bool kt_has_array(ketla_format format, kt_array array);
+bool kt_has_array(ketla_sparse_format format, kt_array array);
 
 /* The rows of CSR, the columns of CSC. */
 static inline int64_t kt_major_extent(ketla_sparse a) {

@@ -128,11 +128,10 @@ static bool start_plan(kt_lane *lane, int64_t count, const ketla_tensor *tensors
            kt_check_shapes(lane, KT_NUMBERED, count, tensors);
 }
 
-ketla_status ketla_plan_contraction(ketla_context *context, int64_t count,
-                                    const ketla_tensor *tensors, const int32_t *const *labels,
-                                    int64_t c_modes, const int32_t *c_labels,
-                                    ketla_contract_plan **plan,
-                                    const ketla_contract_options *options, ketla_report *report) {
+ketla_status ketla_plan_contract(ketla_context *context, int64_t count, const ketla_tensor *tensors,
+                                 const int32_t *const *labels, int64_t c_modes,
+                                 const int32_t *c_labels, ketla_contract_plan **plan,
+                                 const ketla_contract_options *options, ketla_report *report) {
     kt_lane *lane = kt_call_begin(context, __func__);
     kt_network network;
     ketla_report result = {0};
@@ -156,9 +155,9 @@ ketla_status ketla_plan_einsum(ketla_context *context, const char *equation, int
     return lane != NULL ? kt_call_end_reporting(lane, &result, report) : KETLA_ERROR_ARGUMENT;
 }
 
-ketla_status ketla_contract_by_plan(ketla_context *context, const ketla_contract_plan *plan,
-                                    ketla_scalar alpha, const ketla_tensor *tensors,
-                                    ketla_scalar beta, ketla_tensor *c, ketla_report *report) {
+ketla_status ketla_contract_plan_run(ketla_context *context, const ketla_contract_plan *plan,
+                                     ketla_scalar alpha, const ketla_tensor *tensors,
+                                     ketla_scalar beta, ketla_tensor *c, ketla_report *report) {
     kt_lane *lane = kt_call_begin(context, __func__);
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;

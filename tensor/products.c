@@ -178,7 +178,7 @@ static void run_in_turn(kt_lane *lane, const kt_pairing *job, ketla_scalar alpha
 }
 
 typedef struct product_list {
-    ketla_block_product *products;
+    ketla_ragged_product *products;
     ketla_matrix *targets;
     int64_t product_count, product_room, target_count, target_room;
 } product_list;
@@ -221,7 +221,7 @@ static void list_block(kt_lane *lane, const kt_pairing *job, block_fit *self, ke
             locate(job, triple, &outer, i, m);
             list->targets[target] = m[KT_C];
             list->products[list->product_count++] =
-                (ketla_block_product){m[KT_A], m[KT_B], alpha, target, 0};
+                (ketla_ragged_product){m[KT_A], m[KT_B], alpha, target, 0};
         }
     }
     list->target_count += outer.targets;

@@ -55,7 +55,7 @@ void measure_tridiagonal(bench_rig *rig, const bench_case *task, case_result *re
     bool vectors = !task->operation->values_only;
     tridiagonal_trial trial = {.task = task, .report = &result->report};
     trial.entries = rig_matrix(rig, dtype, n, 2);
-    rig_check(rig, ketla_random(rig->context, KETLA_UNIFORM, ENTRY_SEED, &trial.entries));
+    rig_check(rig, ketla_random(rig->context, KETLA_RANDOM_UNIFORM, ENTRY_SEED, &trial.entries));
     trial.d = ketla_block(trial.entries, 0, 0, n, 1);
     trial.e = ketla_block(trial.entries, 0, 1, n - 1, 1);
     trial.w = rig_output(rig, dtype, n, 1);

@@ -4,7 +4,7 @@
 
 typedef struct gemm_trial {
     int64_t count;
-    const ketla_block_product *products;
+    const ketla_ragged_product *products;
     ketla_matrix *c;
 } gemm_trial;
 
@@ -22,7 +22,7 @@ static void call_vendor(bench_rig *rig, void *state) {
 }
 
 static gemm_trial prepare_trial(bench_rig *rig, block_batch a,
-                                const ketla_block_product *products) {
+                                const ketla_ragged_product *products) {
     gemm_trial trial = {a.count, products, batch_descriptors(rig, a)};
     for (int64_t i = 0; i < a.count; i++) {
         trial.c[i] = rig_output(rig, a.blocks[i].dtype, a.blocks[i].rows, a.blocks[i].cols);
@@ -32,13 +32,13 @@ static gemm_trial prepare_trial(bench_rig *rig, block_batch a,
 
 void measure_ragged_gemm(bench_rig *rig, const bench_case *task, case_result *result) {
     block_batch a = make_batch(rig, task->batch, task->input.dtype, false);
-    ketla_block_product *products = rig_host(rig, a.count * (int64_t)sizeof *products);
+    ketla_ragged_product *products = rig_host(rig, a.count * (int64_t)sizeof *products);
     uint64_t first_unused_seed = 2 * a.count + 1;
     for (int64_t i = 0; i < a.count; i++) {
         int64_t n = a.blocks[i].cols;
         ketla_matrix b = make_gaussian(rig, task->input.dtype, n, n, first_unused_seed + i);
         products[i] =
-            (ketla_block_product){.a = a.blocks[i], .b = b, .alpha = ketla_real(1), .target = i};
+            (ketla_ragged_product){.a = a.blocks[i], .b = b, .alpha = ketla_real(1), .target = i};
     }
     gemm_trial trial = prepare_trial(rig, a, products), baseline = prepare_trial(rig, a, products);
     compare_with_loop(rig, task, (contender){.run = call_ketla, .state = &trial}, VENDOR_GEMM,

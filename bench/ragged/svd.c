@@ -19,7 +19,7 @@ static int64_t value_count(ketla_matrix a) {
 }
 
 static void make_plan(bench_rig *rig, svd_trial *trial) {
-    rig_check(rig, ketla_ragged_svd_plan(rig->context, trial->a.count, trial->a.blocks,
+    rig_check(rig, ketla_plan_ragged_svd(rig->context, trial->a.count, trial->a.blocks,
                                          &trial->truncation, &trial->plan, trial->ranks,
                                          &trial->options, trial->report));
 }
@@ -33,7 +33,8 @@ static void free_plan(bench_rig *rig, void *state) {
 static void call_ketla(bench_rig *rig, void *state) {
     svd_trial *trial = state;
     make_plan(rig, trial);
-    rig_check(rig, ketla_ragged_extract(rig->context, trial->plan, trial->u, trial->s, trial->vh));
+    rig_check(rig,
+              ketla_ragged_plan_extract(rig->context, trial->plan, trial->u, trial->s, trial->vh));
     free_plan(rig, trial);
 }
 

@@ -43,14 +43,15 @@ static void randomize_site(bench_rig *rig, dmrg_trial *trial, int64_t site) {
     ketla_block_tensor *own = &trial->sites[site].state;
     const int64_t shape[] = {bond_before(&trial->state, site), 2,
                              bond_before(&trial->state, site + 1)};
-    const ketla_leg legs[] = {{1, NULL, shape, KETLA_IN, 0},
-                              {1, NULL, shape + 1, KETLA_IN, 0},
-                              {1, NULL, shape + 2, KETLA_OUT, 0}};
+    const ketla_leg legs[] = {{1, NULL, shape, KETLA_LEG_IN, 0},
+                              {1, NULL, shape + 1, KETLA_LEG_IN, 0},
+                              {1, NULL, shape + 2, KETLA_LEG_OUT, 0}};
     const int32_t *labels = KETLA_LABELS("asb");
     check(rig, trial, ketla_block_tensor_free(context, &trial->random));
     check(rig, trial,
           ketla_block_tensor_alloc(context, KETLA_F64, NULL, 3, legs, NULL, &trial->random));
-    check(rig, trial, ketla_random(context, KETLA_UNIFORM, (uint64_t)site, &trial->random.values));
+    check(rig, trial,
+          ketla_random(context, KETLA_RANDOM_UNIFORM, (uint64_t)site, &trial->random.values));
     check(rig, trial, ketla_block_tensor_free(context, own));
     *own = ketla_block_tensor_new(3);
     check(rig, trial,

@@ -90,7 +90,7 @@ void measure_permute(bench_rig *rig, const bench_case *task, case_result *result
     trial.source = rig_matrix(rig, task->input.dtype, entries, 1);
     trial.target = rig_output(rig, task->input.dtype, entries, 1);
     trial.copy = rig_output(rig, task->input.dtype, entries, 1);
-    rig_check(rig, ketla_random(rig->context, KETLA_UNIFORM, 1, &trial.source));
+    rig_check(rig, ketla_random(rig->context, KETLA_RANDOM_UNIFORM, 1, &trial.source));
     result->baseline = "copy";
     compare_times(rig, task, (contender){.run = call_ketla, .state = &trial},
                   (contender){.run = call_vendor, .state = &trial}, result);

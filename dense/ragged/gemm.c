@@ -16,7 +16,7 @@ static const double least_blas_inner = 2048;
 static const double inner_of_a_pass = 16;
 
 typedef struct gemm_job {
-    ketla_block_product *products; /* those that count, by target */
+    ketla_ragged_product *products; /* those that count, by target */
     kt_block_sum *sums;
     int64_t product_count, count;
     ketla_scalar beta;
@@ -27,7 +27,7 @@ typedef struct gemm_job {
     int64_t unsuited_count;
 } gemm_job;
 
-static bool check_product(kt_lane *lane, const ketla_block_product *product, int64_t count,
+static bool check_product(kt_lane *lane, const ketla_ragged_product *product, int64_t count,
                           const ketla_matrix *c) {
     if (!kt_check_range(lane, "reserved", product->reserved, 0, 0) ||
         !kt_check_range(lane, "target", product->target, 0, count - 1) || c == NULL) {
@@ -39,7 +39,7 @@ static bool check_product(kt_lane *lane, const ketla_block_product *product, int
            kt_check_scalar(lane, "alpha", product->alpha, target->dtype);
 }
 
-static bool check_call(kt_lane *lane, int64_t product_count, const ketla_block_product *products,
+static bool check_call(kt_lane *lane, int64_t product_count, const ketla_ragged_product *products,
                        ketla_scalar beta, int64_t count, const ketla_matrix *c) {
     if (!kt_check_range(lane, "product_count", product_count, 0, INT64_MAX) ||
         !kt_check_list(lane, "products", products, product_count) ||
@@ -66,12 +66,12 @@ static bool check_call(kt_lane *lane, int64_t product_count, const ketla_block_p
     return kt_ok(lane) && count > 0 && kt_check_scalar(lane, "beta", beta, c[0].dtype);
 }
 
-static bool adds_anything(const ketla_block_product *product) {
+static bool adds_anything(const ketla_ragged_product *product) {
     return !kt_is_empty(product->a) && !kt_is_empty(product->b) && !kt_is_zero(product->alpha);
 }
 
 /* A counting sort, which keeps each target's products in their order. */
-static void group_products(const ketla_block_product *products, int64_t count,
+static void group_products(const ketla_ragged_product *products, int64_t count,
                            const ketla_matrix *c, gemm_job *job) {
     for (int64_t t = 0; t < job->count; t++) {
         job->sums[t] = (kt_block_sum){c[t], 0, 0};
@@ -117,7 +117,7 @@ static void prepare_for_blas(kt_lane *lane, gemm_job *job, int64_t target) {
     bool transposed = !kt_has_dense_columns(sum->c);
     job->results[target] = kt_make_ready(lane, transposed ? ketla_transpose(sum->c) : sum->c);
     for (int64_t i = sum->first; i < sum->end; i++) {
-        ketla_block_product given = job->products[i];
+        ketla_ragged_product given = job->products[i];
         ketla_matrix *factors[] = {&job->products[i].a, &job->products[i].b};
         *factors[0] = transposed ? ketla_transpose(given.b) : given.a;
         *factors[1] = transposed ? ketla_transpose(given.a) : given.b;
@@ -146,7 +146,7 @@ static void multiply_by_blas(kt_lane *lane, void *argument, int64_t target) {
         kt_axpby(lane, ketla_real(0), result, job->beta, result);
     }
     for (int64_t i = sum->first; i < sum->end; i++) {
-        const ketla_block_product *product = &job->products[i];
+        const ketla_ragged_product *product = &job->products[i];
         kt_gemm(lane, product->alpha, product->a, product->b,
                 i == sum->first ? job->beta : ketla_real(1), result);
     }
@@ -193,7 +193,7 @@ static void multiply(kt_lane *lane, gemm_job *job) {
     kt_run_schedule(lane, &schedule);
 }
 
-void kt_ragged_gemm(kt_lane *lane, int64_t product_count, const ketla_block_product *products,
+void kt_ragged_gemm(kt_lane *lane, int64_t product_count, const ketla_ragged_product *products,
                     ketla_scalar beta, int64_t count, const ketla_matrix *c) {
     kt_mark mark = kt_scratch_mark(lane);
     gemm_job job = {kt_host_scratch(lane, product_count, sizeof *job.products),
@@ -208,7 +208,7 @@ void kt_ragged_gemm(kt_lane *lane, int64_t product_count, const ketla_block_prod
 }
 
 ketla_status ketla_ragged_gemm(ketla_context *context, int64_t product_count,
-                               const ketla_block_product *products, ketla_scalar beta,
+                               const ketla_ragged_product *products, ketla_scalar beta,
                                int64_t count, const ketla_matrix *c) {
     kt_lane *lane = kt_call_begin(context, __func__);
     if (lane == NULL) {

@@ -5,7 +5,7 @@
 #include "core/lane.h"
 
 /* ketla_ragged_gemm() without its checks. */
-void kt_ragged_gemm(kt_lane *lane, int64_t product_count, const ketla_block_product *products,
+void kt_ragged_gemm(kt_lane *lane, int64_t product_count, const ketla_ragged_product *products,
                     ketla_scalar beta, int64_t count, const ketla_matrix *c);
 
 #endif

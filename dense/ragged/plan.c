@@ -89,7 +89,7 @@ static ketla_status make_plan(kt_lane *lane, kt_block_kind kind, int64_t count,
     return kt_call_end_reporting(lane, &result, report);
 }
 
-ketla_status ketla_ragged_svd_plan(ketla_context *context, int64_t count, const ketla_matrix *a,
+ketla_status ketla_plan_ragged_svd(ketla_context *context, int64_t count, const ketla_matrix *a,
                                    const ketla_truncation *truncation, ketla_ragged_plan **plan,
                                    int64_t *ranks, const ketla_ragged_options *options,
                                    ketla_report *report) {
@@ -97,7 +97,7 @@ ketla_status ketla_ragged_svd_plan(ketla_context *context, int64_t count, const 
                      ranks, options, report);
 }
 
-ketla_status ketla_ragged_eigh_plan(ketla_context *context, int64_t count, const ketla_matrix *a,
+ketla_status ketla_plan_ragged_eigh(ketla_context *context, int64_t count, const ketla_matrix *a,
                                     const ketla_truncation *truncation, ketla_ragged_plan **plan,
                                     int64_t *ranks, const ketla_ragged_options *options,
                                     ketla_report *report) {
@@ -134,9 +134,9 @@ ketla_status ketla_ragged_plan_cut(ketla_context *context, ketla_ragged_plan *pl
     return kt_call_end(lane);
 }
 
-ketla_status ketla_ragged_extract(ketla_context *context, const ketla_ragged_plan *plan,
-                                  const ketla_matrix *left, const ketla_matrix *values,
-                                  const ketla_matrix *right) {
+ketla_status ketla_ragged_plan_extract(ketla_context *context, const ketla_ragged_plan *plan,
+                                       const ketla_matrix *left, const ketla_matrix *values,
+                                       const ketla_matrix *right) {
     kt_lane *lane = kt_call_begin(context, __func__);
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;

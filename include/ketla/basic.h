@@ -8,8 +8,9 @@
 
 typedef int32_t ketla_distribution;
 enum {
-    KETLA_NORMAL = 0, /* mean 0 and variance 1; each part of a complex entry has variance 1/2 */
-    KETLA_UNIFORM = 1 /* in (-1, 1), each part of a complex entry alike */
+    KETLA_RANDOM_NORMAL =
+        0, /* mean 0 and variance 1; each part of a complex entry has variance 1/2 */
+    KETLA_RANDOM_UNIFORM = 1 /* in (-1, 1), each part of a complex entry alike */
 };
 
 typedef int32_t ketla_norm_kind;

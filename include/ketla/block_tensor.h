@@ -13,16 +13,16 @@
 #include "ketla/ragged.h"
 
 enum { KETLA_MAX_CHARGES = 8 };
-enum { KETLA_IN = 1, KETLA_OUT = -1 };
+enum { KETLA_LEG_IN = 1, KETLA_LEG_OUT = -1 };
 
 /* The arrays are in host memory. Sectors may repeat a charge. In a dense tensor, they follow one
  * another along the leg's mode. */
 typedef struct ketla_leg {
     int64_t sectors;
-    const int64_t
-        *charges; /* for each sector, one for each factor of the group; at most 2^40 in size */
+    /* For each sector, one for each factor of the group; at most 2^40 in size. */
+    const int64_t *charges;
     const int64_t *extents; /* for each sector; at least 1 */
-    int32_t direction;      /* KETLA_IN or KETLA_OUT */
+    int32_t direction;      /* KETLA_LEG_IN or KETLA_LEG_OUT */
     int32_t reserved;       /* zero */
 } ketla_leg;
 
@@ -31,11 +31,11 @@ typedef struct ketla_symmetry {
     int64_t moduli[KETLA_MAX_CHARGES]; /* 0 for U(1), n for Z_n; zero past the count */
 } ketla_symmetry;
 
-typedef struct ketla_block_layout ketla_block_layout;
+typedef struct ketla_block_tensor_layout ketla_block_tensor_layout;
 
 /* Calls make these, and views come from the functions below. */
 typedef struct ketla_block_tensor {
-    const ketla_block_layout *layout;
+    const ketla_block_tensor_layout *layout;
     /* All stored entries as one column, for the calls on vectors: sums, products, norms, random
      * entries and the Krylov solvers. */
     ketla_matrix values;
@@ -140,9 +140,10 @@ KETLA_API ketla_status ketla_block_tensor_fuse(ketla_context *context, const ket
                                                int64_t first, int64_t count, ketla_block_tensor *b);
 
 /* The reverse: b has these legs in place of a's leg number `first`, which they must fuse to. */
-KETLA_API ketla_status ketla_block_tensor_split(ketla_context *context, const ketla_block_tensor *a,
-                                                int64_t first, int64_t count, const ketla_leg *legs,
-                                                ketla_block_tensor *b);
+KETLA_API ketla_status ketla_block_tensor_unfuse(ketla_context *context,
+                                                 const ketla_block_tensor *a, int64_t first,
+                                                 int64_t count, const ketla_leg *legs,
+                                                 ketla_block_tensor *b);
 
 /* Factorisations, split by labels as in ketla/tensor_split.h, as one ragged batch of a matrix for
  * each charge. All outputs are new or null. The bond has a sector for each charge that keeps any

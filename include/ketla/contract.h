@@ -46,12 +46,12 @@ typedef struct ketla_contract_plan ketla_contract_plan;
 
 /* These read only the tensors' modes and shapes, and report as ketla_einsum() does. labels[i] are
  * those of tensors[i]. On failure *plan is null. */
-KETLA_API ketla_status ketla_plan_contraction(ketla_context *context, int64_t count,
-                                              const ketla_tensor *tensors,
-                                              const int32_t *const *labels, int64_t c_modes,
-                                              const int32_t *c_labels, ketla_contract_plan **plan,
-                                              const ketla_contract_options *options,
-                                              ketla_report *report);
+KETLA_API ketla_status ketla_plan_contract(ketla_context *context, int64_t count,
+                                           const ketla_tensor *tensors,
+                                           const int32_t *const *labels, int64_t c_modes,
+                                           const int32_t *c_labels, ketla_contract_plan **plan,
+                                           const ketla_contract_options *options,
+                                           ketla_report *report);
 KETLA_API ketla_status ketla_plan_einsum(ketla_context *context, const char *equation,
                                          int64_t count, const ketla_tensor *tensors,
                                          ketla_contract_plan **plan,
@@ -59,10 +59,10 @@ KETLA_API ketla_status ketla_plan_einsum(ketla_context *context, const char *equ
                                          ketla_report *report);
 
 /* c = alpha times the contraction + beta c, as often as wanted. */
-KETLA_API ketla_status ketla_contract_by_plan(ketla_context *context,
-                                              const ketla_contract_plan *plan, ketla_scalar alpha,
-                                              const ketla_tensor *tensors, ketla_scalar beta,
-                                              ketla_tensor *c, ketla_report *report);
+KETLA_API ketla_status ketla_contract_plan_run(ketla_context *context,
+                                               const ketla_contract_plan *plan, ketla_scalar alpha,
+                                               const ketla_tensor *tensors, ketla_scalar beta,
+                                               ketla_tensor *c, ketla_report *report);
 
 /* The plan's order, as the options take it; it lasts as long as the plan. Null for a null plan. */
 KETLA_API const int32_t *ketla_contract_plan_order(const ketla_contract_plan *plan);

@@ -27,8 +27,8 @@ typedef struct ketla_eigh_options {
     int32_t overwrite;
     int64_t index_begin, index_end;
     double range_low, range_high;
-    const ketla_matrix
-        *spectrum; /* null, or gets all n eigenvalues, ascending, whatever the subset */
+    /* Null, or gets all n eigenvalues, ascending, whatever the subset. */
+    const ketla_matrix *spectrum;
 } ketla_eigh_options;
 #define KETLA_EIGH_OPTIONS_INIT                                                                    \
     { sizeof(ketla_eigh_options), 0, 0, 0, 0, 0, 0, 0.0, 0.0, NULL }

@@ -5,12 +5,6 @@
 #include "ketla/context.h"
 #include "ketla/types.h"
 
-enum {
-    KETLA_FLAG_CONJUGATE = 1, /* the matrix is the complex conjugate of what is stored */
-    KETLA_FLAG_ALLOCATED = 2, /* set by the call that allocates; views drop it */
-    KETLA_FLAG_NEW = 8        /* a sparse matrix or a tensor that the call is to allocate */
-};
-
 /* Entry (i, j) is element i * row_stride + j * col_stride from data. Strides may be negative, and
  * zero in an input. data is aligned to the real type, and may be null if the matrix is empty. */
 typedef struct ketla_matrix {
@@ -95,12 +89,6 @@ static inline ketla_matrix ketla_block(ketla_matrix a, int64_t row, int64_t col,
     a.cols = inside ? cols : -1;
     a.flags &= ~(uint32_t)KETLA_FLAG_ALLOCATED;
     return a;
-}
-
-/* Whether a is a vector of so many adjacent entries. */
-static inline int ketla_is_run(ketla_matrix a, int64_t length) {
-    return (a.cols == 1 && a.rows == length && (length <= 1 || a.row_stride == 1)) ||
-           (a.rows == 1 && a.cols == length && (length <= 1 || a.col_stride == 1));
 }
 
 /* The main diagonal, as a column. */

@@ -59,13 +59,13 @@ typedef struct ketla_ragged_plan ketla_ragged_plan;
  * the error bound and a thousandth of one another tie, and the earlier block goes first. The report
  * has the weighted discarded weight and norm. A truncation's spectrum gets all blocks' values,
  * descending. On failure *plan is null. */
-KETLA_API ketla_status ketla_ragged_svd_plan(ketla_context *context, int64_t count,
+KETLA_API ketla_status ketla_plan_ragged_svd(ketla_context *context, int64_t count,
                                              const ketla_matrix *a,
                                              const ketla_truncation *truncation,
                                              ketla_ragged_plan **plan, int64_t *ranks,
                                              const ketla_ragged_options *options,
                                              ketla_report *report);
-KETLA_API ketla_status ketla_ragged_eigh_plan(ketla_context *context, int64_t count,
+KETLA_API ketla_status ketla_plan_ragged_eigh(ketla_context *context, int64_t count,
                                               const ketla_matrix *a,
                                               const ketla_truncation *truncation,
                                               ketla_ragged_plan **plan, int64_t *ranks,
@@ -80,25 +80,27 @@ KETLA_API ketla_status ketla_ragged_plan_cut(ketla_context *context, ketla_ragge
 
 /* Writes what was kept, as often as wanted. For a block of rank r, left[i] is m x r, values[i] has
  * r entries, descending, and right[i] is r x n: u, s and vh, or for eigh v, w and null. */
-KETLA_API ketla_status ketla_ragged_extract(ketla_context *context, const ketla_ragged_plan *plan,
-                                            const ketla_matrix *left, const ketla_matrix *values,
-                                            const ketla_matrix *right);
+KETLA_API ketla_status ketla_ragged_plan_extract(ketla_context *context,
+                                                 const ketla_ragged_plan *plan,
+                                                 const ketla_matrix *left,
+                                                 const ketla_matrix *values,
+                                                 const ketla_matrix *right);
 
 /* Takes a null plan. */
 KETLA_API ketla_status ketla_ragged_plan_free(ketla_context *context, ketla_ragged_plan *plan);
 
-typedef struct ketla_block_product {
+typedef struct ketla_ragged_product {
     ketla_matrix a, b;
     ketla_scalar alpha;
     int64_t target;   /* the output block that it adds into */
     int64_t reserved; /* zero */
-} ketla_block_product;
+} ketla_ragged_product;
 
 /* c[t] = beta c[t] + the sum of alpha a b over the products whose target is t, in their order, for
  * each of the `count` outputs. With beta zero, c is not read. An error names "product N" or
  * "block N". */
 KETLA_API ketla_status ketla_ragged_gemm(ketla_context *context, int64_t product_count,
-                                         const ketla_block_product *products, ketla_scalar beta,
+                                         const ketla_ragged_product *products, ketla_scalar beta,
                                          int64_t count, const ketla_matrix *c);
 
 #endif

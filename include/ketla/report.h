@@ -27,36 +27,38 @@ enum {
     KETLA_ALGORITHM_PADE = 16       /* the dense exponential: scaling and squaring */
 };
 
-/* Written on success, on KETLA_ERROR_CAPACITY, and when a Krylov solver does not converge. */
+/* Written on success, on KETLA_ERROR_CAPACITY, and when a Krylov solver does not converge. Fields
+ * that do not apply to a call are zero. */
 typedef struct ketla_report {
     int64_t size;
     ketla_algorithm algorithm; /* the one that gave the result; never auto */
     int32_t fell_back;         /* nonzero if a routine tried before it failed or declined */
     int64_t rank;              /* the values or vectors returned; not a numerical rank */
     int64_t scratch_bytes;     /* the most scratch that was in use at once */
+    /* Of an approximate method. Randomized SVD: |A - U S Vh| / |A| in the Frobenius norm. Krylov
+     * solvers: the worst estimate among the results, relative as the tolerance is. */
+    double residual;
+
     /* From the SVD and truncated eigh. For eigh, read max(lambda, 0) for sigma^2. */
     double discarded_weight; /* the sum of the discarded sigma^2 over the sum of all */
     double kept_norm;        /* the root of the sum of the kept sigma^2, before renormalising */
-    double error;            /* randomized SVD: |A - U S Vh| / |A| in the Frobenius norm */
 
-    /* From the sparse calls. */
-    int64_t entries;  /* those of the result, or of the factors */
-    int64_t products; /* SpGEMM: the multiplications */
-    /* Sparse factors, after scaling to entries of about 1. Near epsilon, a is singular to rounding.
-     */
+    /* From the sparse calls and the contractions. */
+    int64_t entries;  /* of the result, the factors, or a contraction's largest intermediate */
+    int64_t products; /* the multiplications of SpGEMM or of a contraction */
+    /* Of sparse factors, scaled to entries of about 1. Near epsilon, a is singular to rounding. */
     double smallest_pivot;
-    double
-        backward_error; /* sparse solve: the largest |b - a x| / (|a| |x| + |b|), entry by entry */
+    /* Of a sparse solve: the largest |b - a x| / (|a| |x| + |b|), entry by entry. */
+    double backward_error;
     int32_t factored_on_host; /* nonzero if a factorisation ran there whatever the backend */
     int32_t reserved;
 
     /* From the Krylov solvers. */
     int64_t steps;     /* applications of the operator; for the dense exponential, squarings */
     int64_t converged; /* how many of the results meet the tolerance */
-    double residual;   /* the worst estimate among them, relative as the tolerance is */
 } ketla_report;
 #define KETLA_REPORT_INIT                                                                          \
-    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0.0, 0.0, 0, 0, 0, 0, 0.0 }
+    { sizeof(ketla_report), 0, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0.0, 0.0, 0, 0, 0, 0 }
 
 /* The constant's end in lower case, such as "vendor" or "two_stage"; "unknown" for any other
  * number. Algorithms are numbered from 0 without gaps. */

@@ -14,13 +14,13 @@ typedef struct ketla_cholesky_options {
 #define KETLA_CHOLESKY_OPTIONS_INIT                                                                \
     { sizeof(ketla_cholesky_options), 0, 0 }
 
-typedef struct ketla_triangular_options {
+typedef struct ketla_solve_triangular_options {
     int64_t size;
     ketla_triangle triangle; /* the one of a that is read */
     int32_t unit_diagonal;   /* nonzero: take the diagonal as ones, without reading it */
-} ketla_triangular_options;
-#define KETLA_TRIANGULAR_OPTIONS_INIT                                                              \
-    { sizeof(ketla_triangular_options), 0, 0 }
+} ketla_solve_triangular_options;
+#define KETLA_SOLVE_TRIANGULAR_OPTIONS_INIT                                                        \
+    { sizeof(ketla_solve_triangular_options), 0, 0 }
 
 typedef struct ketla_solve_options {
     int64_t size;
@@ -41,7 +41,7 @@ KETLA_API ketla_status ketla_cholesky(ketla_context *context, const ketla_matrix
  * Fails with KETLA_ERROR_SINGULAR on a zero diagonal entry, KETLA_ERROR_OVERFLOW if x overflows. */
 KETLA_API ketla_status ketla_solve_triangular(ketla_context *context, const ketla_matrix *a,
                                               const ketla_matrix *b, const ketla_matrix *x,
-                                              const ketla_triangular_options *options);
+                                              const ketla_solve_triangular_options *options);
 
 /* Solves a x = b for square a, by LU with partial pivoting; where the pivots grow enough to spoil
  * the residual, it falls back to QR. Shapes and errors are those of the triangular solve. */

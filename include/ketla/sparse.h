@@ -16,15 +16,8 @@
 
 #include "ketla/matrix.h"
 
-typedef int32_t ketla_format;
+typedef int32_t ketla_sparse_format;
 enum { KETLA_CSR = 1, KETLA_CSC = 2, KETLA_COO = 3 };
-
-/* Beside those of ketla/matrix.h. */
-enum {
-    /* The caller vouches that the arrays are valid, sorted and free of repeats; COO is sorted by
-     * row, then by column. They are then not checked, and a false claim may crash. */
-    KETLA_FLAG_CANONICAL = 4
-};
 
 /* Offsets and indices are signed integers, aligned to their size and counted from `base`. Values
  * are aligned to the real type. An array that the format lacks is null; an empty one may be.
@@ -37,7 +30,7 @@ typedef struct ketla_sparse {
     int64_t rows, cols;
     int64_t count;    /* the entries that are stored */
     int64_t capacity; /* the entries that the arrays have room for; may be 0 in an input */
-    ketla_format format;
+    ketla_sparse_format format;
     ketla_dtype dtype;
     int32_t offset_bits, index_bits; /* 32 or 64; COO ignores the first */
     int32_t base;                    /* 0 or 1 */
@@ -51,7 +44,7 @@ typedef struct ketla_sparse {
  * its indices 32 bits where they are enough. To choose the type, the bits or the base, set them.
  * A failure leaves it new. Once written it is an ordinary matrix, and an output of the first kind.
  */
-static inline ketla_sparse ketla_sparse_new(ketla_format format) {
+static inline ketla_sparse ketla_sparse_new(ketla_sparse_format format) {
     ketla_sparse a = {NULL, NULL, NULL, NULL, 0, 0, 0, 0, format, 0, 0, 0, 0, 0, 0, 0, {0, 0}};
     a.flags = KETLA_FLAG_NEW;
     return a;

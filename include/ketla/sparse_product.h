@@ -51,16 +51,15 @@ typedef struct ketla_spgemm_plan ketla_spgemm_plan;
 
 /* The symbolic phase. report->entries is the exact count of a b, however large. On failure *plan is
  * null. */
-KETLA_API ketla_status ketla_spgemm_symbolic(ketla_context *context, const ketla_sparse *a,
-                                             const ketla_sparse *b, ketla_spgemm_plan **plan,
-                                             const ketla_spgemm_options *options,
-                                             ketla_report *report);
+KETLA_API ketla_status ketla_plan_spgemm(ketla_context *context, const ketla_sparse *a,
+                                         const ketla_sparse *b, ketla_spgemm_plan **plan,
+                                         const ketla_spgemm_options *options, ketla_report *report);
 
 /* The numeric phase, c = a b, as often as wanted. a and b may have new values, of another type too.
  * A pattern that is not the plan's is an error, which a 64-bit checksum finds. */
-KETLA_API ketla_status ketla_spgemm_numeric(ketla_context *context, const ketla_spgemm_plan *plan,
-                                            const ketla_sparse *a, const ketla_sparse *b,
-                                            ketla_sparse *c, ketla_report *report);
+KETLA_API ketla_status ketla_spgemm_plan_run(ketla_context *context, const ketla_spgemm_plan *plan,
+                                             const ketla_sparse *a, const ketla_sparse *b,
+                                             ketla_sparse *c, ketla_report *report);
 
 /* Takes a null plan. */
 KETLA_API ketla_status ketla_spgemm_plan_free(ketla_context *context, ketla_spgemm_plan *plan);

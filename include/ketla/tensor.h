@@ -76,7 +76,9 @@ static inline ketla_matrix ketla_tensor_values(ketla_tensor a) {
 static inline ketla_tensor ketla_tensor_over(ketla_matrix values, int64_t modes,
                                              const int64_t *shape) {
     ketla_tensor a = ketla_tensor_view(values.dtype, values.data, modes, shape, NULL);
-    a.modes = ketla_is_run(values, ketla_tensor_values(a).rows) ? modes : -1;
+    ketla_matrix column = values.cols == 1 ? values : ketla_transpose(values);
+    int adjacent = column.cols == 1 && (column.rows <= 1 || column.row_stride == 1);
+    a.modes = adjacent && column.rows == ketla_tensor_values(a).rows ? modes : -1;
     a.space = values.space;
     a.device = values.device;
     a.flags = values.flags & (uint32_t)KETLA_FLAG_CONJUGATE;

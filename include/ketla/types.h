@@ -1,4 +1,4 @@
-/* Version, statuses, element types and scalars. */
+/* Version, statuses, element types, flags and scalars. */
 #ifndef KETLA_TYPES_H
 #define KETLA_TYPES_H
 
@@ -41,6 +41,17 @@ enum { KETLA_HOST = 0, KETLA_DEVICE = 1 };
 
 typedef int32_t ketla_triangle;
 enum { KETLA_LOWER = 0, KETLA_UPPER = 1 };
+
+/* The flags of a descriptor. */
+enum {
+    KETLA_FLAG_CONJUGATE = 1, /* it stands for the complex conjugate of what is stored */
+    KETLA_FLAG_ALLOCATED = 2, /* set by the call that allocates; views drop it */
+    /* Sparse: the caller vouches that the arrays are valid, sorted and free of repeats; COO is
+     * sorted by row, then by column. They are then not checked, and a false claim may crash. */
+    KETLA_FLAG_CANONICAL = 4,
+    KETLA_FLAG_NEW = 8,        /* a sparse matrix or a tensor that the call is to allocate */
+    KETLA_FLAG_TRANSPOSED = 16 /* block-cyclic: it stands for the transpose of what is stored */
+};
 
 /* A scalar for any element type. With real operands, im must be zero. */
 typedef struct ketla_scalar {

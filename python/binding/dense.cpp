@@ -120,7 +120,7 @@ void solve(Context &context, nb::handle given, nb::handle right_side, nb::handle
 void solve_triangular(Context &context, nb::handle given, nb::handle right_side, nb::handle result,
                       bool upper, bool unit_diagonal) {
     Matrices a(given, MATRICES), b(right_side, MATRICES), x(result, MATRICES);
-    ketla_triangular_options options = KETLA_TRIANGULAR_OPTIONS_INIT;
+    ketla_solve_triangular_options options = KETLA_SOLVE_TRIANGULAR_OPTIONS_INIT;
     options.triangle = triangle(upper);
     options.unit_diagonal = unit_diagonal;
     context.for_each(a.count(), [&](ketla_context *c, int64_t i) {

@@ -105,7 +105,7 @@ void Matrices::add(nb::handle given, Modes modes) {
 
 Sparse::Sparse(nb::handle parts)
     : values(parts[3]), major(import_array(parts[4])), minor(import_array(parts[5])) {
-    view.format = nb::cast<ketla_format>(parts[0]);
+    view.format = nb::cast<ketla_sparse_format>(parts[0]);
     view.rows = nb::cast<int64_t>(parts[1]);
     view.cols = nb::cast<int64_t>(parts[2]);
     view.values = values.view.data;

@@ -36,7 +36,6 @@ void bind_options(nb::module_ &module) {
         .def_ro("rank", &ketla_report::rank)
         .def_ro("discarded_weight", &ketla_report::discarded_weight)
         .def_ro("kept_norm", &ketla_report::kept_norm)
-        .def_ro("error", &ketla_report::error)
         .def_ro("steps", &ketla_report::steps)
         .def_ro("converged", &ketla_report::converged)
         .def_ro("residual", &ketla_report::residual);

@@ -63,14 +63,15 @@ void ragged_extract(Context &context, nb::handle left_given, nb::handle values_g
                     Optional right_given) {
     Matrices left(left_given, MATRICES), values(values_given, VECTORS),
         right(right_given, MATRICES);
-    context.call(ketla_ragged_extract, context.ragged_plan, left.at(), values.at(), right.at());
+    context.call(ketla_ragged_plan_extract, context.ragged_plan, left.at(), values.at(),
+                 right.at());
     context.drop_plans();
 }
 
 void ragged_gemm(Context &context, nb::handle first, nb::handle second, nb::handle results,
                  const Numbers &targets) {
     Matrices a(first, MATRICES), b(second, MATRICES), c(results, MATRICES);
-    std::vector<ketla_block_product> products(a.count());
+    std::vector<ketla_ragged_product> products(a.count());
     for (int64_t i = 0; i < a.count(); i++) {
         products[i] = {*a.at(i), *b.at(i), ketla_real(1), targets.at(i), 0};
     }
@@ -84,8 +85,8 @@ void bind_ragged(nb::module_ &module) {
     module.def("ragged_lq", ragged_in_two<ketla_ragged_lq>);
     module.def("ragged_eigh", ragged_eigh);
     module.def("ragged_svd", ragged_svd);
-    module.def("ragged_svd_plan", ragged_plan<ketla_ragged_svd_plan>);
-    module.def("ragged_eigh_plan", ragged_plan<ketla_ragged_eigh_plan>);
+    module.def("ragged_svd_plan", ragged_plan<ketla_plan_ragged_svd>);
+    module.def("ragged_eigh_plan", ragged_plan<ketla_plan_ragged_eigh>);
     module.def("ragged_extract", ragged_extract);
     module.def("ragged_gemm", ragged_gemm);
 }

@@ -14,13 +14,13 @@ int64_t spgemm_symbolic(Context &context, nb::handle first, nb::handle second, b
     options.algorithm = algorithm_named(algorithm);
     options.repeatable = repeatable;
     ketla_report report = KETLA_REPORT_INIT;
-    context.call(ketla_spgemm_symbolic, &a.view, &b.view, &context.spgemm_plan, &options, &report);
+    context.call(ketla_plan_spgemm, &a.view, &b.view, &context.spgemm_plan, &options, &report);
     return report.entries;
 }
 
 void spgemm_numeric(Context &context, nb::handle first, nb::handle second, nb::handle result) {
     Sparse a(first), b(second), c(result);
-    context.call(ketla_spgemm_numeric, context.spgemm_plan, &a.view, &b.view, &c.view, nullptr);
+    context.call(ketla_spgemm_plan_run, context.spgemm_plan, &a.view, &b.view, &c.view, nullptr);
     context.drop_plans();
 }
 

@@ -51,9 +51,9 @@ Planned plan_contraction(Context &context, const std::vector<Shape> &shapes,
     }
     return plan(context, shapes,
                 [&](ketla_context *c, int64_t count, ketla_tensor *tensors, ketla_report *report) {
-                    return ketla_plan_contraction(
-                        c, count, tensors, terms.data(), static_cast<int64_t>(result.size()),
-                        result.data(), &context.contract_plan, nullptr, report);
+                    return ketla_plan_contract(c, count, tensors, terms.data(),
+                                               static_cast<int64_t>(result.size()), result.data(),
+                                               &context.contract_plan, nullptr, report);
                 });
 }
 
@@ -64,7 +64,7 @@ void contract(Context &context, const nb::list &given, nb::handle result) {
         views.push_back(operands.emplace_back(operand).view);
     }
     Tensor c(result);
-    context.call(ketla_contract_by_plan, context.contract_plan, ketla_real(1), views.data(),
+    context.call(ketla_contract_plan_run, context.contract_plan, ketla_real(1), views.data(),
                  ketla_real(0), &c.view, nullptr);
     context.drop_plans();
 }

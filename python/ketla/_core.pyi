@@ -46,7 +46,6 @@ class Report:
     rank: int
     discarded_weight: float
     kept_norm: float
-    error: float
     steps: int
     converged: int
     residual: float

@@ -19,10 +19,10 @@ class Report:
         rank: How many values came out; not a numerical rank.
         discarded_weight: The sum of the discarded sigma^2 over the sum of all.
         kept_norm: The root of the sum of the kept sigma^2, before renormalising.
-        error: Of a randomized SVD, relative and in the Frobenius norm.
         steps: A Krylov solver's applications of the operator.
         converged: How many of its results meet the tolerance.
-        residual: The worst estimate among them, relative as the tolerance is.
+        residual: The worst estimate among them, relative as the tolerance is. For a randomized
+            SVD, its relative error in the Frobenius norm.
     """
 
     algorithm: str
@@ -30,7 +30,6 @@ class Report:
     rank: int
     discarded_weight: float
     kept_norm: float
-    error: float
     steps: int
     converged: int
     residual: float

@@ -146,7 +146,7 @@ static void take_step(kt_lane *lane, const contraction *job, const kt_blocks *va
                       ketla_scalar alpha, ketla_scalar beta, double *multiplications) {
     const int32_t *pair = job->network.order + 2 * (int64_t)(t - job->network.operands);
     const int32_t terms[] = {pair[0], pair[1], t};
-    const ketla_block_layout *layouts[KT_SIDES];
+    const ketla_block_tensor_layout *layouts[KT_SIDES];
     kt_block_list lists[KT_SIDES];
     for (int side = 0; side < KT_SIDES; side++) {
         layouts[side] = values[terms[side]].layout;

@@ -94,7 +94,7 @@ static void check_outside(kt_lane *lane, const ketla_tensor *source, double tole
 
 static bool check_pair(kt_lane *lane, const char *name, const ketla_tensor *dense,
                        const ketla_block_tensor *blocks) {
-    const ketla_block_layout *layout = blocks->layout;
+    const ketla_block_tensor_layout *layout = blocks->layout;
     ketla_tensor values = ketla_tensor_over(blocks->values, 1, &layout->offsets[layout->count]);
     if (dense->modes != layout->forms->modes) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,

@@ -121,9 +121,9 @@ static const ketla_leg *reduce_legs(kt_lane *lane, const ketla_symmetry *symmetr
     return legs;
 }
 
-ketla_status ketla_block_tensor_split(ketla_context *context, const ketla_block_tensor *a,
-                                      int64_t first, int64_t count, const ketla_leg *legs,
-                                      ketla_block_tensor *b) {
+ketla_status ketla_block_tensor_unfuse(ketla_context *context, const ketla_block_tensor *a,
+                                       int64_t first, int64_t count, const ketla_leg *legs,
+                                       ketla_block_tensor *b) {
     kt_lane *lane = kt_call_begin(context, __func__);
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;

@@ -21,9 +21,9 @@ bool kt_check_symmetry(kt_lane *lane, const ketla_symmetry *symmetry) {
 }
 
 static void check_leg(kt_lane *lane, const ketla_symmetry *symmetry, const ketla_leg *leg) {
-    if (leg->direction != KETLA_IN && leg->direction != KETLA_OUT) {
+    if (leg->direction != KETLA_LEG_IN && leg->direction != KETLA_LEG_OUT) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "its direction is %d, and must be KETLA_IN or KETLA_OUT", leg->direction);
+                "its direction is %d, and must be KETLA_LEG_IN or KETLA_LEG_OUT", leg->direction);
     }
     if (!kt_check_range(lane, "reserved", leg->reserved, 0, 0) ||
         !kt_check_range(lane, "sectors", leg->sectors, 0, KT_MOST_BLOCKS) || leg->sectors == 0 ||
@@ -83,7 +83,7 @@ int64_t kt_stored_entries(kt_lane *lane, const kt_structure *structure) {
 }
 
 /* Every choice that is followed leads to a block. `room` holds the sectors from this leg on. */
-static void list_blocks(ketla_block_layout *layout, const kt_sums *sums, int64_t *chosen,
+static void list_blocks(ketla_block_tensor_layout *layout, const kt_sums *sums, int64_t *chosen,
                         int64_t *room, int64_t mode, kt_charge needed, int64_t entries) {
     if (mode == sums->modes) {
         memcpy(layout->sectors + layout->count * mode, chosen, (size_t)mode * sizeof *chosen);
@@ -117,18 +117,19 @@ static int64_t *copy_leg(const ketla_symmetry *symmetry, const ketla_leg *given,
     return charges;
 }
 
-static void copy_structure(const kt_structure *given, int64_t blocks, ketla_block_layout *layout) {
+static void copy_structure(const kt_structure *given, int64_t blocks,
+                           ketla_block_tensor_layout *layout) {
     int64_t modes = given->modes;
     ketla_leg *legs = (ketla_leg *)(layout + 1);
     int64_t *shape = (int64_t *)(legs + 2 * modes);
     kt_charge opposite = kt_add_charge(given->symmetry, (kt_charge){{0}}, -1, given->total.parts);
-    *layout = (ketla_block_layout){*given->symmetry,
-                                   {{&layout->symmetry, modes, legs, given->total},
-                                    {&layout->symmetry, modes, legs + modes, opposite}},
-                                   0,
-                                   shape,
-                                   shape + modes,
-                                   shape + modes + blocks * modes};
+    *layout = (ketla_block_tensor_layout){*given->symmetry,
+                                          {{&layout->symmetry, modes, legs, given->total},
+                                           {&layout->symmetry, modes, legs + modes, opposite}},
+                                          0,
+                                          shape,
+                                          shape + modes,
+                                          shape + modes + blocks * modes};
     int64_t *next = layout->offsets + blocks + 1;
     layout->offsets[0] = 0;
     for (int64_t i = 0; i < modes; i++) {
@@ -138,7 +139,8 @@ static void copy_structure(const kt_structure *given, int64_t blocks, ketla_bloc
     }
 }
 
-ketla_block_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure, bool lasting) {
+ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
+                                          bool lasting) {
     for (int64_t i = 0; i < structure->symmetry->count; i++) {
         kt_check_range(lane, "the total charge", structure->total.parts[i], -largest_charge,
                        largest_charge);
@@ -162,9 +164,11 @@ ketla_block_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
     }
     int64_t words =
         (all.blocks + 1) * (structure->modes + 1) + sectors * (structure->symmetry->count + 1);
-    size_t bytes = sizeof(ketla_block_layout) + 2 * (size_t)structure->modes * sizeof(ketla_leg) +
+    size_t bytes = sizeof(ketla_block_tensor_layout) +
+                   2 * (size_t)structure->modes * sizeof(ketla_leg) +
                    (size_t)words * sizeof(int64_t);
-    ketla_block_layout *layout = lasting ? malloc(bytes) : kt_host_scratch(lane, (int64_t)bytes, 1);
+    ketla_block_tensor_layout *layout =
+        lasting ? malloc(bytes) : kt_host_scratch(lane, (int64_t)bytes, 1);
     if (layout == NULL) {
         kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a list of %" PRId64 " blocks",
                 all.blocks);
@@ -178,7 +182,7 @@ ketla_block_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
     return layout;
 }
 
-int64_t kt_find_block(const ketla_block_layout *layout, const int64_t *sectors) {
+int64_t kt_find_block(const ketla_block_tensor_layout *layout, const int64_t *sectors) {
     int64_t modes = layout->forms->modes;
     int64_t low = 0;
     for (int64_t high = layout->count - 1; low < high;) {
@@ -220,7 +224,7 @@ bool kt_legs_differ(const ketla_symmetry *symmetry, const ketla_leg *first, cons
     }
     return first->direction != sign * second->direction &&
            snprintf(text, KT_TEXT_SIZE, "its direction is %s",
-                    second->direction == KETLA_IN ? "in, not out" : "out, not in") > 0;
+                    second->direction == KETLA_LEG_IN ? "in, not out" : "out, not in") > 0;
 }
 
 bool kt_symmetries_differ(const ketla_symmetry *first, const ketla_symmetry *second) {

@@ -12,7 +12,7 @@ typedef struct kt_structure {
 } kt_structure;
 
 /* One piece of memory, with all that it points to. */
-struct ketla_block_layout {
+struct ketla_block_tensor_layout {
     ketla_symmetry symmetry;
     kt_structure forms[2]; /* the tensor's and its conjugate's */
     int64_t count;
@@ -25,15 +25,16 @@ bool kt_check_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
                    const ketla_leg *legs);
 
 /* From malloc() if it is to last, else in host scratch; null if the lane fails. */
-ketla_block_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure, bool lasting);
+ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
+                                          bool lasting);
 
 /* The entries that it would store, or INT64_MAX if it would be refused as too large. */
 int64_t kt_stored_entries(kt_lane *lane, const kt_structure *structure);
 
 /* The number of a block that is there. */
-int64_t kt_find_block(const ketla_block_layout *layout, const int64_t *sectors);
+int64_t kt_find_block(const ketla_block_tensor_layout *layout, const int64_t *sectors);
 
-static inline const int64_t *kt_sectors_of(const ketla_block_layout *layout, int64_t block) {
+static inline const int64_t *kt_sectors_of(const ketla_block_tensor_layout *layout, int64_t block) {
     return layout->sectors + block * layout->forms->modes;
 }
 

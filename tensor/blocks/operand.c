@@ -29,7 +29,7 @@ bool kt_check_blocks(kt_lane *lane, const char *name, const ketla_block_tensor *
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "%s has unknown flags, or reserved words that are not 0", name);
     } else if (KT_CHECK_OPERANDS(lane, {name, &a->values, KT_INPUT}) &&
-               !ketla_is_run(a->values, a->layout->offsets[a->layout->count])) {
+               ketla_tensor_over(a->values, 1, &a->layout->offsets[a->layout->count]).modes != 1) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "the values of %s must be a vector of %" PRId64 " adjacent entries", name,
                 a->layout->offsets[a->layout->count]);
@@ -75,7 +75,8 @@ bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tenso
     return kt_ok(lane);
 }
 
-kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_layout *layout, ketla_matrix values) {
+kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_tensor_layout *layout,
+                         ketla_matrix values) {
     if (layout == NULL) {
         return (kt_blocks){.values = values};
     }
@@ -116,7 +117,7 @@ kt_block_output kt_open_blocks(kt_lane *lane, const char *name, ketla_block_tens
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " legs, and must have %" PRId64, name,
                 given->modes, structure->modes);
     } else if (kt_is_new_blocks(given)) {
-        const ketla_block_layout *layout = kt_make_layout(lane, structure, true);
+        const ketla_block_tensor_layout *layout = kt_make_layout(lane, structure, true);
         output.made = (ketla_block_tensor){
             layout,
             kt_allocate(lane, dtype, layout != NULL ? layout->offsets[layout->count] : 0, 1),

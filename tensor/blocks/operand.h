@@ -25,13 +25,14 @@ bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tenso
 
 /* A tensor in the backend's memory, with a view of each block in host scratch. */
 typedef struct kt_blocks {
-    const ketla_block_layout *layout;
+    const ketla_block_tensor_layout *layout;
     ketla_matrix values;
     const ketla_tensor *views;
     int64_t count; /* 0 if the lane has failed */
 } kt_blocks;
 
-kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_layout *layout, ketla_matrix values);
+kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_tensor_layout *layout,
+                         ketla_matrix values);
 
 /* A host tensor's values are loaded unless their factor is zero. */
 kt_blocks kt_stage_blocks(kt_lane *lane, ketla_scalar factor, const ketla_block_tensor *a);

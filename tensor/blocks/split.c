@@ -141,7 +141,7 @@ static kt_block_output write_factor(kt_lane *lane, const split_job *job, int sid
         legs[i] = i != factor->bond
                       ? structure.legs[factor->sources[i]]
                       : kt_leg_of_sums(lane, structure.symmetry, job->bond, job->work.count,
-                                       side == LEFT ? KETLA_OUT : KETLA_IN);
+                                       side == LEFT ? KETLA_LEG_OUT : KETLA_LEG_IN);
     }
     structure = (kt_structure){structure.symmetry, factor->modes, legs,
                                side == LEFT ? (kt_charge){{0}} : structure.total};

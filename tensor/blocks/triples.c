@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 typedef struct matching {
-    const ketla_block_layout *const *layouts;
+    const ketla_block_tensor_layout *const *layouts;
     int32_t summed[2][KETLA_MAX_MODES], count; /* the legs of a and of b that meet */
     int32_t sources[KETLA_MAX_MODES]; /* for each leg of c: a's, or the complement of b's */
     int64_t *sorted;                  /* b's blocks, by their sectors on those legs */
@@ -71,7 +71,8 @@ static void match_legs(const kt_block_list lists[KT_SIDES], matching *self) {
     }
 }
 
-const kt_triple *kt_find_triples(kt_lane *lane, const ketla_block_layout *const layouts[KT_SIDES],
+const kt_triple *kt_find_triples(kt_lane *lane,
+                                 const ketla_block_tensor_layout *const layouts[KT_SIDES],
                                  const kt_block_list lists[KT_SIDES], int64_t *count,
                                  double *multiplications) {
     matching self = {layouts, .sorted = kt_host_scratch(lane, lists[KT_B].count, sizeof(int64_t))};

@@ -28,7 +28,7 @@ static ketla_status run_fill(ketla_context *context, call *c) {
 }
 
 static ketla_status run_random(ketla_context *context, call *c) {
-    return ketla_random(context, KETLA_NORMAL, 5, c->operands[0]);
+    return ketla_random(context, KETLA_RANDOM_NORMAL, 5, c->operands[0]);
 }
 
 static ketla_status run_axpby(ketla_context *context, call *c) {
@@ -147,7 +147,7 @@ static const operation operations[] = {
     {"cholesky", run_cholesky, {DEFINITE("a"), OUT("factor", N, N)},
      sizeof(ketla_cholesky_options), PLAIN},
     {"solve_triangular", run_solve_triangular, {DEFINITE("a"), IN("b", N, K), OUT("x", N, K)},
-     sizeof(ketla_triangular_options), 0},
+     sizeof(ketla_solve_triangular_options), 0},
     {"solve", run_solve, {DEFINITE("a"), IN("b", N, K), OUT("x", N, K)},
      sizeof(ketla_solve_options), PLAIN | HOUSEHOLDER},
 };

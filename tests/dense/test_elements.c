@@ -103,14 +103,14 @@ static host_matrix random_matrix(setting at, ketla_distribution distribution, ui
 }
 
 static void check_random(setting at, shape size) {
-    ketla_distribution distribution = size.cols % 2 ? KETLA_NORMAL : KETLA_UNIFORM;
+    ketla_distribution distribution = size.cols % 2 ? KETLA_RANDOM_NORMAL : KETLA_RANDOM_UNIFORM;
     host_matrix here = random_matrix(at, distribution, 11, size);
     use_context("cpu", NULL);
     setting on_host = {.dtype = at.dtype, .space = KETLA_HOST};
     host_matrix larger_one =
         random_matrix(on_host, distribution, 11, (shape){size.rows + 1, size.cols + 1});
     check_close("a", here, host_block(larger_one, 0, 0, size.rows, size.cols),
-                distribution == KETLA_NORMAL ? 30 * epsilon_of(at.dtype) : 0);
+                distribution == KETLA_RANDOM_NORMAL ? 30 * epsilon_of(at.dtype) : 0);
 }
 
 TEST(random_entries_depend_on_neither_layout_nor_extents_nor_backend) {
@@ -122,8 +122,9 @@ TEST(random_entries_have_the_stated_moments_and_follow_the_seed) {
     const double count = 200 * 150;
     const double tolerance = 5 / sqrt(count); /* five standard errors of a mean */
     for (setting at = {0}; each_type(&at);) {
-        for (int distribution = KETLA_NORMAL; distribution <= KETLA_UNIFORM; distribution++) {
-            bool uniform = distribution == KETLA_UNIFORM;
+        for (int distribution = KETLA_RANDOM_NORMAL; distribution <= KETLA_RANDOM_UNIFORM;
+             distribution++) {
+            bool uniform = distribution == KETLA_RANDOM_UNIFORM;
             bool has_imaginary = ketla_dtype_is_complex(at.dtype);
             host_matrix a = random_matrix(at, distribution, 1, size);
             host_matrix b = random_matrix(at, distribution, UINT64_C(1) << 40U | 1U, size);

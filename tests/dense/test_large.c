@@ -94,7 +94,7 @@ static void check_qr(ketla_algorithm algorithm) {
     const ketla_matrix *a = resident_matrix(KETLA_F32, m, n);
     const ketla_matrix *q = resident_matrix(KETLA_F32, m, n);
     const ketla_matrix *r = resident_matrix(KETLA_F32, n, n);
-    REQUIRE_OK(ketla_random(suite_context(), KETLA_UNIFORM, 1, a));
+    REQUIRE_OK(ketla_random(suite_context(), KETLA_RANDOM_UNIFORM, 1, a));
     double norm = norm_one(a);
     CHECK_BOUND("the error of the mean modulus", fabs(norm / (double)m - 0.5), 0.01);
     ketla_qr_options options = {sizeof options, .algorithm = algorithm};

@@ -29,7 +29,7 @@ static factors approximate(setting at, host_matrix a, int64_t max_rank, ketla_sv
     host_matrix product = host_product(result.left, host_scaled_rows(result.values, result.right));
     double norm = host_norm_frobenius(a);
     double error = norm > 0 ? host_norm_frobenius(host_difference(a, product)) / norm : 0;
-    CHECK_BOUND("the error of the reported error", fabs(report.error - error),
+    CHECK_BOUND("the error of the reported error", fabs(report.residual - error),
                 residual_bound(at.dtype, order));
     CHECK_BOUND("the error of the discarded weight", fabs(report.discarded_weight - error * error),
                 weight_bound(at.dtype, order, error * error));
@@ -40,7 +40,7 @@ static factors approximate(setting at, host_matrix a, int64_t max_rank, ketla_sv
 TEST(a_matrix_of_low_rank_is_recovered_in_every_layout) {
     for (setting at = {0}; each_setting(&at);) {
         host_matrix a = sample_low_rank(at.dtype, at.layout % 2 ? 24 : 40, 31, 4);
-        CHECK_BOUND("the error", approximate(at, a, 5, RANDOMIZED).report.error,
+        CHECK_BOUND("the error", approximate(at, a, 5, RANDOMIZED).report.residual,
                     residual_bound(at.dtype, 40));
     }
 }
@@ -52,11 +52,11 @@ TEST(power_iterations_and_oversampling_approach_the_optimum) {
         double optimum =
             host_norm_frobenius(host_block(sigma, 12, 0, 48, 1)) / host_norm_frobenius(sigma);
         ketla_svd_options options = RANDOMIZED;
-        double by_default = approximate(at, a, 12, options).report.error;
+        double by_default = approximate(at, a, 12, options).report.residual;
         options.power_iterations = -1;
-        double without_iterations = approximate(at, a, 12, options).report.error;
+        double without_iterations = approximate(at, a, 12, options).report.residual;
         options.oversampling = -1;
-        double without_either = approximate(at, a, 12, options).report.error;
+        double without_either = approximate(at, a, 12, options).report.residual;
         CHECK_BOUND("the error", by_default, 1.01 * optimum);
         CHECK(by_default < without_iterations);
         CHECK(without_iterations < without_either);

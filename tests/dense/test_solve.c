@@ -77,7 +77,8 @@ static void check_solution(ketla_dtype dtype, host_matrix a, host_matrix b, host
 
 /* The variant's bits choose the upper triangle, a unit diagonal, and a solve in place. */
 static void check_triangular(setting at, host_matrix a, host_matrix b, unsigned variant) {
-    ketla_triangular_options options = {sizeof options, (variant & 1U) != 0, (variant & 2U) != 0};
+    ketla_solve_triangular_options options = {sizeof options, (variant & 1U) != 0,
+                                              (variant & 2U) != 0};
     bool in_place = (variant & 4U) != 0;
     begin_case("%s%s solve of order %d%s", options.unit_diagonal ? "unit " : "",
                options.triangle == KETLA_UPPER ? "upper" : "lower", (int)a.rows,

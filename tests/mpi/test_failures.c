@@ -318,13 +318,15 @@ TEST(sizes_past_32_bits_are_refused_with_the_ranks_that_would_do) {
     /* 1e10 entries are 4.66 times 2^31, and p?stedc's workspace is twice that. */
     CHECK_ALL_FAIL(ketla_mpi_matrix_alloc(grid, KETLA_F64, 100000, 100000, &a), overflow,
                    "; 5 ranks would do");
-    CHECK_ALL_FAIL(ketla_mpi_check_size(grid, KETLA_MPI_EIGH, KETLA_F64, 100000, 100000), overflow,
-                   "; 10 ranks would do");
-    CHECK_ALL_FAIL(ketla_mpi_check_size(grid, KETLA_MPI_STORAGE, KETLA_F32, INT64_C(1) << 31, 1),
-                   overflow, "any number of ranks");
-    CHECK_EQUAL(ketla_mpi_check_size(grid, KETLA_MPI_EIGH, KETLA_F64, 40000, 40000) == KETLA_OK,
+    CHECK_ALL_FAIL(ketla_mpi_check_size(grid, KETLA_MPI_TASK_EIGH, KETLA_F64, 100000, 100000),
+                   overflow, "; 10 ranks would do");
+    CHECK_ALL_FAIL(
+        ketla_mpi_check_size(grid, KETLA_MPI_TASK_STORAGE, KETLA_F32, INT64_C(1) << 31, 1),
+        overflow, "any number of ranks");
+    CHECK_EQUAL(ketla_mpi_check_size(grid, KETLA_MPI_TASK_EIGH, KETLA_F64, 40000, 40000) ==
+                    KETLA_OK,
                 grid_info().ranks > 1);
-    CHECK_EQUAL(ketla_mpi_check_size(grid, KETLA_MPI_VENDOR_SVD, KETLA_F64, 20000, 20000) ==
+    CHECK_EQUAL(ketla_mpi_check_size(grid, KETLA_MPI_TASK_VENDOR_SVD, KETLA_F64, 20000, 20000) ==
                     KETLA_OK,
                 grid_info().ranks > 1);
 
@@ -349,7 +351,7 @@ static ketla_scalar sum_of_places(void *user, int64_t row, int64_t col) {
 TEST(a_narrow_matrix_is_not_charged_for_whole_panels) {
     enum { LONG = 20000 };
     use_grid((ketla_mpi_grid_options){0});
-    REQUIRE_DONE(ketla_mpi_check_size(test_grid(), KETLA_MPI_SVD, KETLA_C128, 40000000, 2));
+    REQUIRE_DONE(ketla_mpi_check_size(test_grid(), KETLA_MPI_TASK_SVD, KETLA_C128, 40000000, 2));
     for (int wide = 0; wide < 2; wide++) {
         ketla_mpi_matrix a;
         ketla_report report = KETLA_REPORT_INIT;

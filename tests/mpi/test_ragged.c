@@ -66,15 +66,16 @@ static ketla_status run_spread(spread_batch *self) {
 static ketla_status plan_spread(spread_batch *self, const ketla_truncation *rule,
                                 ketla_mpi_ragged_plan **plan, int64_t *ranks) {
     batch *all = &self->all;
-    return (all->kind == EIGH ? ketla_mpi_ragged_eigh_plan : ketla_mpi_ragged_svd_plan)(
+    return (all->kind == EIGH ? ketla_mpi_plan_ragged_eigh : ketla_mpi_plan_ragged_svd)(
         test_grid(), self->context, all->count, self->owners, own_views(self, all->a), rule, plan,
         ranks, &all->options, &all->report);
 }
 
 static ketla_status extract_spread(const spread_batch *self, const ketla_mpi_ragged_plan *plan) {
     const operand_list *parts = self->all.parts;
-    return ketla_mpi_ragged_extract(test_grid(), self->context, plan, own_views(self, parts[LEFT]),
-                                    own_views(self, parts[VALUES]), own_views(self, parts[RIGHT]));
+    return ketla_mpi_ragged_plan_extract(
+        test_grid(), self->context, plan, own_views(self, parts[LEFT]),
+        own_views(self, parts[VALUES]), own_views(self, parts[RIGHT]));
 }
 
 TEST(each_rank_gets_a_context_on_its_own_device) {

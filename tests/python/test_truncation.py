@@ -60,7 +60,7 @@ def test_the_randomized_svd_reports_its_error(rng):
     _, s, _, report = ketla.svd_truncated(a, max_rank=4, algorithm="randomized", seed=3)
     check_close(s, VALUES[:4])
     assert report.algorithm == "randomized"
-    assert report.error == pytest.approx(0.1 / np.linalg.norm(VALUES))
+    assert report.residual == pytest.approx(0.1 / np.linalg.norm(VALUES))
 
 
 def test_ragged_factors_are_those_of_single_calls(rng, dtype):

@@ -107,7 +107,7 @@ static void free_plan(void *plan) {
 
 ketla_status plan_batch(batch *self, const ketla_truncation *rule, ketla_ragged_plan **plan,
                         int64_t *ranks) {
-    ketla_status status = (self->kind == EIGH ? ketla_ragged_eigh_plan : ketla_ragged_svd_plan)(
+    ketla_status status = (self->kind == EIGH ? ketla_plan_ragged_eigh : ketla_plan_ragged_svd)(
         suite_context(), self->count, self->a.views, rule, plan, ranks, &self->options,
         &self->report);
     if (status == KETLA_OK) {
@@ -119,8 +119,8 @@ ketla_status plan_batch(batch *self, const ketla_truncation *rule, ketla_ragged_
 }
 
 ketla_status extract_batch(const batch *self, const ketla_ragged_plan *plan) {
-    return ketla_ragged_extract(suite_context(), plan, self->parts[LEFT].views,
-                                self->parts[VALUES].views, self->parts[RIGHT].views);
+    return ketla_ragged_plan_extract(suite_context(), plan, self->parts[LEFT].views,
+                                     self->parts[VALUES].views, self->parts[RIGHT].views);
 }
 
 host_matrix fetch_part(const batch *self, batch_part part, int64_t index) {

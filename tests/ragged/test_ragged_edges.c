@@ -57,9 +57,10 @@ TEST(an_operand_that_products_share_is_copied_once) {
     host_matrix a = sample_gaussian(at.dtype, ORDER, ORDER);
     const ketla_matrix *factor = input(at, a);
     const ketla_matrix *c = output(at, ORDER, ORDER);
-    ketla_block_product products[PRODUCTS];
+    ketla_ragged_product products[PRODUCTS];
     for (int i = 0; i < PRODUCTS; i++) {
-        products[i] = (ketla_block_product){ketla_conjugate(*factor), *factor, ketla_real(1), 0, 0};
+        products[i] =
+            (ketla_ragged_product){ketla_conjugate(*factor), *factor, ketla_real(1), 0, 0};
     }
     REQUIRE_OK(ketla_ragged_gemm(suite_context(), PRODUCTS, products, ketla_real(0), 1, c));
     host_matrix conjugate = host_copy(a);

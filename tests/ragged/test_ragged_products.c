@@ -28,13 +28,13 @@ static void check_products(setting at, product_list list, double complex beta) {
         expected[t] = host_scaled(beta, old);
         bounds[t] = residual_bound(at.dtype, 1) * host_norm_max(expected[t]);
     }
-    ketla_block_product *products = case_allocate(list.term_count, sizeof *products);
+    ketla_ragged_product *products = case_allocate(list.term_count, sizeof *products);
     for (int i = 0; i < list.term_count; i++) {
         int64_t t = list.terms[i].target;
         host_matrix a = sample_gaussian(at.dtype, list.sizes[t].rows, list.terms[i].inner);
         host_matrix b = sample_gaussian(at.dtype, a.cols, list.sizes[t].cols);
         double complex alpha = sample_gaussian(at.dtype, 1, 1).data[0];
-        products[i] = (ketla_block_product){*input(at, a), *input(at, b), scalar_of(alpha), t, 0};
+        products[i] = (ketla_ragged_product){*input(at, a), *input(at, b), scalar_of(alpha), t, 0};
         expected[t] = host_sum(alpha, host_product(a, b), 1, expected[t]);
         bounds[t] +=
             residual_bound(at.dtype, a.cols) * cabs(alpha) * host_norm_max(a) * host_norm_max(b);
@@ -100,9 +100,9 @@ TEST(an_input_may_be_shared_and_have_a_zero_stride) {
     twos.row_stride = twos.col_stride = 0;
     const ketla_matrix *whole = output(at, 6, 3);
     const ketla_matrix c[] = {ketla_block(*whole, 0, 0, 3, 3), ketla_block(*whole, 3, 0, 3, 3)};
-    const ketla_block_product products[] = {{twos, twos, ketla_real(3), 1, 0},
-                                            {twos, twos, ketla_real(1), 0, 0},
-                                            {twos, twos, ketla_real(-2), 1, 0}};
+    const ketla_ragged_product products[] = {{twos, twos, ketla_real(3), 1, 0},
+                                             {twos, twos, ketla_real(1), 0, 0},
+                                             {twos, twos, ketla_real(-2), 1, 0}};
     REQUIRE_OK(ketla_ragged_gemm(suite_context(), 3, products, ketla_real(0), 2, c));
     check_close("c", fetch(whole), host_constant(6, 3, 12), 0);
 }

@@ -16,9 +16,9 @@ static ketla_status plan_and_extract(batch *all) {
 
 /* The square of each block, into its left output. */
 static ketla_status square_blocks(batch *all) {
-    ketla_block_product *products = case_allocate(all->count, sizeof *products);
+    ketla_ragged_product *products = case_allocate(all->count, sizeof *products);
     for (int64_t i = 0; i < all->count; i++) {
-        products[i] = (ketla_block_product){all->a.views[i], all->a.views[i], ketla_real(1), i, 0};
+        products[i] = (ketla_ragged_product){all->a.views[i], all->a.views[i], ketla_real(1), i, 0};
     }
     all->parts[RIGHT].views = NULL;
     return ketla_ragged_gemm(suite_context(), all->count, products, ketla_real(0), all->count,

@@ -138,9 +138,9 @@ TEST(extraction_wants_outputs_of_exactly_the_ranks) {
     }
 }
 
-static void check_product_refused(const batch *all, ketla_block_product second, const char *text) {
+static void check_product_refused(const batch *all, ketla_ragged_product second, const char *text) {
     const ketla_matrix *a = all->a.views;
-    const ketla_block_product products[] = {{a[0], a[0], ketla_real(1), 0, 0}, second};
+    const ketla_ragged_product products[] = {{a[0], a[0], ketla_real(1), 0, 0}, second};
     CHECK_ERROR(ketla_ragged_gemm(suite_context(), 2, products, ketla_real(0), BLOCKS,
                                   all->parts[LEFT].views),
                 KETLA_ERROR_ARGUMENT, text);
@@ -154,7 +154,7 @@ TEST(a_bad_product_or_target_is_named) {
     ketla_matrix single = a[2];
     single.dtype = KETLA_F32;
     ketla_scalar one = ketla_real(1);
-    const ketla_block_product bad[] = {
+    const ketla_ragged_product bad[] = {
         {a[0], a[2], one, BLOCKS, 0}, {a[0], a[2], one, -1, 0},
         {a[0], a[2], one, 3, 0},      {a[0], ketla_block(a[2], 0, 0, 3, 4), one, 2, 0},
         {a[0], single, one, 2, 0},    {a[0], a[2], ketla_complex(1, 1), 2, 0},
@@ -164,9 +164,9 @@ TEST(a_bad_product_or_target_is_named) {
         check_product_refused(&all, bad[i], "product 1");
         end_case();
     }
-    check_product_refused(&all, (ketla_block_product){a[0], c[2], one, 0, 0}, "block 2");
+    check_product_refused(&all, (ketla_ragged_product){a[0], c[2], one, 0, 0}, "block 2");
     c[3] = ketla_block(c[1], 1, 1, 3, 3);
-    check_product_refused(&all, (ketla_block_product){a[0], a[2], one, 2, 0}, "block 3");
+    check_product_refused(&all, (ketla_ragged_product){a[0], a[2], one, 2, 0}, "block 3");
 }
 
 int main(int argc, char **argv) {

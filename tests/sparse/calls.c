@@ -37,11 +37,10 @@ static ketla_status run_spgemm(ketla_context *context, sparse_call *c) {
 
 static ketla_status run_plan(ketla_context *context, sparse_call *c) {
     ketla_spgemm_plan *plan = NULL;
-    ketla_status status =
-        ketla_spgemm_symbolic(context, c->inputs[0], c->inputs[1], &plan, NULL, NULL);
+    ketla_status status = ketla_plan_spgemm(context, c->inputs[0], c->inputs[1], &plan, NULL, NULL);
     CHECK((plan != NULL) == (status == KETLA_OK));
     if (status == KETLA_OK) {
-        status = ketla_spgemm_numeric(context, plan, c->inputs[0], c->inputs[1], c->c, NULL);
+        status = ketla_spgemm_plan_run(context, plan, c->inputs[0], c->inputs[1], c->c, NULL);
         CHECK_EQUAL(ketla_spgemm_plan_free(context, plan), KETLA_OK);
     }
     return status;

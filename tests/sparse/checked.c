@@ -107,7 +107,7 @@ static void free_plan(void *plan) {
 const ketla_spgemm_plan *planned(const ketla_sparse *a, const ketla_sparse *b,
                                  const ketla_spgemm_options *options, ketla_report *report) {
     ketla_spgemm_plan *plan = NULL;
-    REQUIRE_OK(ketla_spgemm_symbolic(suite_context(), a, b, &plan, options, report));
+    REQUIRE_OK(ketla_plan_spgemm(suite_context(), a, b, &plan, options, report));
     at_end_of_case(free_plan, plan);
     return plan;
 }

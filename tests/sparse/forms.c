@@ -10,7 +10,7 @@ enum {
     LABEL_SIZE = 128
 };
 
-sparse_form plain_form(ketla_dtype dtype, ketla_format format) {
+sparse_form plain_form(ketla_dtype dtype, ketla_sparse_format format) {
     return (sparse_form){dtype, format, .offset_bits = 32, .index_bits = 32,
                          .space = suite_space()};
 }
@@ -29,7 +29,8 @@ static sparse_form varied(sparse_form form, int64_t variant) {
 }
 
 sparse_form sample_form(ketla_dtype dtype) {
-    sparse_form form = plain_form(dtype, KETLA_CSR + (ketla_format)sample_below(FORMAT_COUNT));
+    sparse_form form =
+        plain_form(dtype, KETLA_CSR + (ketla_sparse_format)sample_below(FORMAT_COUNT));
     return varied(form, sample_below(16));
 }
 
@@ -40,7 +41,7 @@ sparse_form sample_vast_form(ketla_dtype dtype) {
     return form;
 }
 
-const char *format_name(ketla_format format) {
+const char *format_name(ketla_sparse_format format) {
     return format == KETLA_CSR ? "CSR" : format == KETLA_CSC ? "CSC" : "COO";
 }
 

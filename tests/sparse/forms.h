@@ -6,7 +6,7 @@
 
 typedef struct sparse_form {
     ketla_dtype dtype;
-    ketla_format format;
+    ketla_sparse_format format;
     int32_t offset_bits, index_bits, base;
     ketla_space space;
     int shift;       /* the integers and real numbers by which each array is off its alignment */
@@ -17,7 +17,7 @@ typedef struct sparse_form {
 } sparse_form;
 
 /* With 32 bits, from 0, in the backend's memory. */
-sparse_form plain_form(ketla_dtype dtype, ketla_format format);
+sparse_form plain_form(ketla_dtype dtype, ketla_sparse_format format);
 
 sparse_form sample_form(ketla_dtype dtype);
 
@@ -33,7 +33,7 @@ bool each_format(sparse_form *form);
 /* For a dense operand: any layout and space. */
 setting sample_setting(ketla_dtype dtype);
 
-const char *format_name(ketla_format format);
+const char *format_name(ketla_sparse_format format);
 
 /* A matrix's type, storage and extents in words, until the case ends. */
 const char *sparse_label(const ketla_sparse *a);

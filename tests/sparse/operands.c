@@ -101,7 +101,7 @@ static void free_output(void *output) {
     CHECK_EQUAL(ketla_sparse_free(suite_shared_context(), output), KETLA_OK);
 }
 
-ketla_sparse *new_output(ketla_format format) {
+ketla_sparse *new_output(ketla_sparse_format format) {
     ketla_sparse *output = case_allocate(1, sizeof *output);
     *output = ketla_sparse_new(format);
     at_end_of_case(free_output, output);

@@ -14,7 +14,7 @@ const ketla_sparse *placed_input(sparse_form form, ketla_sparse arrays);
 ketla_sparse *own_output(sparse_form form, int64_t rows, int64_t cols, int64_t capacity);
 
 /* From ketla_sparse_new(), and freed when the case ends. */
-ketla_sparse *new_output(ketla_format format);
+ketla_sparse *new_output(ketla_sparse_format format);
 
 /* Of either kind and that form, with room for that result. */
 ketla_sparse *sample_output(sparse_form form, host_sparse result);

@@ -145,7 +145,7 @@ TEST(a_bad_index_after_empty_rows_is_given_its_own_row) {
     host_sparse values = sparse_empty(30, 5);
     sparse_append(&values, 2, 1, 1);
     sparse_append(&values, 21, 5, 1);
-    for (ketla_format format = KETLA_CSR; format <= KETLA_COO; format += 2) {
+    for (ketla_sparse_format format = KETLA_CSR; format <= KETLA_COO; format += 2) {
         ketla_sparse a = *sparse_input(plain_form(KETLA_F64, format), values);
         check_place(ketla_sparse_check(suite_context(), &a), "row 21");
     }

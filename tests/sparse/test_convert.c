@@ -8,7 +8,7 @@ static void check_conversion(sparse_form from, sparse_form to, host_sparse a) {
 TEST(every_form_converts_to_and_from_every_format) {
     for (sparse_form form = {0}; each_form(&form);) {
         host_sparse a = sample_sparse(form.dtype, 1 + sample_below(40), 1 + sample_below(40), 90);
-        for (ketla_format format = KETLA_CSR; format <= KETLA_COO; format++) {
+        for (ketla_sparse_format format = KETLA_CSR; format <= KETLA_COO; format++) {
             sparse_form other = sample_form(form.dtype);
             other.format = format;
             check_conversion(form, other, a);
@@ -72,7 +72,7 @@ TEST(repeats_add_up_in_their_stored_order) {
         }
         host_matrix ones = host_constant(order, order, 1);
         const ketla_sparse *source = sparse_input(form, a);
-        for (ketla_format format = KETLA_CSR; format <= KETLA_COO; format++) {
+        for (ketla_sparse_format format = KETLA_CSR; format <= KETLA_COO; format++) {
             checked_convert(source, new_output(format), sparse_of_dense(ones));
         }
         const ketla_matrix *dense = output(plain_setting(form.dtype), order, order);

@@ -46,11 +46,11 @@ TEST(a_plan_counts_over_two_billion_entries_and_small_outputs_are_refused) {
 
     ketla_sparse *c = new_output(KETLA_CSR);
     c->offset_bits = 32;
-    CHECK_ERROR(ketla_spgemm_numeric(suite_context(), plan, a, a, c, NULL), KETLA_ERROR_OVERFLOW,
+    CHECK_ERROR(ketla_spgemm_plan_run(suite_context(), plan, a, a, c, NULL), KETLA_ERROR_OVERFLOW,
                 "2162250000");
     form.offset_bits = 64;
     c = own_output(form, ORDER, ORDER, 10);
-    CHECK_ERROR(ketla_spgemm_numeric(suite_context(), plan, a, a, c, NULL), KETLA_ERROR_CAPACITY,
+    CHECK_ERROR(ketla_spgemm_plan_run(suite_context(), plan, a, a, c, NULL), KETLA_ERROR_CAPACITY,
                 "2162250000");
     CHECK_EQUAL(c->count, entries);
 
@@ -59,14 +59,14 @@ TEST(a_plan_counts_over_two_billion_entries_and_small_outputs_are_refused) {
     form.dtype = KETLA_C128;
     if (info.memory_bytes < entries * ketla_dtype_size(form.dtype)) {
         a = sparse_input(form, arrow_matrix(ORDER));
-        CHECK_ERROR(ketla_spgemm_numeric(suite_context(), plan, a, a, new_output(KETLA_CSR), NULL),
+        CHECK_ERROR(ketla_spgemm_plan_run(suite_context(), plan, a, a, new_output(KETLA_CSR), NULL),
                     KETLA_ERROR_MEMORY, "bytes");
     }
 }
 
 static void check_every_sparse_result(sparse_form form, host_sparse a) {
     const ketla_sparse *source = sparse_input(form, a);
-    for (ketla_format format = KETLA_CSR; format <= KETLA_COO; format++) {
+    for (ketla_sparse_format format = KETLA_CSR; format <= KETLA_COO; format++) {
         checked_convert(source, new_output(format), a);
     }
     host_sparse identity = sparse_identity(a.rows);
@@ -145,7 +145,7 @@ TEST(arrays_offset_by_one_element_and_64_bit_indices_work) {
 /* cupy#9862: the result was zeros. */
 TEST(over_a_million_dense_columns_are_multiplied) {
     host_sparse a = sparse_of_dense(host_from_rows(2, 2, (const double complex[]){2, -1, 0, 3}));
-    for (ketla_format format = KETLA_CSR; format <= KETLA_COO; format++) {
+    for (ketla_sparse_format format = KETLA_CSR; format <= KETLA_COO; format++) {
         setting at = plain_setting(KETLA_F32);
         at.layout = format == KETLA_CSC ? ROW_MAJOR : COLUMN_MAJOR;
         checked_spmm(plain_form(at.dtype, format), a, at, at, 1100000, false);

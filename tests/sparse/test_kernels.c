@@ -3,7 +3,7 @@
 #include "tests/sparse/crafted.h"
 
 TEST(every_operation_in_each_format) {
-    for (ketla_format format = KETLA_CSR; format <= KETLA_COO; format++) {
+    for (ketla_sparse_format format = KETLA_CSR; format <= KETLA_COO; format++) {
         sparse_form form = plain_form(KETLA_F32 + format, format);
         form.offset_bits = form.index_bits = format == KETLA_CSC ? 64 : 32;
         form.base = format == KETLA_COO;

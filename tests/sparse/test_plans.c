@@ -10,7 +10,7 @@ static void check_numeric(const ketla_spgemm_plan *plan, sparse_form a_form, spa
     ketla_sparse *c = sample_output(sample_form(a_form.dtype), known.c);
     begin_case("%s times %s = %s", sparse_label(left), sparse_label(right), sparse_label(c));
     ketla_report report = KETLA_REPORT_INIT;
-    REQUIRE_OK(ketla_spgemm_numeric(suite_context(), plan, left, right, c, &report));
+    REQUIRE_OK(ketla_spgemm_plan_run(suite_context(), plan, left, right, c, &report));
     check_sparse(c, known.c);
     CHECK_EQUAL(report.entries, known.c.count);
     CHECK_EQUAL(report.products, known.terms);
@@ -77,7 +77,7 @@ TEST(a_plan_serves_another_context_and_outlives_its_own) {
     ketla_spgemm_plan *plan = NULL;
     begin_case("a context that ends");
     const ketla_sparse *pattern = sparse_input(form, a);
-    REQUIRE_OK(ketla_spgemm_symbolic(use_context(NULL, NULL), pattern, pattern, &plan, NULL, NULL));
+    REQUIRE_OK(ketla_plan_spgemm(use_context(NULL, NULL), pattern, pattern, &plan, NULL, NULL));
     end_case();
     check_numeric(plan, form, form, a, a);
     REQUIRE_OK(ketla_spgemm_plan_free(suite_context(), plan));
@@ -124,17 +124,17 @@ TEST(a_plan_refuses_another_pattern) {
         ketla_sparse *c = new_output(KETLA_CSR);
         for (int change = 1; change < CHANGE_COUNT; change++) {
             const ketla_sparse *other = sparse_input(form, changed_pattern(change));
-            CHECK_ERROR(ketla_spgemm_numeric(suite_context(), plan, other, same, c, NULL),
+            CHECK_ERROR(ketla_spgemm_plan_run(suite_context(), plan, other, same, c, NULL),
                         KETLA_ERROR_ARGUMENT, "plan");
-            CHECK_ERROR(ketla_spgemm_numeric(suite_context(), plan, same, other, c, NULL),
+            CHECK_ERROR(ketla_spgemm_plan_run(suite_context(), plan, same, other, c, NULL),
                         KETLA_ERROR_ARGUMENT, "plan");
         }
         host_sparse wider = original;
         wider.cols++;
         CHECK_ERROR(
-            ketla_spgemm_numeric(suite_context(), plan, same, sparse_input(form, wider), c, NULL),
+            ketla_spgemm_plan_run(suite_context(), plan, same, sparse_input(form, wider), c, NULL),
             KETLA_ERROR_ARGUMENT, "5 x 6");
-        CHECK_ERROR(ketla_spgemm_numeric(suite_context(), NULL, same, same, c, NULL),
+        CHECK_ERROR(ketla_spgemm_plan_run(suite_context(), NULL, same, same, c, NULL),
                     KETLA_ERROR_ARGUMENT, "plan");
         check_numeric(plan, form, form, original, original);
     }
@@ -144,11 +144,11 @@ TEST(a_failed_symbolic_phase_leaves_no_plan) {
     sparse_form form = plain_form(KETLA_F32, KETLA_CSR);
     const ketla_sparse *a = sparse_input(form, sample_sparse(form.dtype, 4, 5, 9));
     ketla_spgemm_plan *plan = (void *)&form;
-    CHECK_ERROR(ketla_spgemm_symbolic(suite_context(), a, a, &plan, NULL, NULL),
-                KETLA_ERROR_ARGUMENT, "5");
+    CHECK_ERROR(ketla_plan_spgemm(suite_context(), a, a, &plan, NULL, NULL), KETLA_ERROR_ARGUMENT,
+                "5");
     CHECK(plan == NULL);
     ketla_sparse adjoint = ketla_sparse_adjoint(*a);
-    CHECK_ERROR(ketla_spgemm_symbolic(suite_context(), a, &adjoint, NULL, NULL, NULL),
+    CHECK_ERROR(ketla_plan_spgemm(suite_context(), a, &adjoint, NULL, NULL, NULL),
                 KETLA_ERROR_ARGUMENT, "plan");
 }
 

@@ -44,7 +44,7 @@ TEST(a_repeated_numeric_phase_or_solve_allocates_nothing) {
         start_cold(source);
         for (int call = 0; call < 2; call++) {
             int64_t before = allocations(source);
-            REQUIRE_OK(ketla_spgemm_numeric(suite_context(), plan, a, a, c, NULL));
+            REQUIRE_OK(ketla_spgemm_plan_run(suite_context(), plan, a, a, c, NULL));
             REQUIRE_OK(ketla_sparse_solve(suite_context(), factors, b, x, NULL, NULL));
             CHECK(call == 0 || allocations(source) == before);
         }

@@ -22,7 +22,7 @@ TEST(every_form_multiplies_vectors_and_matrices) {
 TEST(x_and_y_may_be_any_views) {
     for (setting at = {0}; each_setting(&at);) {
         host_sparse a = sample_integers(at.dtype, 19, 23, 120);
-        for (ketla_format format = KETLA_CSR; format <= KETLA_COO; format++) {
+        for (ketla_sparse_format format = KETLA_CSR; format <= KETLA_COO; format++) {
             checked_spmm(plain_form(at.dtype, format), a, at, at, 1 + sample_below(6), false);
         }
     }

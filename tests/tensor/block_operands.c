@@ -33,7 +33,7 @@ leg_set sample_legs(int number, int64_t most_sectors, int64_t longest) {
             extents[k] = k < sectors ? 1 + sample_below(longest) : sample_below(3) - 1;
         }
         set.legs[i] = (ketla_leg){sectors, extents + sectors, extents,
-                                  sample_below(2) == 0 ? KETLA_IN : KETLA_OUT, 0};
+                                  sample_below(2) == 0 ? KETLA_LEG_IN : KETLA_LEG_OUT, 0};
     }
     return set;
 }

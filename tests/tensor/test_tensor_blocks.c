@@ -168,8 +168,8 @@ static void check_fusion(setting at, const leg_set *set, int trial) {
         check_close("the fused entries", stored_values(found), stored_values(a), 0);
     }
     ketla_block_tensor *back = new_or_given(at, a);
-    REQUIRE_OK(ketla_block_tensor_split(suite_context(), block_input(at, found), first, count,
-                                        a.legs + first, back));
+    REQUIRE_OK(ketla_block_tensor_unfuse(suite_context(), block_input(at, found), first, count,
+                                         a.legs + first, back));
     check_blocks(back, a);
 }
 
@@ -213,8 +213,8 @@ static ketla_leg leg_of(int32_t direction, const int64_t *charges, const int64_t
 }
 
 TEST(the_layout_and_a_fused_leg_are_as_described) {
-    const ketla_leg legs[] = {leg_of(KETLA_OUT, spins, (const int64_t[]){2, 3}),
-                              leg_of(KETLA_IN, spins, (const int64_t[]){4, 5})};
+    const ketla_leg legs[] = {leg_of(KETLA_LEG_OUT, spins, (const int64_t[]){2, 3}),
+                              leg_of(KETLA_LEG_IN, spins, (const int64_t[]){4, 5})};
     ketla_block_tensor *a = zeros(&u1, 2, legs, 0);
     ketla_block_tensor_info info = describe_blocks(a);
     CHECK(info.blocks == 2 && info.shape[0] == 5 && info.shape[1] == 9);
@@ -223,9 +223,9 @@ TEST(the_layout_and_a_fused_leg_are_as_described) {
     check_close("the values", download(a->values), host_zeros(23, 1), 0);
     ketla_block_tensor *fused = new_blocks(1);
     REQUIRE_OK(ketla_block_tensor_fuse(suite_context(), a, 0, 2, fused));
-    check_leg(
-        &u1, describe_blocks(fused).legs,
-        &(ketla_leg){3, (const int64_t[]){-2, 0, 2}, (const int64_t[]){10, 23, 12}, KETLA_OUT, 0});
+    check_leg(&u1, describe_blocks(fused).legs,
+              &(ketla_leg){3, (const int64_t[]){-2, 0, 2}, (const int64_t[]){10, 23, 12},
+                           KETLA_LEG_OUT, 0});
     CHECK_EQUAL(zeros(NULL, 2, legs, 7)->values.rows, 45);
 }
 
@@ -236,7 +236,7 @@ TEST(many_legs_with_few_blocks_are_cheap) {
         int32_t labels[KETLA_MAX_MODES + 1];
         int32_t backwards[KETLA_MAX_MODES];
         for (int i = 0; i < count; i++) {
-            legs[i] = leg_of(KETLA_IN, spins, ones);
+            legs[i] = leg_of(KETLA_LEG_IN, spins, ones);
             labels[i] = i;
             backwards[i] = count - 1 - i;
         }
@@ -283,7 +283,7 @@ TEST(a_network_is_ordered_though_its_dense_size_passes_every_double) {
     const int64_t extents[] = {1, INT64_C(1) << 30};
     ketla_leg legs[LEGS];
     for (int i = 0; i < LEGS; i++) {
-        legs[i] = leg_of(KETLA_IN, spins, extents);
+        legs[i] = leg_of(KETLA_LEG_IN, spins, extents);
     }
     ketla_block_tensor ket = ketla_block_tensor_over(
         *zeros(&u1, LEGS, legs, -LEGS), *input(plain_setting(KETLA_F64), host_constant(1, 1, 3)));
@@ -299,7 +299,8 @@ TEST(a_network_is_ordered_though_its_dense_size_passes_every_double) {
 
 TEST(the_report_and_max_entries_count_what_is_stored) {
     const int64_t extents[] = {2, 3};
-    const ketla_leg legs[] = {leg_of(KETLA_IN, spins, extents), leg_of(KETLA_OUT, spins, extents)};
+    const ketla_leg legs[] = {leg_of(KETLA_LEG_IN, spins, extents),
+                              leg_of(KETLA_LEG_OUT, spins, extents)};
     const ketla_block_tensor a = *zeros(&u1, 2, legs, 0);
     const ketla_block_tensor tensors[] = {a, a, a};
     ketla_contract_options options = {sizeof options, .max_entries = 13};
@@ -314,7 +315,7 @@ TEST(the_report_and_max_entries_count_what_is_stored) {
 }
 
 TEST(an_entry_outside_the_blocks_is_named_unless_tolerated) {
-    const leg_set set = {&u1, {leg_of(KETLA_IN, spins, (const int64_t[]){2, 3})}};
+    const leg_set set = {&u1, {leg_of(KETLA_LEG_IN, spins, (const int64_t[]){2, 3})}};
     for (setting at = {0}; each_type(&at);) {
         host_blocks a = blocks_with_total(at.dtype, &set, "aA", (charge){{0}});
         host_tensor stray = permuted_tensor(a.dense, (const int32_t[]){0, 1});
@@ -340,9 +341,9 @@ static ketla_status combine(const char *equation, const ketla_block_tensor *a,
 TEST(mismatched_legs_are_refused_by_label_or_number) {
     const int64_t extents[] = {2, 3};
     const leg_set set = {&u1,
-                         {leg_of(KETLA_IN, spins, extents),
-                          leg_of(KETLA_IN, (const int64_t[]){-1, 3}, extents),
-                          leg_of(KETLA_IN, spins, (const int64_t[]){3, 2})}};
+                         {leg_of(KETLA_LEG_IN, spins, extents),
+                          leg_of(KETLA_LEG_IN, (const int64_t[]){-1, 3}, extents),
+                          leg_of(KETLA_LEG_IN, spins, (const int64_t[]){3, 2})}};
     ketla_context *context = suite_context();
     ketla_block_tensor *a = zeros(&u1, 2, legs_of(&set, "aA"), 0);
     ketla_block_tensor *b = zeros(&u1, 2, legs_of(&set, "bC"), 0);
@@ -365,7 +366,7 @@ TEST(mismatched_legs_are_refused_by_label_or_number) {
     CHECK_REFUSED(ketla_block_tensor_dot(context, a, b, &(ketla_scalar){0}), "leg 0 of y");
     CHECK_REFUSED(ketla_block_tensor_fuse(context, a, 1, 2, c), "count");
     CHECK_REFUSED(ketla_block_tensor_fuse(context, a, 2, 1, c), "first");
-    CHECK_REFUSED(ketla_block_tensor_split(context, a, 1, 2, set.legs, new_blocks(3)),
+    CHECK_REFUSED(ketla_block_tensor_unfuse(context, a, 1, 2, set.legs, new_blocks(3)),
                   "leg 1 of a");
     CHECK_REFUSED(ketla_block_tensor_to_dense(context, a,
                                               tensor_output(plain_setting(KETLA_F64), SHAPE(5, 4))),
@@ -381,12 +382,12 @@ TEST(mismatched_legs_are_refused_by_label_or_number) {
 }
 
 TEST(bad_legs_and_too_many_blocks_are_refused) {
-    const ketla_leg bad[] = {leg_of(0, spins, ones), leg_of(KETLA_IN, NULL, ones),
-                             leg_of(KETLA_IN, spins, NULL), leg_of(KETLA_IN, spins, spins),
-                             leg_of(KETLA_IN, (const int64_t[]){0, INT64_MIN}, ones)};
+    const ketla_leg bad[] = {leg_of(0, spins, ones), leg_of(KETLA_LEG_IN, NULL, ones),
+                             leg_of(KETLA_LEG_IN, spins, NULL), leg_of(KETLA_LEG_IN, spins, spins),
+                             leg_of(KETLA_LEG_IN, (const int64_t[]){0, INT64_MIN}, ones)};
     ketla_leg legs[KETLA_MAX_MODES];
     for (int i = 0; i < KETLA_MAX_MODES; i++) {
-        legs[i] = leg_of(KETLA_IN, spins, ones);
+        legs[i] = leg_of(KETLA_LEG_IN, spins, ones);
     }
     ketla_block_tensor *a = new_blocks(0);
     CHECK_ERROR(ketla_block_tensor_alloc(suite_context(), KETLA_F32, &u1, 64, legs, NULL, a),

@@ -57,9 +57,9 @@ static planned plan_network(const network *net, int64_t max_entries, const int32
         labels[t] = own;
     }
     const ketla_contract_options options = {sizeof options, max_entries, order};
-    result.status = ketla_plan_contraction(suite_context(), net->count, result.outlines, labels,
-                                           result.outlines[net->count].modes, labels[net->count],
-                                           result.plan, &options, &result.report);
+    result.status = ketla_plan_contract(suite_context(), net->count, result.outlines, labels,
+                                        result.outlines[net->count].modes, labels[net->count],
+                                        result.plan, &options, &result.report);
     return result;
 }
 
@@ -173,14 +173,14 @@ TEST(no_intermediate_has_too_many_modes_if_an_order_avoids_it) {
         for (int t = 0; t < 4; t++) {
             labels[t] = t == 0 || t == partner ? wires : wires + 40;
         }
-        REQUIRE_OK(ketla_plan_contraction(suite_context(), 4, tensors, labels, 0, NULL, new_plan(),
-                                          NULL, NULL));
+        REQUIRE_OK(ketla_plan_contract(suite_context(), 4, tensors, labels, 0, NULL, new_plan(),
+                                       NULL, NULL));
     }
     const ketla_contract_options outer = {sizeof outer,
                                           .order = (const int32_t[]){0, 1, 4, 2, 5, 3}};
-    CHECK_ERROR(ketla_plan_contraction(suite_context(), 4, tensors, labels, 0, NULL, new_plan(),
-                                       &outer, NULL),
-                KETLA_ERROR_OVERFLOW, "more than 64 modes");
+    CHECK_ERROR(
+        ketla_plan_contract(suite_context(), 4, tensors, labels, 0, NULL, new_plan(), &outer, NULL),
+        KETLA_ERROR_OVERFLOW, "more than 64 modes");
 }
 
 TEST(a_given_order_is_followed_and_checked) {
@@ -211,8 +211,8 @@ static network make_chain(int count, int64_t extent) {
 static host_tensor run_plan(setting at, const planned *made, int count, const host_tensor *values,
                             ketla_report *report) {
     ketla_tensor *c = new_tensor(made->outlines[count].modes);
-    REQUIRE_OK(ketla_contract_by_plan(suite_context(), *made->plan, ketla_real(1),
-                                      tensor_inputs(at, count, values), ketla_real(0), c, report));
+    REQUIRE_OK(ketla_contract_plan_run(suite_context(), *made->plan, ketla_real(1),
+                                       tensor_inputs(at, count, values), ketla_real(0), c, report));
     return fetch_tensor(c);
 }
 
@@ -330,12 +330,13 @@ TEST(a_plan_serves_other_types_layouts_and_contexts) {
         ketla_scalar beta = sample_factor(at.dtype);
         ketla_tensor *tensors = tensor_inputs(at, 3, values);
         ketla_tensor *c = tensor_input_output(at, spoiled_if_unread(beta, values[3]));
-        REQUIRE_OK(ketla_contract_by_plan(suite_context(), *plan, alpha, tensors, beta, c, NULL));
+        REQUIRE_OK(ketla_contract_plan_run(suite_context(), *plan, alpha, tensors, beta, c, NULL));
         check_tensor(at.dtype, fetch_tensor(c),
                      tensor_sum(alpha, host_einsum(equation, values), beta, values[3]));
         tensors[2].shape = (const int64_t[]){6, 3};
-        CHECK_REFUSED(ketla_contract_by_plan(suite_context(), *plan, alpha, tensors, beta, c, NULL),
-                      "'b' has extent 4, but 3 in mode 1 of operand 2");
+        CHECK_REFUSED(
+            ketla_contract_plan_run(suite_context(), *plan, alpha, tensors, beta, c, NULL),
+            "'b' has extent 4, but 3 in mode 1 of operand 2");
     }
 }
 

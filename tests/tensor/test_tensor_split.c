@@ -218,7 +218,7 @@ static void check_bond(const split *how, int k, host_blocks factor, host_blocks 
             check_leg(a.symmetry, leg, &a.legs[source - how->labels]);
             continue;
         }
-        CHECK_EQUAL(leg->direction, k == 0 ? KETLA_OUT : KETLA_IN);
+        CHECK_EQUAL(leg->direction, k == 0 ? KETLA_LEG_OUT : KETLA_LEG_IN);
         for (int64_t sector = 1; sector < leg->sectors && a.symmetry->count == 1; sector++) {
             CHECK(leg->charges[sector - 1] < leg->charges[sector]);
         }
@@ -306,7 +306,7 @@ TEST(block_values_are_renormalised_absorbed_and_listed_as_dense_ones_are) {
     for (setting at = {0}; each_type(&at);) {
         for (int64_t sectors = 1; sectors <= 2; sectors++) {
             const ketla_leg leg = {sectors, (const int64_t[]){0, 1}, (const int64_t[]){4, 3},
-                                   KETLA_IN, 0};
+                                   KETLA_LEG_IN, 0};
             const leg_set set = {&(const ketla_symmetry){1, {0}}, {leg}};
             host_blocks a = blocks_with_total(at.dtype, &set, "aA", (charge){{0}});
             host_matrix all = host_singular_values(matrix_of(&how, a.dense));

@@ -42,7 +42,8 @@ static ketla_status random_unitary(ketla_context *context, const ketla_matrix *s
     ketla_matrix random = {0};
     ketla_status status =
         ketla_matrix_alloc(context, shape->dtype, shape->rows, shape->cols, &random);
-    status = status != KETLA_OK ? status : ketla_random(context, KETLA_NORMAL, seed, &random);
+    status =
+        status != KETLA_OK ? status : ketla_random(context, KETLA_RANDOM_NORMAL, seed, &random);
     if (status == KETLA_OK) {
         status = ketla_matrix_alloc(context, shape->dtype, shape->rows, shape->cols, q);
     }

@@ -30,7 +30,7 @@ const char *outcome_problem(const outcome *result) {
     if (result->truncates) {
         /* The randomized SVD promises only the error that it reports. */
         optimum = fmax(sqrt(result->report.discarded_weight + weight_tolerance(result)),
-                       result->report.error);
+                       result->report.residual);
     }
     /* Negated, so that NaN fails. */
     if (!(result->residual <= optimum + rounding_tolerance(result))) {

@@ -53,7 +53,7 @@ static bool check_machine(const job *self, ketla_mpi_task task, failure *why) {
     if (!self->room.values_only) {
         entries += (double)self->room.rank * (self->method->is_hermitian ? rows : rows + cols);
     }
-    double workspace = task == KETLA_MPI_STORAGE ? 0 : 2 * order * order;
+    double workspace = task == KETLA_MPI_TASK_STORAGE ? 0 : 2 * order * order;
     double bytes = entries * (double)ketla_dtype_size(shape->dtype) +
                    workspace * (double)ketla_dtype_size(ketla_dtype_real(shape->dtype));
     return check_memory(bytes * info->local_ranks / info->ranks, why,

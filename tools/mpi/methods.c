@@ -18,7 +18,8 @@ static ketla_status scale_columns(ketla_mpi_grid *grid, const spread_factors *he
 
 static ketla_mpi_task svd_task(const options *call, bool values_only) {
     (void)values_only;
-    return call->algorithm == KETLA_ALGORITHM_VENDOR ? KETLA_MPI_VENDOR_SVD : KETLA_MPI_SVD;
+    return call->algorithm == KETLA_ALGORITHM_VENDOR ? KETLA_MPI_TASK_VENDOR_SVD
+                                                     : KETLA_MPI_TASK_SVD;
 }
 
 static ketla_status run_svd(ketla_mpi_grid *grid, const options *call, const spread_factors *held,
@@ -45,7 +46,7 @@ static ketla_status measure_svd(ketla_mpi_grid *grid, const spread_factors *held
 static ketla_mpi_task qr_task(const options *call, bool values_only) {
     (void)call;
     (void)values_only;
-    return KETLA_MPI_STORAGE;
+    return KETLA_MPI_TASK_STORAGE;
 }
 
 /* Each entry of the diagonal has one holder, so the sum of the ranks' vectors is exact. */
@@ -88,7 +89,7 @@ static ketla_status measure_qr(ketla_mpi_grid *grid, const spread_factors *held,
 
 static ketla_mpi_task eigh_task(const options *call, bool values_only) {
     (void)call;
-    return values_only ? KETLA_MPI_STORAGE : KETLA_MPI_EIGH;
+    return values_only ? KETLA_MPI_TASK_STORAGE : KETLA_MPI_TASK_EIGH;
 }
 
 static ketla_status run_eigh(ketla_mpi_grid *grid, const options *call, const spread_factors *held,

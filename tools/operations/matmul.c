@@ -10,7 +10,7 @@ enum { A, B };
 enum { FEW_LINES = 1 << 24 };
 
 /* The compressed format, unless its offsets would dwarf the entries. */
-static ketla_format format_for(const operand *input, ketla_format compressed) {
+static ketla_sparse_format format_for(const operand *input, ketla_sparse_format compressed) {
     const ketla_sparse *a = &input->sparse;
     if (!operand_is_sparse(input)) {
         return DENSE;
@@ -102,7 +102,7 @@ static ketla_status probe(ketla_context *context, const operand *inputs, const o
     ketla_matrix bx = ketla_block(space, b.cols, 0, b.rows, 1);
     ketla_matrix y = ketla_block(space, b.cols + b.rows, 0, operand_shape(c).rows, 1);
     double length = 0;
-    ketla_status status = ketla_random(context, KETLA_UNIFORM, 1, &x);
+    ketla_status status = ketla_random(context, KETLA_RANDOM_UNIFORM, 1, &x);
     status = status != KETLA_OK ? status : operand_apply(context, &inputs[B], &x, 0, &bx);
     status = status != KETLA_OK ? status : operand_apply(context, &inputs[A], &bx, 0, &y);
     status = status != KETLA_OK ? status : operand_apply(context, c, &x, -1, &y);

@@ -52,7 +52,7 @@ static bool create_sparse_on_host(const char *name, const ketla_sparse *model, o
                 model->count);
 }
 
-bool operand_create(const backend *where, const char *name, ketla_format format,
+bool operand_create(const backend *where, const char *name, ketla_sparse_format format,
                     const ketla_matrix *shape, operand *result, failure *why) {
     *result = (operand){.owner = FROM_LIBRARY};
     if (format != DENSE) {

@@ -29,7 +29,7 @@ ketla_matrix operand_shape(const operand *a);
 int64_t operand_entries(const operand *a);
 
 /* Makes an output in the backend's memory. The call that writes a sparse one allocates it. */
-bool operand_create(const backend *where, const char *name, ketla_format format,
+bool operand_create(const backend *where, const char *name, ketla_sparse_format format,
                     const ketla_matrix *shape, operand *result, failure *why);
 
 /* target = source, in the target's form. A dense source loses its zeros to a sparse target. */

@@ -20,7 +20,7 @@ typedef struct task {
     operand inputs[MOST_INPUTS]; /* borrowed, on the host, and of one type */
 
     /* From the operation's plan. */
-    ketla_format input_formats[MOST_INPUTS], result_format;
+    ketla_sparse_format input_formats[MOST_INPUTS], result_format;
     ketla_matrix shape; /* the result's type and extents */
     int dimensions;     /* those of the result in a .npy file */
     bool needs_no_backend;

@@ -83,7 +83,7 @@ bool task_load(task *job, failure *why) {
 /* Brings an input into the planned format and the backend's memory. */
 static bool stage(const task *job, const backend *where, int index, operand *staged, failure *why) {
     const operand *input = &job->inputs[index];
-    ketla_format format = job->input_formats[index];
+    ketla_sparse_format format = job->input_formats[index];
     bool in_place = format == DENSE && !operand_is_sparse(input) && where->info.space == KETLA_HOST;
     if (format == AS_STORED || in_place) {
         *staged = *input;

@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(block_threads)
 }
 
 template <typename V>
-void multiply(kt_lane *lane, const ketla_block_product *products, int64_t product_count,
+void multiply(kt_lane *lane, const ketla_ragged_product *products, int64_t product_count,
               ketla_scalar beta, const kt_block_sum *given, int64_t count) {
     using Dense = typename V::Dense;
     // Both lists go up in one copy.
@@ -112,8 +112,9 @@ void multiply(kt_lane *lane, const ketla_block_product *products, int64_t produc
 } // namespace
 } // namespace ketla
 
-void cuda_multiply_blocks(kt_lane *lane, const ketla_block_product *products, int64_t product_count,
-                          ketla_scalar beta, const kt_block_sum *sums, int64_t count) {
+void cuda_multiply_blocks(kt_lane *lane, const ketla_ragged_product *products,
+                          int64_t product_count, ketla_scalar beta, const kt_block_sum *sums,
+                          int64_t count) {
     ketla::with_value(sums[0].c.dtype, [&](auto value) {
         ketla::multiply<decltype(value)>(lane, products, product_count, beta, sums, count);
     });

@@ -13,8 +13,9 @@ bool cuda_takes_block(kt_lane *lane, kt_block_kind kind, ketla_dtype dtype, int6
 void cuda_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
                         int64_t count);
 void cuda_copy_blocks(kt_lane *lane, const kt_block_copy *copies, int64_t count);
-void cuda_multiply_blocks(kt_lane *lane, const ketla_block_product *products, int64_t product_count,
-                          ketla_scalar beta, const kt_block_sum *sums, int64_t count);
+void cuda_multiply_blocks(kt_lane *lane, const ketla_ragged_product *products,
+                          int64_t product_count, ketla_scalar beta, const kt_block_sum *sums,
+                          int64_t count);
 
 #ifdef __cplusplus
 }

@@ -31,10 +31,10 @@ KETLA_API ketla_status ketla_mpi_svd_truncated(ketla_mpi_grid *grid, const ketla
 
 typedef int32_t ketla_mpi_task;
 enum {
-    KETLA_MPI_STORAGE = 0, /* allocation, the product, QR, and eigenvalues alone */
-    KETLA_MPI_EIGH = 1,    /* with vectors */
-    KETLA_MPI_SVD = 2,
-    KETLA_MPI_VENDOR_SVD = 3 /* with vectors */
+    KETLA_MPI_TASK_STORAGE = 0, /* allocation, the product, QR, and eigenvalues alone */
+    KETLA_MPI_TASK_EIGH = 1,    /* with vectors */
+    KETLA_MPI_TASK_SVD = 2,
+    KETLA_MPI_TASK_VENDOR_SVD = 3 /* with vectors */
 };
 
 /* Gives the KETLA_ERROR_OVERFLOW that the task would give for such a matrix on this grid, before

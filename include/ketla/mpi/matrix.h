@@ -5,9 +5,6 @@
 #include "ketla/basic.h"
 #include "ketla/mpi/grid.h"
 
-/* The matrix is the transpose of one that is stored as described below. */
-enum { KETLA_FLAG_TRANSPOSED = 16 };
-
 /* ScaLAPACK's layout. The stored rows are dealt to the grid's rows in blocks, in turn from
  * first_row_owner on, and the stored columns to its columns. Each rank keeps what it gets as one
  * column-major array. All fields but data and leading are the same on all ranks. */

@@ -44,21 +44,21 @@ KETLA_API ketla_status ketla_mpi_ragged_svd(ketla_mpi_grid *grid, ketla_context 
 typedef struct ketla_mpi_ragged_plan ketla_mpi_ragged_plan;
 
 /* Only the blocks' extents and values travel between ranks. */
-KETLA_API ketla_status ketla_mpi_ragged_svd_plan(
+KETLA_API ketla_status ketla_mpi_plan_ragged_svd(
     ketla_mpi_grid *grid, ketla_context *context, int64_t count, const int32_t *owners,
     const ketla_matrix *a, const ketla_truncation *truncation, ketla_mpi_ragged_plan **plan,
     int64_t *ranks, const ketla_ragged_options *options, ketla_report *report);
-KETLA_API ketla_status ketla_mpi_ragged_eigh_plan(
+KETLA_API ketla_status ketla_mpi_plan_ragged_eigh(
     ketla_mpi_grid *grid, ketla_context *context, int64_t count, const int32_t *owners,
     const ketla_matrix *a, const ketla_truncation *truncation, ketla_mpi_ragged_plan **plan,
     int64_t *ranks, const ketla_ragged_options *options, ketla_report *report);
 
 /* Writes what was kept of this rank's blocks. */
-KETLA_API ketla_status ketla_mpi_ragged_extract(ketla_mpi_grid *grid, ketla_context *context,
-                                                const ketla_mpi_ragged_plan *plan,
-                                                const ketla_matrix *left,
-                                                const ketla_matrix *values,
-                                                const ketla_matrix *right);
+KETLA_API ketla_status ketla_mpi_ragged_plan_extract(ketla_mpi_grid *grid, ketla_context *context,
+                                                     const ketla_mpi_ragged_plan *plan,
+                                                     const ketla_matrix *left,
+                                                     const ketla_matrix *values,
+                                                     const ketla_matrix *right);
 
 /* Local, with its message in the context. Takes a null plan. */
 KETLA_API ketla_status ketla_mpi_ragged_plan_free(ketla_context *context,
