@@ -127,7 +127,7 @@ int64_t kt_scratch_room(kt_lane *lane) {
     return kt_state(lane)->scratch_limit - kt_state(lane)->scratch.used;
 }
 
-void kt_scratch_reserve(kt_lane *lane, int64_t bytes) {
+void kt_scratch_reserve(kt_lane *lane, int64_t bytes, int64_t host_bytes) {
     kt_lane_state *state = kt_state(lane);
     if (!kt_ok(lane)) {
         return;
@@ -143,9 +143,10 @@ void kt_scratch_reserve(kt_lane *lane, int64_t bytes) {
         kt_arena_reset(&state->scratch, state->scratch_limit);
         reserved = kt_arena_capacity(&state->scratch) >= bytes;
     }
-    if (!reserved) {
+    if (!reserved || !kt_arena_reserve(&state->host_scratch, host_bytes)) {
         kt_fail(lane, KETLA_ERROR_MEMORY,
-                "out of memory: could not allocate %" PRId64 " bytes of scratch", bytes);
+                "out of memory: could not allocate %" PRId64 " bytes of %sscratch",
+                reserved ? host_bytes : bytes, reserved ? "host " : "");
     }
 }
 

@@ -36,8 +36,8 @@ void kt_scratch_release(kt_lane *lane, kt_mark mark);
 /* The bytes that the scratch limit still allows. */
 int64_t kt_scratch_room(kt_lane *lane);
 
-/* Before a call takes any scratch: makes sure of so much, or fails. */
-void kt_scratch_reserve(kt_lane *lane, int64_t bytes);
+/* Before a call takes any scratch: makes sure of so much of each kind, or fails. */
+void kt_scratch_reserve(kt_lane *lane, int64_t bytes, int64_t host_bytes);
 
 /* The complex gemv of OpenBLAS 0.3.21 reads one entry past a strided vector. For a row, as LAPACK's
  * SVD passes them, that is in the column after the last, so a scratch matrix has one to spare. */

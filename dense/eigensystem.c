@@ -104,7 +104,7 @@ static void check_memory(kt_lane *lane, const kt_eigenproblem *problem, ketla_al
                 available, available == kt_scratch_room(lane) ? " under the scratch_limit" : "");
     } else if (two_stage && !kt_is_empty(own_storage(lane, problem))) {
         /* Once a has been overwritten, it is too late to refuse. */
-        kt_scratch_reserve(lane, bytes);
+        kt_scratch_reserve(lane, bytes, kt_two_stage_host_bytes(problem->a->rows));
     }
 }
 

@@ -13,6 +13,7 @@ enum {
      */
     CHASED_SWEEPS = 8192,
     APPLIED_SWEEPS = 4096,
+    HOST_VECTORS = 32,
     SMALL_PIECES = 64 << 10 /* bytes, for the arena's alignment and what has no size to speak of */
 };
 
@@ -62,6 +63,11 @@ int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int6
     int64_t kept = kt_size_sum(kt_bytes(dtype, chased_elements(lane, order), 1),
                                kt_bytes(dtype, order, vectors + 1));
     return kt_size_sum(lasting, kt_max(first_stage, kt_size_sum(kept, work)));
+}
+
+/* The host holds only vectors: the tridiagonal matrix, the phases, and copies of the values. */
+int64_t kt_two_stage_host_bytes(int64_t order) {
+    return kt_bytes(KETLA_F64, order, HOST_VECTORS) + SMALL_PIECES;
 }
 
 /* Column j of `band` starts at a's diagonal entry j. */

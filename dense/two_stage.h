@@ -19,6 +19,7 @@ bool kt_two_stage_wins(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t 
 
 /* The scratch of both calls below. */
 int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors);
+int64_t kt_two_stage_host_bytes(int64_t order);
 
 /* Overwrites a, which is ready, safely scaled and whole, and must be kept for up to so many
  * vectors. Gives all eigenvalues, ascending, in host scratch. */

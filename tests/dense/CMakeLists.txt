@@ -1,4 +1,4 @@
-add_library(ketla_dense_checks STATIC calls.c checked.c resident.c)
+add_library(ketla_dense_checks STATIC calls.c checked.c checked_others.c resident.c)
 target_link_libraries(ketla_dense_checks PUBLIC ketla_test_support)
 
 foreach(suite IN ITEMS agreement corpus eig eigh elements products qr randomized refusals resources
@@ -6,7 +6,8 @@ foreach(suite IN ITEMS agreement corpus eig eigh elements products qr randomized
   ketla_add_suite(${suite} SOURCES test_${suite}.c LIBRARIES ketla_dense_checks)
 endforeach()
 
-ketla_add_suite(recovery SOURCES test_recovery.c LIBRARIES ketla_dense_checks BACKENDS strict)
+ketla_add_suite(recovery SOURCES test_recovery.c BACKENDS strict
+                LIBRARIES ketla_dense_checks ketla_test_faults)
 
 ketla_add_suite(large SOURCES test_large.c LIBRARIES ketla_dense_checks BACKENDS cpu cuda
                 LABELS large)

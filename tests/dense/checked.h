@@ -34,6 +34,14 @@ factors checked_truncated_svd(setting at, host_matrix a, ketla_truncation trunca
 /* All pairs. */
 factors checked_eigh(setting at, host_matrix a, request how);
 
+/* Gives the eigenvalues. */
+host_matrix checked_eig(setting at, const char *name, host_matrix a);
+void checked_polar(setting at, host_matrix a, request how);
+void checked_cholesky(setting at, host_matrix a, ketla_triangle triangle);
+
+/* The residual of a x = b. */
+void check_solution(ketla_dtype dtype, host_matrix a, host_matrix b, host_matrix x);
+
 /* Those checks alone. `sigma` has all of a's singular values. */
 void check_qr_factors(ketla_dtype dtype, host_matrix a, factors result);
 void check_truncated_factors(ketla_dtype dtype, host_matrix a, host_matrix sigma, factors result);

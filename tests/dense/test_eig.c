@@ -1,46 +1,6 @@
 /* The general eigenproblem. */
 #include "tests/dense/checked.h"
 
-static void check_moduli_descend(ketla_dtype dtype, host_matrix w) {
-    for (int64_t i = 1; i < w.rows; i++) {
-        CHECK_BOUND("the rise of a modulus", cabs(w.data[i]) - cabs(w.data[i - 1]),
-                    residual_bound(dtype, w.rows) * cabs(w.data[0]));
-    }
-}
-
-/* Gives the eigenvalues. */
-static host_matrix checked_eig(setting at, const char *name, host_matrix a) {
-    int64_t n = a.rows;
-    host_matrix w = host_zeros(n, 1);
-    begin_factorisation(name, a, (request){0});
-    setting wide = with_type(at, ketla_dtype_complex(at.dtype));
-    a = host_rounded(a, at.dtype);
-    const ketla_matrix *source = input(at, a);
-    const ketla_matrix *values = output(wide, n, 1);
-    const ketla_matrix *vectors = output(wide, n, n);
-    ketla_report report = KETLA_REPORT_INIT;
-    REQUIRE_OK(ketla_eig(suite_context(), source, values, vectors, NULL, &report));
-    check_report(&report, (request){0}, n);
-    host_set_block(w, 0, 0, fetch(values));
-    host_matrix v = fetch(vectors);
-
-    double scale = host_unit_scale(a);
-    a = host_scaled(scale, a);
-    host_matrix residual =
-        host_difference(host_product(a, v), host_scaled_columns(v, host_scaled(scale, w)));
-    double bound = residual_bound(at.dtype, n);
-    CHECK_BOUND("the residual", host_norm_one(residual),
-                bound * host_norm_one(a) * host_norm_one(v));
-    for (int64_t j = 0; j < n; j++) {
-        CHECK_BOUND("the error of a vector's length",
-                    fabs(host_norm_frobenius(host_block(v, 0, j, n, 1)) - 1), bound);
-    }
-    check_phases("v", at.dtype, v);
-    check_moduli_descend(at.dtype, w);
-    end_case();
-    return w;
-}
-
 TEST(every_order_gives_pairs_whose_values_add_up_to_the_trace) {
     const int64_t orders[] = {0, 1, 2, 3, 20, 80};
     for (setting at = {0}; each_type(&at);) {

@@ -1,32 +1,7 @@
 /* Faults that only the strict backend can cause: failing allocations and failing solvers. */
 #include "tests/dense/calls.h"
 #include "tests/dense/checked.h"
-
-/* Gives whether the call got as far as that allocation. */
-static bool fail_allocation(const call *expected, setting at, int64_t number) {
-    begin_case("allocation %d failing", (int)number);
-    strict_controls *strict = control_strict();
-    call attempt = repeat_of(expected, at);
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    int64_t live = strict->counts.live_allocations;
-    int64_t injected = strict->counts.injected_faults;
-    strict->settings.failing_allocation = strict->counts.allocations + number;
-    ketla_status status = run_call(&attempt);
-    strict->settings.failing_allocation = 0;
-    bool reached = strict->counts.injected_faults > injected;
-    /* The arena's regrowth at the end of a call is free to fail. */
-    if (status != KETLA_OK) {
-        CHECK(reached);
-        CHECK_ERROR(status, KETLA_ERROR_MEMORY, "out of device memory");
-    }
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    CHECK_EQUAL(strict->counts.live_allocations, live);
-    if (status == KETLA_OK) {
-        check_same_results(&attempt, expected, 0);
-    }
-    end_case();
-    return reached;
-}
+#include "tests/support/faults.h"
 
 TEST(each_allocation_may_fail_without_a_leak) {
     const setting settings[] = {{.dtype = KETLA_F64, .layout = SLICED, .space = KETLA_HOST},
@@ -36,11 +11,13 @@ TEST(each_allocation_may_fail_without_a_leak) {
         begin_case("%s", ketla_dtype_name(settings[i].dtype));
         for (call c = {0}; each_call(&c, settings[i], 1e-9);) {
             REQUIRE_OK(run_call(&c));
-            int64_t number = 1;
-            while (fail_allocation(&c, settings[i], number)) {
-                number++;
+            for (fault f = {.may_allocate_nothing = i == 1}; each_fault(&f);) {
+                call attempt = repeat_of(&c, settings[i]);
+                arm_fault(&f);
+                if (survives(&f, run_call(&attempt))) {
+                    check_same_results(&attempt, &c, 0);
+                }
             }
-            CHECK(number > 1 || settings[i].space == KETLA_DEVICE);
         }
         end_case();
     }

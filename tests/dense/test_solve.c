@@ -5,31 +5,10 @@ static const ketla_algorithm algorithms[] = {KETLA_ALGORITHM_AUTO, KETLA_ALGORIT
                                              KETLA_ALGORITHM_HOUSEHOLDER};
 static const int64_t orders[] = {0, 1, 2, 17, 70};
 
-static void check_cholesky(setting at, host_matrix a, ketla_triangle triangle) {
-    request how = {.algorithm =
-                       triangle == KETLA_LOWER ? KETLA_ALGORITHM_AUTO : KETLA_ALGORITHM_VENDOR,
-                   .direct = true};
-    begin_factorisation(triangle == KETLA_LOWER ? "lower cholesky" : "upper cholesky", a, how);
-    a = host_rounded(a, at.dtype);
-    ketla_cholesky_options options = {sizeof options, how.algorithm, triangle};
-    ketla_report report = KETLA_REPORT_INIT;
-    const ketla_matrix *source = input(at, readable_part(a, triangle));
-    const ketla_matrix *factor = output(at, a.rows, a.rows);
-    REQUIRE_OK(ketla_cholesky(suite_context(), source, factor, &options, &report));
-    check_report(&report, how, a.rows);
-    host_matrix l = triangle == KETLA_LOWER ? fetch(factor) : host_adjoint(fetch(factor));
-    check_close("the other triangle", l, host_triangle(l, KETLA_LOWER, 0), 0);
-    for (int64_t i = 0; i < l.rows; i++) {
-        CHECK(cimag(AT(l, i, i)) == 0 && creal(AT(l, i, i)) > 0);
-    }
-    check_factors(at.dtype, a, l, host_adjoint(l));
-    end_case();
-}
-
 TEST(cholesky_factors_either_triangle_in_every_layout) {
     for (setting at = {0}; each_setting(&at);) {
-        check_cholesky(at, sample_definite(at.dtype, 9), KETLA_LOWER);
-        check_cholesky(at, sample_definite(at.dtype, 9), KETLA_UPPER);
+        checked_cholesky(at, sample_definite(at.dtype, 9), KETLA_LOWER);
+        checked_cholesky(at, sample_definite(at.dtype, 9), KETLA_UPPER);
     }
 }
 
@@ -37,12 +16,12 @@ TEST(cholesky_factors_every_order_and_scale) {
     for (setting at = {0}; each_type(&at);) {
         for (int i = 0; i < COUNT_OF(orders); i++) {
             host_matrix a = sample_definite(at.dtype, orders[i]);
-            check_cholesky(at, a, KETLA_LOWER);
-            check_cholesky(at, host_scaled(128 * huge_scale(at.dtype), a), KETLA_UPPER);
-            check_cholesky(at, host_scaled(tiny_scale(at.dtype), a), KETLA_LOWER);
+            checked_cholesky(at, a, KETLA_LOWER);
+            checked_cholesky(at, host_scaled(128 * huge_scale(at.dtype), a), KETLA_UPPER);
+            checked_cholesky(at, host_scaled(tiny_scale(at.dtype), a), KETLA_LOWER);
         }
     }
-    check_cholesky(plain_setting(KETLA_F64), sample_definite(KETLA_F64, 400), KETLA_UPPER);
+    checked_cholesky(plain_setting(KETLA_F64), sample_definite(KETLA_F64, 400), KETLA_UPPER);
 }
 
 TEST(cholesky_names_the_minor_that_is_not_positive) {
@@ -55,23 +34,6 @@ TEST(cholesky_names_the_minor_that_is_not_positive) {
         CHECK_ERROR(
             ketla_cholesky(suite_context(), input(at, host_zeros(40, 40)), factor, NULL, NULL),
             KETLA_ERROR_NOT_DEFINITE, "order 1");
-    }
-}
-
-/* Column by column, so that a small column's residual cannot hide behind a large one. */
-static void check_solution(ketla_dtype dtype, host_matrix a, host_matrix b, host_matrix x) {
-    double a_scale = host_unit_scale(a);
-    double x_scale = host_unit_scale(x);
-    a = host_scaled(a_scale, a);
-    x = host_scaled(x_scale, x);
-    b = host_scaled(x_scale, host_scaled(a_scale, b));
-    host_matrix residual = host_difference(host_product(a, x), b);
-    double bound = residual_bound(dtype, a.rows) * host_norm_one(a);
-    for (int64_t j = 0; j < b.cols; j++) {
-        if (!CHECK_BOUND("the residual", host_norm_one(host_block(residual, 0, j, b.rows, 1)),
-                         bound * host_norm_one(host_block(x, 0, j, b.rows, 1)))) {
-            return;
-        }
     }
 }
 

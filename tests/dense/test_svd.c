@@ -177,48 +177,23 @@ TEST(matrices_of_several_blocks_factor) {
     check_large_graded(KETLA_C128, (shape){330, 300}, false);
 }
 
-static void check_polar(setting at, host_matrix a, request how) {
-    int64_t order = larger(a.rows, a.cols);
-    begin_factorisation("polar", a, how);
-    ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
-    options.algorithm = how.algorithm;
-    ketla_report report = KETLA_REPORT_INIT;
-    a = host_rounded(a, at.dtype);
-    const ketla_matrix *source = input(at, a);
-    const ketla_matrix *isometry = output(at, a.rows, a.cols);
-    const ketla_matrix *positive = output(at, a.cols, a.cols);
-    REQUIRE_OK(ketla_polar(suite_context(), source, isometry, positive, &options, &report));
-    host_matrix u = fetch(isometry);
-    host_matrix p = fetch(positive);
-    check_report(&report, how, smaller(a.rows, a.cols));
-    check_factors(at.dtype, a, u, p);
-    check_orthonormal("u", at.dtype, order, a.rows < a.cols ? host_adjoint(u) : u);
-    check_close("p's adjoint", host_adjoint(p), p, 0);
-    if (a.cols > 0) {
-        host_matrix lambda = host_eigenvalues(p);
-        CHECK_BOUND("p's most negative eigenvalue", -creal(lambda.data[0]),
-                    value_bound(at.dtype, order) * host_norm_max(lambda));
-    }
-    end_case();
-}
-
 TEST(polar_gives_an_isometry_and_a_positive_factor) {
     const shape shapes[] = {{1, 1}, {20, 20}, {30, 11}, {11, 30}, {0, 3}, {3, 0}};
     for (setting at = {0}; each_type(&at);) {
         for (int i = 0; i < COUNT_OF(algorithms); i++) {
             request how = {.algorithm = algorithms[i]};
             for (int j = 0; j < COUNT_OF(shapes); j++) {
-                check_polar(at, sample_gaussian(at.dtype, shapes[j].rows, shapes[j].cols), how);
+                checked_polar(at, sample_gaussian(at.dtype, shapes[j].rows, shapes[j].cols), how);
             }
             host_matrix a = sample_low_rank(at.dtype, 16, 12, 3);
-            check_polar(at, a, how);
-            check_polar(at, host_scaled(huge_scale(at.dtype), a), how);
-            check_polar(at, host_scaled(tiny_scale(at.dtype), a), how);
-            check_polar(at, host_zeros(6, 4), how);
+            checked_polar(at, a, how);
+            checked_polar(at, host_scaled(huge_scale(at.dtype), a), how);
+            checked_polar(at, host_scaled(tiny_scale(at.dtype), a), how);
+            checked_polar(at, host_zeros(6, 4), how);
         }
     }
     for (setting at = {0}; each_setting(&at);) {
-        check_polar(at, sample_gaussian(at.dtype, 9, 5), (request){.direct = true});
+        checked_polar(at, sample_gaussian(at.dtype, 9, 5), (request){.direct = true});
     }
 }
 

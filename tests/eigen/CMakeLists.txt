@@ -8,8 +8,8 @@ foreach(suite IN ITEMS eigen_kernels eigen_resources eigh_hard one_stage overwri
   ketla_add_suite(${suite} SOURCES test_${suite}.c LIBRARIES ketla_eigen_checks)
 endforeach()
 
-ketla_add_suite(eigen_recovery SOURCES test_eigen_recovery.c LIBRARIES ketla_eigen_checks
-                BACKENDS strict)
+ketla_add_suite(eigen_recovery SOURCES test_eigen_recovery.c BACKENDS strict
+                LIBRARIES ketla_eigen_checks ketla_test_faults)
 ketla_add_suite(eigen_scale SOURCES test_eigen_scale.c LIBRARIES ketla_eigen_checks BACKENDS cuda)
 
 # With the shared memory of a small card, most columns stay in global memory.

@@ -1,33 +1,8 @@
 /* Faults and tunings of the eigensolvers that only the strict backend can cause. */
 #include "tests/eigen/calls.h"
+#include "tests/support/faults.h"
 
 enum { BOTH_DIVERGE = STRICT_FIRST_DIVIDE_DIVERGES | STRICT_SECOND_DIVIDE_DIVERGES };
-
-/* Gives whether the call got as far as that allocation. */
-static bool fail_allocation(const eigen_call *expected, int64_t number) {
-    begin_case("allocation %d failing", (int)number);
-    strict_controls *strict = control_strict();
-    eigen_call attempt = repeat_of_eigen_call(expected);
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    int64_t live = strict->counts.live_allocations;
-    int64_t injected = strict->counts.injected_faults;
-    strict->settings.failing_allocation = strict->counts.allocations + number;
-    ketla_status status = run_eigen_call(&attempt);
-    strict->settings.failing_allocation = 0;
-    bool reached = strict->counts.injected_faults > injected;
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    CHECK_EQUAL(strict->counts.live_allocations, live);
-    /* The arena's regrowth at the end of a call is free to fail. */
-    if (status == KETLA_OK) {
-        check_same_bits(&attempt, expected);
-    } else {
-        CHECK(reached);
-        CHECK_ERROR(status, KETLA_ERROR_MEMORY, "memory");
-        check_input_intact(&attempt);
-    }
-    end_case();
-    return reached;
-}
 
 TEST(each_allocation_may_fail_without_a_leak_or_a_spoiled_input) {
     const setting settings[] = {{.dtype = KETLA_F64, .layout = SLICED, .space = KETLA_HOST},
@@ -36,11 +11,15 @@ TEST(each_allocation_may_fail_without_a_leak_or_a_spoiled_input) {
     for (int i = 0; i < COUNT_OF(settings); i++) {
         for (eigen_call call = {0}; each_eigen_call(&call, settings[i], 24);) {
             REQUIRE_OK(run_eigen_call(&call));
-            int64_t number = 1;
-            while (fail_allocation(&call, number)) {
-                number++;
+            for (fault f = {0}; each_fault(&f);) {
+                eigen_call attempt = repeat_of_eigen_call(&call);
+                arm_fault(&f);
+                if (survives(&f, run_eigen_call(&attempt))) {
+                    check_same_bits(&attempt, &call);
+                } else {
+                    check_input_intact(&attempt);
+                }
             }
-            CHECK(number > 1);
         }
     }
 }

@@ -1,5 +1,6 @@
 /* What all the solvers share: refusals, calls from inside the callback, progress and memory. */
 #include "tests/krylov/operators.h"
+#include "tests/support/faults.h"
 
 enum { ORDER = 30, EXPM_MULTIPLY = ARNOLDI + 1, EXPM, CALL_COUNT };
 
@@ -275,27 +276,8 @@ TEST(a_few_steps_allocate_nothing_after_warm_up) {
     CHECK(allocations > 0 && source->allocations == allocations);
 }
 
-/* Gives whether the call got as far as that allocation. */
-static bool fail_allocation(call *c, host_matrix expected, int number) {
-    strict_controls *strict = control_strict();
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    strict_counts *counts = &strict->counts;
-    int64_t live = counts->live_allocations;
-    strict->settings.failing_allocation = counts->allocations + number;
-    ketla_status status = run(c);
-    bool reached = counts->allocations >= strict->settings.failing_allocation;
-    strict->settings.failing_allocation = 0;
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    CHECK_EQUAL(counts->live_allocations, live);
-    CHECK(status == KETLA_OK ? host_equal(fetch(c->v), expected)
-                             : reached && status == KETLA_ERROR_MEMORY);
-    return reached;
-}
-
 TEST(each_allocation_may_fail_without_a_leak) {
-    if (!suite_backend_is("strict")) {
-        skip_because("only the strict backend can fail an allocation");
-    }
+    require_strict();
     for (int which = 0; which < CALL_COUNT; which++) {
         begin_case("call %d", which);
         setting at = {.dtype = KETLA_F32 + which, .layout = SLICED, .space = KETLA_HOST};
@@ -303,11 +285,10 @@ TEST(each_allocation_may_fail_without_a_leak) {
         c.options.tolerance = 0.03;
         REQUIRE_OK(run(&c));
         host_matrix expected = fetch(c.v);
-        int number = 1;
-        while (fail_allocation(&c, expected, number)) {
-            number++;
+        for (fault f = {0}; each_fault(&f);) {
+            arm_fault(&f);
+            CHECK(!survives(&f, run(&c)) || host_equal(fetch(c.v), expected));
         }
-        CHECK(number > 5);
         end_case();
     }
 }

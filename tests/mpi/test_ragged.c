@@ -221,7 +221,7 @@ TEST(balance_gives_the_ranks_nearly_equal_work) {
 }
 
 TEST(a_bad_block_on_one_rank_is_named_on_all) {
-    host_matrix *blocks = sample_blocks(SVD, KETLA_F64, BLOCKS, sizes);
+    host_matrix *blocks = sample_block_list(SVD, KETLA_F64, BLOCKS, sizes);
     AT(blocks[4], 2, 3) = NAN;
     spread_batch spread = deal(
         own_context(), make_inputs(SVD, plain_setting(KETLA_F64), BLOCKS, blocks, KETLA_LOWER), 2);

@@ -5,8 +5,8 @@ foreach(suite IN ITEMS corpus edges factors kernels plans products refusals)
   ketla_add_suite(ragged_${suite} SOURCES test_ragged_${suite}.c LIBRARIES ketla_ragged_checks)
 endforeach()
 
-ketla_add_suite(ragged_recovery SOURCES test_ragged_recovery.c LIBRARIES ketla_ragged_checks
-                BACKENDS strict)
+ketla_add_suite(ragged_recovery SOURCES test_ragged_recovery.c BACKENDS strict
+                LIBRARIES ketla_ragged_checks ketla_test_faults)
 
 # With the shared memory of a small card, blocks leave the kernels at lower orders.
 ketla_add_test(ragged_small_card.cuda COMMAND test-ragged_factors cuda LABELS cuda

@@ -28,7 +28,8 @@ host_matrix sample_block(batch_kind kind, ketla_dtype dtype, shape size) {
                         : sample_gaussian(dtype, size.rows, size.cols);
 }
 
-host_matrix *sample_blocks(batch_kind kind, ketla_dtype dtype, int64_t count, const shape *sizes) {
+host_matrix *sample_block_list(batch_kind kind, ketla_dtype dtype, int64_t count,
+                               const shape *sizes) {
     host_matrix *blocks = case_allocate(count, sizeof *blocks);
     for (int64_t i = 0; i < count; i++) {
         blocks[i] = sample_block(kind, dtype, sizes[i]);
@@ -75,7 +76,7 @@ void make_outputs(batch *self, const int64_t *ranks) {
 }
 
 batch sample_batch(batch_kind kind, setting at, int64_t count, const shape *sizes) {
-    host_matrix *blocks = sample_blocks(kind, at.dtype, count, sizes);
+    host_matrix *blocks = sample_block_list(kind, at.dtype, count, sizes);
     batch self = make_inputs(kind, at, count, blocks, KETLA_LOWER);
     make_outputs(&self, NULL);
     return self;

@@ -35,7 +35,8 @@ void set_operand(operand_list list, int64_t index, const ketla_matrix *operand);
 
 /* A Gaussian block; for eigh a Hermitian one, whose order is the smaller extent. */
 host_matrix sample_block(batch_kind kind, ketla_dtype dtype, shape size);
-host_matrix *sample_blocks(batch_kind kind, ketla_dtype dtype, int64_t count, const shape *sizes);
+host_matrix *sample_block_list(batch_kind kind, ketla_dtype dtype, int64_t count,
+                               const shape *sizes);
 
 /* A batch with no outputs yet. For eigh, all but the triangle is NaN. */
 batch make_inputs(batch_kind kind, setting at, int64_t count, const host_matrix *blocks,

@@ -17,7 +17,7 @@ static void check_blocks(batch_kind kind, setting at, int64_t count, const host_
 
 static void check_sizes(batch_kind kind, setting at, int64_t count, const shape *sizes) {
     begin_case("%d blocks", (int)count);
-    check_blocks(kind, at, count, sample_blocks(kind, at.dtype, count, sizes),
+    check_blocks(kind, at, count, sample_block_list(kind, at.dtype, count, sizes),
                  ketla_dtype_is_complex(at.dtype) == is_single(at.dtype) ? KETLA_LOWER
                                                                          : KETLA_UPPER);
     end_case();

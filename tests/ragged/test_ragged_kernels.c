@@ -7,7 +7,7 @@ TEST(each_kernel_keeps_the_bounds_in_a_batch) {
     for (setting at = {0}; each_type(&at);) {
         for (batch_kind kind = QR; kind < KIND_COUNT; kind++) {
             begin_case("%s", kind_name(kind));
-            host_matrix *blocks = sample_blocks(kind, at.dtype, COUNT_OF(sizes), sizes);
+            host_matrix *blocks = sample_block_list(kind, at.dtype, COUNT_OF(sizes), sizes);
             blocks[1] = host_constant(blocks[1].rows, blocks[1].cols, 2);
             batch all = make_inputs(kind, at, COUNT_OF(sizes), blocks, KETLA_LOWER);
             make_outputs(&all, NULL);

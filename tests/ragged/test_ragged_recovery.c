@@ -1,5 +1,6 @@
 /* What only the strict backend can show: failing allocations, and the count of transfers. */
 #include "tests/ragged/checked.h"
+#include "tests/support/faults.h"
 
 enum { BLOCKS = 3, MOST_BLOCKS = 200 };
 
@@ -25,44 +26,22 @@ static ketla_status square_blocks(batch *all) {
                              all->parts[LEFT].views);
 }
 
-/* Gives whether the call got as far as that allocation. */
-static bool fail_allocation(const batch *expected, ketla_status (*run)(batch *), int number) {
-    begin_case("allocation %d failing", number);
-    strict_controls *strict = control_strict();
-    batch attempt = *expected;
-    make_outputs(&attempt, NULL);
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    int64_t live = strict->counts.live_allocations;
-    int64_t injected = strict->counts.injected_faults;
-    strict->settings.failing_allocation = strict->counts.allocations + number;
-    ketla_status status = run(&attempt);
-    strict->settings.failing_allocation = 0;
-    bool reached = strict->counts.injected_faults > injected;
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    CHECK_EQUAL(strict->counts.live_allocations, live);
-    /* The arena's regrowth at the end of a call is free to fail. */
-    if (status == KETLA_OK) {
-        check_same_outputs(&attempt, expected);
-    } else {
-        CHECK(reached);
-        CHECK_EQUAL(status, KETLA_ERROR_MEMORY);
-        check_unwritten(&attempt);
-    }
-    end_case();
-    return reached;
-}
-
 static void fail_each_allocation(const char *name, batch_kind kind, setting at,
                                  ketla_status (*run)(batch *)) {
     begin_case("%s in %s", name, ketla_dtype_name(at.dtype));
     use_context(NULL, NULL);
     batch expected = sample_batch(kind, at, BLOCKS, sizes);
     REQUIRE_OK(run(&expected));
-    int number = 1;
-    while (fail_allocation(&expected, run, number)) {
-        number++;
+    for (fault f = {0}; each_fault(&f);) {
+        batch attempt = expected;
+        make_outputs(&attempt, NULL);
+        arm_fault(&f);
+        if (survives(&f, run(&attempt))) {
+            check_same_outputs(&attempt, &expected);
+        } else {
+            check_unwritten(&attempt);
+        }
     }
-    CHECK(number > 1);
     end_case();
 }
 

@@ -15,7 +15,7 @@ endforeach()
 ketla_add_test(sparse_blas64.cpu COMMAND test-sparse_scaling cpu "*host*" LABELS cpu
                ENVIRONMENT KETLA_TEST_HOST_BLAS=libblas64.so.3)
 
-ketla_add_sparse_suite(recovery BACKENDS strict)
+ketla_add_sparse_suite(recovery BACKENDS strict LIBRARIES ketla_test_faults)
 
 if(TARGET ketla_formats)
   ketla_add_sparse_suite(corpus LIBRARIES ketla_formats)

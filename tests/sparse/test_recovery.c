@@ -1,35 +1,17 @@
 /* What only the strict backend can show: failed allocations, a refusing vendor, and waits. */
 #include "tests/sparse/calls.h"
+#include "tests/support/faults.h"
 
-/* Gives whether the call got as far as that allocation. */
-static bool fail_allocation(sparse_call attempt, bool into_new, int64_t number) {
-    begin_case("allocation %d fails", (int)number);
-    strict_controls *strict = control_strict();
-    if (into_new) {
-        attempt.c = new_output(attempt.form.format);
+static void fail_each_allocation(sparse_call attempt, bool into_new) {
+    for (fault f = {.may_allocate_nothing = attempt.form.space == KETLA_DEVICE}; each_fault(&f);) {
+        attempt.c = into_new ? new_output(attempt.form.format) : attempt.c;
+        arm_fault(&f);
+        if (survives(&f, run_sparse_call(&attempt))) {
+            check_sparse_call(&attempt);
+        } else {
+            CHECK(!into_new || (attempt.c->flags == KETLA_FLAG_NEW && attempt.c->values == NULL));
+        }
     }
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    int64_t live = strict->counts.live_allocations;
-    int64_t injected = strict->counts.injected_faults;
-    strict->settings.failing_allocation = strict->counts.allocations + number;
-    ketla_status status = run_sparse_call(&attempt);
-    strict->settings.failing_allocation = 0;
-    bool reached = strict->counts.injected_faults > injected;
-    /* The arena's regrowth at the end of a call is free to fail. */
-    if (status == KETLA_OK) {
-        check_sparse_call(&attempt);
-    } else {
-        CHECK(reached);
-        CHECK_ERROR(status, KETLA_ERROR_MEMORY, "memory");
-        CHECK(!into_new || (attempt.c->flags == KETLA_FLAG_NEW && attempt.c->values == NULL));
-    }
-    if (into_new) {
-        REQUIRE_OK(ketla_sparse_free(suite_context(), attempt.c));
-    }
-    REQUIRE_OK(ketla_context_trim(suite_context()));
-    CHECK_EQUAL(strict->counts.live_allocations, live);
-    end_case();
-    return reached;
 }
 
 TEST(each_allocation_may_fail_without_a_leak) {
@@ -40,11 +22,7 @@ TEST(each_allocation_may_fail_without_a_leak) {
         form.space = round < 6 ? KETLA_HOST : KETLA_DEVICE;
         begin_case("round %d", round);
         for (sparse_call c = {0}; each_sparse_call(&c, form);) {
-            int64_t number = 1;
-            while (fail_allocation(c, c.of->writes_sparse && round % 2 == 0, number)) {
-                number++;
-            }
-            CHECK(number > 1 || form.space == KETLA_DEVICE);
+            fail_each_allocation(c, c.of->writes_sparse && round % 2 == 0);
         }
         end_case();
     }

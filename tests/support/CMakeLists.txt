@@ -9,3 +9,7 @@ target_compile_definitions(ketla_test_support PUBLIC KETLA_TEST_PLUGINS="${KETLA
 target_link_libraries(ketla_test_support PUBLIC ketla ketla_settings ${KETLA_CMOCKA} ${CMAKE_DL_LIBS})
 # The reference arithmetic takes most of the suites' time, whatever the build type.
 target_compile_options(ketla_test_support PRIVATE -O3)
+
+# It replaces malloc, so only the suites that fail allocations link it.
+add_library(ketla_test_faults OBJECT faults.c)
+target_link_libraries(ketla_test_faults PUBLIC ketla_test_support)

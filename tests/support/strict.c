@@ -33,6 +33,13 @@ strict_controls *control_strict(void) {
     return controls;
 }
 
+strict_controls *require_strict(void) {
+    if (!suite_backend_is("strict")) {
+        skip_because("it needs the strict backend's controls");
+    }
+    return control_strict();
+}
+
 bool each_type_and_tuning(setting *at) {
     static const ketla_dtype types[] = {KETLA_F32,  KETLA_F64, KETLA_C64,
                                         KETLA_C128, KETLA_F32, KETLA_C64};

@@ -1,6 +1,7 @@
-add_library(ketla_tensor_checks STATIC block_operands.c faults.c host_tensor.c operands.c)
+add_library(ketla_tensor_checks STATIC block_operands.c host_tensor.c operands.c)
 target_link_libraries(ketla_tensor_checks PUBLIC ketla_test_support)
 
 foreach(suite IN ITEMS blocks contract networks permute split)
-  ketla_add_suite(tensor_${suite} SOURCES test_tensor_${suite}.c LIBRARIES ketla_tensor_checks)
+  ketla_add_suite(tensor_${suite} SOURCES test_tensor_${suite}.c
+                  LIBRARIES ketla_tensor_checks ketla_test_faults)
 endforeach()

@@ -2,8 +2,8 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "tests/support/faults.h"
 #include "tests/tensor/block_operands.h"
-#include "tests/tensor/faults.h"
 
 static const ketla_symmetry u1 = {1, {0}};
 static const int64_t spins[] = {-1, 1};

@@ -1,7 +1,7 @@
 /* Contractions of dense tensors, and equations, against one loop over all labels. */
 #include <stdio.h>
 
-#include "tests/tensor/faults.h"
+#include "tests/support/faults.h"
 #include "tests/tensor/operands.h"
 
 enum { MOST_OPERANDS = 6, TERM_SIZE = 24, EQUATION_SIZE = 200 };

@@ -1,5 +1,5 @@
 /* Dense tensors: their descriptors, allocation and permutation. */
-#include "tests/tensor/faults.h"
+#include "tests/support/faults.h"
 #include "tests/tensor/operands.h"
 
 static ketla_status copy(const ketla_tensor *a, const int32_t *order, ketla_tensor *b) {

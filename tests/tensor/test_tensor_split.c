@@ -1,8 +1,8 @@
 /* Factorisations of dense and block-sparse tensors, split by labels. The bond's label is x. */
 #include <stdio.h>
 
+#include "tests/support/faults.h"
 #include "tests/tensor/block_operands.h"
-#include "tests/tensor/faults.h"
 
 typedef enum split_kind { QR, LQ, SVD, EIGH } split_kind;
 

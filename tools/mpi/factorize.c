@@ -165,7 +165,7 @@ static bool write_files(job *self, const factor_files *files, failure *why) {
 bool run_on_ranks(const command *self, const options *call, failure *why) {
     job work = {.call = call, .method = spread_method_of(self->factorization)};
     team *ranks = &work.ranks;
-    factor_files files;
+    factor_files files = {0};
     bool done = all_done(check_algorithm(&work, self->name, why) &&
                              name_files(self->factorization, call, &files, why),
                          why) &&

@@ -1,0 +1,29 @@
+/* Random problems that are aimed at the guards of the fast paths. All last until the case ends. */
+#ifndef KETLA_TESTS_STRESS_DRAWS_H
+#define KETLA_TESTS_STRESS_DRAWS_H
+
+#include "tests/dense/checked.h"
+#include "tests/eigen/matrices.h"
+
+#define DRAW_FROM(array) ((array)[sample_below(COUNT_OF(array))])
+
+bool one_in(int64_t count);
+
+/* Any type, layout and space. */
+setting draw_setting(void);
+
+/* Mostly small, and often beside an order at which some backend changes its algorithm. */
+int64_t draw_order(void);
+shape draw_shape(void);
+
+/* A matrix of unit norm, at some condition number or with some pattern. Each of these opens a case
+ * that names the kind, which the caller ends. */
+host_matrix draw_general(ketla_dtype dtype, shape size);
+host_matrix draw_hermitian(ketla_dtype dtype, int64_t order);
+
+tridiagonal draw_tridiagonal(ketla_dtype dtype, int64_t order);
+
+/* A power of two: often 1, and at times near overflow or underflow. */
+double draw_scale(ketla_dtype dtype);
+
+#endif

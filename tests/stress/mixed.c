@@ -1,0 +1,208 @@
+#include "tests/stress/mixed.h"
+
+#include "tests/sparse/checked.h"
+#include "tests/tensor/block_operands.h"
+
+enum { ORDER = 12, BLOCK_COUNT = 3 };
+
+struct mixed_operands {
+    const ketla_matrix *hermitian, *square, *x, *y, *d, *e, *w;
+    ketla_matrix blocks[BLOCK_COUNT], values[BLOCK_COUNT];
+    const ketla_sparse *sparse;
+    const ketla_tensor *tensors, *dense_ket;
+    const ketla_block_tensor *ket;
+    host_blocks layout;
+};
+
+const mixed_operands *make_mixed_operands(ketla_dtype dtype) {
+    mixed_operands *on = case_allocate(1, sizeof *on);
+    setting at = {.dtype = dtype, .space = KETLA_HOST}, real = with_real_type(at);
+    on->hermitian = input(at, sample_hermitian(dtype, ORDER));
+    on->square = output(at, ORDER, ORDER);
+    on->x = input(at, sample_gaussian(dtype, ORDER, 1));
+    on->y = output(at, ORDER, 1);
+    on->d = input(real, sample_gaussian(real.dtype, ORDER, 1));
+    on->e = input(real, sample_gaussian(real.dtype, ORDER - 1, 1));
+    on->w = output(real, ORDER, 1);
+    for (int i = 0; i < BLOCK_COUNT; i++) {
+        on->blocks[i] = *input(at, sample_gaussian(dtype, 3 + 9 * i, 2 + 7 * i));
+        on->values[i] = *output(real, 1, 1);
+    }
+    sparse_form form = plain_form(dtype, KETLA_COO);
+    form.space = KETLA_HOST;
+    on->sparse = sparse_input(form, sample_sparse(dtype, ORDER, ORDER, 40));
+    host_tensor cube = sample_tensor(dtype, SHAPE(4, 4, 4));
+    on->tensors = tensor_inputs(at, 2, (const host_tensor[]){cube, cube});
+    leg_set *legs = case_allocate(1, sizeof *legs);
+    *legs = sample_legs(1, 3, 3);
+    on->layout = sample_blocks(dtype, legs, "abc");
+    on->ket = block_input(at, on->layout);
+    on->dense_ket = tensor_input(at, on->layout.dense);
+    return on;
+}
+
+/* Freeing never fails, and leaves the message of the failure before it. */
+static ketla_status after_freeing(ketla_status status, ketla_status freed) {
+    CHECK_EQUAL(freed, KETLA_OK);
+    return status;
+}
+
+/* So that the next call cannot live on the scratch of the last, where its allocations are to fail.
+ */
+static void drop_scratch(ketla_context *context) {
+    if (suite_backend_is("strict")) {
+        CHECK_EQUAL(ketla_context_trim(context), KETLA_OK);
+    }
+}
+
+static ketla_status allocate_matrix(ketla_context *context, const mixed_operands *on) {
+    ketla_matrix a;
+    ketla_status status = ketla_matrix_alloc(context, on->x->dtype, ORDER, ORDER, &a);
+    return after_freeing(status, ketla_matrix_free(context, &a));
+}
+
+static ketla_status allocate_tensor(ketla_context *context, const mixed_operands *on) {
+    ketla_tensor a;
+    ketla_status status = ketla_tensor_alloc(context, on->x->dtype, SHAPE(2, 3), &a);
+    return after_freeing(status, ketla_tensor_free(context, &a));
+}
+
+static ketla_status take_norms(ketla_context *context, const mixed_operands *on) {
+    ketla_status status = KETLA_OK;
+    for (ketla_norm_kind kind = 0; kind <= KETLA_NORM_MAX && status == KETLA_OK; kind++) {
+        double norm = 0;
+        status = ketla_norm(context, kind, on->hermitian, &norm);
+        CHECK(status != KETLA_OK || norm > 0);
+    }
+    return status;
+}
+
+static ketla_status count_eigenvalues(ketla_context *context, const mixed_operands *on) {
+    double ends[2];
+    int64_t counts[2] = {-1, -1};
+    ketla_status status = ketla_tridiagonal_bounds(context, on->d, on->e, &ends[0], &ends[1]);
+    if (status == KETLA_OK) {
+        drop_scratch(context);
+        status = ketla_tridiagonal_count(context, on->d, on->e, 2, ends, counts);
+    }
+    CHECK(status != KETLA_OK || (counts[0] == 0 && counts[1] == ORDER));
+    return status;
+}
+
+static ketla_status solve_tridiagonal(ketla_context *context, const mixed_operands *on) {
+    return ketla_tridiagonal_eigh(context, on->d, on->e, on->w, NULL, NULL, NULL);
+}
+
+static ketla_status exponentiate(ketla_context *context, const mixed_operands *on) {
+    return ketla_expm(context, ketla_real(2), on->hermitian, on->square, NULL);
+}
+
+static ketla_status find_lowest(ketla_context *context, const mixed_operands *on) {
+    ketla_operator a = ketla_dense_operator(on->hermitian);
+    ketla_krylov_options rough = {sizeof rough, .tolerance = 0.1};
+    return ketla_lanczos(context, &a, NULL, on->y, &rough, NULL);
+}
+
+static ketla_status multiply_vector(ketla_context *context, const mixed_operands *on) {
+    ketla_sparse a = *on->sparse;
+    ketla_status status = ketla_sparse_check(context, &a);
+    return status != KETLA_OK
+               ? status
+               : ketla_spmv(context, ketla_real(1), &a, on->x, ketla_real(0), on->y, NULL);
+}
+
+static ketla_status cut_batch(ketla_context *context, const mixed_operands *on) {
+    ketla_ragged_plan *plan = NULL;
+    ketla_status status =
+        ketla_plan_ragged_svd(context, BLOCK_COUNT, on->blocks, NULL, &plan, NULL, NULL, NULL);
+    if (status == KETLA_OK) {
+        drop_scratch(context);
+        status = ketla_ragged_plan_cut(context, plan, (const int64_t[]){1, 1, 1}, 1);
+    }
+    if (status == KETLA_OK) {
+        drop_scratch(context);
+        status = ketla_ragged_plan_extract(context, plan, NULL, on->values, NULL);
+    }
+    return after_freeing(status, ketla_ragged_plan_free(context, plan));
+}
+
+static ketla_status contract(ketla_context *context, const mixed_operands *on) {
+    ketla_tensor c = ketla_tensor_new(2);
+    ketla_status status =
+        ketla_contract(context, ketla_real(1), &on->tensors[0], KETLA_LABELS("abc"),
+                       &on->tensors[1], KETLA_LABELS("cda"), ketla_real(0), &c, KETLA_LABELS("db"));
+    return after_freeing(status, ketla_tensor_free(context, &c));
+}
+
+static ketla_status run_plan(ketla_context *context, const mixed_operands *on, ketla_status status,
+                             ketla_contract_plan *plan) {
+    ketla_tensor c = ketla_tensor_new(2);
+    CHECK((plan != NULL) == (status == KETLA_OK));
+    if (status == KETLA_OK) {
+        drop_scratch(context);
+        status = ketla_contract_plan_run(context, plan, ketla_real(1), on->tensors, ketla_real(0),
+                                         &c, NULL);
+    }
+    status = after_freeing(status, ketla_tensor_free(context, &c));
+    return after_freeing(status, ketla_contract_plan_free(context, plan));
+}
+
+static ketla_status plan_by_labels(ketla_context *context, const mixed_operands *on) {
+    const int32_t *labels[] = {KETLA_LABELS("abc"), KETLA_LABELS("cda")};
+    ketla_contract_plan *plan = NULL;
+    ketla_status status = ketla_plan_contract(context, 2, on->tensors, labels, 2,
+                                              KETLA_LABELS("db"), &plan, NULL, NULL);
+    return run_plan(context, on, status, plan);
+}
+
+static ketla_status plan_by_equation(ketla_context *context, const mixed_operands *on) {
+    ketla_contract_plan *plan = NULL;
+    ketla_status status =
+        ketla_plan_einsum(context, "abc,cda->db", 2, on->tensors, &plan, NULL, NULL);
+    return run_plan(context, on, status, plan);
+}
+
+static ketla_status fill_blocks(ketla_context *context, const mixed_operands *on) {
+    const host_blocks *of = &on->layout;
+    ketla_block_tensor a;
+    ketla_scalar overlap;
+    ketla_status status = ketla_block_tensor_alloc(context, on->x->dtype, of->symmetry, 3, of->legs,
+                                                   of->total.parts, &a);
+    if (status == KETLA_OK) {
+        status = ketla_block_tensor_from_dense(context, on->dense_ket, 0, &a);
+    }
+    if (status == KETLA_OK) {
+        drop_scratch(context);
+        status = ketla_block_tensor_dot(context, &a, on->ket, &overlap);
+    }
+    return after_freeing(status, ketla_block_tensor_free(context, &a));
+}
+
+static ketla_status contract_blocks(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor bra = ketla_block_tensor_conjugate(*on->ket), c = ketla_block_tensor_new(2);
+    ketla_status status =
+        ketla_block_tensor_contract(context, ketla_real(1), on->ket, KETLA_LABELS("abc"), &bra,
+                                    KETLA_LABELS("adc"), ketla_real(0), &c, KETLA_LABELS("bd"));
+    return after_freeing(status, ketla_block_tensor_free(context, &c));
+}
+
+static ketla_status fuse_and_unfuse(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor fused = ketla_block_tensor_new(2), back = ketla_block_tensor_new(3);
+    ketla_status status = ketla_block_tensor_fuse(context, on->ket, 1, 2, &fused);
+    if (status == KETLA_OK) {
+        drop_scratch(context);
+        status = ketla_block_tensor_unfuse(context, &fused, 1, 2, &on->layout.legs[1], &back);
+    }
+    status = after_freeing(status, ketla_block_tensor_free(context, &back));
+    return after_freeing(status, ketla_block_tensor_free(context, &fused));
+}
+
+#define CALL(function)                                                                             \
+    { #function, function }
+
+const mixed_call mixed_calls[] = {
+    CALL(allocate_matrix),   CALL(allocate_tensor), CALL(take_norms),     CALL(count_eigenvalues),
+    CALL(solve_tridiagonal), CALL(exponentiate),    CALL(find_lowest),    CALL(multiply_vector),
+    CALL(cut_batch),         CALL(contract),        CALL(plan_by_labels), CALL(plan_by_equation),
+    CALL(fill_blocks),       CALL(contract_blocks), CALL(fuse_and_unfuse)};
+const int mixed_call_count = COUNT_OF(mixed_calls);
