@@ -9,16 +9,6 @@
 #include "core/bounds.h"
 #include "core/lane.h"
 
-/* The random vectors, and the share of the bounds' 30 units that they accept. */
-enum { KT_PROBES = 4, KT_ACCEPTED_DEFECT = 12 };
-
-/* Judges the sum of the squares of (I - Q^H Q) X, for so many uniform random columns X. Over their
- * variance, it estimates the squared Frobenius norm of I - Q^H Q. */
-static inline bool kt_probes_pass(ketla_dtype dtype, int64_t size, int64_t probes, double squares) {
-    double variance = (double)probes * (ketla_dtype_is_complex(dtype) ? 2.0 : 1.0) / 3;
-    return sqrt(squares / variance) <= KT_ACCEPTED_DEFECT * kt_rounding_unit(dtype, size, 1);
-}
-
 /* Whether the columns are orthonormal, as far as a few random vectors can tell. `size` is the N of
  * the bound. It costs two thin products. */
 bool kt_seems_orthonormal(kt_lane *lane, ketla_matrix q, int64_t size);

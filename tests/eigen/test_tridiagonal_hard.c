@@ -155,6 +155,27 @@ TEST(squares_that_underflow_do_not_spoil_the_large_values) {
     checked_hermitian(at, a, lambda, all_values(KETLA_ALGORITHM_VENDOR));
 }
 
+/* On this one LAPACK 3.11's stedc misses the bound on orthogonality many times over. */
+TEST(weakly_coupled_pairs_near_plus_and_minus_one_have_orthogonal_vectors) {
+    static const double complex d[] = {
+        -0.7411, 0.7411, -2.538e-09, -0.839,  0.839,  9.816e-08, -1.118e-07,
+        -0.7424, 0.7424, 1.361e-12,  -0.7434, 0.7434, 2.21e-06,  -1.947e-07,
+        -0.7674, 0.7674, 1.393e-10,  -0.2409, 0.2407, 0.0001987, -2.443e-07,
+        -0.3606, 0.3606, 9.819e-09,  -0.5834, 0.4609};
+    static const double complex e[] = {-0.6714,   -3.836e-11, 5.501e-05, -0.5441,    -3.049e-05,
+                                       3.915e-07, -0.0001396, 0.6699,    -1.395e-09, 1.394e-06,
+                                       0.6688,    -0.001646,  3.534e-07, -5.644e-06, -0.6412,
+                                       1.347e-05, -1.971e-10, 0.9702,    -0.02869,   -3.213e-07,
+                                       2.903e-07, -0.9327,    0.000165,  2.222e-11,  0.7383};
+    tridiagonal t = {host_from_rows(COUNT_OF(d), 1, d), host_from_rows(COUNT_OF(e), 1, e)};
+    question asked = all_pairs(KETLA_ALGORITHM_DIVIDE);
+    asked.may_fall_back = true;
+    for (setting at = {0}; each_real_type(&at);) {
+        checked_tridiagonal(at, t, asked);
+        checked_tridiagonal(at, t, by_index(asked, 13, 26));
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(repeated_values_and_zero_off_diagonals_are_ordinary),
@@ -163,9 +184,10 @@ int main(int argc, char **argv) {
         cmocka_unit_test(entries_near_overflow_and_underflow_are_scaled),
         cmocka_unit_test(only_a_wanted_value_that_overflows_is_an_error),
         cmocka_unit_test(glued_wilkinson_matrices_give_all_pairs),
+        cmocka_unit_test(subsets_may_cut_through_the_clusters_of_glued_wilkinson_matrices),
         cmocka_unit_test(inverse_iteration_copes_with_a_long_cluster),
         cmocka_unit_test(squares_that_underflow_do_not_spoil_the_large_values),
-        cmocka_unit_test(subsets_may_cut_through_the_clusters_of_glued_wilkinson_matrices),
+        cmocka_unit_test(weakly_coupled_pairs_near_plus_and_minus_one_have_orthogonal_vectors),
     };
     return RUN_SUITE(argc, argv, tests);
 }

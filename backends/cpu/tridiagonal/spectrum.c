@@ -6,6 +6,7 @@
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 #include "backends/cpu/tridiagonal/slots.h"
+#include "core/bounds.h"
 
 static int64_t conquer_indices(int64_t order) {
     return kt_size_sum(kt_size_product(order, 5), 3);
@@ -36,6 +37,7 @@ int64_t cpu_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, in
     (void)dtype;
     int64_t bytes = kt_bytes(KETLA_F64, order, 3);
     if (vectors > 0) {
+        bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, order, 2 * KT_PROBES));
         bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, cpu_conquer_elements(order), 2));
         bytes = kt_size_sum(bytes, cpu_conquer_bytes(order));
     }
@@ -95,6 +97,26 @@ static lapack_int find_vectors(kt_lane *lane, kt_routine routine, ketla_matrix w
     return info;
 }
 
+/* stedc can give vectors that are hundreds of times the bound from orthonormal, with a success
+ * code, where pairs of eigenvalues cluster. The bound is that of the type that they are wanted in.
+ */
+static bool seems_orthonormal(kt_lane *lane, ketla_dtype dtype, ketla_matrix z) {
+    ketla_matrix both = cpu_work_matrix(lane, KETLA_F64, z.cols + z.rows, KT_PROBES);
+    if (lane->status != KETLA_OK) {
+        return false;
+    }
+    ketla_matrix x = kt_rows(both, 0, z.cols), y = kt_rows(both, z.cols, z.rows);
+    cpu_random(lane, KETLA_RANDOM_UNIFORM, 0, x);
+    cpu_gemm(lane, ketla_real(1), z, x, ketla_real(0), y);
+    cpu_gemm(lane, ketla_real(-1), ketla_transpose(z), y, ketla_real(1), x);
+    double sums[KT_PROBES], squares = 0;
+    cpu_reduce_columns(lane, KT_SUM_SQUARES, 1, x, ketla_vector(KETLA_F64, sums, KT_PROBES));
+    for (int i = 0; i < KT_PROBES; i++) {
+        squares += sums[i];
+    }
+    return kt_probes_pass(ketla_dtype_real(dtype), z.rows, KT_PROBES, squares);
+}
+
 bool cpu_divide(kt_lane *lane, kt_routine routine, ketla_matrix t, ketla_matrix w, int64_t first,
                 ketla_matrix z) {
     int64_t n = t.rows;
@@ -110,6 +132,10 @@ bool cpu_divide(kt_lane *lane, kt_routine routine, ketla_matrix t, ketla_matrix 
                                   : find_vectors(lane, routine, w, offdiagonal.data, all);
     if (cpu_check_info(lane, "the tridiagonal eigensolver", info) != 0 ||
         lane->status != KETLA_OK) {
+        return false;
+    }
+    if (routine == KT_FIRST_ROUTINE && z.cols > 0 &&
+        !seems_orthonormal(lane, z.dtype, kt_columns(all, first, z.cols))) {
         return false;
     }
     if (!in_place) {
