@@ -35,7 +35,10 @@ endif()
 
 # Exports the symbols that a version script lists, and none from a static archive.
 function(ketla_export_only target script)
-  target_link_options(${target} PRIVATE
-    LINKER:--version-script=${script} LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--exclude-libs,ALL)
+  # Clang leaves a sanitizer's functions for the program to supply.
+  if(NOT KETLA_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
 endfunction()

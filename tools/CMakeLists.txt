@@ -14,6 +14,7 @@ add_library(ketla_commands STATIC
   commands/demo_sparse.c
   commands/factorize.c
   commands/info.c
+  commands/selftest.c
   commands/subject.c
   factorizations/agreement.c
   factorizations/eigh.c
@@ -29,7 +30,12 @@ add_library(ketla_commands STATIC
   operations/matmul.c
   operations/operand.c
   operations/solve.c
-  operations/task.c)
+  operations/task.c
+  selftest/dense.c
+  selftest/eigen.c
+  selftest/probe.c
+  selftest/process.c
+  selftest/sparse.c)
 target_link_libraries(ketla_commands PUBLIC ketla ketla_formats PRIVATE ketla_dmrg ketla_settings)
 
 add_executable(ketla_command main.c)

@@ -39,8 +39,9 @@ static const struct {
                          "give the same bits on every run, on a GPU too"},
     [FLAG_OUTPUT] = {"output", 'o', "P", "a file name, or the start of one",
                      "write the result to the file P, or each factor to P.NAME.npy"},
-    [FLAG_BACKEND] = {"backend", 0, "B", "a backend's name",
-                      "cpu, cuda, cuda:1 or auto; info, compare and demo take a list: cpu,cuda"},
+    [FLAG_BACKEND] =
+        {"backend", 0, "B", "a backend's name",
+         "cpu, cuda, cuda:1 or auto; a command for every backend takes a list: cpu,cuda"},
     [FLAG_DTYPE] = {"dtype", 0, "T", "f32, f64, c64 or c128",
                     "f32, f64, c64 or c128 (default: the file's type)"},
     [FLAG_ALGORITHM] =

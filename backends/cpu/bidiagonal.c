@@ -30,7 +30,8 @@ typedef struct reduction {
 static double complex first_entry(ketla_matrix a) {
     ketla_scalar value;
     cpu_loops_for(a.dtype)->read(1, 1.0, cpu_run_at(a, 0, 0), &value);
-    return CMPLX(value.re, value.im);
+    /* The C library has CMPLX() for GCC alone. */
+    return __builtin_complex(value.re, value.im);
 }
 
 static ketla_scalar scalar(double complex value) {

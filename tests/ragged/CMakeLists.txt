@@ -8,6 +8,9 @@ endforeach()
 ketla_add_suite(ragged_recovery SOURCES test_ragged_recovery.c BACKENDS strict
                 LIBRARIES ketla_ragged_checks ketla_test_faults)
 
+ketla_add_suite(ragged_large SOURCES test_ragged_large.c LIBRARIES ketla_ragged_checks
+                BACKENDS cpu cuda LABELS large)
+
 # With the shared memory of a small card, blocks leave the kernels at lower orders.
 ketla_add_test(ragged_small_card.cuda COMMAND test-ragged_factors cuda LABELS cuda
                ENVIRONMENT KETLA_CUDA_SHARED_BYTES=49152)

@@ -13,6 +13,7 @@ bool run_calculate(const command *self, const options *call, failure *why);
 bool run_compare(const command *self, const options *call, failure *why);
 bool run_demo(const command *self, const options *call, failure *why);
 bool run_info(const command *self, const options *call, failure *why);
+bool run_selftest(const command *self, const options *call, failure *why);
 
 /* The rows that ketla and ketla-mpi both have in their tables. */
 #define SVD_COMMAND(runner)                                                                        \

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Less than this is not worth asking the system about. */
@@ -32,6 +33,10 @@ static double number_in(const char *path, const char *label) {
 static double free_bytes(void) {
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     bytes = fmin(bytes, 1024 * number_in("/proc/meminfo", "MemAvailable:"));
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0) {
+        bytes = fmin(bytes, (double)address_space.rlim_cur);
+    }
     /* A container's limit, less what it holds and cannot drop. Without one, fmin() skips a NaN. */
     return fmin(bytes, number_in("/sys/fs/cgroup/memory.max", "") -
                            number_in("/sys/fs/cgroup/memory.stat", "anon "));

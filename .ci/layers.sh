@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Checks which folder includes which. Every folder may include itself and the public headers.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+
+table='core/(backend|bounds|random)\.h'
+declare -A allowed=(
+    [include]=
+    [core]=
+    [interchange]=
+    [dense]='core/'
+    [sparse]='core/'
+    [tensor]='core/|dense/'
+    [krylov]='core/|dense/|sparse/'
+    [distributed]='core/|dense/|interchange/'
+    [backends/suitesparse]='core/suitesparse\.h'
+    [examples]='\w+\.h"'
+    [python]='\w+\.hpp"'
+    [tools]='interchange/|examples/chain\.h'
+    [bench]='interchange/|examples/chain\.h|tools/formats/|distributed/prototypes\.h'
+)
+# These include no vendor's header, but for the MPI headers' own mpi.h.
+portable=(include core interchange dense sparse tensor krylov examples ':!include/ketla/mpi')
+vendors='cblas|lapack|omp|mpi|cu(da|blas|solver|sparse|b/)|suitesparse|cholmod|klu|cs\.h'
+
+status=0
+# refuse WHY PATTERN PATH...
+refuse() {
+    if git --no-pager grep --untracked --line-number --perl-regexp "^\s*#\s*include\s*$2" -- "${@:3}"; then
+        echo "$1" >&2
+        status=1
+    fi
+}
+
+for folder in $(git ls-files '*.c' '*.h' '*.cu' '*.cpp' ':!tests' | grep -oP '^(backends/)?[^/]+' | sort -u); do
+    if [[ $folder == backends/* ]]; then
+        others=${allowed[$folder]-$table}
+    else
+        others=${allowed[$folder]?"is a folder without a rule"}
+    fi
+    refuse "$folder may not include these" "\"(?!ketla/|$folder/${others:+|$others})" "$folder"
+done
+refuse "shared code may not include a vendor's header" "<($vendors)" "${portable[@]}"
+exit $status

@@ -1,0 +1,17 @@
+# Harnesses for libFuzzer, which run.sh builds and runs. Other builds only compile them.
+function(ketla_add_fuzzer name source)
+  if(KETLA_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz-${name} ${source})
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz-${name} OBJECT ${source})
+  endif()
+  target_link_libraries(fuzz-${name} PRIVATE ketla_settings ${ARGN})
+endfunction()
+
+foreach(ending IN ITEMS csv mtx npy)
+  ketla_add_fuzzer(${ending} fuzz_file.c ketla_formats)
+  target_compile_definitions(fuzz-${ending} PRIVATE ENDING="${ending}")
+endforeach()
+ketla_add_fuzzer(equation fuzz_equation.c ketla)
+ketla_add_fuzzer(spec fuzz_spec.c ketla)

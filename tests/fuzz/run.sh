@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Fuzzes the parsers. It needs Debian's clang, libclang-rt-dev and libomp-dev.
+#
+#   tests/fuzz/run.sh [SECONDS [NAME...]]    600 s each of csv, mtx, npy, equation and spec
+#
+# What it learns, and any input that fails, stays in build-fuzz/NAME.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.."
+seconds=${1:-600}
+names=("${@:2}")
+((${#names[@]} > 0)) || names=(csv mtx npy equation spec)
+
+# Each argument is a first input, as a format of printf.
+seed() {
+    local number=0 format
+    for format in "$@"; do
+        # shellcheck disable=SC2059
+        printf "$format" >"corpus/seed-$((number++))"
+    done
+}
+
+seed_csv() {
+    seed '1,2\n3,4\n' '\xef\xbb\xbfa;b\r\n1,5;"2,25"\r\n' '# c\n1.5D-3\t1.5-300\n(1,2) 1+2j\nnan -inf\n'
+}
+
+seed_mtx() {
+    local banner='%%%%MatrixMarket matrix'
+    seed "$banner coordinate real general\n%% c\n3 3 2\n1 1 2.5\n3 2 1D2\n" \
+        "$banner coordinate pattern symmetric\n2 2 1\n2 1\n" \
+        "$banner array complex hermitian\n2 2\n1 0\n2 3\n4 0\n" \
+        "$banner array integer skew-symmetric\n2 2\n7\n"
+    gzip --keep --force corpus/seed-0
+}
+
+seed_npy() {
+    local items=0123456789abcdef
+    seed "\x93NUMPY\x01\x00\x3a\x00{'descr': '<f4', 'fortran_order': False, 'shape': (2, 2)}\n$items" \
+        "\x93NUMPY\x02\x00\x38\x00\x00\x00{'descr': '>c16', 'fortran_order': True, 'shape': (1,)}\n$items" \
+        "\x93NUMPY\x01\x00\x38\x00{'descr': '<f2', 'fortran_order': False, 'shape': (8,)}\n$items"
+}
+
+seed_equation() {
+    seed '0ab,bc->ac' '1...a, a...b ->b...' '2aab,cb,cD,De,e' '3->'
+}
+
+seed_spec() {
+    seed cpu ' CUDA:1 ' auto cpu:0
+}
+
+cmake --preset fuzz --log-level=WARNING >/dev/null
+cmake --build build-fuzz --target "${names[@]/#/fuzz-}"
+for name in "${names[@]}"; do
+    mkdir -p "build-fuzz/$name/corpus"
+    (
+        cd "build-fuzz/$name"
+        "seed_$name"
+        OMP_NUM_THREADS=1 "../tests/bin/fuzz-$name" corpus -max_total_time="$seconds" -max_len=1024 \
+            -timeout=10 -malloc_limit_mb=256 -rss_limit_mb=1024 -print_final_stats=1
+    )
+done
