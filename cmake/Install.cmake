@@ -21,11 +21,7 @@ endif()
 
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ketla)
-set(compatibility SameMajorVersion)
-if(PROJECT_VERSION_MAJOR EQUAL 0)
-  set(compatibility SameMinorVersion)
-endif()
-write_basic_package_version_file(ketla-config-version.cmake COMPATIBILITY ${compatibility})
+write_basic_package_version_file(ketla-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT ketla NAMESPACE ketla:: FILE ketla-targets.cmake DESTINATION ${package_folder}
         COMPONENT development)
 install(FILES cmake/ketla-config.cmake ${PROJECT_BINARY_DIR}/ketla-config-version.cmake

@@ -34,7 +34,7 @@ TEST(huge_claims_are_refused_under_a_cap_of_one_gigabyte) {
 /* Turkish has a decimal comma, and its capital I is not that of i. */
 TEST(files_are_read_and_written_alike_in_any_locale) {
     enter_new_folder();
-    if (launch_line("localedef -i tr_TR -f ISO-8859-9 ./turkish").exit_code != 0) {
+    if (launch_line("localedef -i tr_TR -f ISO-8859-9 ./trial").exit_code != 0) {
         skip_because("localedef cannot make a locale: Debian's package locales is missing");
     }
     put_text("a.mtx",
@@ -42,8 +42,8 @@ TEST(files_are_read_and_written_alike_in_any_locale) {
     put_text("a.csv", "\xEF\xBB\xBF"
                       "0,125;0\r\n");
     launched run = launch_line(
-        "export LOCPATH=$PWD LC_ALL=turkish; locale decimal_point; "
-        "\"$ketla\" svd a.mtx --algorithm VENDOR && \"$ketla\" svd a.csv; rm -r turkish");
+        "export LOCPATH=$PWD LC_ALL=trial; locale decimal_point; "
+        "\"$ketla\" svd a.mtx --algorithm VENDOR && \"$ketla\" svd a.csv; rm -r trial");
     CHECK_THAT(strcmp(run.out, ",\n0.125\n0.125\n") == 0, "it printed %s%s", run.out, run.err);
 }
 
