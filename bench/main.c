@@ -2,6 +2,7 @@
 #include "bench/options.h"
 #include "bench/results.h"
 #include "bench/standard.h"
+#include "bench/sweep.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -80,6 +81,10 @@ static void run_area(bench_run *run, bench_rig *rig, const standard_area *area) 
 
 static void run_cases(bench_run *run, bench_rig *rig) {
     print_heading(rig);
+    if (run->options.sweep_low > 0) {
+        run->failed += run_sweep(rig, &run->options, run->json, &run->selected);
+        return;
+    }
     for (int i = 0; i < run->options.case_count; i++) {
         run_variants(run, rig, run->options.cases[i], 0);
     }

@@ -16,6 +16,8 @@ static const char usage[] =
     "  --dtype LIST      of f32, f64, c64, c128, with commas; for --case the default is f64,\n"
     "                    but f32 for uniform-1e-5 and known\n"
     "  --algorithm LIST  force each of these on Ketla, such as vendor,gram or gustavson\n"
+    "  --sweep LOW:HIGH  instead of cases, auto against Ketla's own vendor path at those orders,\n"
+    "                    in every type and several shapes; results are not checked\n"
     "  --quick           the fewest repeats\n"
     "  --no-baseline     time Ketla alone; large eigh's values are then checked only by their\n"
     "                    residuals or, without vectors, by their sum and their 2-norm\n"
@@ -67,6 +69,15 @@ static const standard_area *find_area(const char *name) {
     refuse("no such area as", name);
 }
 
+static void parse_orders(bench_options *options, const char *text) {
+    char *end = NULL;
+    options->sweep_low = strtoll(text, &end, 10);
+    options->sweep_high = *end == ':' ? strtoll(end + 1, &end, 10) : 0;
+    if (*end != '\0' || options->sweep_low < 2 || options->sweep_high < options->sweep_low) {
+        refuse("--sweep takes orders with 2 <= LOW <= HIGH, not", text);
+    }
+}
+
 static void take_option(bench_options *options, int letter, char *value) {
     switch (letter) {
     case 'b':
@@ -90,6 +101,9 @@ static void take_option(bench_options *options, int letter, char *value) {
     case 'a':
         options->algorithms =
             parse_list(value, ketla_algorithm_name, KETLA_ALGORITHM_AUTO, "no such algorithm as");
+        break;
+    case 'w':
+        parse_orders(options, value);
         break;
     case 'q':
         options->quick = true;
@@ -117,6 +131,7 @@ void parse_options(int argc, char **argv, bench_options *options) {
                                           {"case", required_argument, NULL, 'c'},
                                           {"dtype", required_argument, NULL, 'd'},
                                           {"algorithm", required_argument, NULL, 'a'},
+                                          {"sweep", required_argument, NULL, 'w'},
                                           {"quick", no_argument, NULL, 'q'},
                                           {"no-baseline", no_argument, NULL, 'n'},
                                           {"stages", no_argument, NULL, 's'},

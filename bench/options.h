@@ -14,7 +14,8 @@ typedef struct bench_options {
     unsigned dtypes;                          /* a mask; 0 for each case's own */
     unsigned algorithms;                      /* a mask, never empty */
     bool quick, skip_baseline, stages;
-    int case_count; /* 0 for the standard cases */
+    int64_t sweep_low, sweep_high; /* orders; 0 for no sweep */
+    int case_count;                /* 0 for the standard cases */
     const char *cases[MAX_NAMED_CASES];
 } bench_options;
 

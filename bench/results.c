@@ -53,7 +53,7 @@ static void print_row(const bench_case *task, const case_result *result) {
     if (result->remark[0] != '\0') {
         printf("  (%s)", result->remark);
     }
-    printf("%s\n", result->accuracy.ratio <= BOUND_FACTOR ? "" : "  INACCURATE");
+    printf("%s\n", result->accuracy.ratio > BOUND_FACTOR ? "  INACCURATE" : "");
     fflush(stdout);
 }
 
