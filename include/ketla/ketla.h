@@ -1,9 +1,9 @@
 /* Ketla: linear algebra for tensor network codes, on a backend chosen at run time.
  *
  * Arguments come in one order: the context, inputs, outputs, options, the report. A pointer to a
- * descriptor is const unless the call may allocate it or set its count. ketla_plan_X() makes a
- * plan, and the calls on it are ketla_X_plan_...(). What comes from _create() goes to _destroy(),
- * and all else that a call allocates to a _free().
+ * descriptor is const unless the call may allocate it or set its count. A plan's maker is named
+ * like ketla_plan_spgemm(), and a call on it like ketla_spgemm_plan_run(). What is created is
+ * destroyed, and all else that a call allocates is freed.
  *
  * These rules hold for every function that takes a context:
  *  - It returns a status. ketla_error_message() then names the argument and the cause, the inputs

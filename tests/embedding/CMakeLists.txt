@@ -49,24 +49,3 @@ endfunction()
 add_header_test(${CMAKE_C_COMPILER} c c11)
 add_header_test(${KETLA_CXX} c++ c++11)
 add_header_test(${KETLA_CXX} c++ c++20)
-
-function(add_page_test name page)
-  set(example ${CMAKE_CURRENT_BINARY_DIR}/${name}_example)
-  add_custom_command(OUTPUT ${example}.c ${example}.txt
-    COMMAND ${CMAKE_COMMAND} -DPAGE=${page} -DEXAMPLE=${example}
-            -P ${CMAKE_CURRENT_SOURCE_DIR}/extract_example.cmake
-    DEPENDS ${page} extract_example.cmake VERBATIM)
-  add_executable(${name}-example ${example}.c)
-  target_link_libraries(${name}-example PRIVATE ketla ketla_settings)
-  ketla_add_suite(${name} SOURCES test_page.c)
-  target_compile_definitions(test-${name} PRIVATE
-    EXAMPLE_PROGRAM="$<TARGET_FILE:${name}-example>" EXAMPLE_OUTPUT="${example}.txt")
-  add_dependencies(test-${name} ${name}-example)
-endfunction()
-add_page_test(readme ${PROJECT_SOURCE_DIR}/README.md)
-add_page_test(sparse_page ${PROJECT_SOURCE_DIR}/docs/sparse.md)
-add_page_test(eigen_page ${PROJECT_SOURCE_DIR}/docs/eigen.md)
-add_page_test(krylov_page ${PROJECT_SOURCE_DIR}/docs/krylov.md)
-add_page_test(ragged_page ${PROJECT_SOURCE_DIR}/docs/ragged.md)
-add_page_test(tensors_page ${PROJECT_SOURCE_DIR}/docs/tensors.md)
-add_page_test(embedding_page ${PROJECT_SOURCE_DIR}/docs/embedding.md)

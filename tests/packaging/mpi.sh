@@ -6,8 +6,8 @@
 source "$(dirname "$0")/common.sh"
 
 mkdir source
-cmake -DPAGE="$checkout/docs/mpi.md" -DEXAMPLE="$scratch/source/main" \
-    -P "$checkout/tests/embedding/extract_example.cmake"
+cmake -DPAGE="$checkout/docs/mpi.md" -DNUMBER=1 -DEXAMPLE="$scratch/source/main" \
+    -P "$checkout/tests/docs/extract_example.cmake"
 printf '%s\n' 'cmake_minimum_required(VERSION 3.25)' 'project(ranks C)' \
     'find_package(ketla REQUIRED COMPONENTS mpi)' 'add_executable(main main.c)' \
     'target_link_libraries(main PRIVATE ketla::mpi)' >source/CMakeLists.txt

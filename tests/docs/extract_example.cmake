@@ -1,4 +1,4 @@
-# Writes PAGE's first block of C to EXAMPLE.c, and the next block of text to EXAMPLE.txt.
+# Writes PAGE's block of C of that NUMBER, from 1, to EXAMPLE.c, and the next block of text to EXAMPLE.txt.
 cmake_minimum_required(VERSION 3.25)
 
 # Leaves in `rest` what follows the block.
@@ -20,5 +20,7 @@ function(take_block language file)
 endfunction()
 
 file(READ ${PAGE} rest)
-take_block(c ${EXAMPLE}.c)
+foreach(number RANGE 1 ${NUMBER})
+  take_block(c ${EXAMPLE}.c)
+endforeach()
 take_block(text ${EXAMPLE}.txt)

@@ -1,4 +1,4 @@
-/* A page's first program prints what the page says, whatever KETLA_BACKEND names. */
+/* A page's program prints what the page says, whatever KETLA_BACKEND names. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -15,13 +15,11 @@ static const char *read_text(FILE *stream) {
 }
 
 TEST(the_example_prints_the_output_shown) {
-    FILE *file = fopen(EXAMPLE_OUTPUT, "r");
+    FILE *file = fopen(getenv("EXAMPLE_OUTPUT"), "r");
     const char *expected = read_text(file);
     CHECK_EQUAL(fclose(file), 0);
 
     assert_int_equal(setenv("KETLA_BACKEND", suite_backend(), 1), 0);
-    /* By way of the environment, the path needs no quoting. */
-    assert_int_equal(setenv("EXAMPLE_PROGRAM", EXAMPLE_PROGRAM, 1), 0);
     FILE *program = popen("\"$EXAMPLE_PROGRAM\"", "r");
     const char *printed = read_text(program);
     CHECK_EQUAL(pclose(program), 0);
