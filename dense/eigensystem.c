@@ -164,6 +164,24 @@ static void load_standard_form(kt_lane *lane, const kt_eigenproblem *problem,
     }
 }
 
+/* In epsilon of the norm, of the 30 sqrt(n) that a value may be off. */
+enum { LARGEST_DISORDER = 16 };
+
+/* Within a cluster, cuSOLVER's Xsyevd can leave a value a rounding error under the one before it.
+ * Gives false for more than that, and for NaN or Inf. */
+static bool settle_order(ketla_dtype dtype, double *values, int64_t count) {
+    double norm = count > 0 ? fmax(fabs(values[0]), fabs(values[count - 1])) : 0;
+    for (int64_t i = 0; i < count; i++) {
+        double before = values[kt_max(i - 1, 0)];
+        if (!isfinite(values[i]) ||
+            before - values[i] > LARGEST_DISORDER * kt_epsilon(dtype) * norm) {
+            return false;
+        }
+        values[i] = fmax(values[i], before);
+    }
+    return true;
+}
+
 static kt_outcome try_vendor(kt_lane *lane, const kt_eigenproblem *problem, kt_attempt attempt,
                              kt_eigensystem *system) {
     ketla_matrix work = system->work;
@@ -177,10 +195,8 @@ static kt_outcome try_vendor(kt_lane *lane, const kt_eigenproblem *problem, kt_a
         return KT_DIVERGED;
     }
     system->values = kt_fetch_real(lane, w);
-    for (int64_t i = 0; i < w.rows && kt_ok(lane); i++) {
-        if (!isfinite(system->values[i])) {
-            return KT_DIVERGED;
-        }
+    if (!kt_ok(lane) || !settle_order(w.dtype, system->values, w.rows)) {
+        return KT_DIVERGED;
     }
     return kt_seems_orthonormal(lane, kt_columns(work, problem->first, problem->span), w.rows)
                ? KT_SOLVED

@@ -13,6 +13,10 @@ extern "C" {
 /* Fails the lane unless the result is success. Gives whether the lane is still good. */
 bool cuda_check(kt_lane *lane, const char *call, cudaError_t result);
 
+/* After a library has failed: whether memory is the likely cause, whatever its status says. It
+ * clears the error that the library has left behind. */
+bool cuda_is_exhausted(void);
+
 /* The most shared memory that a block may ask for. */
 int64_t cuda_shared_bytes(const kt_lane *lane);
 

@@ -1,6 +1,9 @@
 /* Turning the vendor's results into a lane's failures. */
 #include "backends/cuda/vendor.h"
 
+/* With less than this free, the libraries may not be able to make a handle or load a kernel. */
+enum { VENDOR_RESERVE = 64 << 20 };
+
 bool cuda_check(kt_lane *lane, const char *call, cudaError_t result) {
     if (result != cudaSuccess) {
         cudaGetLastError(); /* or the host program would take it for its own */
@@ -11,8 +14,16 @@ bool cuda_check(kt_lane *lane, const char *call, cudaError_t result) {
     return lane->status == KETLA_OK;
 }
 
+bool cuda_is_exhausted(void) {
+    size_t free_bytes = 0, total_bytes = 0;
+    return cudaGetLastError() == cudaErrorMemoryAllocation ||
+           (cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess &&
+            free_bytes < VENDOR_RESERVE);
+}
+
 bool cuda_check_blas(kt_lane *lane, const char *call, cublasStatus_t result) {
-    if (result == CUBLAS_STATUS_ALLOC_FAILED) {
+    if (result != CUBLAS_STATUS_SUCCESS &&
+        (cuda_is_exhausted() || result == CUBLAS_STATUS_ALLOC_FAILED)) {
         lane->fail(lane, KETLA_ERROR_MEMORY, "out of device memory in cuBLAS's %s", call);
     } else if (result != CUBLAS_STATUS_SUCCESS) {
         lane->fail(lane, KETLA_ERROR_BACKEND, "cuBLAS's %s failed: %s", call,
@@ -22,12 +33,13 @@ bool cuda_check_blas(kt_lane *lane, const char *call, cublasStatus_t result) {
 }
 
 bool cuda_check_solver(kt_lane *lane, const char *call, cusolverStatus_t result) {
-    if (result == CUSOLVER_STATUS_ALLOC_FAILED) {
-        lane->fail(lane, KETLA_ERROR_MEMORY, "out of device memory in cuSOLVER's %s", call);
-    } else if (result == CUSOLVER_STATUS_INVALID_VALUE || result == CUSOLVER_STATUS_NOT_SUPPORTED) {
+    if (result == CUSOLVER_STATUS_INVALID_VALUE || result == CUSOLVER_STATUS_NOT_SUPPORTED) {
         /* The arguments have been checked, so it is the size that it objects to. */
         lane->fail(lane, KETLA_ERROR_UNAVAILABLE, "cuSOLVER's %s refuses a problem of this size",
                    call);
+    } else if (result != CUSOLVER_STATUS_SUCCESS &&
+               (cuda_is_exhausted() || result == CUSOLVER_STATUS_ALLOC_FAILED)) {
+        lane->fail(lane, KETLA_ERROR_MEMORY, "out of device memory in cuSOLVER's %s", call);
     } else if (result != CUSOLVER_STATUS_SUCCESS) {
         lane->fail(lane, KETLA_ERROR_BACKEND, "cuSOLVER's %s failed with status %d", call, result);
     }

@@ -69,6 +69,13 @@ TEST(eigh_falls_back_when_its_first_routine_fails) {
     }
 }
 
+TEST(eigenvalues_ascend_though_the_vendors_are_out_of_order_by_rounding) {
+    for (setting at = {0}; each_type(&at);) {
+        inject(STRICT_EIGH_MISORDERS);
+        checked_eigh(at, host_identity(5), (request){KETLA_ALGORITHM_VENDOR, .direct = true});
+    }
+}
+
 TEST(the_gram_svd_outlives_its_eigensolver) {
     request how = {.algorithm = KETLA_ALGORITHM_GRAM};
     for (setting at = {0}; each_type_and_tuning(&at);) {
@@ -170,6 +177,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(results_do_not_depend_on_stale_scratch),
         cmocka_unit_test(the_svd_falls_back_when_its_first_routine_fails),
         cmocka_unit_test(eigh_falls_back_when_its_first_routine_fails),
+        cmocka_unit_test(eigenvalues_ascend_though_the_vendors_are_out_of_order_by_rounding),
         cmocka_unit_test(the_gram_svd_outlives_its_eigensolver),
         cmocka_unit_test(qr_expands_the_reflectors_itself_when_the_vendor_declines),
         cmocka_unit_test(a_call_fails_cleanly_when_no_solver_converges),

@@ -42,7 +42,7 @@ static bool was_refused(ketla_status status) {
 }
 
 /* Gives how many were refused. */
-static int try_every_call(void) {
+static int try_every_call(const mixed_operands *operands) {
     begin_case("every call");
     int refusals = 0;
     for (call c = {0}; each_call(&c, (setting){.dtype = KETLA_C128, .space = KETLA_HOST}, 1e-9);) {
@@ -57,7 +57,6 @@ static int try_every_call(void) {
             check_sparse_call(&c);
         }
     }
-    const mixed_operands *operands = make_mixed_operands(KETLA_F32);
     for (int i = 0; i < mixed_call_count; i++) {
         refusals += was_refused(mixed_calls[i].run(suite_context(), operands));
     }
@@ -65,30 +64,32 @@ static int try_every_call(void) {
     return refusals;
 }
 
-/* The first test finds no vendor's handle made and no kernel loaded. With room for scratch, it is
- * those that fail. */
+/* The first test finds few kernels loaded. With room for scratch, it is their loading that fails.
+ */
 TEST(the_vendors_own_allocations_may_fail) {
+    const mixed_operands *operands = make_mixed_operands(KETLA_F32);
     begin_case("with scratch alone");
     use_context(NULL, NULL);
     ketla_matrix room;
     REQUIRE_OK(ketla_matrix_alloc(suite_context(), KETLA_F32, 8 << 20, 1, &room));
     fill_device(1 << 16);
     REQUIRE_OK(ketla_matrix_free(suite_context(), &room));
-    print_message("%d calls were refused\n", try_every_call());
+    print_message("%d calls were refused\n", try_every_call(operands));
     ketla_context *another = NULL;
     ketla_status status = ketla_context_create(suite_backend(), NULL, &another);
     CHECK_THAT(status == KETLA_OK || status == KETLA_ERROR_MEMORY, "%s", ketla_error_message(NULL));
     ketla_context_destroy(another);
     end_case();
-    CHECK_EQUAL(try_every_call(), 0);
+    CHECK_EQUAL(try_every_call(operands), 0);
 }
 
 TEST(every_call_is_refused_on_a_full_device_and_works_afterwards) {
+    const mixed_operands *operands = make_mixed_operands(KETLA_F32);
     begin_case("with nothing");
     fill_device(256);
-    CHECK(try_every_call() > 0);
+    CHECK(try_every_call(operands) > 0);
     end_case();
-    CHECK_EQUAL(try_every_call(), 0);
+    CHECK_EQUAL(try_every_call(operands), 0);
     host_matrix a = sample_with_singular_values(KETLA_F64, 300, 200, graded_values(200, 1e-12));
     checked_svd(plain_setting(KETLA_F64), a, (request){.direct = true});
 }

@@ -18,7 +18,8 @@ enum {
     STRICT_FIRST_DIVIDE_DIVERGES = 512,
     STRICT_SECOND_DIVIDE_DIVERGES = 1024,
     STRICT_SHIFTED_SOLVE_STALLS = 2048, /* gives ones, which are no eigenvectors */
-    STRICT_REDUCTION_DECLINES = 4096
+    STRICT_REDUCTION_DECLINES = 4096,
+    STRICT_EIGH_MISORDERS = 8192 /* the first value is 4 epsilon too large */
 };
 
 typedef struct strict_settings {

@@ -74,6 +74,10 @@ static bool eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix
         strict_spoil(w);
         return false;
     }
+    if (strict_inject(STRICT_EIGH_MISORDERS)) {
+        kt_cpu_backend.elements->copy(strict_begin(lane), KT_ALL, 1 + 4 * kt_epsilon(w.dtype),
+                                      kt_rows(w, 0, 1), kt_rows(w, 0, 1));
+    }
     if (is_first && count > 0 && strict_inject(STRICT_FIRST_EIGH_GIVES_NAN)) {
         strict_spoil(ketla_block(a, n - 1, first + count - 1, 1, 1));
     }

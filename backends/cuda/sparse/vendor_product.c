@@ -17,10 +17,11 @@ typedef struct product_call {
 
 /* A lack of resources is a refusal, which a smaller piece may mend. */
 static bool check(kt_lane *lane, const char *name, cusparseStatus_t result) {
-    if (result == CUSPARSE_STATUS_ALLOC_FAILED) {
+    bool failed =
+        result != CUSPARSE_STATUS_SUCCESS && result != CUSPARSE_STATUS_INSUFFICIENT_RESOURCES;
+    if (failed && (cuda_is_exhausted() || result == CUSPARSE_STATUS_ALLOC_FAILED)) {
         lane->fail(lane, KETLA_ERROR_MEMORY, "out of device memory in cuSPARSE's %s", name);
-    } else if (result != CUSPARSE_STATUS_SUCCESS &&
-               result != CUSPARSE_STATUS_INSUFFICIENT_RESOURCES) {
+    } else if (failed) {
         lane->fail(lane, KETLA_ERROR_BACKEND, "cuSPARSE's %s failed: %s", name,
                    cusparseGetErrorString(result));
     }
