@@ -17,7 +17,7 @@
 
 /* Raise the low part with every change to this file, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 7)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 8)
 
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
@@ -25,13 +25,15 @@ typedef struct kt_tuning {
     int64_t cholesky_qr_min_rows;   /* unless 0: from here on, any number of columns will do */
     int64_t cholesky_qr_min_aspect; /* rows per column, in percent */
     int64_t cholesky_qr_max_shifts; /* ill-conditioned passes before Householder is cheaper */
+    int64_t cholesky_r_min_cols;    /* a further limit, where R alone is wanted */
     int64_t inverse_min_aspect;     /* from here on, multiplying by an inverse beats a solve */
     int64_t householder_min_cols;
     int64_t householder_block;
     int64_t bidiagonal_min_order; /* where there is that slot */
     int64_t gram_svd_min_order;
     int64_t gram_svd_min_aspect;
-    int64_t gram_values_min_order;      /* the same, when no vectors are wanted */
+    int64_t gram_svd_max_order;    /* if more than half of the values may be kept; 0 for none */
+    int64_t gram_values_min_order; /* the same, when no vectors are wanted */
     int64_t gram_compression_min_order; /* 0 for never */
     int64_t band_width;                 /* of the two-stage eigh, where there is a chase slot */
     int64_t two_stage_values_min_order; /* with no vectors; 0 for never */
@@ -42,6 +44,7 @@ typedef struct kt_tuning {
     int64_t small_max_order[3]; /* by kt_block_kind: a single call takes the ragged kernel */
     int64_t batch_lanes;        /* on a device: how many large blocks run at once */
     bool fast_double;           /* whether single precision is worth widening */
+    bool gram_svd_loses_c64;    /* to the vendor, which does not widen it */
 
     /* What else a contraction costs, in the multiplications of a large product: reading or writing
      * an entry, calling a slot, and each product of a batch. */

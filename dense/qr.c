@@ -26,6 +26,7 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, ketla_matrix a, int64_t q
     }
     bool large = order >= tuning->cholesky_qr_min_cols ||
                  (tuning->cholesky_qr_min_rows > 0 && a.rows >= tuning->cholesky_qr_min_rows);
+    large = large && (q_cols > 0 || order >= tuning->cholesky_r_min_cols);
     /* Cholesky QR forms Q even where it is not wanted, which halves its lead. */
     int64_t aspect = tuning->cholesky_qr_min_aspect * (q_cols == 0 ? 3 : 1);
     bool suits = large && q_cols <= order && 100 * (double)a.rows >= (double)aspect * (double)order;

@@ -21,7 +21,7 @@ static const double inverse_growth = 8;
 /* What the residual check accepts, of the 30 units of the bound. */
 static const double accepted_residual = 10;
 
-enum { SHIFT_TRIES = 3, SHIFT_GROWTH = 16, UNSHIFTED_PASSES = 3 };
+enum { SHIFT_TRIES = 3, SHIFT_GROWTH = 16, UNSHIFTED_PASSES = 3, SCOUTED_SHARE = 4 };
 
 typedef struct pass {
     ketla_matrix gram, factor; /* Q^H Q = factor factor^H */
@@ -152,6 +152,21 @@ static double orthonormal_enough(ketla_matrix a) {
     return fmin(rounding, 6 * kt_rounding_unit(a.dtype, a.rows, a.cols));
 }
 
+/* Without shifts, a Gram matrix that is singular to rounding has been formed in vain. That of the
+ * first quarter of the columns costs a sixteenth, and shows a steady fall that would end there. */
+static bool falls_too_fast(kt_lane *lane, ketla_matrix a) {
+    int64_t count = a.cols / SCOUTED_SHARE;
+    kt_mark mark = kt_scratch_mark(lane);
+    pass p = {.gram = kt_scratch(lane, a.dtype, count, count),
+              .factor = kt_scratch(lane, a.dtype, count, count)};
+    kt_gram(lane, 1.0, kt_columns(a, 0, count), p.gram);
+    p.squares = fetch_diagonal(lane, p.gram);
+    bool falls = !factor_gram(lane, 0.0, &p) ||
+                 pow(p.smallest_pivot, SCOUTED_SHARE) < pivot_noise * kt_epsilon(a.dtype);
+    kt_scratch_release(lane, mark);
+    return falls;
+}
+
 static bool run_passes(kt_lane *lane, int64_t max_shifts, ketla_matrix a, ketla_matrix q,
                        ketla_matrix r, bool *ill_conditioned) {
     pass p = {.gram = kt_scratch(lane, a.dtype, a.cols, a.cols),
@@ -184,6 +199,9 @@ static bool run_passes(kt_lane *lane, int64_t max_shifts, ketla_matrix a, ketla_
 
 bool kt_qr_cholesky(kt_lane *lane, int64_t max_shifts, ketla_matrix a, ketla_matrix q,
                     ketla_matrix r) {
+    if (max_shifts == 0 && falls_too_fast(lane, a)) {
+        return false;
+    }
     kt_mark mark = kt_scratch_mark(lane);
     bool ill_conditioned = false;
     bool done = run_passes(lane, max_shifts, a, q, r, &ill_conditioned);

@@ -42,6 +42,16 @@ static bool has_bidiagonal(kt_lane *lane, const kt_svd_job *job) {
     return kt_factor_slots(lane)->bidiagonal_svd != NULL && !job->full;
 }
 
+/* Each level of a deep spectrum costs another pass, which a truncation saves. */
+static bool gram_wins(const kt_tuning *tuning, const kt_svd_job *job, int64_t order,
+                      int64_t longer) {
+    bool too_deep = tuning->gram_svd_max_order > 0 && order > tuning->gram_svd_max_order &&
+                    2 * kt_largest_rank(&job->rule, order) > order;
+    return !too_deep && !(job->a.dtype == KETLA_C64 && tuning->gram_svd_loses_c64) &&
+           order >= (job->vectors ? tuning->gram_svd_min_order : tuning->gram_values_min_order) &&
+           100 * (double)longer >= (double)tuning->gram_svd_min_aspect * (double)order;
+}
+
 static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_job *job) {
     const kt_tuning *tuning = kt_tuning_of(lane);
     if (job->options.algorithm != KETLA_ALGORITHM_AUTO) {
@@ -52,8 +62,7 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_job *job) {
     }
     int64_t order = kt_min(job->a.rows, job->a.cols);
     int64_t longer = kt_max(job->a.rows, job->a.cols);
-    if (order >= (job->vectors ? tuning->gram_svd_min_order : tuning->gram_values_min_order) &&
-        100 * (double)longer >= (double)tuning->gram_svd_min_aspect * (double)order) {
+    if (gram_wins(tuning, job, order, longer)) {
         return KETLA_ALGORITHM_GRAM;
     }
     /* From twice as many rows on, the vendor gains more by starting with a QR. */
