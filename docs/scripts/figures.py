@@ -1,0 +1,115 @@
+"""Makes the tables of docs/performance.md, and the plots, from docs/results.
+
+A table follows a comment such as <!-- table: cpu ^spgemm/ -->, which names a file of results and
+a pattern of cases. With --check, it fails if a table is out of date, and needs no Matplotlib.
+"""
+
+import json
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import median
+from typing import Any, TypeAlias
+
+DOCS = Path(__file__).parents[1]
+PAGE = DOCS / "performance.md"
+BLOCK = re.compile(r"(?m)^(<!-- (table|sweep): (\S+) ?(.*?) -->\n)(?:\|.*\n)*")
+MACHINES = {"h100": ("H100", "#2a7f3f"), "cpu": ("Two CPU cores", "#3567b0")}
+PLOTTED = {
+    "h100": r"^(svd-half/graded/(1024|2048|4096)|svd-half/theta/512|qr/gaussian/(2048|16384)x1024"
+    r"|eigh/gaussian/2048)$",
+    "cpu": r"^(svd-half/graded/2048|qr/gaussian/16384x256|eigh/gaussian/1024|tridiag/uniform/8192"
+    r"|spgemm/heisenberg/18|ragged-svd/many96|dmrg/u1/256)$",
+}
+Result: TypeAlias = dict[str, Any]
+
+
+def speed_up(result: Result) -> float:
+    return float((result["baseline_ms"] or 0) / result["ms"])
+
+
+def load(name: str, pattern: str = "") -> list[Result]:
+    """Of a case that was run several times, the run with the median speed-up."""
+    runs = defaultdict(list)
+    for line in (DOCS / f"results/{name}.jsonl").read_text().splitlines():
+        result = json.loads(line)
+        if re.search(pattern, result["case"]):
+            runs[result["case"], result["dtype"]].append(result)
+    if not runs:
+        sys.exit(f"no case in {name}.jsonl matches {pattern}")
+    return [sorted(same, key=speed_up)[(len(same) - 1) // 2] for same in runs.values()]
+
+
+def rounded(ms: float) -> str:
+    return f"{ms:,.0f}" if ms >= 1000 else f"{ms:.3g}"
+
+
+def markdown(rows: Iterable[Iterable[str]]) -> str:
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def table(results: list[Result]) -> str:
+    rows = [
+        ["Case", "Type", "Ketla, ms", "Baseline", "ms", "Speed-up", "Error"],
+        ["---", "---", "--:", "---", "--:", "--:", "--:"],
+    ]
+    for one in results:
+        versus = ["None", "", ""]
+        if one["baseline_ms"]:
+            versus = [f"`{one['baseline']}`", rounded(one["baseline_ms"]), f"{speed_up(one):.2f}"]
+        error = f"{one['accuracy']:.2f}" if one["accuracy"] >= 0.005 else "< 0.01"
+        rows.append([f"`{one['case']}`", one["dtype"], rounded(one["ms"]), *versus, error])
+    return markdown(rows)
+
+
+def sweep_table(results: list[Result]) -> str:
+    """Leaves out the points where auto is the vendor's routine."""
+    kinds = defaultdict(list)
+    for one in results:
+        if one["algorithm"] != "vendor" or one["fell_back"]:
+            kinds[one["case"].rpartition("/")[0]].append(one)
+    rows = [
+        ["Kind", "Points", "Under 0.9", "Median", "Best", "Worst", "At"],
+        ["---", "--:", "--:", "--:", "--:", "--:", "---"],
+    ]
+    for kind, points in sorted(kinds.items()):
+        ratios = [speed_up(one) for one in points]
+        worst = min(points, key=speed_up)
+        counts = [str(len(points)), str(sum(ratio < 0.9 for ratio in ratios))]
+        extremes = [f"{pick:.2f}" for pick in (median(ratios), max(ratios), min(ratios))]
+        place = f"{worst['case'].rpartition('/')[2]}, {worst['dtype']}"
+        rows.append([f"`{kind}`", *counts, *extremes, place])
+    return markdown(rows)
+
+
+def renewed(page: str) -> str:
+    makers = {"table": table, "sweep": sweep_table}
+    return BLOCK.sub(lambda block: block[1] + makers[block[2]](load(block[3], block[4])), page)
+
+
+def plot() -> None:
+    from matplotlib import pyplot
+
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ketla", "font.size": 9})
+    figure, panels = pyplot.subplots(1, 2, figsize=(10, 2.7), layout="constrained")
+    for panel, (name, (title, colour)) in zip(panels, MACHINES.items(), strict=True):
+        results = [one for one in load(name, PLOTTED[name]) if one["dtype"] == "f64"][::-1]
+        labels = [f"{one['case']}\nagainst {one['baseline']}" for one in results]
+        bars = panel.barh(labels, [speed_up(one) for one in results], color=colour)
+        panel.bar_label(bars, fmt="%.1fx", padding=3)
+        panel.axvline(1, color="black", linewidth=0.8)
+        panel.set_title(f"{title}: speed-up in f64")
+        panel.tick_params(axis="y", labelsize=7.5, length=0)
+        panel.margins(x=0.1)
+        panel.spines[["top", "right"]].set_visible(False)
+    figure.savefig(DOCS / "speed-ups.svg", metadata={"Date": None, "Creator": None})
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] != ["--check"]:
+        PAGE.write_text(renewed(PAGE.read_text()))
+        plot()
+    elif PAGE.read_text() != renewed(PAGE.read_text()):
+        sys.exit("docs/performance.md is out of date: run python3 docs/scripts/figures.py")
