@@ -5,9 +5,9 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
 table='core/(backend|bounds|random)\.h'
 declare -A allowed=(
-    [include]=
-    [core]=
-    [interchange]=
+    [include]=""
+    [core]=""
+    [interchange]=""
     [dense]='core/'
     [sparse]='core/'
     [tensor]='core/|dense/'

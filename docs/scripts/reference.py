@@ -8,9 +8,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PAGE = ROOT / "docs/reference.md"
-HEADERS = """ketla types context matrix report truncation basic qr svd eigen tridiagonal solve ragged
-    tensor contract tensor_split block_tensor sparse sparse_product sparse_solve krylov dlpack
-    mpi mpi/grid mpi/matrix mpi/factors mpi/npy mpi/ragged""".split()
+# In the page's order. Any others follow by name.
+FIRST_HEADERS = ("ketla", "types", "context", "matrix", "report", "truncation", "basic")
 LEADING_COMMENT = re.compile(r"(?s)\A/\*(.*?)\*/\n?")
 DECLARED_NAME = re.compile(
     r"(?m)^(?:KETLA_API|static inline|typedef) [^(;{]*?(\w+)(?:\(|;| \{)|^#define (\w+)\("
@@ -60,16 +59,16 @@ def section(header: str) -> Iterator[str]:
 def page() -> str:
     folder = ROOT / "include/ketla"
     present = {str(path.relative_to(folder).with_suffix("")) for path in folder.rglob("*.h")}
-    if present != set(HEADERS):
-        sys.exit(f"HEADERS and include/ketla differ by {present ^ set(HEADERS)}")
-    links = [f"[{name}.h](#ketla{name.replace('/', '')}h)" for name in HEADERS]
+    others = sorted(present - set(FIRST_HEADERS), key=lambda name: (name.startswith("mpi"), name))
+    headers = [*FIRST_HEADERS, *others]
+    links = [f"[{name}.h](#ketla{name.replace('/', '')}h)" for name in headers]
     parts = [
         "# API reference",
-        "`docs/scripts/reference.py` makes this page from the headers. The [guide](api.md) has the"
-        "\nrules that the functions share.",
+        "`docs/scripts/reference.py` makes this page from the headers.",
+        "The [guide](api.md) has the rules that the functions share.",
         " ·\n".join(links),
     ]
-    return "\n\n".join(parts + [part for header in HEADERS for part in section(header)]) + "\n"
+    return "\n\n".join(parts + [part for header in headers for part in section(header)]) + "\n"
 
 
 if __name__ == "__main__":

@@ -41,9 +41,9 @@ TEST(files_are_read_and_written_alike_in_any_locale) {
              "%%MATRIXMARKET MATRIX COORDINATE REAL SYMMETRIC\r\n1 1 1\r\n1 1 1.25D-1\r\n");
     put_text("a.csv", "\xEF\xBB\xBF"
                       "0,125;0\r\n");
-    launched run = launch_line(
-        "export LOCPATH=$PWD LC_ALL=trial; locale decimal_point; "
-        "\"$ketla\" svd a.mtx --algorithm VENDOR && \"$ketla\" svd a.csv; rm -r trial");
+    launched run =
+        launch_line("export LOCPATH=$PWD LC_ALL=trial; locale decimal_point; "
+                    "\"$ketla\" svd a.mtx --algorithm VENDOR && \"$ketla\" svd a.csv; rm -r trial");
     CHECK_THAT(strcmp(run.out, ",\n0.125\n0.125\n") == 0, "it printed %s%s", run.out, run.err);
 }
 

@@ -15,7 +15,8 @@ seed() {
     local number=0 format
     for format in "$@"; do
         # shellcheck disable=SC2059
-        printf "$format" >"corpus/seed-$((number++))"
+        printf "$format" >"corpus/seed-$number"
+        number=$((number + 1))
     done
 }
 

@@ -10,6 +10,7 @@ ketla_add_suite(differential SOURCES test_differential.c LIBRARIES ketla_stress_
 # Freed blocks in the C library's cache would count as used.
 ketla_add_suite(endurance SOURCES test_endurance.c LIBRARIES ketla_stress_checks
                 ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
+set_property(TEST endurance.strict APPEND PROPERTY LABELS large)
 ketla_add_suite(exhaustion SOURCES test_exhaustion.c LIBRARIES ketla_stress_checks BACKENDS cuda)
 if(KETLA_HAVE_CUDA)
   target_compile_definitions(test-endurance PRIVATE KETLA_HAVE_CUDA)

@@ -5,7 +5,7 @@
 #include "tools/summary.h"
 
 static const known_fault *const topics[] = {dense_faults, eigen_faults, sparse_faults,
-                                            process_faults};
+                                            process_faults, NULL};
 static const char *const verdict_names[] = {"right", "wrong", "skipped"};
 
 typedef struct tally {
@@ -34,7 +34,7 @@ static void show(json *writer, const known_fault *fault, const probe *result) {
 }
 
 static void try_all(const backend *where, tally *sum) {
-    for (size_t topic = 0; topic < sizeof topics / sizeof *topics; topic++) {
+    for (size_t topic = 0; topics[topic] != NULL; topic++) {
         for (const known_fault *fault = topics[topic]; fault->name != NULL; fault++) {
             probe result;
             probe_run(where, fault, &result);
