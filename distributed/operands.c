@@ -24,7 +24,7 @@ static void check_axis(kt_lane *lane, const char *name, const char *which, kt_ax
     }
 }
 
-bool kt_check_spread(kt_lane *lane, const char *name, const ketla_mpi_matrix *a) {
+static bool check_spread(kt_lane *lane, const char *name, const ketla_mpi_matrix *a) {
     kt_spread view = kt_spread_of(kt_grid(lane), a);
     kt_check_extents(lane, name, a->dtype, a->rows, a->cols);
     check_flags(lane, name, a->flags & ~view_flags, a->reserved);
@@ -65,7 +65,7 @@ static void check_operand(kt_lane *lane, const kt_collective_operand *operand) {
     const char *name = operand->name;
     ketla_mpi_matrix common = {0};
     if (operand->spread != NULL) {
-        kt_check_spread(lane, name, operand->spread);
+        check_spread(lane, name, operand->spread);
         common = *operand->spread;
     } else if (operand->whole != NULL) {
         kt_check_whole(lane, name, operand->whole, is_output(operand));

@@ -22,8 +22,7 @@ bool kt_check_collective_list(kt_lane *lane, const kt_collective_operand *operan
                              sizeof((const kt_collective_operand[]){__VA_ARGS__}) /                \
                                  sizeof(kt_collective_operand))
 
-/* These two do not communicate. */
-bool kt_check_spread(kt_lane *lane, const char *name, const ketla_mpi_matrix *a);
+/* This one does not communicate. */
 bool kt_check_whole(kt_lane *lane, const char *name, const ketla_matrix *a, bool is_output);
 
 /* As kt_check_matrix(). */

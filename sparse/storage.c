@@ -103,7 +103,8 @@ kt_indices kt_index_scratch(kt_lane *lane, int32_t bits, int64_t base, int64_t c
     return kt_make_indices(kt_scratch(lane, float_of_bits(bits), count, 1).data, bits, base);
 }
 
-ketla_matrix kt_index_column(kt_lane *lane, kt_indices indices, int64_t count) {
+/* Integers in the backend's memory as a column, in the manner of kt_sparse_array(). */
+static ketla_matrix index_column(kt_lane *lane, kt_indices indices, int64_t count) {
     ketla_matrix column = ketla_vector(float_of_bits(indices.bits), indices.data, count);
     column.space = kt_device_of(lane)->space;
     column.device = kt_device_of(lane)->ordinal;
@@ -112,7 +113,7 @@ ketla_matrix kt_index_column(kt_lane *lane, kt_indices indices, int64_t count) {
 
 kt_indices kt_fetch_indices(kt_lane *lane, kt_indices indices, int64_t count) {
     if (kt_device_of(lane)->space != KETLA_HOST) {
-        ketla_matrix column = kt_index_column(lane, indices, count);
+        ketla_matrix column = index_column(lane, indices, count);
         indices.data = kt_host_scratch(lane, count, indices.bits / 8);
         kt_store(lane, column, ketla_vector(column.dtype, indices.data, count));
     }

@@ -36,9 +36,6 @@ void kt_sparse_transfer(kt_lane *lane, ketla_sparse source, ketla_sparse target)
 
 kt_indices kt_index_scratch(kt_lane *lane, int32_t bits, int64_t base, int64_t count);
 
-/* Integers in the backend's memory as a column, in the manner of kt_sparse_array(). */
-ketla_matrix kt_index_column(kt_lane *lane, kt_indices indices, int64_t count);
-
 /* The integers themselves on a host backend, else a copy in host scratch. */
 kt_indices kt_fetch_indices(kt_lane *lane, kt_indices indices, int64_t count);
 

@@ -13,8 +13,8 @@ charge charge_sum(const ketla_symmetry *symmetry, charge x, int64_t sign, const 
     return x;
 }
 
-charge charge_of(const ketla_symmetry *symmetry, int64_t modes, const ketla_leg *legs,
-                 const int64_t *sectors) {
+static charge charge_of(const ketla_symmetry *symmetry, int64_t modes, const ketla_leg *legs,
+                        const int64_t *sectors) {
     charge sum = {{0}};
     for (int64_t i = 0; i < modes; i++) {
         sum = charge_sum(symmetry, sum, legs[i].direction,

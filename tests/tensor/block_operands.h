@@ -24,8 +24,6 @@ typedef struct host_blocks {
 
 /* x + sign y, reduced by the moduli. */
 charge charge_sum(const ketla_symmetry *symmetry, charge x, int64_t sign, const int64_t *y);
-charge charge_of(const ketla_symmetry *symmetry, int64_t modes, const ketla_leg *legs,
-                 const int64_t *sectors);
 
 /* The number goes round U(1), Z_2, Z_3, U(1) x Z_2 and no charges. Charges may repeat. */
 leg_set sample_legs(int number, int64_t most_sectors, int64_t longest);
