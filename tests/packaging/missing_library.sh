@@ -13,5 +13,6 @@ expect_failure "have in liblapacke-dev" \
     configure -DCMAKE_FIND_ROOT_PATH="$scratch/empty" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
 expect_failure "have in libopenblas-dev" \
     configure -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=NEVER -DCMAKE_FIND_ROOT_PATH_MODE_LIBRARY=ONLY
-expect_failure "have in libsuitesparse-dev" configure -DKETLA_OPENBLAS=openblas
+expect_failure "have in libsuitesparse-dev" \
+    configure -DKETLA_OPENBLAS=openblas -DKETLA_OPENBLAS_INCLUDE="$scratch/empty"
 expect_failure "have in libscalapack-openmpi-dev" configure -DKETLA_MPI=ON
