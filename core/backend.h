@@ -33,7 +33,7 @@ typedef struct kt_tuning {
     int64_t gram_svd_min_order;
     int64_t gram_svd_min_aspect;
     int64_t gram_svd_max_order;    /* if more than half of the values may be kept; 0 for none */
-    int64_t gram_values_min_order; /* the same, when no vectors are wanted */
+    int64_t gram_values_min_order; /* gram_svd_min_order, when no vectors are wanted */
     int64_t gram_compression_min_order; /* 0 for never */
     int64_t band_width;                 /* of the two-stage eigh, where there is a chase slot */
     int64_t two_stage_values_min_order; /* with no vectors; 0 for never */

@@ -5,10 +5,6 @@
 #include "core/overlap.h"
 #include "core/state.h"
 
-static bool is_output(kt_role role) {
-    return role == KT_OUTPUT || role == KT_OPTIONAL_OUTPUT;
-}
-
 static void check_space(kt_lane *lane, const char *name, const ketla_matrix *a) {
     const kt_device *device = kt_device_of(lane);
     if (a->space != KETLA_HOST && a->space != KETLA_DEVICE) {
@@ -51,7 +47,7 @@ static void check_operand(kt_lane *lane, const kt_operand *operand) {
     if (kt_ok(lane) && !kt_is_empty(*a)) {
         check_data(lane, name, a);
     }
-    if (kt_ok(lane) && is_output(operand->role) && kt_overlaps_itself(*a)) {
+    if (kt_ok(lane) && kt_is_output(operand->role) && kt_overlaps_itself(*a)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "%s overlaps itself: it is " KT_SHAPE " with strides %" PRId64 " and %" PRId64,
                 name, a->rows, a->cols, a->row_stride, a->col_stride);
@@ -73,7 +69,7 @@ bool kt_check_operand_list(kt_lane *lane, const kt_operand *operands, size_t cou
         check_operand(lane, &operands[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < count && kt_ok(lane) && is_output(operands[i].role); j++) {
+        for (size_t j = 0; j < count && kt_ok(lane) && kt_is_output(operands[i].role); j++) {
             if (collide(&operands[i], &operands[j])) {
                 kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s overlaps %s in memory", operands[i].name,
                         operands[j].name);

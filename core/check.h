@@ -12,6 +12,10 @@ typedef enum kt_role {
     KT_OPTIONAL_OUTPUT
 } kt_role;
 
+static inline bool kt_is_output(kt_role role) {
+    return role == KT_OUTPUT || role == KT_OPTIONAL_OUTPUT;
+}
+
 typedef struct kt_operand {
     const char *name;
     const ketla_matrix *matrix;

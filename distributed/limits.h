@@ -1,7 +1,7 @@
 /* The workspace of ScaLAPACK's routines, and what fits its 32-bit integers.
  *
- * Its own size queries overflow, come back through a float, and for p?stedc give too little (its
- * issue 74). So sizes are counted here, for the rank that holds the most, and serve every rank. */
+ * Its own size queries overflow, come back through a float, and for p?stedc give too little. So
+ * sizes are counted here, for the rank that holds the most, and serve every rank. */
 #ifndef KETLA_DISTRIBUTED_LIMITS_H
 #define KETLA_DISTRIBUTED_LIMITS_H
 

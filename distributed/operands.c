@@ -57,10 +57,6 @@ bool kt_check_whole(kt_lane *lane, const char *name, const ketla_matrix *a, bool
     return kt_ok(lane);
 }
 
-static bool is_output(const kt_collective_operand *operand) {
-    return operand->role == KT_OUTPUT || operand->role == KT_OPTIONAL_OUTPUT;
-}
-
 static void check_operand(kt_lane *lane, const kt_collective_operand *operand) {
     const char *name = operand->name;
     ketla_mpi_matrix common = {0};
@@ -68,7 +64,7 @@ static void check_operand(kt_lane *lane, const kt_collective_operand *operand) {
         check_spread(lane, name, operand->spread);
         common = *operand->spread;
     } else if (operand->whole != NULL) {
-        kt_check_whole(lane, name, operand->whole, is_output(operand));
+        kt_check_whole(lane, name, operand->whole, kt_is_output(operand->role));
         common = (ketla_mpi_matrix){.rows = operand->whole->rows,
                                     .cols = operand->whole->cols,
                                     .dtype = operand->whole->dtype};
@@ -95,7 +91,7 @@ bool kt_check_collective_list(kt_lane *lane, const kt_collective_operand *operan
         check_operand(lane, &operands[i]);
     }
     for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < count && kt_ok(lane) && is_output(&operands[i]); j++) {
+        for (size_t j = 0; j < count && kt_ok(lane) && kt_is_output(operands[i].role); j++) {
             if (i != j &&
                 kt_overlap(memory_of(lane, &operands[i]), memory_of(lane, &operands[j]))) {
                 kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s overlaps %s in memory", operands[i].name,

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "core/bounds.h"
 #include "core/scaling.h"
-#include "dense/orthonormality.h"
 #include "distributed/entries.h"
 #include "distributed/scalapack.h"
 
