@@ -7,6 +7,8 @@
 
 /* Below this share of the vendor's speed a case is timed again, for longer. */
 static const double SUSPECT_RATIO = 0.95;
+/* One run decides, if the vendor takes this long and auto is this far ahead. */
+static const double LONG_MS = 200, CLEAR_RATIO = 2;
 
 typedef struct sweep_call {
     const bench_operation *operation;
@@ -40,6 +42,18 @@ static void call_ketla(bench_rig *rig, void *state) {
     rig_check(rig, status);
 }
 
+static void compare(bench_rig *rig, contender sides[2], bool quick) {
+    sides[0].ms = time_once(rig, &sides[0]);
+    sides[1].ms = time_once(rig, &sides[1]);
+    if (sides[1].ms > LONG_MS && sides[1].ms > CLEAR_RATIO * sides[0].ms) {
+        return;
+    }
+    time_in_turn(rig, sides, 2, quick ? EFFORT_GLANCE : EFFORT_QUICK);
+    if (sides[1].ms < SUSPECT_RATIO * sides[0].ms) {
+        time_in_turn(rig, sides, 2, quick ? EFFORT_QUICK : EFFORT_FULL);
+    }
+}
+
 static void measure(bench_rig *rig, void *state) {
     sweep_point *point = state;
     const bench_operation *operation = point->task.operation;
@@ -57,10 +71,7 @@ static void measure(bench_rig *rig, void *state) {
     sides[0].ms = sides[1].ms = time_once(rig, &sides[0]);
     /* Where auto is the vendor, there is nothing to compare. */
     if (own.report.algorithm != KETLA_ALGORITHM_VENDOR || own.report.fell_back) {
-        time_in_turn(rig, sides, 2, EFFORT_QUICK);
-    }
-    if (sides[1].ms < SUSPECT_RATIO * sides[0].ms && point->task.effort != EFFORT_QUICK) {
-        time_in_turn(rig, sides, 2, EFFORT_FULL);
+        compare(rig, sides, point->task.effort == EFFORT_QUICK);
     }
     point->result = (case_result){sides[0].ms,
                                   sides[1].ms,

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum { MAX_ROUNDS = 1001, MAX_LONG_RUNS = 3 };
-static const double BUDGET_MS[] = {[EFFORT_QUICK] = 40, [EFFORT_BRIEF] = 200, [EFFORT_FULL] = 700};
+static const double BUDGET_MS[] = {
+    [EFFORT_GLANCE] = 8, [EFFORT_QUICK] = 40, [EFFORT_BRIEF] = 200, [EFFORT_FULL] = 700};
 /* Rounds this long vary little, and a third would dominate the whole run. */
 static const double LONG_ROUND_MS = 1200;
 static const double LONG_BUDGET_MS = 2000;
@@ -37,7 +38,7 @@ static bool is_enough(int rounds, double elapsed_ms, timing_effort effort) {
     if (elapsed_ms < BUDGET_MS[effort]) {
         return false;
     }
-    return effort == EFFORT_QUICK || rounds >= (elapsed_ms >= rounds * LONG_ROUND_MS ? 2 : 3);
+    return effort <= EFFORT_QUICK || rounds >= (elapsed_ms >= rounds * LONG_ROUND_MS ? 2 : 3);
 }
 
 static int compare_doubles(const void *left, const void *right) {

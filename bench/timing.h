@@ -12,9 +12,8 @@ typedef struct contender {
     double ms; /* the result: the median */
 } contender;
 
-/* How long rounds are repeated: as briefly as can be, for a fifth of a second, or for most of one.
- */
-typedef enum timing_effort { EFFORT_QUICK, EFFORT_BRIEF, EFFORT_FULL } timing_effort;
+/* How long rounds are repeated: for 8 ms, 40 ms, a fifth of a second, or most of one. */
+typedef enum timing_effort { EFFORT_GLANCE, EFFORT_QUICK, EFFORT_BRIEF, EFFORT_FULL } timing_effort;
 
 /* Sorts the samples. */
 double median(double *samples, int count);

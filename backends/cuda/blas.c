@@ -5,6 +5,9 @@
  * have too few tiles to fill the device, where the general product splits its inner length. */
 enum { SYMMETRIC_MIN_ORDER = 1024, TRIANGULAR_MIN_ORDER = 768 };
 
+#define CALL_BLAS(lane, name, a, b, call)                                                          \
+    (void)(cuda_can_call(lane, name, a, b) && cuda_check_blas(lane, name, call))
+
 /* A scalar in any of the four types. */
 typedef union typed_scalar {
     cuComplex single;
@@ -30,21 +33,20 @@ static cublasOperation_t operation(ketla_matrix a) {
 void cuda_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                ketla_matrix c) {
     const typed_scalar factors[] = {typed(c.dtype, alpha), typed(c.dtype, beta)};
-    cuda_check_blas(lane, "gemm",
-                    CUBLAS_ANY(c.dtype, gemm, cuda_state(lane)->blas, operation(a), operation(b),
-                               c.rows, c.cols, a.cols, (const void *)&factors[0], STORAGE(a),
-                               STORAGE(b), (const void *)&factors[1], STORAGE(c)));
+    CALL_BLAS(lane, "gemm", a, b,
+              CUBLAS_ANY(c.dtype, gemm, cuda_state(lane)->blas, operation(a), operation(b), c.rows,
+                         c.cols, a.cols, (const void *)&factors[0], STORAGE(a), STORAGE(b),
+                         (const void *)&factors[1], STORAGE(c)));
 }
 
 void cuda_gemm_batch(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
                      ketla_scalar beta, ketla_matrix c, kt_mode batch) {
     const typed_scalar factors[] = {typed(c.dtype, alpha), typed(c.dtype, beta)};
-    cuda_check_blas(lane, "gemmStridedBatched",
-                    CUBLAS_ANY(c.dtype, gemmStridedBatched, cuda_state(lane)->blas, operation(a),
-                               operation(b), c.rows, c.cols, a.cols, (const void *)&factors[0],
-                               STORAGE(a), batch.strides[KT_A], STORAGE(b), batch.strides[KT_B],
-                               (const void *)&factors[1], STORAGE(c), batch.strides[KT_C],
-                               batch.extent));
+    CALL_BLAS(lane, "gemmStridedBatched", a, b,
+              CUBLAS_ANY(c.dtype, gemmStridedBatched, cuda_state(lane)->blas, operation(a),
+                         operation(b), c.rows, c.cols, a.cols, (const void *)&factors[0],
+                         STORAGE(a), batch.strides[KT_A], STORAGE(b), batch.strides[KT_B],
+                         (const void *)&factors[1], STORAGE(c), batch.strides[KT_C], batch.extent));
 }
 
 static void gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {
@@ -53,11 +55,11 @@ static void gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g) {
     } else {
         const typed_scalar factors[] = {typed(a.dtype, ketla_real(alpha)),
                                         typed(a.dtype, ketla_real(0))};
-        cuda_check_blas(lane, "herk",
-                        CUBLAS_EITHER(a.dtype, syrk, herk, cuda_state(lane)->blas,
-                                      CUBLAS_FILL_MODE_LOWER, operation(ketla_adjoint(a)), a.cols,
-                                      a.rows, (const void *)&factors[0], STORAGE(a),
-                                      (const void *)&factors[1], STORAGE(g)));
+        CALL_BLAS(lane, "herk", a, g,
+                  CUBLAS_EITHER(a.dtype, syrk, herk, cuda_state(lane)->blas, CUBLAS_FILL_MODE_LOWER,
+                                operation(ketla_adjoint(a)), a.cols, a.rows,
+                                (const void *)&factors[0], STORAGE(a), (const void *)&factors[1],
+                                STORAGE(g)));
     }
 }
 
@@ -65,12 +67,12 @@ static void solve_triangular(kt_lane *lane, kt_side side, ketla_triangle triangl
                              ketla_matrix b) {
     const typed_scalar one = typed(b.dtype, ketla_real(1));
     bool stored_lower = (triangle == KETLA_LOWER) == kt_is_plain(t);
-    cuda_check_blas(lane, "trsm",
-                    CUBLAS_ANY(b.dtype, trsm, cuda_state(lane)->blas,
-                               side == KT_LEFT ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
-                               stored_lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
-                               operation(t), CUBLAS_DIAG_NON_UNIT, b.rows, b.cols,
-                               (const void *)&one, STORAGE(t), STORAGE(b)));
+    CALL_BLAS(lane, "trsm", t, b,
+              CUBLAS_ANY(b.dtype, trsm, cuda_state(lane)->blas,
+                         side == KT_LEFT ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
+                         stored_lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
+                         operation(t), CUBLAS_DIAG_NON_UNIT, b.rows, b.cols, (const void *)&one,
+                         STORAGE(t), STORAGE(b)));
 }
 
 static void multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c) {
@@ -79,10 +81,10 @@ static void multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, k
         return;
     }
     const typed_scalar one = typed(c.dtype, ketla_real(1));
-    cuda_check_blas(lane, "trmm",
-                    CUBLAS_ANY(c.dtype, trmm, cuda_state(lane)->blas, CUBLAS_SIDE_RIGHT,
-                               CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, c.rows,
-                               c.cols, (const void *)&one, STORAGE(t), STORAGE(a), STORAGE(c)));
+    CALL_BLAS(lane, "trmm", a, t,
+              CUBLAS_ANY(c.dtype, trmm, cuda_state(lane)->blas, CUBLAS_SIDE_RIGHT,
+                         CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N, CUBLAS_DIAG_NON_UNIT, c.rows, c.cols,
+                         (const void *)&one, STORAGE(t), STORAGE(a), STORAGE(c)));
 }
 
 const kt_blas_table cuda_blas = {.gemm = cuda_gemm,

@@ -112,6 +112,11 @@ struct Grid {
         : tiles(tiles), layers(layers), shared_bytes(shared_bytes) {}
 };
 
+template <typename... Parameters>
+bool can_load(kt_lane *lane, void (*kernel)(Parameters...)) {
+    return cuda_can_load(lane, reinterpret_cast<uintptr_t>(kernel));
+}
+
 // This form of launch gives its own error, where cudaGetLastError() might give one that the host
 // program left behind.
 template <typename... Parameters, typename... Arguments>
@@ -128,8 +133,7 @@ cudaError_t try_launch(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, 
     config.attrs = &cooperative;
     config.numAttrs = grid.cooperative ? 1 : 0;
     config.stream = static_cast<cudaStream_t>(lane->stream);
-    return lane->status == KETLA_OK ? cudaLaunchKernelEx(&config, kernel, arguments...)
-                                    : cudaSuccess;
+    return can_load(lane, kernel) ? cudaLaunchKernelEx(&config, kernel, arguments...) : cudaSuccess;
 }
 
 template <typename... Parameters, typename... Arguments>
@@ -153,11 +157,14 @@ bool launch_together(kt_lane *lane, void (*kernel)(Parameters...), Grid grid, di
 }
 
 // Lets a kernel have all the shared memory that there is, beside so much that it declares itself.
+// The limit never varies, as other threads may be launching the kernel too.
 template <typename... Parameters>
 void allow_shared_memory(kt_lane *lane, void (*kernel)(Parameters...), int64_t static_bytes) {
-    cuda_check(lane, "cudaFuncSetAttribute",
-               cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(cuda_shared_bytes(lane) - static_bytes)));
+    if (can_load(lane, kernel)) {
+        cuda_check(lane, "cudaFuncSetAttribute",
+                   cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                        static_cast<int>(cuda_shared_bytes(lane) - static_bytes)));
+    }
 }
 
 } // namespace ketla

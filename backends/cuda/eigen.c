@@ -36,7 +36,8 @@ int64_t cuda_eigh_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order) {
 static bool eigh_by_jacobi(kt_lane *lane, cusolverEigMode_t job, ketla_matrix a, ketla_matrix w) {
     cuda_workspace work = {0};
     int count = 0;
-    if (!cuda_take_workspace(lane, "syevj", query_jacobi(lane, job, a, w, &count, &work), &work)) {
+    if (!cuda_take_workspace(lane, "syevj", a, query_jacobi(lane, job, a, w, &count, &work),
+                             &work)) {
         return false;
     }
     cusolverStatus_t result =
@@ -54,7 +55,7 @@ bool cuda_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w
         return eigh_by_jacobi(lane, job, a, w);
     }
     cuda_workspace work = {0};
-    return cuda_take_workspace(lane, "Xsyevd",
+    return cuda_take_workspace(lane, "Xsyevd", a,
                                cusolverDnXsyevd_bufferSize(SYEVD(lane, job, a, w), SIZES(work)),
                                &work) &&
            cuda_finish(lane, "Xsyevd", cusolverDnXsyevd(SYEVD(lane, job, a, w), BUFFERS(work)),
@@ -68,7 +69,7 @@ bool cuda_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v) {
         cuda_type(w.dtype), w.data, cuda_type(a.dtype), NULL, 1, TYPED_STORAGE(v),                 \
         cuda_type(a.dtype)
     cuda_workspace work = {0};
-    return cuda_take_workspace(lane, "Xgeev", cusolverDnXgeev_bufferSize(GEEV, SIZES(work)),
+    return cuda_take_workspace(lane, "Xgeev", a, cusolverDnXgeev_bufferSize(GEEV, SIZES(work)),
                                &work) &&
            cuda_finish(lane, "Xgeev", cusolverDnXgeev(GEEV, BUFFERS(work)), &work) == 0;
 #undef GEEV

@@ -18,7 +18,7 @@ int64_t cuda_cholesky_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order)
 
 int64_t cuda_cholesky(kt_lane *lane, ketla_matrix a) {
     cuda_workspace work = {0};
-    if (!cuda_take_workspace(lane, "Xpotrf",
+    if (!cuda_take_workspace(lane, "Xpotrf", a,
                              cusolverDnXpotrf_bufferSize(POTRF(lane, a), SIZES(work)), &work)) {
         return 0;
     }
@@ -32,7 +32,7 @@ int64_t cuda_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     cuda_workspace work = {0};
     cusolverStatus_t result =
         cusolverDnXgetrf_bufferSize(HANDLES(lane), n, n, TYPED_STORAGE(a), type, SIZES(work));
-    if (!cuda_take_workspace(lane, "Xgetrf", result, &work)) {
+    if (!cuda_take_workspace(lane, "Xgetrf", a, result, &work)) {
         return 0;
     }
     result = cusolverDnXgetrf(HANDLES(lane), n, n, TYPED_STORAGE(a), pivots, type, BUFFERS(work));
@@ -47,7 +47,7 @@ int64_t cuda_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
 
 void cuda_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
     cuda_workspace work = {0};
-    if (cuda_take_workspace(lane, "Xgeqrf",
+    if (cuda_take_workspace(lane, "Xgeqrf", a,
                             cusolverDnXgeqrf_bufferSize(GEQRF(lane, a, tau), SIZES(work)), &work)) {
         cusolverStatus_t result = cusolverDnXgeqrf(GEQRF(lane, a, tau), BUFFERS(work));
         /* Its info only repeats the status. Host workspace, though, must outlast the work. */
@@ -80,7 +80,7 @@ bool cuda_expand_reflectors(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
     if (result != CUSOLVER_STATUS_SUCCESS) {
         return false;
     }
-    if (cuda_take_workspace(lane, "orgqr", result, &work)) {
+    if (cuda_take_workspace(lane, "orgqr", a, result, &work)) {
         result =
             CUSOLVER_32(a.dtype, orgqr, ungqr, ORGQR(lane, a, tau), work.device, count, work.info);
         cuda_check_solver(lane, "orgqr", result);

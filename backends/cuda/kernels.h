@@ -17,6 +17,14 @@ bool cuda_check(kt_lane *lane, const char *call, cudaError_t result);
  * clears the error that the library has left behind. */
 bool cuda_is_exhausted(void);
 
+/* Call it before anything that loads the kernel at this address. It fails the lane if that may be
+ * the first time and the device is nearly full. Gives whether the lane is still good. */
+bool cuda_can_load(kt_lane *lane, uintptr_t kernel);
+
+/* The same for a library's routine, whose kernels are taken to depend on its operands' type, order
+ * of storage and rough size. The name must be a literal. */
+bool cuda_can_call(kt_lane *lane, const char *routine, ketla_matrix a, ketla_matrix b);
+
 /* The most shared memory that a block may ask for. */
 int64_t cuda_shared_bytes(const kt_lane *lane);
 

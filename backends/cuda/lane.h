@@ -10,7 +10,10 @@
 #include "backends/cuda/kernels.h"
 #include "backends/cuda/pool.h"
 
-enum { CUDA_MAILBOX_BYTES = 1 << 20, CUDA_KNOWN_PAGES = 16 };
+enum { CUDA_MAILBOX_BYTES = 1 << 20, CUDA_KNOWN_PAGES = 16, CUDA_KNOWN_KERNELS = 4096 };
+
+/* With less than this free, CUDA may not be able to load a kernel or make a library's handle. */
+enum { CUDA_LOADING_BYTES = 64 << 20 };
 
 typedef struct cuda_lane {
     int device;
@@ -21,6 +24,7 @@ typedef struct cuda_lane {
     int64_t mail_bytes; /* how much of it queued copies may be using */
     cuda_pool *pool;    /* null if memory cannot be allocated in stream order */
     uintptr_t device_pages[CUDA_KNOWN_PAGES]; /* that this call has checked, each plus 1 */
+    uint64_t loaded[CUDA_KNOWN_KERNELS];      /* hashes of what has found room to load */
     int shared_bytes, processors;
     cudaEvent_t event;
     cublasHandle_t blas;

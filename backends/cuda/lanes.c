@@ -142,14 +142,17 @@ static bool describe_device(kt_lane *lane, kt_device *device) {
                     cudaGetDeviceProperties(&properties, state->device))) {
         return false;
     }
+    if (attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0) {
+        state->pool = cuda_join_pool(lane, state->device, (int64_t)properties.totalGlobalMem);
+    }
+    if (!cuda_can_load(lane, (uintptr_t)cuda_probe_kernels)) {
+        return false;
+    }
     cudaError_t probe = cuda_probe_kernels();
     if (probe != cudaSuccess && probe != cudaErrorMemoryAllocation) {
         lane->fail(lane, KETLA_ERROR_UNAVAILABLE,
                    "the cuda backend has no code for %s (compute capability %d.%d): %s",
                    properties.name, properties.major, properties.minor, cudaGetErrorString(probe));
-    }
-    if (attribute(lane, cudaDevAttrMemoryPoolsSupported) != 0) {
-        state->pool = cuda_join_pool(lane, state->device, (int64_t)properties.totalGlobalMem);
     }
     state->processors = properties.multiProcessorCount;
     state->shared_bytes =

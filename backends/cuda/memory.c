@@ -25,13 +25,14 @@ static void release(kt_lane *lane, void *memory) {
     }
 }
 
-/* What the pool has in reserve is free to us too. */
+/* What the pool has in reserve is free to us too, but not what loading kernels may need. */
 static int64_t available(kt_lane *lane) {
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     const cuda_pool *pool = cuda_state(lane)->pool;
     cuda_check(lane, "cudaMemGetInfo", cudaMemGetInfo(&free_bytes, &total_bytes));
-    return (int64_t)free_bytes + (pool != NULL ? cuda_pool_reserve(pool) : 0);
+    int64_t bytes = (int64_t)free_bytes + (pool != NULL ? cuda_pool_reserve(pool) : 0);
+    return kt_max(bytes - CUDA_LOADING_BYTES, 0);
 }
 
 static void trim(kt_lane *lane) {

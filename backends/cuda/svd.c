@@ -50,7 +50,7 @@ int64_t cuda_svd_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64
 static bool svd_by_jacobi(kt_lane *lane, svd_operands x) {
     cuda_workspace work = {0};
     int count = 0;
-    if (!cuda_take_workspace(lane, "gesvdj", query_jacobi(lane, x, &count, &work), &work)) {
+    if (!cuda_take_workspace(lane, "gesvdj", x.a, query_jacobi(lane, x, &count, &work), &work)) {
         return false;
     }
     cusolverStatus_t result = CUSOLVER_32(x.a.dtype, gesvdj, gesvdj, GESVDJ(lane, x), work.device,
@@ -72,7 +72,7 @@ bool cuda_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u,
         return svd_by_jacobi(lane, x);
     }
     cuda_workspace work = {0};
-    return cuda_take_workspace(lane, "Xgesvd",
+    return cuda_take_workspace(lane, "Xgesvd", x.a,
                                cusolverDnXgesvd_bufferSize(GESVD(lane, x), SIZES(work)), &work) &&
            cuda_finish(lane, "Xgesvd", cusolverDnXgesvd(GESVD(lane, x), BUFFERS(work)), &work) == 0;
 }

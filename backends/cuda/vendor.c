@@ -1,9 +1,6 @@
 /* Turning the vendor's results into a lane's failures. */
 #include "backends/cuda/vendor.h"
 
-/* With less than this free, the libraries may not be able to make a handle or load a kernel. */
-enum { VENDOR_RESERVE = 64 << 20 };
-
 bool cuda_check(kt_lane *lane, const char *call, cudaError_t result) {
     if (result != cudaSuccess) {
         cudaGetLastError(); /* or the host program would take it for its own */
@@ -12,13 +9,6 @@ bool cuda_check(kt_lane *lane, const char *call, cudaError_t result) {
                    "%s failed: %s", call, cudaGetErrorString(result));
     }
     return lane->status == KETLA_OK;
-}
-
-bool cuda_is_exhausted(void) {
-    size_t free_bytes = 0, total_bytes = 0;
-    return cudaGetLastError() == cudaErrorMemoryAllocation ||
-           (cudaMemGetInfo(&free_bytes, &total_bytes) == cudaSuccess &&
-            free_bytes < VENDOR_RESERVE);
 }
 
 bool cuda_check_blas(kt_lane *lane, const char *call, cublasStatus_t result) {
@@ -46,7 +36,7 @@ bool cuda_check_solver(kt_lane *lane, const char *call, cusolverStatus_t result)
     return lane->status == KETLA_OK;
 }
 
-bool cuda_take_workspace(kt_lane *lane, const char *call, cusolverStatus_t query,
+bool cuda_take_workspace(kt_lane *lane, const char *call, ketla_matrix a, cusolverStatus_t query,
                          cuda_workspace *work) {
     if (cuda_check_solver(lane, call, query)) {
         work->device = lane->workspace(lane, KETLA_DEVICE, (int64_t)work->device_bytes);
@@ -54,7 +44,7 @@ bool cuda_take_workspace(kt_lane *lane, const char *call, cusolverStatus_t query
         work->info = lane->workspace(lane, KETLA_DEVICE, sizeof *work->info);
     }
     /* Not every routine writes its info when all is well. */
-    return lane->status == KETLA_OK &&
+    return cuda_can_call(lane, call, a, a) &&
            cuda_check(lane, "cudaMemsetAsync",
                       cudaMemsetAsync(work->info, 0, sizeof *work->info, lane->stream));
 }

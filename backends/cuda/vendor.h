@@ -47,8 +47,9 @@ static inline bool cuda_fits_32(ketla_matrix a) {
     return kt_size_product(kt_leading(a), kt_max(a.cols, 1)) <= INT_MAX;
 }
 
-/* Takes the workspace that a size query, with this result, has asked for. */
-bool cuda_take_workspace(kt_lane *lane, const char *call, cusolverStatus_t query,
+/* Takes the workspace that a size query, with this result, has asked for. Gives whether the call
+ * may go ahead on a. */
+bool cuda_take_workspace(kt_lane *lane, const char *call, ketla_matrix a, cusolverStatus_t query,
                          cuda_workspace *work);
 
 /* Waits for a call with this result, and gives its info if that is positive, else 0. */

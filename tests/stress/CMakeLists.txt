@@ -11,8 +11,9 @@ ketla_add_suite(differential SOURCES test_differential.c LIBRARIES ketla_stress_
 ketla_add_suite(endurance SOURCES test_endurance.c LIBRARIES ketla_stress_checks
                 ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 set_property(TEST endurance.strict APPEND PROPERTY LABELS large)
-ketla_add_suite(exhaustion SOURCES test_exhaustion.c LIBRARIES ketla_stress_checks BACKENDS cuda)
 if(KETLA_HAVE_CUDA)
+  ketla_add_suite(exhaustion SOURCES test_exhaustion.c BACKENDS cuda
+                  LIBRARIES ketla_stress_checks CUDA::cudart)
   target_compile_definitions(test-endurance PRIVATE KETLA_HAVE_CUDA)
   target_link_libraries(test-endurance PRIVATE CUDA::cudart)
   # One measures the device's free memory, and the other takes all of it.

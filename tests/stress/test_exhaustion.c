@@ -1,4 +1,6 @@
 /* A device that really has no memory left. */
+#include <cuda_runtime_api.h>
+
 #include "tests/dense/calls.h"
 #include "tests/dense/checked.h"
 #include "tests/sparse/calls.h"
@@ -64,22 +66,26 @@ static int try_every_call(const mixed_operands *operands) {
     return refusals;
 }
 
-/* The first test finds few kernels loaded. With room for scratch, it is their loading that fails.
- */
-TEST(the_vendors_own_allocations_may_fail) {
+/* The first test finds few kernels loaded. With room for scratch, it is their loading that fails:
+ * at once, or with a little more room, after some have been loaded. */
+TEST(kernels_that_found_no_room_are_loaded_later) {
+    static const int64_t free_mib[] = {4, 32, 66, 72, 100};
     const mixed_operands *operands = make_mixed_operands(KETLA_F32);
-    begin_case("with scratch alone");
-    use_context(NULL, NULL);
-    ketla_matrix room;
-    REQUIRE_OK(ketla_matrix_alloc(suite_context(), KETLA_F32, 8 << 20, 1, &room));
-    fill_device(1 << 16);
-    REQUIRE_OK(ketla_matrix_free(suite_context(), &room));
-    print_message("%d calls were refused\n", try_every_call(operands));
-    ketla_context *another = NULL;
-    ketla_status status = ketla_context_create(suite_backend(), NULL, &another);
-    CHECK_THAT(status == KETLA_OK || status == KETLA_ERROR_MEMORY, "%s", ketla_error_message(NULL));
-    ketla_context_destroy(another);
-    end_case();
+    for (size_t i = 0; i < sizeof free_mib / sizeof *free_mib; i++) {
+        begin_case("with %d MiB", (int)free_mib[i]);
+        use_context(NULL, NULL);
+        void *room = NULL;
+        CHECK_EQUAL(cudaMalloc(&room, (size_t)free_mib[i] << 20), cudaSuccess);
+        fill_device(1 << 16);
+        CHECK_EQUAL(cudaFree(room), cudaSuccess);
+        print_message("%d calls were refused\n", try_every_call(operands));
+        ketla_context *another = NULL;
+        ketla_status status = ketla_context_create(suite_backend(), NULL, &another);
+        CHECK_THAT(status == KETLA_OK || status == KETLA_ERROR_MEMORY, "%s",
+                   ketla_error_message(NULL));
+        ketla_context_destroy(another);
+        end_case();
+    }
     CHECK_EQUAL(try_every_call(operands), 0);
 }
 
@@ -96,7 +102,7 @@ TEST(every_call_is_refused_on_a_full_device_and_works_afterwards) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_vendors_own_allocations_may_fail),
+        cmocka_unit_test(kernels_that_found_no_room_are_loaded_later),
         cmocka_unit_test(every_call_is_refused_on_a_full_device_and_works_afterwards),
     };
     return RUN_SUITE(argc, argv, tests);

@@ -143,6 +143,9 @@ template <typename V>
 bool reflect_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
                    ketla_matrix t) {
     Grid grid = divide_up(panel.rows, warps * rows_per_warp<V>);
+    if (!can_load(lane, panel_kernel<V>)) {
+        return false;
+    }
     int per_processor = 0;
     cuda_check(lane, "an occupancy query",
                cudaOccupancyMaxActiveBlocksPerMultiprocessor(&per_processor, panel_kernel<V>,

@@ -28,8 +28,10 @@ struct Sorter {
         });
         int bits = 64 - __builtin_clzll(static_cast<uint64_t>(extent - 1) | 1);
         size_t bytes = 0;
+        ketla_matrix like_keys =
+            ketla_vector(sizeof(Word) == 4 ? KETLA_F32 : KETLA_F64, key, count);
         auto run = [&](void *workspace) {
-            return lane->status == KETLA_OK &&
+            return cuda_can_call(lane, "a radix sort", like_keys, like_keys) &&
                    cuda_check(lane, "a radix sort",
                               cub::DeviceRadixSort::SortPairs(workspace, bytes, keys, positions,
                                                               static_cast<Word>(count), 0, bits,

@@ -120,10 +120,7 @@ void run(kt_lane *lane, const Product &job) {
     int64_t most = kt_min(most_words,
                           (cuda_shared_bytes(lane) - other_bytes) / word_bytes / threads * threads);
     int64_t words = kt_min(most, divide_up(job.b.cols, word_bits * threads) * threads);
-    // Always the same limit, as other threads may be launching this kernel too.
-    cuda_check(lane, "cudaFuncSetAttribute",
-               cudaFuncSetAttribute(bitmaps_kernel<V>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                    static_cast<int>(most * word_bytes)));
+    allow_shared_memory(lane, bitmaps_kernel<V>, other_bytes);
     launch(lane, bitmaps_kernel<V>, Grid{job.count, 1, words * word_bytes}, threads, job,
            static_cast<int>(words));
 }

@@ -31,7 +31,8 @@ static bool check(kt_lane *lane, const char *name, cusparseStatus_t result) {
 /* Made on first use, as few programs ask for it. */
 static bool get_handle(kt_lane *lane, cusparseHandle_t *handle) {
     cuda_lane *state = cuda_state(lane);
-    if (state->sparse == NULL && !check(lane, "cusparseCreate", cusparseCreate(&state->sparse))) {
+    if (state->sparse == NULL && !(cuda_can_load(lane, (uintptr_t)cusparseCreate) &&
+                                   check(lane, "cusparseCreate", cusparseCreate(&state->sparse)))) {
         state->sparse = NULL;
         return false;
     }
@@ -48,11 +49,12 @@ static bool describe(kt_lane *lane, ketla_sparse a, cusparseSpMatDescr_t *descri
 
 static bool multiply(kt_lane *lane, const product_call *call, ketla_sparse c) {
     size_t bytes[2] = {0, 0};
+    ketla_matrix values = ketla_vector(c.dtype, c.values, c.count);
     if (!check(lane, "SpGEMM", cusparseSpGEMM_workEstimation(OPERANDS(call), &bytes[0], NULL))) {
         return false;
     }
     void *buffer = lane->workspace(lane, KETLA_DEVICE, (int64_t)bytes[0]);
-    if (buffer == NULL ||
+    if (!cuda_can_call(lane, "SpGEMM_workEstimation", values, values) ||
         !check(lane, "SpGEMM", cusparseSpGEMM_workEstimation(OPERANDS(call), &bytes[0], buffer)) ||
         !check(lane, "SpGEMM", cusparseSpGEMM_compute(OPERANDS(call), &bytes[1], NULL))) {
         return false;
@@ -61,7 +63,7 @@ static bool multiply(kt_lane *lane, const product_call *call, ketla_sparse c) {
     int64_t rows = 0;
     int64_t cols = 0;
     int64_t count = 0;
-    return buffer != NULL &&
+    return cuda_can_call(lane, "SpGEMM_compute", values, values) &&
            check(lane, "SpGEMM", cusparseSpGEMM_compute(OPERANDS(call), &bytes[1], buffer)) &&
            check(lane, "SpMatGetSize", cusparseSpMatGetSize(call->c, &rows, &cols, &count)) &&
            count == c.count &&
