@@ -25,8 +25,10 @@ typedef struct kt_tuning {
     int64_t cholesky_qr_min_rows;   /* unless 0: from here on, any number of columns will do */
     int64_t cholesky_qr_min_aspect; /* rows per column, in percent */
     int64_t cholesky_qr_max_shifts; /* ill-conditioned passes before Householder is cheaper */
-    int64_t cholesky_r_min_cols;    /* a further limit, where R alone is wanted */
-    int64_t inverse_min_aspect;     /* from here on, multiplying by an inverse beats a solve */
+    int64_t cholesky_qr_too_short;  /* up to so many rows, no number of columns will do */
+    int64_t shift_min_rows, shift_min_aspect, shift_min_aspect_c64; /* else none is allowed */
+    int64_t cholesky_r_min_cols; /* a further limit, where R alone is wanted */
+    int64_t inverse_min_aspect;  /* from here on, multiplying by an inverse beats a solve */
     int64_t householder_min_cols;
     int64_t householder_block;
     int64_t bidiagonal_min_order; /* where there is that slot */
@@ -41,10 +43,12 @@ typedef struct kt_tuning {
     int64_t two_stage_complex_percent;  /* of those two, unless 0 */
     int64_t one_stage_min_order;        /* where there is a reflect_hermitian slot */
     int64_t one_stage_max_bytes;        /* of the matrix */
-    int64_t small_max_order[3]; /* by kt_block_kind: a single call takes the ragged kernel */
-    int64_t batch_lanes;        /* on a device: how many large blocks run at once */
-    bool fast_double;           /* whether single precision is worth widening */
-    bool gram_svd_loses_c64;    /* to the vendor, which does not widen it */
+    int64_t small_max_order[3];        /* by kt_block_kind: a single call takes the ragged kernel */
+    int64_t small_values_max_order[3]; /* the same for values or R alone, which save it no work */
+    int64_t small_qr_max_rows;
+    int64_t batch_lanes;     /* on a device: how many large blocks run at once */
+    bool fast_double;        /* whether single precision is worth widening */
+    bool gram_svd_loses_c64; /* to the vendor, which does not widen it */
 
     /* What else a contraction costs, in the multiplications of a large product: reading or writing
      * an entry, calling a slot, and each product of a batch. */

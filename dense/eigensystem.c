@@ -57,7 +57,7 @@ static int64_t needed_bytes(kt_lane *lane, const kt_eigenproblem *problem,
 /* The fastest, unless it would not fit and two stages take less. */
 static ketla_algorithm choose_freely(kt_lane *lane, const kt_eigenproblem *problem) {
     ketla_matrix a = *problem->a;
-    if (kt_small_wins(lane, KT_BLOCK_EIGH, a)) {
+    if (kt_small_wins(lane, KT_BLOCK_EIGH, a, problem->most > 0)) {
         return KETLA_ALGORITHM_RAGGED;
     }
     ketla_algorithm direct = kt_one_stage_wins(lane, a.dtype, a.rows) ? KETLA_ALGORITHM_ONE_STAGE

@@ -21,12 +21,13 @@ static ketla_algorithm choose_reflectors(const kt_tuning *tuning, int64_t order)
 static ketla_algorithm choose_algorithm(kt_lane *lane, ketla_matrix a, int64_t q_cols) {
     const kt_tuning *tuning = kt_tuning_of(lane);
     int64_t order = kt_min(a.rows, a.cols);
-    if (q_cols <= order && kt_small_wins(lane, KT_BLOCK_QR, a)) {
+    if (q_cols <= order && kt_small_wins(lane, KT_BLOCK_QR, a, q_cols > 0)) {
         return KETLA_ALGORITHM_RAGGED;
     }
     bool large = order >= tuning->cholesky_qr_min_cols ||
                  (tuning->cholesky_qr_min_rows > 0 && a.rows >= tuning->cholesky_qr_min_rows);
-    large = large && (q_cols > 0 || order >= tuning->cholesky_r_min_cols);
+    large = large && a.rows > tuning->cholesky_qr_too_short &&
+            (q_cols > 0 || order >= tuning->cholesky_r_min_cols);
     /* Cholesky QR forms Q even where it is not wanted, which halves its lead. */
     int64_t aspect = tuning->cholesky_qr_min_aspect * (q_cols == 0 ? 3 : 1);
     bool suits = large && q_cols <= order && 100 * (double)a.rows >= (double)aspect * (double)order;
@@ -34,6 +35,14 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, ketla_matrix a, int64_t q
         return KETLA_ALGORITHM_VENDOR;
     }
     return suits ? KETLA_ALGORITHM_CHOLESKY : choose_reflectors(tuning, order);
+}
+
+/* Each shift costs a pass, which pays only where reflectors are slow. */
+static int64_t affordable_shifts(const kt_tuning *tuning, ketla_matrix a) {
+    int64_t aspect = a.dtype == KETLA_C64 ? tuning->shift_min_aspect_c64 : tuning->shift_min_aspect;
+    bool pays =
+        a.rows >= tuning->shift_min_rows && 100 * (double)a.rows >= (double)aspect * (double)a.cols;
+    return pays ? tuning->cholesky_qr_max_shifts : 0;
 }
 
 /* Q comes from the leading columns; those of a wide matrix beyond them only add to R. */
@@ -93,7 +102,7 @@ void kt_qr(kt_lane *lane, ketla_algorithm algorithm, ketla_matrix a, ketla_matri
         report->algorithm = KETLA_ALGORITHM_VENDOR;
     }
     if (report->algorithm == KETLA_ALGORITHM_CHOLESKY) {
-        int64_t shifts = forced ? SHIFTS_WHEN_FORCED : tuning->cholesky_qr_max_shifts;
+        int64_t shifts = forced ? SHIFTS_WHEN_FORCED : affordable_shifts(tuning, a);
         if (try_cholesky(lane, shifts, a, q, r)) {
             return;
         }

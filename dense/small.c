@@ -11,9 +11,11 @@ static bool has_kernel(kt_lane *lane, kt_block_kind kind, ketla_matrix a) {
     return slots != NULL && !kt_is_empty(a) && slots->takes(lane, kind, a.dtype, a.rows, a.cols);
 }
 
-bool kt_small_wins(kt_lane *lane, kt_block_kind kind, ketla_matrix a) {
-    int64_t most = kt_tuning_of(lane)->small_max_order[kind];
+bool kt_small_wins(kt_lane *lane, kt_block_kind kind, ketla_matrix a, bool vectors) {
+    const kt_tuning *tuning = kt_tuning_of(lane);
+    int64_t most = (vectors ? tuning->small_max_order : tuning->small_values_max_order)[kind];
     return kt_min(a.rows, a.cols) <= most && kt_max(a.rows, a.cols) <= LONGEST_ASPECT * most &&
+           (kind != KT_BLOCK_QR || a.rows <= tuning->small_qr_max_rows) &&
            has_kernel(lane, kind, a);
 }
 

@@ -6,7 +6,7 @@
 
 #define KT_NOT_SMALL "there is no kernel for a small matrix that can give these factors"
 
-bool kt_small_wins(kt_lane *lane, kt_block_kind kind, ketla_matrix a);
+bool kt_small_wins(kt_lane *lane, kt_block_kind kind, ketla_matrix a, bool vectors);
 
 /* The matrices are as kt_block_task has them. Gives the values, in host scratch, or null if there
  * is no such kernel or it gave up. */

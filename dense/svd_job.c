@@ -57,7 +57,7 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_job *job) {
     if (job->options.algorithm != KETLA_ALGORITHM_AUTO) {
         return job->options.algorithm;
     }
-    if (!job->full && kt_small_wins(lane, KT_BLOCK_SVD, job->a)) {
+    if (!job->full && kt_small_wins(lane, KT_BLOCK_SVD, job->a, job->vectors)) {
         return KETLA_ALGORITHM_RAGGED;
     }
     int64_t order = kt_min(job->a.rows, job->a.cols);

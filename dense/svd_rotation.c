@@ -68,7 +68,7 @@ static kt_outcome diagonalize(kt_lane *lane, kt_attempt attempt, ketla_matrix g,
         kt_dither(lane, g);
         kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, g, g);
     }
-    if (attempt == KT_PLAIN && kt_small_wins(lane, KT_BLOCK_EIGH, g)) {
+    if (attempt == KT_PLAIN && kt_small_wins(lane, KT_BLOCK_EIGH, g, true)) {
         ketla_matrix copy = kt_scratch(lane, g.dtype, g.rows, g.cols);
         kt_copy(lane, g, copy);
         return kt_factor_small(lane, KT_BLOCK_EIGH, copy, g, g) != NULL ? KT_SOLVED : KT_SPOILED;

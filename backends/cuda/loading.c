@@ -10,14 +10,16 @@ static uint64_t mix(uint64_t key, uint64_t part) {
     return key ^ key >> 32;
 }
 
-static bool has_room(void) {
+static bool has_room(size_t bytes) {
     size_t free_bytes = 0, total_bytes = 0;
-    return cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess ||
-           free_bytes >= CUDA_LOADING_BYTES;
+    return cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess || free_bytes >= bytes;
 }
 
+/* cuSOLVER's Xgeev allocates by itself. If that fails it frees the rest again, and gives an
+ * internal error with more memory free than a kernel needs. */
 bool cuda_is_exhausted(void) {
-    return cudaGetLastError() == cudaErrorMemoryAllocation || !has_room();
+    return cudaGetLastError() == cudaErrorMemoryAllocation ||
+           !has_room(4 * (size_t)CUDA_LOADING_BYTES);
 }
 
 bool cuda_can_load(kt_lane *lane, uintptr_t kernel) {
@@ -26,10 +28,10 @@ bool cuda_can_load(kt_lane *lane, uintptr_t kernel) {
     if (*known == key || lane->status != KETLA_OK) {
         return lane->status == KETLA_OK;
     }
-    if (!has_room()) {
+    if (!has_room(CUDA_LOADING_BYTES)) {
         cuda_wait(lane);
         cuda_memory.trim(lane);
-        if (!has_room()) {
+        if (!has_room(CUDA_LOADING_BYTES)) {
             lane->fail(lane, KETLA_ERROR_MEMORY,
                        "out of device memory: loading a kernel needs %d MiB to be free",
                        CUDA_LOADING_BYTES >> 20);

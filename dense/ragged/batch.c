@@ -180,13 +180,16 @@ static void stage_inputs(kt_lane *lane, const ketla_matrix *a, batch_job *job) {
     kt_upload_packed(lane, &packing);
 }
 
+static bool is_quick(kt_lane *lane, const batch_job *job, int64_t block) {
+    return kt_small_wins(lane, job->batch->kind, job->inputs[block], true);
+}
+
 /* One thread block needs many sweeps for an eigenproblem near its limit. While such blocks are too
  * few to fill the device, they are done sooner by single calls. */
 static bool has_few_slow_blocks(kt_lane *lane, const batch_job *job) {
     int64_t slow = 0;
     for (int64_t i = 0; i < job->batch->count && kt_ok(lane); i++) {
-        slow +=
-            !kt_is_empty(job->inputs[i]) && !kt_small_wins(lane, job->batch->kind, job->inputs[i]);
+        slow += !kt_is_empty(job->inputs[i]) && !is_quick(lane, job, i);
     }
     return job->batch->kind == KT_BLOCK_EIGH && slow <= 2 * kt_parallel_lanes(lane);
 }
@@ -213,7 +216,7 @@ void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
         if (kt_block_order(block) == 0) {
             continue;
         }
-        if (slots != NULL && (smallest_only ? kt_small_wins(lane, batch->kind, job.inputs[i])
+        if (slots != NULL && (smallest_only ? is_quick(lane, &job, i)
                                             : slots->takes(lane, batch->kind, batch->dtype,
                                                            block->rows, block->cols))) {
             add_task(&job, i);
