@@ -117,7 +117,8 @@ bool kt_check_tensor(kt_lane *lane, const char *name, const ketla_tensor *a, kt_
             kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is new, and can be neither an input nor a view",
                     name);
         }
-        return kt_check_range(lane, "the number of modes", a->modes, 0, KETLA_MAX_MODES);
+        return kt_check_range(lane, "reserved", a->reserved[0] | a->reserved[1], 0, 0) &&
+               kt_check_range(lane, "the number of modes", a->modes, 0, KETLA_MAX_MODES);
     }
     if (!kt_check_shape(lane, name, a->modes, a->shape)) {
         return false;

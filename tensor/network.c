@@ -46,6 +46,23 @@ bool kt_check_shapes(kt_lane *lane, kt_naming naming, int64_t count, const ketla
     return kt_ok(lane);
 }
 
+const int32_t *kt_read_labels(kt_lane *lane, const char *name, int64_t modes,
+                              const int32_t *labels) {
+    if (modes > 0 && labels == NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "the labels of %s are null", name);
+    } else if (modes > 0 && labels[0] == KETLA_LABELS("")[0]) {
+        int64_t count = 0;
+        for (labels++; labels[count] != 0;) {
+            count++;
+        }
+        if (count != modes) {
+            kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " modes, but %" PRId64 " labels",
+                    name, modes, count);
+        }
+    }
+    return labels;
+}
+
 static int ascending(const void *x, const void *y) {
     int32_t left = *(const int32_t *)x;
     int32_t right = *(const int32_t *)y;
@@ -134,10 +151,9 @@ bool kt_make_network(kt_lane *lane, kt_naming naming, int64_t count, const ketla
     int32_t next = 0;
     for (int64_t t = 0; t <= count && kt_ok(lane); t++) {
         int64_t modes = t < count ? tensors[t].modes : c_modes;
-        const int32_t *given = t < count ? labels[t] : c_labels;
-        if (modes > 0 && given == NULL) {
-            kt_fail(lane, KETLA_ERROR_ARGUMENT, "the labels of %s are null",
-                    kt_name_operand(naming, count, t).text);
+        const int32_t *given = kt_read_labels(lane, kt_name_operand(naming, count, t).text, modes,
+                                              t < count ? labels[t] : c_labels);
+        if (!kt_ok(lane)) {
             return false;
         }
         network->starts[t] = next;

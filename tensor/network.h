@@ -54,7 +54,12 @@ static inline kt_name kt_label_name(const kt_network *network, int32_t label) {
 /* The list, and of each tensor the modes and the shape. */
 bool kt_check_shapes(kt_lane *lane, kt_naming naming, int64_t count, const ketla_tensor *tensors);
 
-/* For tensors that have passed that; checks the labels and their extents, and leaves the order. */
+/* Gives the labels as a plain array, also where they are from KETLA_LABELS(). */
+const int32_t *kt_read_labels(kt_lane *lane, const char *name, int64_t modes,
+                              const int32_t *labels);
+
+/* For tensors that have passed kt_check_shapes(); checks the labels and their extents, and leaves
+ * the order. */
 bool kt_make_network(kt_lane *lane, kt_naming naming, int64_t count, const ketla_tensor *tensors,
                      const int32_t *const *labels, int64_t c_modes, const int32_t *c_labels,
                      kt_network *network);

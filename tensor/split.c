@@ -56,7 +56,7 @@ static bool check_descriptors(kt_lane *lane, split_job *job) {
                     name_of(job, k), output->modes);
         }
     }
-    return kt_ok(lane) && kt_read_split(lane, job->a->modes, job->labels, job->factors);
+    return kt_ok(lane) && kt_read_split(lane, job->a->modes, &job->labels, job->factors);
 }
 
 /* The matrix calls see copies, and so cannot tell. */

@@ -7,12 +7,9 @@ static void refuse_label(kt_lane *lane, int32_t label, const char *name, const c
             name, cause);
 }
 
-static bool check_labels(kt_lane *lane, const char *name, int64_t modes, const int32_t *labels) {
-    if (modes > 0 && labels == NULL) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "the labels of %s are null", name);
-        return false;
-    }
-    for (int32_t i = 0; i < modes; i++) {
+static bool check_labels(kt_lane *lane, const char *name, int64_t modes, const int32_t **given) {
+    const int32_t *labels = *given = kt_read_labels(lane, name, modes, *given);
+    for (int32_t i = 0; i < modes && kt_ok(lane); i++) {
         if (kt_find_label((kt_term){i, labels}, labels[i]) >= 0) {
             refuse_label(lane, labels[i], name, "is there twice");
         }
@@ -40,8 +37,7 @@ static uint64_t read_factor(kt_lane *lane, kt_term a, kt_split_factor *factor) {
     return taken;
 }
 
-bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t *labels, kt_split_factor *factors) {
-    kt_term a = {(int32_t)modes, labels};
+bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t **labels, kt_split_factor *factors) {
     uint64_t taken[2] = {0, 0};
     if (!factors[0].wanted && !factors[1].wanted) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
@@ -49,9 +45,10 @@ bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t *labels, kt_split
                 factors[1].name);
     }
     check_labels(lane, "a", modes, labels);
+    kt_term a = {(int32_t)modes, *labels};
     for (int k = 0; k < 2 && kt_ok(lane); k++) {
         if (factors[k].wanted &&
-            check_labels(lane, factors[k].name, factors[k].modes, factors[k].labels)) {
+            check_labels(lane, factors[k].name, factors[k].modes, &factors[k].labels)) {
             taken[k] = read_factor(lane, a, &factors[k]);
         }
     }
@@ -65,7 +62,7 @@ bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t *labels, kt_split
     for (int32_t i = 0; i < modes && kt_ok(lane); i++) {
         bool left = factors[0].wanted ? (taken[0] >> i & 1) != 0 : (taken[1] >> i & 1) == 0;
         if (both && left == ((taken[1] >> i & 1) != 0)) {
-            refuse_label(lane, labels[i], "a",
+            refuse_label(lane, a.labels[i], "a",
                          left ? "is in both factors" : "is in neither factor");
         }
         factors[!left].side[factors[!left].count++] = i;

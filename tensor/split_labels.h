@@ -18,7 +18,7 @@ typedef struct kt_split_factor {
     int32_t side[KETLA_MAX_MODES];    /* and those, ascending */
 } kt_split_factor;
 
-bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t *labels, kt_split_factor *factors);
+bool kt_read_split(kt_lane *lane, int64_t modes, const int32_t **labels, kt_split_factor *factors);
 
 /* Writes the strides of a factor's side of a, in a row-major run whose step is given, by a's modes.
  */

@@ -8,8 +8,8 @@
 
 typedef int32_t ketla_distribution;
 enum {
-    KETLA_RANDOM_NORMAL =
-        0, /* mean 0 and variance 1; each part of a complex entry has variance 1/2 */
+    /* Mean 0 and variance 1; each part of a complex entry has variance 1/2. */
+    KETLA_RANDOM_NORMAL = 0,
     KETLA_RANDOM_UNIFORM = 1 /* in (-1, 1), each part of a complex entry alike */
 };
 

@@ -29,6 +29,7 @@ typedef struct ketla_leg {
 typedef struct ketla_symmetry {
     int64_t count;                     /* of the group's factors, and so of a sector's charges */
     int64_t moduli[KETLA_MAX_CHARGES]; /* 0 for U(1), n for Z_n; zero past the count */
+    int64_t reserved[3];               /* zero */
 } ketla_symmetry;
 
 typedef struct ketla_block_tensor_layout ketla_block_tensor_layout;

@@ -101,8 +101,9 @@ KETLA_API ketla_status ketla_tensor_permute(ketla_context *context, ketla_scalar
                                             const ketla_tensor *a, const int32_t *order,
                                             ketla_scalar beta, ketla_tensor *b);
 
-/* Contractions and splits name modes by labels: any integers, one for each mode. This gives those
- * of a string literal's characters. */
-#define KETLA_LABELS(letters) ((const int32_t *)(const void *)U"" letters)
+/* Contractions and splits name modes by labels: any integers but INT32_MIN, one for each mode.
+ * This gives those of a string literal's characters, behind a mark that has a call check their
+ * number. So pass the result whole, and do not index it. */
+#define KETLA_LABELS(letters) ((const int32_t *)(const void *)U"\x80000000" letters)
 
 #endif

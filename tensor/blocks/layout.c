@@ -11,6 +11,8 @@ static const int64_t largest_charge = INT64_C(1) << 40;
 static const int64_t most_entries = INT64_C(1) << 54;
 
 bool kt_check_symmetry(kt_lane *lane, const ketla_symmetry *symmetry) {
+    const int64_t *reserved = symmetry->reserved;
+    kt_check_range(lane, "the symmetry's reserved", reserved[0] | reserved[1] | reserved[2], 0, 0);
     kt_check_range(lane, "the symmetry's count", symmetry->count, 0, KETLA_MAX_CHARGES);
     for (int64_t i = 0; i < KETLA_MAX_CHARGES && kt_ok(lane); i++) {
         kt_check_range(lane, "its modulus", symmetry->moduli[i], 0,

@@ -17,6 +17,7 @@ bool kt_check_blocks(kt_lane *lane, const char *name, const ketla_block_tensor *
             kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is new, and can be neither an input nor a view",
                     name);
         }
+        kt_check_range(lane, "reserved", a->reserved[0] | a->reserved[1] | a->reserved[2], 0, 0);
         kt_check_range(lane, "the number of modes", a->modes, 0, KETLA_MAX_MODES);
     } else if (a->layout == NULL) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,

@@ -46,7 +46,7 @@ static bool check_call(kt_lane *lane, split_job *job) {
     return kt_read_truncation(lane, job->work.truncation, &rule) &&
            KT_CHECK_OPERANDS(lane, {"spectrum", rule.spectrum, KT_OPTIONAL_OUTPUT},
                              {"a", &job->a->values, KT_INPUT}) &&
-           kt_read_split(lane, job->a->modes, job->labels, job->factors);
+           kt_read_split(lane, job->a->modes, &job->labels, job->factors);
 }
 
 static void make_matrices(kt_lane *lane, split_job *job) {

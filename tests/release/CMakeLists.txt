@@ -1,6 +1,7 @@
 # What was written against a release keeps working. Add to these files, and change nothing in them.
 add_executable(client-1.0 client_1_0.c)
 target_link_libraries(client-1.0 PRIVATE ketla ketla_settings)
+target_include_directories(client-1.0 SYSTEM PRIVATE ${KETLA_DLPACK_INCLUDE})
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   target_sources(client-1.0 PRIVATE frozen_1_0.c)
 endif()

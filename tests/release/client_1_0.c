@@ -1,10 +1,14 @@
 /* A program written against version 1.0, with every inline helper and every initialiser of it. It
  * must build and pass, unchanged, with each later release. */
+#include <ketla/dlpack.h>
 #include <ketla/ketla.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef KETLA_HAVE_MPI
+#include <ketla/mpi.h>
+#endif
 
 static ketla_context *context;
 static ketla_report report = KETLA_REPORT_INIT;
@@ -137,7 +141,7 @@ static void use_tensors(void) {
     ketla_leg legs[] = {{2, charges, extents, KETLA_LEG_IN, 0},
                         {2, charges, extents, KETLA_LEG_OUT, 0}};
     ketla_block_tensor blocks, product = ketla_block_tensor_new(2);
-    CALL(ketla_block_tensor_alloc(context, KETLA_F64, &(ketla_symmetry){1, {0}}, 2, legs, NULL,
+    CALL(ketla_block_tensor_alloc(context, KETLA_F64, &(ketla_symmetry){.count = 1}, 2, legs, NULL,
                                   &blocks));
     CALL(ketla_block_tensor_from_dense(context, &a, 1, &blocks));
     ketla_block_tensor bra =
@@ -172,6 +176,31 @@ static void use_krylov(ketla_matrix *a) {
     }
 }
 
+static void use_dlpack(void) {
+    ketla_matrix a = ketla_row_major(KETLA_F64, entries, 1, 4);
+    ketla_tensor t;
+    DLTensor shared;
+    int64_t layout[4], other_layout[4];
+    CALL(ketla_matrix_to_dlpack(&a, 2, layout, &shared));
+    EXPECT(ketla_dtype_from_dlpack(shared.dtype) == KETLA_F64);
+    CALL(ketla_tensor_from_dlpack(&shared, &t));
+    CALL(ketla_tensor_to_dlpack(&t, other_layout, &shared));
+    CALL(ketla_matrix_from_dlpack(&shared, &a));
+    EXPECT(a.data == entries && a.rows == 1 && a.cols == 4);
+}
+
+/* What needs no running MPI. */
+static void use_distributed_views(void) {
+#ifdef KETLA_HAVE_MPI
+    ketla_mpi_grid_options options = KETLA_MPI_GRID_OPTIONS_INIT;
+    ketla_mpi_grid_info info = KETLA_MPI_GRID_INFO_INIT;
+    EXPECT(options.size == sizeof options && info.size == sizeof info);
+    ketla_mpi_matrix a = {.rows = 5, .cols = 3, .dtype = KETLA_C64};
+    a = ketla_mpi_conjugate(ketla_mpi_transpose(ketla_mpi_adjoint(ketla_mpi_block(a, 1, 2, 4, 1))));
+    EXPECT(a.rows == 4 && a.cols == 1 && a.row_offset == 1 && a.col_offset == 2 && a.flags == 0);
+#endif
+}
+
 int main(void) {
     ketla_status status =
         ketla_context_create(NULL, &(ketla_context_options)KETLA_CONTEXT_OPTIONS_INIT, &context);
@@ -191,6 +220,8 @@ int main(void) {
     CALL(ketla_copy(context, &given, &a));
     EXPECT(a.space == info.space);
     use_descriptors();
+    use_dlpack();
+    use_distributed_views();
     use_factorisations(&a);
     use_batches(&a);
     use_sparse();

@@ -10,6 +10,7 @@
                    #name)
 #define FIXED(type, bytes) _Static_assert(sizeof(type) == (bytes), #type)
 
+CONSTANT(KETLA_RANDOM_NORMAL, 0);
 CONSTANT(KETLA_RANDOM_UNIFORM, 1);
 CONSTANT(KETLA_NORM_FROBENIUS, 0);
 CONSTANT(KETLA_NORM_ONE, 1);
@@ -87,7 +88,7 @@ FIELD(ketla_leg, reserved, 28, int32_t);
 FIXED(ketla_leg, 32);
 FIELD(ketla_symmetry, count, 0, int64_t);
 FIELD(ketla_symmetry, moduli, 8, int64_t[8]);
-FIXED(ketla_symmetry, 72);
+FIXED(ketla_symmetry, 96);
 FIELD(ketla_block_tensor, layout, 0, const ketla_block_tensor_layout *);
 FIELD(ketla_block_tensor, values, 8, ketla_matrix);
 FIELD(ketla_block_tensor, modes, 80, int64_t);

@@ -24,7 +24,8 @@ static charge charge_of(const ketla_symmetry *symmetry, int64_t modes, const ket
 }
 
 leg_set sample_legs(int number, int64_t most_sectors, int64_t longest) {
-    static const ketla_symmetry groups[] = {{1, {0}}, {1, {2}}, {1, {3}}, {2, {0, 2}}, {0, {0}}};
+    static const ketla_symmetry groups[] = {
+        {.count = 1}, {1, .moduli = {2}}, {1, .moduli = {3}}, {2, .moduli = {0, 2}}, {.count = 0}};
     leg_set set = {.symmetry = &groups[number % COUNT_OF(groups)]};
     for (int i = 0; i < COUNT_OF(set.legs); i++) {
         int64_t sectors = sample_below(2) == 0 ? most_sectors : 1 + sample_below(most_sectors);

@@ -5,7 +5,7 @@
 #include "tests/support/faults.h"
 #include "tests/tensor/block_operands.h"
 
-static const ketla_symmetry u1 = {1, {0}};
+static const ketla_symmetry u1 = {.count = 1};
 static const int64_t spins[] = {-1, 1};
 static const int64_t ones[] = {1, 1};
 
@@ -352,8 +352,9 @@ TEST(mismatched_legs_are_refused_by_label_or_number) {
     CHECK_REFUSED(combine("ij,kj", a, a, c), "direction");
     CHECK_REFUSED(combine("ij,jk", a, b, c), "sector 1 has the charge (3), not (1)");
     CHECK_REFUSED(combine("ji,kj", a, b, c), "sector 0 has extent 3, not 2");
-    CHECK_REFUSED(combine("ij,jk", a, zeros(&(ketla_symmetry){1, {4}}, 2, set.legs, 0), c),
-                  "symmetry");
+    CHECK_REFUSED(
+        combine("ij,jk", a, zeros(&(ketla_symmetry){1, .moduli = {4}}, 2, set.legs, 0), c),
+        "symmetry");
     CHECK_REFUSED(combine("ii,jk", a, a, c), "'i' is twice");
     CHECK_REFUSED(combine("ij,jk->ij", a, a, c), "'j' is on 3 legs");
     CHECK_REFUSED(combine("ij,kl->ij", a, a, c), "'k' is on 1 leg");
@@ -397,9 +398,12 @@ TEST(bad_legs_and_too_many_blocks_are_refused) {
         CHECK_REFUSED(ketla_block_tensor_alloc(suite_context(), KETLA_F32, &u1, 3, legs, NULL, a),
                       "leg 2");
     }
-    CHECK_REFUSED(ketla_block_tensor_alloc(suite_context(), KETLA_F32, &(ketla_symmetry){1, {-2}},
-                                           2, legs, NULL, a),
+    CHECK_REFUSED(ketla_block_tensor_alloc(suite_context(), KETLA_F32,
+                                           &(ketla_symmetry){1, .moduli = {-2}}, 2, legs, NULL, a),
                   "modulus");
+    CHECK_REFUSED(ketla_block_tensor_alloc(suite_context(), KETLA_F32,
+                                           &(ketla_symmetry){.reserved[2] = 1}, 2, legs, NULL, a),
+                  "reserved");
     CHECK(a->layout == NULL && a->flags == 0);
 }
 

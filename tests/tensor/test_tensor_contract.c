@@ -212,7 +212,7 @@ TEST(labels_are_any_integers_and_operands_may_have_64_modes) {
     int32_t labels[96];
     int64_t shape[96];
     for (int i = 0; i < 96; i++) {
-        labels[i] = i % 2 == 0 ? INT32_MIN + i : INT32_MAX - i + 1;
+        labels[i] = i % 2 == 0 ? INT32_MIN + i + 1 : INT32_MAX - i + 1;
         shape[i] = i % 32 == 5 ? 3 + i / 32 : 1;
     }
     int32_t kept[64];
@@ -315,6 +315,8 @@ TEST(mismatched_operands_are_refused_by_label) {
     CHECK_REFUSED(multiply(a, a, (const int32_t[]){-7, -7}, c), "label -7");
     CHECK_REFUSED(multiply(a, b, jk, tensor_output(at, SHAPE(2, 4))), "('k') has extent 3");
     CHECK_REFUSED(multiply(a, b, NULL, c), "labels of b");
+    CHECK_REFUSED(multiply(a, b, KETLA_LABELS("j"), c), "b has 2 modes, but 1 labels");
+    CHECK_REFUSED(multiply(a, b, KETLA_LABELS("jkl"), c), "b has 2 modes, but 3 labels");
     CHECK_REFUSED(multiply(a, tensor_input(with_real_type(at), square), jk, c), "f32");
     CHECK_REFUSED(multiply(a, b, jk, a), "c overlaps a");
     CHECK_REFUSED(multiply(a, new_tensor(2), jk, c), "b is new");

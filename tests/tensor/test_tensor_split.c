@@ -307,7 +307,7 @@ TEST(block_values_are_renormalised_absorbed_and_listed_as_dense_ones_are) {
         for (int64_t sectors = 1; sectors <= 2; sectors++) {
             const ketla_leg leg = {sectors, (const int64_t[]){0, 1}, (const int64_t[]){4, 3},
                                    KETLA_LEG_IN, 0};
-            const leg_set set = {&(const ketla_symmetry){1, {0}}, {leg}};
+            const leg_set set = {&(const ketla_symmetry){.count = 1}, {leg}};
             host_blocks a = blocks_with_total(at.dtype, &set, "aA", (charge){{0}});
             host_matrix all = host_singular_values(matrix_of(&how, a.dense));
             const ketla_truncation rule = {sizeof rule, 3, .renormalize = KETLA_RENORMALIZE_UNIT,
@@ -360,6 +360,15 @@ TEST(a_bad_split_is_refused_by_label) {
     CHECK_REFUSED(split_dense(QR, a, &how, NULL, out, NULL), "('b') has extent 3 in a");
     out[0] = new_tensor(3);
     CHECK_REFUSED(split_dense(EIGH, a, &how, NULL, out, NULL), "half");
+    CHECK_REFUSED(ketla_tensor_qr(suite_context(), a, KETLA_LABELS("ab"), out[0],
+                                  KETLA_LABELS("abx"), NULL, NULL, NULL, NULL),
+                  "a has 3 modes, but 2 labels");
+    CHECK_REFUSED(ketla_tensor_qr(suite_context(), a, KETLA_LABELS("abc"), out[0],
+                                  KETLA_LABELS("axbc"), NULL, NULL, NULL, NULL),
+                  "q has 3 modes, but 4 labels");
+    out[0]->reserved[1] = 1;
+    CHECK_REFUSED(split_dense(QR, a, &how, NULL, out, NULL), "reserved");
+    out[0]->reserved[1] = 0;
     CHECK_REFUSED(split_dense(EIGH, tensor_input(at, sample_tensor(at.dtype, SHAPE(2, 3, 3, 2))),
                               &(split){"abcd", .factors = {"abx"}}, NULL, out, NULL),
                   "('c'), which faces it");
