@@ -20,10 +20,13 @@ typedef struct reader {
     int64_t rows, cols;
     int64_t margin; /* empty cells to the left of every row */
     int64_t first_row_line, heading_lines;
-    buffer values; /* of ketla_scalar, row by row */
+    int64_t heading_margin, heading_end; /* of the last line of headings */
+    buffer values;                       /* of ketla_scalar, row by row */
     bool is_complex;
     sighting point, comma;
     bool comma_is_decimal; /* some comma stood where no thousands separator can */
+    sighting space;        /* as in "1 000", on a line with tabs */
+    bool space_separates;  /* some space stood where no thousands separator can */
 } reader;
 
 bool table_is_comment(const char *text) {
@@ -126,6 +129,22 @@ static bool split(reader *table, char *line) {
     return true;
 }
 
+static int64_t margin_of(char *const *cells) {
+    int64_t margin = 0;
+    while (*cells[margin] == '\0') {
+        margin++;
+    }
+    return margin;
+}
+
+/* Fortran prints stars for a number that is too wide for its field. */
+static bool is_all_stars(char *const *cells, int64_t count) {
+    while (count > 0 && cells[count - 1][strspn(cells[count - 1], "*")] == '\0') {
+        count--;
+    }
+    return count == 0;
+}
+
 static bool is_heading(char *const *cells, int64_t count) {
     static const char *const missing[] = {"NA", "N/A", "null", "None", "True", "False"};
     for (int64_t index = 0; index < count; index++) {
@@ -139,7 +158,7 @@ static bool is_heading(char *const *cells, int64_t count) {
             return false;
         }
     }
-    return true;
+    return !is_all_stars(cells, count);
 }
 
 static void note_sighting(const reader *table, const char *cell, sighting *first) {
@@ -154,6 +173,26 @@ static bool may_group(const char *cell, const char *comma) {
     const char *digits = cell + strcspn(cell, "0123456789,");
     return *digits != '0' && comma > digits && comma - digits <= 3 && strlen(comma + 1) == 3 &&
            strspn(comma + 1, "0123456789") == 3;
+}
+
+static void note_spaces(reader *table, char *line) {
+    static const char digits[] = "0123456789";
+    line = trim(line);
+    bool has_tabs = strchr(line, '\t') != NULL;
+    for (char *word = line, *next = NULL; *word != '\0'; word = next) {
+        char *end = word + strcspn(word, " \t");
+        next = skip_blanks(end);
+        if (next == end || end + strspn(end, " ") != next) {
+            continue;
+        }
+        const char *number = word + (*word == '-' || *word == '+');
+        if (has_tabs && next == end + 1 && end - number <= 3 &&
+            number + strspn(number, digits) == end && strspn(next, digits) == 3) {
+            note_sighting(table, word, &table->space);
+        } else {
+            table->space_separates = true;
+        }
+    }
 }
 
 static bool parse_decimal_comma(reader *table, char *cell, double *value) {
@@ -195,11 +234,15 @@ static bool read_cell(reader *table, char *cell) {
 }
 
 static bool read_row(reader *table, char *const *cells, int64_t count) {
-    int64_t margin = 0;
-    while (*cells[margin] == '\0') {
-        margin++;
-    }
+    int64_t margin = margin_of(cells);
     if (table->rows == 0) {
+        /* As pandas and R write their row numbers. */
+        if (margin < table->heading_margin && count == table->heading_end) {
+            return FAIL_INPUT(table->source,
+                              "column %" PRId64 " alone has no heading, and may hold row labels; "
+                              "leave them out, as index=False does in pandas",
+                              margin + 1);
+        }
         table->margin = margin;
         table->cols = count - margin;
         table->first_row_line = table->source->line_number;
@@ -233,6 +276,9 @@ static bool read_line(reader *table, char *line) {
     if (table->rows == 0) {
         table->separator = choose_separator(line);
     }
+    if (table->separator == ' ' && !table->space_separates) {
+        note_spaces(table, line);
+    }
     if (!split(table, line)) {
         return false;
     }
@@ -243,6 +289,9 @@ static bool read_line(reader *table, char *line) {
     }
     if (table->rows == 0 && is_heading(cells, count)) {
         table->heading_lines++;
+        table->heading_margin = margin_of(cells);
+        table->heading_end = count;
+        table->space_separates = false;
         return true;
     }
     return read_row(table, cells, count);
@@ -264,6 +313,13 @@ static bool read_rows(reader *table) {
                           "the comma in \"%s\" may be decimal or separate thousands; write "
                           "decimal points and no thousands separators",
                           table->comma.text);
+    }
+    if (table->space.line_number > 0 && !table->space_separates) {
+        source->line_number = table->space.line_number;
+        return FAIL_INPUT(source,
+                          "the space in \"%.*s\" may separate columns or thousands; write tabs "
+                          "between all columns, and no thousands separators",
+                          (int)strcspn(table->space.text, "\t"), table->space.text);
     }
     return true;
 }
