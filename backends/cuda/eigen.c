@@ -13,7 +13,7 @@ static cusolverEigMode_t job_for(bool vectors) {
 
 static cusolverStatus_t query_jacobi(kt_lane *lane, cusolverEigMode_t job, ketla_matrix a,
                                      ketla_matrix w, int *count, cuda_workspace *work) {
-    if (!cuda_fits_32(a)) {
+    if (!cuda_jacobi_fits_32(a)) {
         return CUSOLVER_STATUS_NOT_SUPPORTED;
     }
     return cuda_count_elements(CUSOLVER_32(a.dtype, syevj_bufferSize, heevj_bufferSize,

@@ -21,7 +21,7 @@ static signed char left_job(svd_operands x) {
 
 static cusolverStatus_t query_jacobi(kt_lane *lane, svd_operands x, int *count,
                                      cuda_workspace *work) {
-    if (!cuda_fits_32(x.a) || !cuda_fits_32(x.u)) {
+    if (!cuda_jacobi_fits_32(x.a) || !cuda_jacobi_fits_32(x.u)) {
         return CUSOLVER_STATUS_NOT_SUPPORTED;
     }
     cusolverStatus_t result =

@@ -47,6 +47,12 @@ static inline bool cuda_fits_32(ketla_matrix a) {
     return kt_size_product(kt_leading(a), kt_max(a.cols, 1)) <= INT_MAX;
 }
 
+/* The same for the workspace of a Jacobi routine, whose size could wrap to a positive number. It is
+ * a few times the matrix, padded to whole tiles. */
+static inline bool cuda_jacobi_fits_32(ketla_matrix a) {
+    return kt_size_product(kt_leading(a), 6 * (a.cols + 64)) <= INT_MAX;
+}
+
 /* Takes the workspace that a size query, with this result, has asked for. Gives whether the call
  * may go ahead on a. */
 bool cuda_take_workspace(kt_lane *lane, const char *call, ketla_matrix a, cusolverStatus_t query,
