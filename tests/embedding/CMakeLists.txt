@@ -2,6 +2,10 @@
 
 ketla_add_suite(threads SOURCES test_threads.c LABELS threads)
 ketla_add_suite(crowd SOURCES test_crowd.c BACKENDS cpu LIBRARIES OpenMP::OpenMP_C)
+# Its other test has OpenMP's teams, whose ordering in libgomp ThreadSanitizer cannot see.
+if(KETLA_SANITIZE STREQUAL thread)
+  ketla_add_test(crowd_alone.cpu COMMAND test-crowd cpu a_crowd_* LABELS threads)
+endif()
 ketla_add_suite(process SOURCES test_process.c BACKENDS cpu cuda)
 if(KETLA_HAVE_CUDA)
   ketla_add_suite(streams SOURCES test_streams.c BACKENDS cuda LIBRARIES CUDA::cudart)
