@@ -19,6 +19,12 @@
 #define KT_TABLE_VERSION                                                                           \
     (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 8)
 
+/* Where Cholesky QR, or a shift within it, stops paying in one type; 0 for no limit. */
+typedef struct kt_cholesky_limits {
+    int64_t square_max_cols; /* and this times the square of the rows per column, if tall */
+    int64_t shift_min_aspect, shift_max_cols;
+} kt_cholesky_limits;
+
 /* Where `auto` changes algorithm on this backend. */
 typedef struct kt_tuning {
     int64_t cholesky_qr_min_cols;
@@ -26,7 +32,8 @@ typedef struct kt_tuning {
     int64_t cholesky_qr_min_aspect; /* rows per column, in percent */
     int64_t cholesky_qr_max_shifts; /* ill-conditioned passes before Householder is cheaper */
     int64_t cholesky_qr_too_short;  /* up to so many rows, no number of columns will do */
-    int64_t shift_min_rows, shift_min_aspect, shift_min_aspect_c64; /* else none is allowed */
+    int64_t shift_min_rows;
+    kt_cholesky_limits cholesky_limits[KETLA_C128 + 1]; /* by type */
     int64_t cholesky_r_min_cols; /* a further limit, where R alone is wanted */
     int64_t inverse_min_aspect;  /* from here on, multiplying by an inverse beats a solve */
     int64_t householder_min_cols;

@@ -18,6 +18,13 @@ static ketla_algorithm choose_reflectors(const kt_tuning *tuning, int64_t order)
                                                  : KETLA_ALGORITHM_VENDOR;
 }
 
+/* Reflectors gain speed with the order, and a square matrix needs more than one pass. */
+static bool is_too_large(const kt_tuning *tuning, ketla_matrix a, int64_t order) {
+    double most = (double)tuning->cholesky_limits[a.dtype].square_max_cols;
+    double aspect = (double)a.rows / (double)kt_max(order, 1);
+    return most > 0 && (double)order > most * aspect * aspect;
+}
+
 static ketla_algorithm choose_algorithm(kt_lane *lane, ketla_matrix a, int64_t q_cols) {
     const kt_tuning *tuning = kt_tuning_of(lane);
     int64_t order = kt_min(a.rows, a.cols);
@@ -30,7 +37,8 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, ketla_matrix a, int64_t q
             (q_cols > 0 || order >= tuning->cholesky_r_min_cols);
     /* Cholesky QR forms Q even where it is not wanted, which halves its lead. */
     int64_t aspect = tuning->cholesky_qr_min_aspect * (q_cols == 0 ? 3 : 1);
-    bool suits = large && q_cols <= order && 100 * (double)a.rows >= (double)aspect * (double)order;
+    bool suits = large && !is_too_large(tuning, a, order) && q_cols <= order &&
+                 100 * (double)a.rows >= (double)aspect * (double)order;
     if (!suits && q_cols == 0) {
         return KETLA_ALGORITHM_VENDOR;
     }
@@ -39,9 +47,10 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, ketla_matrix a, int64_t q
 
 /* Each shift costs a pass, which pays only where reflectors are slow. */
 static int64_t affordable_shifts(const kt_tuning *tuning, ketla_matrix a) {
-    int64_t aspect = a.dtype == KETLA_C64 ? tuning->shift_min_aspect_c64 : tuning->shift_min_aspect;
-    bool pays =
-        a.rows >= tuning->shift_min_rows && 100 * (double)a.rows >= (double)aspect * (double)a.cols;
+    const kt_cholesky_limits *limits = &tuning->cholesky_limits[a.dtype];
+    bool pays = a.rows >= tuning->shift_min_rows &&
+                100 * (double)a.rows >= (double)limits->shift_min_aspect * (double)a.cols &&
+                (limits->shift_max_cols == 0 || a.cols <= limits->shift_max_cols);
     return pays ? tuning->cholesky_qr_max_shifts : 0;
 }
 

@@ -10,16 +10,18 @@ static uint64_t mix(uint64_t key, uint64_t part) {
     return key ^ key >> 32;
 }
 
-static bool has_room(size_t bytes) {
+/* Whether so many bytes are free, and such a share of all. */
+static bool has_room(size_t bytes, double share) {
     size_t free_bytes = 0, total_bytes = 0;
-    return cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess || free_bytes >= bytes;
+    return cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess ||
+           (free_bytes >= bytes && (double)free_bytes >= share * (double)total_bytes);
 }
 
-/* cuSOLVER's Xgeev allocates by itself. If that fails it frees the rest again, and gives an
- * internal error with more memory free than a kernel needs. */
+/* A vendor's routine that finds no room for what it or the driver allocates may give any status,
+ * and leave hundreds of MiB free. */
 bool cuda_is_exhausted(void) {
     return cudaGetLastError() == cudaErrorMemoryAllocation ||
-           !has_room(4 * (size_t)CUDA_LOADING_BYTES);
+           !has_room(CUDA_LOADING_BYTES, 1.0 / 32);
 }
 
 bool cuda_can_load(kt_lane *lane, uintptr_t kernel) {
@@ -28,10 +30,10 @@ bool cuda_can_load(kt_lane *lane, uintptr_t kernel) {
     if (*known == key || lane->status != KETLA_OK) {
         return lane->status == KETLA_OK;
     }
-    if (!has_room(CUDA_LOADING_BYTES)) {
+    if (!has_room(CUDA_LOADING_BYTES, 0)) {
         cuda_wait(lane);
         cuda_memory.trim(lane);
-        if (!has_room(CUDA_LOADING_BYTES)) {
+        if (!has_room(CUDA_LOADING_BYTES, 0)) {
             lane->fail(lane, KETLA_ERROR_MEMORY,
                        "out of device memory: loading a kernel needs %d MiB to be free",
                        CUDA_LOADING_BYTES >> 20);

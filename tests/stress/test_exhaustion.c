@@ -69,7 +69,7 @@ static int try_every_call(const mixed_operands *operands) {
 /* The first test finds few kernels loaded. With room for scratch, it is their loading that fails:
  * at once, or with a little more room, after some have been loaded. */
 TEST(kernels_that_found_no_room_are_loaded_later) {
-    static const int64_t free_mib[] = {4, 32, 66, 72, 100, 160, 280};
+    static const int64_t free_mib[] = {4, 32, 66, 72, 100, 160, 280, 600, 1200};
     const mixed_operands *operands = make_mixed_operands(KETLA_F32);
     for (size_t i = 0; i < sizeof free_mib / sizeof *free_mib; i++) {
         begin_case("with %d MiB", (int)free_mib[i]);
