@@ -9,6 +9,8 @@
 static const double SUSPECT_RATIO = 0.95;
 /* One run decides, if the vendor takes this long and auto is this far ahead. */
 static const double LONG_MS = 200, CLEAR_RATIO = 2;
+/* A run this long needs no warming up, and is repeated only if it is suspect. */
+static const double VERY_LONG_MS = 2000;
 
 typedef struct sweep_call {
     const bench_operation *operation;
@@ -43,9 +45,12 @@ static void call_ketla(bench_rig *rig, void *state) {
 }
 
 static void compare(bench_rig *rig, contender sides[2], bool quick) {
-    sides[0].ms = time_once(rig, &sides[0]);
+    if (sides[0].ms < VERY_LONG_MS) {
+        sides[0].ms = time_once(rig, &sides[0]);
+    }
     sides[1].ms = time_once(rig, &sides[1]);
-    if (sides[1].ms > LONG_MS && sides[1].ms > CLEAR_RATIO * sides[0].ms) {
+    double enough = sides[0].ms < VERY_LONG_MS ? CLEAR_RATIO : SUSPECT_RATIO;
+    if (sides[1].ms > LONG_MS && sides[1].ms > enough * sides[0].ms) {
         return;
     }
     time_in_turn(rig, sides, 2, quick ? EFFORT_GLANCE : EFFORT_QUICK);
