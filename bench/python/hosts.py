@@ -6,17 +6,20 @@ once with Ketla's, and the medians are shown.
 """
 
 import argparse
+import json
 import os
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
 import ketla
 
+BOUND_FACTOR = 30
 ENERGY_TOLERANCE = 1e-9  # relative
 LANCZOS_STEPS = 4
 SMALLEST_VALUE = 1e-14
@@ -134,8 +137,8 @@ def grow(host: Tenpy | Quimb, bond: int) -> Any:
             return state
 
 
-def compare(name: str, call: argparse.Namespace) -> bool:
-    """Prints a host's line, and tells whether the energies agree."""
+def compare(name: str, call: argparse.Namespace) -> list[dict[str, Any]]:
+    """Prints a host's line, and returns its two results in the form of ketla-bench."""
     kind = HOSTS[name]
     sites, bond = call.sites or kind.default_sites, call.bond or kind.default_bond
     host = kind(sites)
@@ -148,7 +151,22 @@ def compare(name: str, call: argparse.Namespace) -> bool:
     difference = max(abs(sweep.energy / own.energy - 1) for sweep in sweeps[True])
     times = (f"{a:8.3f} {b:8.3f} {a / b:6.2f}" for a, b in zip(own[:2], ours[:2], strict=True))
     print(f"{name:6} {sites:5} {host.bond_of(state):5}", *times, f"{difference:9.1e}", flush=True)
-    return difference <= ENERGY_TOLERANCE
+    return [
+        {
+            "backend": ketla.info().name,
+            "case": f"{name}/{part}/{sites}x{host.bond_of(state)}",
+            "dtype": "f64",
+            "ms": 1e3 * seconds,
+            "baseline_ms": 1e3 * own_seconds,
+            "accuracy": BOUND_FACTOR * difference / ENERGY_TOLERANCE,
+            "baseline": name,
+            "machine": ketla.info().device_name,
+        }
+        for part, own_seconds, seconds in (
+            ("factorisations", own.factoring_seconds, ours.factoring_seconds),
+            ("sweep", own.seconds, ours.seconds),
+        )
+    ]
 
 
 def positive(text: str) -> int:
@@ -163,6 +181,7 @@ def main() -> None:
     parser.add_argument("--sites", type=positive, help="by default the host's own number")
     parser.add_argument("--bond", type=positive, help="the largest bond dimension; likewise")
     parser.add_argument("--rounds", type=positive, default=3)
+    parser.add_argument("--json", type=Path, help="also write lines as ketla-bench does")
     call = parser.parse_args()
 
     info = ketla.info()
@@ -171,8 +190,10 @@ def main() -> None:
     print(f"{'':18} {'sweep, seconds':^24} {'factorisations, seconds':^24} {'energies':>9}")
     columns = f"{'host':>8} {'Ketla':>8} {'gain':>6}"
     print(f"{'':6} {'sites':>5} {'bond':>5} {columns} {columns} {'differ by':>9}")
-    agreed = [compare(name, call) for name in ([call.host] if call.host else HOSTS)]
-    if not all(agreed):
+    lines = [line for name in ([call.host] if call.host else HOSTS) for line in compare(name, call)]
+    if call.json:
+        call.json.write_text("".join(json.dumps(line) + "\n" for line in lines))
+    if not all(line["accuracy"] <= BOUND_FACTOR for line in lines):
         sys.exit(f"the energies differ by more than {ENERGY_TOLERANCE} of their size")
 
 

@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 DOCS = Path(__file__).parents[1]
 PAGE = DOCS / "performance.md"
-BLOCK = re.compile(r"(?m)^(<!-- (table|sweep): (\S+) ?(.*?) -->\n)(?:\|.*\n)*")
+BLOCK = re.compile(r"(?m)^(<!-- (table|sweep|memory): (\S+) ?(.*?) -->\n)(?:\|.*\n)*")
 MACHINES = {"h100": ("H100", "#2a7f3f"), "cpu": ("Two CPU cores", "#3567b0")}
 PLOTTED = {
     "h100": r"^(svd-half/graded/(1024|2048|4096)|svd-half/theta/512|qr/gaussian/(2048|16384)x1024"
@@ -30,11 +30,14 @@ def speed_up(result: Result) -> float:
     return float((result["baseline_ms"] or 0) / result["ms"])
 
 
+def read(name: str) -> list[Result]:
+    return [json.loads(line) for line in (DOCS / f"results/{name}.jsonl").read_text().splitlines()]
+
+
 def load(name: str, pattern: str = "") -> list[Result]:
     """Of a case that was run several times, the run with the median speed-up."""
     runs = defaultdict(list)
-    for line in (DOCS / f"results/{name}.jsonl").read_text().splitlines():
-        result = json.loads(line)
+    for result in read(name):
         if re.search(pattern, result["case"]):
             runs[result["case"], result["dtype"]].append(result)
     if not runs:
@@ -84,9 +87,28 @@ def sweep_table(results: list[Result]) -> str:
     return markdown(rows)
 
 
+def memory_table(results: list[Result]) -> str:
+    commands: defaultdict[str, dict[int, Result]] = defaultdict(dict)
+    for one in results:
+        commands[one["command"]][one["ranks"]] = one
+    rows = [
+        ["Command", "1 rank", "2 ranks", "4 ranks", "Seconds on 2 ranks"],
+        ["---", "--:", "--:", "--:", "--:"],
+    ]
+    for command, runs in commands.items():
+        peaks = [f"{runs[ranks]['mib']:.0f}" for ranks in (1, 2, 4)]
+        rows.append([f"`{command}`", *peaks, f"{runs[2]['seconds']:.1f}"])
+    return markdown(rows)
+
+
+def made(kind: str, name: str, pattern: str) -> str:
+    if kind == "memory":
+        return memory_table(read(name))
+    return {"table": table, "sweep": sweep_table}[kind](load(name, pattern))
+
+
 def renewed(page: str) -> str:
-    makers = {"table": table, "sweep": sweep_table}
-    return BLOCK.sub(lambda block: block[1] + makers[block[2]](load(block[3], block[4])), page)
+    return BLOCK.sub(lambda block: block[1] + made(block[2], block[3], block[4]), page)
 
 
 def plot() -> None:
