@@ -97,6 +97,9 @@ TEST(an_allocated_tensor_leaves_with_strides_and_comes_back_as_a_view) {
     int64_t layout[6];
     DLTensor target;
     REQUIRE_OK(ketla_tensor_to_dlpack(&owner, layout, &target));
+    if (target.ndim != 3) {
+        STOP("it left with %d modes", target.ndim);
+    }
     check_integers(target.shape, (int64_t[]){2, 2, 3}, 3);
     check_integers(target.strides, (int64_t[]){6, 3, 1}, 3);
     REQUIRE_OK(ketla_tensor_from_dlpack(&target, &view));
