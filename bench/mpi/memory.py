@@ -19,6 +19,7 @@ def measure(command: list[str], ranks: int, folder: Path) -> dict[str, float]:
     """The most that a rank took."""
     log = folder / "usage"
     log.write_text("")
+    # With --json the summary goes to standard output, which is dropped.
     timed = ["time", "--format=%M %e", "--append", f"--output={log}", *command, "--json"]
     subprocess.run(
         ["mpirun", "--oversubscribe", "-n", str(ranks), *timed],

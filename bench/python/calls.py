@@ -5,7 +5,6 @@ are warmed up and timed in turn, and the times are medians. Accuracy is as in ke
 """
 
 import argparse
-import json
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -14,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import results
 import scipy.sparse
 
 import ketla
 
 EPSILON = float(np.finfo(float).eps)
-BOUND_FACTOR = 30
 ROUNDS = 9
 LEAST_ROUND_SECONDS = 0.1
 
@@ -172,8 +171,8 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="also write a line for each case")
     call = parser.parse_args()
     on_cpu = call.backend == "cpu"
-    lines: list[dict[str, Any]] = []
-    with ketla.backend(call.backend) as backend:
+    lines: list[results.Line] = []
+    with ketla.backend(call.backend):
         print(f"{'case':36} {'ms':>9} {'base ms':>9} {'baseline':18} speed-up accuracy")
         for case in host_cases() if on_cpu else device_cases():
             # Each side's threads spin for a while after its work, and would slow the other's.
@@ -183,21 +182,10 @@ def main() -> None:
                 f"{name:36} {ours:9.4g} {theirs:9.4g} {case.baseline:18}"
                 f" {theirs / ours:7.2f}x {accuracy:8.2f}"
             )
-            lines.append(
-                {
-                    "backend": call.backend,
-                    "case": name,
-                    "dtype": "f64",
-                    "ms": ours,
-                    "baseline_ms": theirs,
-                    "accuracy": accuracy,
-                    "baseline": case.baseline,
-                    "machine": backend.device_name,
-                }
-            )
+            lines.append(results.line_of(name, ours, case.baseline, theirs, accuracy))
     if call.json:
-        call.json.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    raise SystemExit(not all(line["accuracy"] <= BOUND_FACTOR for line in lines))
+        results.write(lines, call.json)
+    raise SystemExit(not results.are_accurate(lines))
 
 
 if __name__ == "__main__":

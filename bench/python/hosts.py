@@ -6,7 +6,6 @@ once with Ketla's, and the medians are shown.
 """
 
 import argparse
-import json
 import os
 import statistics
 import sys
@@ -17,9 +16,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unittest import mock
 
+import results
+
 import ketla
 
-BOUND_FACTOR = 30
 ENERGY_TOLERANCE = 1e-9  # relative
 LANCZOS_STEPS = 4
 SMALLEST_VALUE = 1e-14
@@ -137,7 +137,7 @@ def grow(host: Tenpy | Quimb, bond: int) -> Any:
             return state
 
 
-def compare(name: str, call: argparse.Namespace) -> list[dict[str, Any]]:
+def compare(name: str, call: argparse.Namespace) -> list[results.Line]:
     """Prints a host's line, and returns its two results in the form of ketla-bench."""
     kind = HOSTS[name]
     sites, bond = call.sites or kind.default_sites, call.bond or kind.default_bond
@@ -151,17 +151,10 @@ def compare(name: str, call: argparse.Namespace) -> list[dict[str, Any]]:
     difference = max(abs(sweep.energy / own.energy - 1) for sweep in sweeps[True])
     times = (f"{a:8.3f} {b:8.3f} {a / b:6.2f}" for a, b in zip(own[:2], ours[:2], strict=True))
     print(f"{name:6} {sites:5} {host.bond_of(state):5}", *times, f"{difference:9.1e}", flush=True)
+    size = f"{sites}x{host.bond_of(state)}"
+    accuracy = results.BOUND_FACTOR * difference / ENERGY_TOLERANCE
     return [
-        {
-            "backend": ketla.info().name,
-            "case": f"{name}/{part}/{sites}x{host.bond_of(state)}",
-            "dtype": "f64",
-            "ms": 1e3 * seconds,
-            "baseline_ms": 1e3 * own_seconds,
-            "accuracy": BOUND_FACTOR * difference / ENERGY_TOLERANCE,
-            "baseline": name,
-            "machine": ketla.info().device_name,
-        }
+        results.line_of(f"{name}/{part}/{size}", 1e3 * seconds, name, 1e3 * own_seconds, accuracy)
         for part, own_seconds, seconds in (
             ("factorisations", own.factoring_seconds, ours.factoring_seconds),
             ("sweep", own.seconds, ours.seconds),
@@ -192,8 +185,8 @@ def main() -> None:
     print(f"{'':6} {'sites':>5} {'bond':>5} {columns} {columns} {'differ by':>9}")
     lines = [line for name in ([call.host] if call.host else HOSTS) for line in compare(name, call)]
     if call.json:
-        call.json.write_text("".join(json.dumps(line) + "\n" for line in lines))
-    if not all(line["accuracy"] <= BOUND_FACTOR for line in lines):
+        results.write(lines, call.json)
+    if not results.are_accurate(lines):
         sys.exit(f"the energies differ by more than {ENERGY_TOLERANCE} of their size")
 
 
