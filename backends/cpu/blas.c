@@ -67,7 +67,7 @@ void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scala
 
 void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
               ketla_matrix c) {
-    if (cpu_prefers_small_gemm(lane, a, c)) {
+    if (cpu_prefers_small_gemm(lane, a, b, c)) {
         cpu_small_gemm(alpha.re, a, b, beta.re, c);
     } else if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
         cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));

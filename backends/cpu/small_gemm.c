@@ -4,50 +4,110 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#include <string.h>
 
 enum {
     TILE_VECTORS = 3,
-    TILE_COLS = 4,
+    LEAST_EXTENT = 4,
     LONGEST_INNER = 256,
     CLASHING_BYTES = 1024, /* columns so far apart share a few sets of the cache */
     TINY_WORK = 512,
-    LARGEST_SHARED_WORK = 1 << 20, /* past this BLAS gains by its threads, */
-    LARGEST_WORK = 1 << 22         /* and past this by its copies */
+    LEAST_DOTTED_INNER = 32,
+    MOST_DOTTED_ENTRIES = 1200,
+    LEAST_SHARED_WORK = 1000000, /* from this on BLAS gains by its threads, */
+    LARGEST_WORK = 1 << 22       /* and past this by its copies */
 };
 
-#define AVX2 __attribute__((target("avx2,fma")))
 #define INLINED __attribute__((always_inline)) inline
+#define APART __attribute__((noinline))
+
+#define TARGET __attribute__((target("avx2,fma")))
+#define TILE_COLS 4
+#define FIRST(count)                                                                               \
+    _mm256_cmpgt_epi32(_mm256_set1_epi32((count) * (int)(sizeof(REAL) / sizeof(int32_t))),         \
+                       _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
+#define LOAD_SOME INTRINSIC(maskload)
+#define STORE_SOME INTRINSIC(maskstore)
+#define JOIN(piece) _mm256_set_m128(piece(1), piece(0))
 
 #define REAL float
 #define VECTOR __m256
+#define MASK __m256i
 #define INTRINSIC(name) _mm256_##name##_ps
-#define TYPED(name) name##_f32
+#define TYPED(name) name##_avx2_f32
 #include "backends/cpu/small_gemm_template.h"
 
 #define REAL double
 #define VECTOR __m256d
+#define MASK __m256i
 #define INTRINSIC(name) _mm256_##name##_pd
-#define TYPED(name) name##_f64
+#define TYPED(name) name##_avx2_f64
 #include "backends/cpu/small_gemm_template.h"
 
-/* With AVX-512, OpenBLAS has kernels of its own for small products. */
-bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix c) {
+#undef TARGET
+#undef TILE_COLS
+#undef FIRST
+#undef LOAD_SOME
+#undef STORE_SOME
+#undef JOIN
+
+#define TARGET __attribute__((target("avx512f")))
+#define TILE_COLS 8
+#define FIRST(count) ((MASK)((1U << (count)) - 1))
+#define LOAD_SOME(address, mask) INTRINSIC(maskz_loadu)(mask, address)
+#define STORE_SOME INTRINSIC(mask_storeu)
+#define JOIN(piece)                                                                                \
+    _mm512_insertf32x4(                                                                            \
+        _mm512_insertf32x4(_mm512_castps256_ps512(_mm256_set_m128(piece(1), piece(0))), piece(2),  \
+                           2),                                                                     \
+        piece(3), 3)
+
+#define REAL float
+#define VECTOR __m512
+#define MASK __mmask16
+#define INTRINSIC(name) _mm512_##name##_ps
+#define TYPED(name) name##_avx512_f32
+#include "backends/cpu/small_gemm_template.h"
+
+#define REAL double
+#define VECTOR __m512d
+#define MASK __mmask8
+#define INTRINSIC(name) _mm512_##name##_pd
+#define TYPED(name) name##_avx512_f64
+#include "backends/cpu/small_gemm_template.h"
+
+/* With AVX-512, OpenBLAS has kernels for small products that are as good as these, unless the
+ * product is tiny or narrow. For a transposed a by a plain b, it has them only for a few long dot
+ * products. */
+static bool is_left_to_blas(int64_t work, ketla_matrix a, ketla_matrix b) {
+    bool has_kernel = kt_has_dense_columns(a) || !kt_has_dense_columns(b) ||
+                      (a.cols >= LEAST_DOTTED_INNER && a.rows * b.cols <= MOST_DOTTED_ENTRIES);
+    return __builtin_cpu_supports("avx512f") && has_kernel && work > TINY_WORK &&
+           work < LEAST_SHARED_WORK && b.cols >= LEAST_EXTENT;
+}
+
+bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
     int64_t work = kt_size_product(c.rows * c.cols, a.cols);
-    bool fills_tiles = c.rows >= TILE_COLS && (c.cols >= TILE_COLS || kt_has_dense_columns(a));
+    bool fills_tiles =
+        c.rows >= LEAST_EXTENT && (c.cols >= LEAST_EXTENT || kt_has_dense_columns(a));
     return !ketla_dtype_is_complex(c.dtype) && a.cols <= LONGEST_INNER &&
-           (fills_tiles || work <= TINY_WORK) &&
-           (work <= LARGEST_SHARED_WORK ||
+           (fills_tiles || work <= TINY_WORK) && !is_left_to_blas(work, a, b) &&
+           (work < LEAST_SHARED_WORK ||
             (work <= LARGEST_WORK && cpu_loop_threads(lane, work) == 1)) &&
-           __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           !__builtin_cpu_supports("avx512f");
+           __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 
 void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, ketla_matrix c) {
-    (kt_is_single(c.dtype) ? multiply_f32 : multiply_f64)(alpha, &a, &b, beta, &c);
+    if (__builtin_cpu_supports("avx512f")) {
+        (kt_is_single(c.dtype) ? multiply_avx512_f32 : multiply_avx512_f64)(alpha, &a, &b, beta,
+                                                                            &c);
+    } else {
+        (kt_is_single(c.dtype) ? multiply_avx2_f32 : multiply_avx2_f64)(alpha, &a, &b, beta, &c);
+    }
 }
 #else
-bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix c) {
-    (void)lane, (void)a, (void)c;
+bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
+    (void)lane, (void)a, (void)b, (void)c;
     return false;
 }
 

@@ -1,12 +1,13 @@
-/* Small real matrix products with AVX2, for the blocks of symmetric tensors. OpenBLAS first clears
- * c and copies both factors, which at these orders takes a sixth of its time or more. */
+/* Small real matrix products with AVX2 or AVX-512, for the blocks of symmetric tensors. OpenBLAS
+ * first clears c and copies both factors, which at these orders takes a sixth of its time or more.
+ */
 #ifndef KETLA_BACKENDS_CPU_SMALL_GEMM_H
 #define KETLA_BACKENDS_CPU_SMALL_GEMM_H
 
 #include "core/backend.h"
 
 /* Whether it is the faster way for the gemm slot's operands, on this processor. */
-bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix c);
+bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c);
 
 void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, ketla_matrix c);
 

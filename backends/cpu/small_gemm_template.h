@@ -1,30 +1,32 @@
-/* The product for one REAL, tile by tile, each in registers. Included once for each. */
+/* The product for one REAL and one VECTOR, tile by tile, each in registers. Included once for each
+ * pair. A MASK selects the FIRST lanes of a vector. */
 
 #define LANES ((int)(sizeof(VECTOR) / sizeof(REAL)))
+#define HEIGHT (TILE_VECTORS * LANES)
 
-/* A strip of rows of a and c. */
+/* A strip of rows of a and c: one tile high, or many if it is narrower than a tile. */
 typedef struct TYPED(strip) {
-    __m256i mask; /* of the last vector */
+    MASK mask; /* of the last vector */
     const REAL *a, *b;
     REAL *c;
-    int64_t a_step, b_down, b_across, c_step, inner, cols;
+    int64_t a_step, b_down, b_across, c_step, inner, rows, cols;
     REAL alpha, beta;
 } TYPED(strip);
 
 /* Called with constants, all its loops but one vanish. */
-AVX2 static INLINED void TYPED(tile)(const TYPED(strip) * s, int64_t col, int vectors, bool masked,
-                                     int cols) {
+TARGET static INLINED void TYPED(tile)(const TYPED(strip) * s, int64_t row, int64_t col,
+                                       int vectors, bool masked, int cols) {
     VECTOR sums[TILE_COLS][TILE_VECTORS] = {{{0}}};
-    const REAL *a = s->a;
+    const REAL *a = s->a + row;
     const REAL *b = s->b + col * s->b_across;
     for (int64_t k = s->inner; k > 0; k--, a += s->a_step, b += s->b_down) {
         VECTOR left[TILE_VECTORS];
 #pragma GCC unroll 3
         for (int i = 0; i < vectors; i++) {
-            left[i] = masked && i == vectors - 1 ? INTRINSIC(maskload)(a + i * LANES, s->mask)
+            left[i] = masked && i == vectors - 1 ? LOAD_SOME(a + i * LANES, s->mask)
                                                  : INTRINSIC(loadu)(a + i * LANES);
         }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
         for (int j = 0; j < cols; j++) {
             VECTOR right = INTRINSIC(set1)(b[j * s->b_across]);
 #pragma GCC unroll 3
@@ -33,19 +35,18 @@ AVX2 static INLINED void TYPED(tile)(const TYPED(strip) * s, int64_t col, int ve
             }
         }
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (int j = 0; j < cols; j++) {
 #pragma GCC unroll 3
         for (int i = 0; i < vectors; i++) {
-            REAL *c = s->c + (col + j) * s->c_step + i * LANES;
+            REAL *c = s->c + (col + j) * s->c_step + row + i * LANES;
             bool partial = masked && i == vectors - 1;
             VECTOR result = sums[j][i] * s->alpha;
             if (s->beta != 0) {
-                result +=
-                    (partial ? INTRINSIC(maskload)(c, s->mask) : INTRINSIC(loadu)(c)) * s->beta;
+                result += (partial ? LOAD_SOME(c, s->mask) : INTRINSIC(loadu)(c)) * s->beta;
             }
             if (partial) {
-                INTRINSIC(maskstore)(c, s->mask, result);
+                STORE_SOME(c, s->mask, result);
             } else {
                 INTRINSIC(storeu)(c, result);
             }
@@ -53,34 +54,97 @@ AVX2 static INLINED void TYPED(tile)(const TYPED(strip) * s, int64_t col, int ve
     }
 }
 
-AVX2 static INLINED void TYPED(across)(const TYPED(strip) * s, int vectors, bool masked) {
-    int64_t col = 0;
-    for (; col + TILE_COLS <= s->cols; col += TILE_COLS) {
-        TYPED(tile)(s, col, vectors, masked, TILE_COLS);
+TARGET static INLINED void TYPED(tiles)(const TYPED(strip) * s, int vectors, bool masked,
+                                        bool whole) {
+    for (int64_t col = 0; whole && col + TILE_COLS <= s->cols; col += TILE_COLS) {
+        TYPED(tile)(s, 0, col, vectors, masked, TILE_COLS);
     }
-    if (s->cols - col == 3) {
-        TYPED(tile)(s, col, vectors, masked, 3);
-    } else if (s->cols - col == 2) {
-        TYPED(tile)(s, col, vectors, masked, 2);
-    } else if (s->cols - col == 1) {
-        TYPED(tile)(s, col, vectors, masked, 1);
-    }
-}
-
-AVX2 static INLINED void TYPED(pack)(const ketla_matrix *a, int64_t row, int rows,
-                                     REAL *restrict panel) {
-    const REAL *restrict first = (const REAL *)a->data + row * a->row_stride;
-    for (int64_t k = 0; k < a->cols; k++) {
-#pragma GCC unroll 24
-        for (int i = 0; i < rows; i++) {
-            panel[k * TILE_VECTORS * LANES + i] = first[i * a->row_stride + k * a->col_stride];
+#pragma GCC unroll 8
+    for (int rest = 1; rest < TILE_COLS; rest++) {
+        for (int64_t row = 0; !whole && s->cols % TILE_COLS == rest && row < s->rows;
+             row += HEIGHT) {
+            TYPED(tile)(s, row, s->cols - rest, vectors, masked, rest);
         }
     }
 }
 
-AVX2 static void TYPED(multiply)(double alpha, const ketla_matrix *a, const ketla_matrix *b,
-                                 double beta, const ketla_matrix *c) {
-    enum { HEIGHT = TILE_VECTORS * LANES };
+/* The tiles of whole width, or the others. */
+TARGET static INLINED void TYPED(across)(const TYPED(strip) * s, bool whole) {
+    if (s->rows % HEIGHT == 0) {
+        TYPED(tiles)(s, TILE_VECTORS, false, whole);
+    } else if (s->rows <= LANES) {
+        TYPED(tiles)(s, 1, true, whole);
+    } else if (s->rows <= 2 * LANES) {
+        TYPED(tiles)(s, 2, true, whole);
+    } else {
+        TYPED(tiles)(s, TILE_VECTORS, true, whole);
+    }
+}
+
+/* In one function with the rest, the compiler runs out of registers for a tile's addresses. */
+TARGET static APART void TYPED(whole_tiles)(TYPED(strip) s) {
+    TYPED(across)(&s, true);
+}
+
+TARGET static APART void TYPED(last_tiles)(TYPED(strip) s) {
+    TYPED(across)(&s, false);
+}
+
+/* One vector's rows of an a that lies by rows. The last of them stands in for those that lack. */
+TARGET static INLINED void TYPED(transpose)(const REAL *a, int64_t step, int rows, int64_t inner,
+                                            REAL *panel) {
+    enum { PIECE = sizeof(__m128) / sizeof(REAL) };
+    const REAL *from[LANES];
+    for (int i = 0; i < LANES; i++) {
+        from[i] = a + kt_min(i, rows - 1) * step;
+    }
+    int64_t k = 0;
+    for (; k + PIECE <= inner; k += PIECE) {
+        VECTOR v[PIECE];
+#pragma GCC unroll 4
+        for (int i = 0; i < PIECE; i++) {
+#define LOAD_PIECE(number) _mm_loadu_ps((const float *)(from[(number)*PIECE + i] + k))
+            v[i] = (VECTOR)JOIN(LOAD_PIECE);
+#undef LOAD_PIECE
+        }
+#pragma GCC unroll 2
+        for (int round = 1; round < PIECE; round *= 2) {
+            VECTOR mixed[PIECE];
+#pragma GCC unroll 4
+            for (int i = 0; i < PIECE; i++) {
+                mixed[i] = i % 2 == 0 ? INTRINSIC(unpacklo)(v[i / 2], v[(i + PIECE) / 2])
+                                      : INTRINSIC(unpackhi)(v[i / 2], v[(i + PIECE) / 2]);
+            }
+            memcpy(v, mixed, sizeof v);
+        }
+#pragma GCC unroll 4
+        for (int i = 0; i < PIECE; i++) {
+            INTRINSIC(store)(panel + (k + i) * HEIGHT, v[i]);
+        }
+    }
+    for (; k < inner; k++) {
+        for (int i = 0; i < LANES; i++) {
+            panel[k * HEIGHT + i] = from[i][k];
+        }
+    }
+}
+
+TARGET static void TYPED(pack)(const ketla_matrix *a, int64_t row, int rows, REAL *panel) {
+    for (int i = 0; i < rows; i += LANES) {
+        const REAL *first = (const REAL *)a->data + (row + i) * a->row_stride;
+        if (!kt_has_dense_columns(*a)) {
+            TYPED(transpose)(first, a->row_stride, rows - i, a->cols, panel + i);
+            continue;
+        }
+        MASK mask = FIRST((int)kt_min(LANES, rows - i));
+        for (int64_t k = 0; k < a->cols; k++) {
+            INTRINSIC(store)(panel + k * HEIGHT + i, LOAD_SOME(first + k * a->col_stride, mask));
+        }
+    }
+}
+
+TARGET static void TYPED(multiply)(double alpha, const ketla_matrix *a, const ketla_matrix *b,
+                                   double beta, const ketla_matrix *c) {
     _Alignas(VECTOR) REAL panel[HEIGHT * LONGEST_INNER];
     bool packs =
         !kt_has_dense_columns(*a) ||
@@ -95,35 +159,31 @@ AVX2 static void TYPED(multiply)(double alpha, const ketla_matrix *a, const ketl
          .cols = c->cols,
          .alpha = (REAL)alpha,
          .beta = (REAL)beta};
-    for (int64_t row = 0; row < c->rows; row += HEIGHT) {
-        int rows = (int)kt_min(HEIGHT, c->rows - row);
+    for (int64_t row = 0, left = c->rows; left > 0; left = c->rows - row) {
+        /* A strip of one vector waits for its loads, so the last four go two and two. */
+        int rows = left > HEIGHT && left <= HEIGHT + LANES ? 2 * LANES : (int)kt_min(HEIGHT, left);
+        bool narrow = rows == HEIGHT && c->cols < TILE_COLS && !packs;
+        s.rows = narrow ? left / HEIGHT * HEIGHT : rows;
         s.a = packs ? panel : (const REAL *)a->data + row;
         s.c = (REAL *)c->data + row;
-        if (rows == HEIGHT) {
-            if (packs) {
-                TYPED(pack)(a, row, HEIGHT, panel);
-            }
-            TYPED(across)(&s, TILE_VECTORS, false);
-            continue;
-        }
+        s.mask = FIRST((rows - 1) % LANES + 1);
         if (packs) {
             TYPED(pack)(a, row, rows, panel);
         }
-        int words = ((rows - 1) % LANES + 1) * (int)(sizeof(REAL) / sizeof(int32_t));
-        s.mask =
-            _mm256_cmpgt_epi32(_mm256_set1_epi32(words), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-        if (rows <= LANES) {
-            TYPED(across)(&s, 1, true);
-        } else if (rows <= 2 * LANES) {
-            TYPED(across)(&s, 2, true);
-        } else {
-            TYPED(across)(&s, TILE_VECTORS, true);
+        if (c->cols >= TILE_COLS) {
+            TYPED(whole_tiles)(s);
         }
+        if (c->cols % TILE_COLS != 0) {
+            TYPED(last_tiles)(s);
+        }
+        row += s.rows;
     }
 }
 
+#undef HEIGHT
 #undef LANES
 #undef REAL
 #undef VECTOR
+#undef MASK
 #undef INTRINSIC
 #undef TYPED

@@ -69,6 +69,27 @@ TEST(large_thin_and_badly_scaled_operands_multiply) {
     }
 }
 
+/* The CPU's own kernels have tiles of up to 48 by 8, and transpose four terms at once. */
+TEST(products_of_every_remainder_of_a_tile_multiply) {
+    for (setting at = {0}; each_type(&at);) {
+        for (int64_t rows = 1; rows <= 112 && !ketla_dtype_is_complex(at.dtype); rows++) {
+            for (int form = 0; form < 4; form++) {
+                setting of_a = at;
+                of_a.layout = form % 2 == 0 ? COLUMN_MAJOR : ROW_MAJOR;
+                int back = LAYOUT_COUNT + COLUMN_MAJOR - (int)of_a.layout;
+                check_gemm(of_a, (shape){rows, 1 + rows % (form < 2 ? 3 : 17)}, 1 + rows % 11,
+                           (layout_steps){back, back}, 1);
+            }
+        }
+    }
+}
+
+TEST(columns_a_power_of_two_apart_multiply) {
+    for (setting at = {0}; each_type(&at);) {
+        check_gemm(at, (shape){256, 65}, 61, (layout_steps){0, 0}, 1);
+    }
+}
+
 TEST(both_factors_may_be_views_of_one_matrix) {
     for (setting at = {0}; each_setting(&at);) {
         host_matrix a = sample_gaussian(at.dtype, 8, 5);
@@ -118,6 +139,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_combination_of_layouts_multiplies),
         cmocka_unit_test(vectors_and_empty_operands_multiply),
         cmocka_unit_test(large_thin_and_badly_scaled_operands_multiply),
+        cmocka_unit_test(products_of_every_remainder_of_a_tile_multiply),
+        cmocka_unit_test(columns_a_power_of_two_apart_multiply),
         cmocka_unit_test(both_factors_may_be_views_of_one_matrix),
         cmocka_unit_test(an_input_with_a_zero_stride_equals_its_repeated_entries),
     };
