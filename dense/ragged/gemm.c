@@ -170,7 +170,7 @@ static void multiply(kt_lane *lane, gemm_job *job) {
                             job,
                             kt_host_scratch(lane, job->count, sizeof(kt_piece)),
                             0,
-                            .only_queues = true};
+                            .is_light = true};
     for (int64_t t = 0; t < job->count && kt_ok(lane); t++) {
         const kt_block_sum *sum = &job->sums[t];
         double inner = 1;

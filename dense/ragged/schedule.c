@@ -1,12 +1,13 @@
 #include "dense/ragged/schedule.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "core/primitives.h"
 
-enum { MOST_LANES = 16, OWN_LANE = -1 };
+enum { MOST_LANES = 16, OWN_LANE = -1, FINE_PIECES_PER_LANE = 8 };
 
 /* On the host: less than this is not worth a thread, and a piece of less is not worth BLAS's. */
 static const double least_shared_work = 4e4;
@@ -16,7 +17,7 @@ typedef struct crew {
     const kt_schedule *schedule;
     kt_lane *own, *forks[MOST_LANES];
     pthread_t caller;
-    atomic_llong done; /* pieces */
+    atomic_llong taken, done; /* pieces */
     atomic_bool stopped;
 } crew;
 
@@ -36,13 +37,23 @@ static int by_falling_work(const void *x, const void *y) {
     return (left->block > right->block) - (left->block < right->block);
 }
 
+/* A lane's first piece after this one, or else at least their count. */
+static int64_t next_piece(crew *all, int32_t number, int64_t after) {
+    const kt_schedule *schedule = all->schedule;
+    bool any = schedule->is_light && number != OWN_LANE;
+    int64_t i = after;
+    do {
+        i = any ? all->taken++ : i + 1;
+    } while (i < schedule->count &&
+             (any ? schedule->pieces[i].lane == OWN_LANE : schedule->pieces[i].lane != number));
+    return i;
+}
+
 /* The calling thread reports for all, between its own pieces. */
 static void run_pieces(kt_lane *lane, crew *all, int32_t number) {
     const kt_schedule *schedule = all->schedule;
-    for (int64_t i = 0; i < schedule->count && kt_ok(lane) && !all->stopped; i++) {
-        if (schedule->pieces[i].lane != number) {
-            continue;
-        }
+    for (int64_t i = next_piece(all, number, -1);
+         i < schedule->count && kt_ok(lane) && !all->stopped; i = next_piece(all, number, i)) {
         kt_mark mark = kt_scratch_mark(lane);
         kt_hold_progress(lane, true);
         schedule->run(lane, schedule->job, schedule->pieces[i].block);
@@ -87,22 +98,27 @@ static void run_on_new_threads(crew *all, int32_t count) {
 }
 
 /* On the host, a piece that would keep the others waiting gets all threads inside BLAS instead.
- * Each of the rest, the largest first, goes to the lane that has least. Gives the number of lanes.
- */
+ * Each of the rest, the largest first, goes to the lane that has least, which for a light piece
+ * only marks it as shared. Gives the number of lanes. */
 static int32_t assign_lanes(kt_lane *lane, const kt_schedule *schedule) {
     kt_piece *pieces = schedule->pieces;
     bool on_host = kt_device_of(lane)->space == KETLA_HOST;
     int64_t lanes = kt_min(kt_parallel_lanes(lane), MOST_LANES);
     double total = 0;
+    double largest = 0;
     for (int64_t i = 0; i < schedule->count; i++) {
         pieces[i].lane = OWN_LANE;
         total += pieces[i].work;
+        largest = fmax(largest, pieces[i].work);
     }
     if (lanes < 2 || schedule->count < 2 ||
-        (on_host ? total < least_shared_work : schedule->only_queues)) {
+        (on_host ? total < least_shared_work : schedule->is_light)) {
         return 0;
     }
-    qsort(pieces, (size_t)schedule->count, sizeof *pieces, by_falling_work);
+    /* Neighbours often share an operand, and fine pieces even out in any order. */
+    if (!schedule->is_light || largest * FINE_PIECES_PER_LANE * (double)lanes > total) {
+        qsort(pieces, (size_t)schedule->count, sizeof *pieces, by_falling_work);
+    }
     int64_t first = 0;
     while (on_host && first < schedule->count && pieces[first].work >= least_threaded_work &&
            pieces[first].work * (double)lanes > 1.5 * total) {

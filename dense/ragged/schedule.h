@@ -18,11 +18,13 @@ typedef struct kt_schedule {
     kt_piece *pieces; /* are reordered */
     int64_t count;
     const char *stage; /* null, or what progress is reported as; the caller reports its end */
-    bool only_queues;  /* on a device a piece never waits, so one lane keeps it as busy as many */
+    /* A piece takes no scratch and never waits for a device. So one lane keeps a device as busy as
+     * many, and on the host a piece goes to whichever lane is free. */
+    bool is_light;
 } kt_schedule;
 
-/* Each piece's scratch is released after it, and a failure names its block. The same pieces always
- * go to the same lanes. */
+/* Each piece's scratch is released after it, and a failure names its block. Unless they are light,
+ * the same pieces always go to the same lanes. */
 void kt_run_schedule(kt_lane *lane, const kt_schedule *schedule);
 
 #endif
