@@ -77,7 +77,7 @@ static void order_copy(kt_pairing *job, int side) {
         for (int32_t i = 0; i < job->label_count; i++) {
             bool leads = fastest >= 0 && job->groups[i] == job->groups[fastest];
             if (job->places[i].in[side] >= 0 && leads == (pass == 0)) {
-                job->orders[side][count++] = job->places[i].in[side];
+                job->orders[side][count++] = i;
             }
         }
     }
@@ -89,9 +89,11 @@ static void arrange(kt_pairing *job, unsigned packed) {
     for (int side = 0; side < KT_SIDES; side++) {
         if (has(packed, side)) {
             order_copy(job, side);
-        } else {
-            for (int32_t i = 0; i < job->lists[side].term.count; i++) {
-                job->orders[side][i] = job->lists[side].term.count - 1 - i;
+            continue;
+        }
+        for (int32_t i = 0; i < job->label_count; i++) {
+            if (job->places[i].in[side] >= 0) {
+                job->orders[side][job->lists[side].term.count - 1 - job->places[i].in[side]] = i;
             }
         }
     }
@@ -141,8 +143,9 @@ static const ketla_tensor *make_copies(kt_lane *lane, const kt_pairing *job, int
         const ketla_tensor *block = &list->blocks[i];
         int64_t entries = 1;
         for (int32_t k = 0; k < list->term.count; k++) {
-            strides[job->orders[side][k]] = entries;
-            entries *= block->shape[job->orders[side][k]];
+            int32_t place = job->places[job->orders[side][k]].in[side];
+            strides[place] = entries;
+            entries *= block->shape[place];
         }
         copies[i] = (ketla_tensor){run.data,  block->shape,        strides, block->modes, run.dtype,
                                    run.space, .device = run.device};

@@ -14,48 +14,34 @@ static bool is_conjugated(const kt_pairing *job, int side) {
     return !is_copied(job, side) && kt_is_conjugated_tensor(job->lists[side].blocks);
 }
 
-static void take_extents(const kt_pairing *job, const kt_triple *triple, kt_mode *modes) {
-    for (int32_t i = 0; i < job->label_count; i++) {
-        int side = job->groups[i] == KT_COLS ? KT_B : KT_A;
-        modes[i].extent =
-            kt_max(modes[i].extent,
-                   job->lists[side].blocks[triple->blocks[side]].shape[job->places[i].in[side]]);
+static int64_t extent_in(const kt_pairing *job, const kt_triple *triple, int32_t label) {
+    int side = job->groups[label] == KT_COLS ? KT_B : KT_A;
+    return job->lists[side].blocks[triple->blocks[side]].shape[job->places[label].in[side]];
+}
+
+static void take_strides(const kt_pairing *job, int side, kt_mode *restrict modes) {
+    bool compact = job->in_list || is_copied(job, side);
+    int64_t stride = 1;
+    for (int32_t k = 0; k < job->lists[side].term.count; k++) {
+        int32_t i = job->orders[side][k];
+        modes[i].strides[side] =
+            compact ? stride : job->lists[side].blocks->strides[job->places[i].in[side]];
+        stride = kt_size_product(stride, modes[i].extent);
     }
 }
 
-static void take_strides(const kt_pairing *job, kt_mode *modes) {
-    for (int side = 0; side < KT_SIDES; side++) {
-        int64_t compact[KETLA_MAX_MODES];
-        const int64_t *strides =
-            job->in_list || is_copied(job, side) ? compact : job->lists[side].blocks->strides;
-        for (int32_t i = 0; i < job->label_count; i++) {
-            if (job->places[i].in[side] >= 0) {
-                compact[job->places[i].in[side]] = modes[i].extent;
-            }
-        }
-        int64_t stride = 1;
-        for (int32_t k = 0; k < job->lists[side].term.count; k++) {
-            int64_t extent = compact[job->orders[side][k]];
-            compact[job->orders[side][k]] = stride;
-            stride = kt_size_product(stride, extent);
-        }
-        for (int32_t i = 0; i < job->label_count; i++) {
-            modes[i].strides[side] =
-                job->places[i].in[side] >= 0 ? strides[job->places[i].in[side]] : 0;
-        }
-    }
-}
-
-/* For the largest extents among some triples. */
+/* For the largest extents among some triples, which differ only in the modes that are summed. */
 static void cover_triples(const kt_pairing *job, const kt_triple *first, const kt_triple *end,
-                          kt_mode *modes) {
+                          kt_mode *restrict modes) {
     for (int32_t i = 0; i < job->label_count; i++) {
-        modes[i].extent = 0;
+        modes[i] = (kt_mode){.extent = extent_in(job, first, i)};
+        for (const kt_triple *t = first + 1; t < end && job->groups[i] == KT_INNER; t++) {
+            modes[i].extent = kt_max(modes[i].extent, extent_in(job, t, i));
+        }
     }
-    for (; first < end; first++) {
-        take_extents(job, first, modes);
+    for (int side = 0; side < KT_SIDES; side++) {
+        take_strides(job, side, modes);
     }
-    take_strides(job, modes);
 }
 
 void kt_modes_of(const kt_pairing *job, const kt_triple *triple, kt_mode *modes) {

@@ -20,8 +20,8 @@ typedef struct kt_pairing {
     int32_t label_count;
     kt_group groups[KT_PAIR_LABELS];
     kt_places places[KT_PAIR_LABELS];
-    int32_t orders[KT_SIDES]
-                  [KETLA_MAX_MODES]; /* of copies and of blocks: the modes, from the fastest */
+    /* Of copies and of blocks: the labels of their modes, from the fastest. */
+    int32_t orders[KT_SIDES][KETLA_MAX_MODES];
 } kt_pairing;
 
 /* By label, with the strides that the copies will have. */

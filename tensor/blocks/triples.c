@@ -1,6 +1,7 @@
 #include "tensor/blocks/triples.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct matching {
     const ketla_block_tensor_layout *const *layouts;
@@ -24,27 +25,48 @@ static int by_summed_sectors(const void *x, const void *y, void *self) {
     return compare(self, KT_B, *(const int64_t *)x, *(const int64_t *)y);
 }
 
-/* A block of c and one of a settle that of b, so this order is whole. */
-static int by_target(const void *x, const void *y) {
-    const int64_t *left = ((const kt_triple *)x)->blocks;
-    const int64_t *right = ((const kt_triple *)y)->blocks;
-    int side = left[KT_C] != right[KT_C] ? KT_C : KT_A;
-    return (left[side] > right[side]) - (left[side] < right[side]);
-}
+/* The places among b's sorted blocks of those that meet one of a. */
+typedef struct partners {
+    int64_t first, end;
+} partners;
 
-/* The first place whose block is not before a's; or, with `after` of 1, neither before nor equal.
- */
-static int64_t search(const matching *self, int64_t block, int after) {
+static partners find_partners(const matching *self, int64_t block) {
+    int64_t count = self->layouts[KT_B]->count;
     int64_t low = 0;
-    for (int64_t high = self->layouts[KT_B]->count; low < high;) {
+    for (int64_t high = count; low < high;) {
         int64_t middle = (low + high) / 2;
-        if (compare(self, KT_A, block, self->sorted[middle]) + after > 0) {
+        if (compare(self, KT_A, block, self->sorted[middle]) > 0) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return low;
+    partners found = {low, low};
+    while (found.end < count && compare(self, KT_A, block, self->sorted[found.end]) == 0) {
+        found.end++;
+    }
+    return found;
+}
+
+/* A counting sort, which keeps the order of each target's triples. */
+static const kt_triple *sort_by_target(kt_lane *lane, const kt_triple *triples, int64_t count,
+                                       int64_t targets) {
+    kt_triple *sorted = kt_host_scratch(lane, count, sizeof *sorted);
+    int64_t *places = kt_host_scratch(lane, targets + 1, sizeof *places);
+    if (!kt_ok(lane)) {
+        return NULL;
+    }
+    memset(places, 0, (size_t)(targets + 1) * sizeof *places);
+    for (int64_t i = 0; i < count; i++) {
+        places[triples[i].blocks[KT_C] + 1]++;
+    }
+    for (int64_t target = 1; target < targets; target++) {
+        places[target] += places[target - 1];
+    }
+    for (int64_t i = 0; i < count; i++) {
+        sorted[places[triples[i].blocks[KT_C]]++] = triples[i];
+    }
+    return sorted;
 }
 
 static kt_triple complete(const matching *self, int64_t a, int64_t b) {
@@ -76,8 +98,9 @@ const kt_triple *kt_find_triples(kt_lane *lane,
                                  const kt_block_list lists[KT_SIDES], int64_t *count,
                                  double *multiplications) {
     matching self = {layouts, .sorted = kt_host_scratch(lane, lists[KT_B].count, sizeof(int64_t))};
+    partners *met = kt_host_scratch(lane, lists[KT_A].count, sizeof *met);
     *count = 0;
-    if (self.sorted == NULL) {
+    if (self.sorted == NULL || met == NULL) {
         return NULL;
     }
     match_legs(lists, &self);
@@ -87,7 +110,8 @@ const kt_triple *kt_find_triples(kt_lane *lane,
     qsort_r(self.sorted, (size_t)lists[KT_B].count, sizeof *self.sorted, by_summed_sectors, &self);
     int64_t total = 0;
     for (int64_t a = 0; a < lists[KT_A].count; a++) {
-        total += search(&self, a, 1) - search(&self, a, 0);
+        met[a] = find_partners(&self, a);
+        total += met[a].end - met[a].first;
     }
     kt_triple *triples = kt_host_scratch(lane, total, sizeof *triples);
     for (int64_t a = 0; a < lists[KT_A].count && triples != NULL; a++) {
@@ -95,14 +119,11 @@ const kt_triple *kt_find_triples(kt_lane *lane,
         for (int32_t i = 0; i < self.count; i++) {
             inner *= (double)lists[KT_A].blocks[a].shape[self.summed[KT_A][i]];
         }
-        for (int64_t i = search(&self, a, 0), end = search(&self, a, 1); i < end; i++) {
+        for (int64_t i = met[a].first; i < met[a].end; i++) {
             kt_triple triple = triples[(*count)++] = complete(&self, a, self.sorted[i]);
             const int64_t *offsets = layouts[KT_C]->offsets + triple.blocks[KT_C];
             *multiplications += inner * (double)(offsets[1] - offsets[0]);
         }
     }
-    if (triples != NULL) {
-        qsort(triples, (size_t)total, sizeof *triples, by_target);
-    }
-    return triples;
+    return triples != NULL ? sort_by_target(lane, triples, total, lists[KT_C].count) : NULL;
 }

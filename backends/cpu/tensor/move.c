@@ -177,13 +177,18 @@ static int64_t cut_box(const kt_moves *how, const kt_move *move, const kt_tile *
 }
 
 static void move_region(const kt_moves *how, const kt_move *region, char *buffer, bool streamed) {
+    if (kt_entries_of(region) <= LARGEST_DIRECT_MOVE) {
+        move_box(how, region->modes, region->count,
+                 (char *[]){region->data[KT_A], region->data[KT_B], region->data[KT_C]},
+                 (cpu_traffic){.streamed = false});
+        return;
+    }
     kt_mode modes[KETLA_MAX_MODES];
     kt_move box = {.modes = modes};
     kt_tile tile;
     kt_choose_tile(region, elements_in(how, TILE_BYTES), &tile);
     bool aligned = tile.by_source[0] == 0 && region->modes[0].extent >= SHORTEST_DIRECT_RUN;
-    bool direct =
-        aligned || how->multiplies || kt_is_zero(how->alpha) || tile.entries <= LARGEST_DIRECT_MOVE;
+    bool direct = aligned || how->multiplies || kt_is_zero(how->alpha);
     for (int64_t number = 0, tiles = count_tiles(region, &tile); number < tiles; number++) {
         int64_t shift = cut_box(how, region, &tile, number, &box);
         if (direct) {
