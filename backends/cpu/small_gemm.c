@@ -14,8 +14,9 @@ enum {
     TINY_WORK = 512,
     LEAST_DOTTED_INNER = 32,
     MOST_DOTTED_ENTRIES = 1200,
-    LEAST_SHARED_WORK = 1000000, /* from this on BLAS gains by its threads, */
-    LARGEST_WORK = 1 << 22       /* and past this by its copies */
+    LEAST_SHARED_WORK = 1000000,  /* from this on BLAS gains by its threads, */
+    LARGEST_WORK = 1 << 22,       /* and past this by its copies, */
+    LARGEST_DOTTED_WORK = 1 << 26 /* or past this, for long dot products with AVX-512 */
 };
 
 #define INLINED __attribute__((always_inline)) inline
@@ -79,21 +80,23 @@ enum {
 /* With AVX-512, OpenBLAS has kernels for small products that are as good as these, unless the
  * product is tiny or narrow. For a transposed a by a plain b, it has them only for a few long dot
  * products. */
-static bool is_left_to_blas(int64_t work, ketla_matrix a, ketla_matrix b) {
-    bool has_kernel = kt_has_dense_columns(a) || !kt_has_dense_columns(b) ||
-                      (a.cols >= LEAST_DOTTED_INNER && a.rows * b.cols <= MOST_DOTTED_ENTRIES);
-    return __builtin_cpu_supports("avx512f") && has_kernel && work > TINY_WORK &&
-           work < LEAST_SHARED_WORK && b.cols >= LEAST_EXTENT;
+static bool blas_has_kernel(int64_t work, bool dotted, int64_t inner, ketla_matrix c) {
+    return work > TINY_WORK && work < LEAST_SHARED_WORK && c.cols >= LEAST_EXTENT &&
+           (!dotted || (inner >= LEAST_DOTTED_INNER && c.rows * c.cols <= MOST_DOTTED_ENTRIES));
 }
 
 bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
     int64_t work = kt_size_product(c.rows * c.cols, a.cols);
+    bool wide = __builtin_cpu_supports("avx512f");
+    bool dotted = !kt_has_dense_columns(a) && kt_has_dense_columns(b);
     bool fills_tiles =
         c.rows >= LEAST_EXTENT && (c.cols >= LEAST_EXTENT || kt_has_dense_columns(a));
+    int64_t largest =
+        wide && dotted && a.cols >= LEAST_DOTTED_INNER ? LARGEST_DOTTED_WORK : LARGEST_WORK;
     return !ketla_dtype_is_complex(c.dtype) && a.cols <= LONGEST_INNER &&
-           (fills_tiles || work <= TINY_WORK) && !is_left_to_blas(work, a, b) &&
-           (work < LEAST_SHARED_WORK ||
-            (work <= LARGEST_WORK && cpu_loop_threads(lane, work) == 1)) &&
+           (fills_tiles || work <= TINY_WORK) &&
+           !(wide && blas_has_kernel(work, dotted, a.cols, c)) &&
+           (work < LEAST_SHARED_WORK || (work <= largest && cpu_loop_threads(lane, work) == 1)) &&
            __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
 }
 

@@ -135,6 +135,12 @@ TEST(a_batch_may_have_more_than_65535_products) {
     }
 }
 
+TEST(a_batch_of_large_products_need_not_divide_among_the_threads) {
+    const problem task = {
+        {{['z'] = 3, ['i'] = 165, ['j'] = 163, ['k'] = 161}}, 2, {"zij", "zkj", "zik"}};
+    check_pair(plain_setting(KETLA_F64), &task, ketla_real(1), ketla_real(2));
+}
+
 static ketla_status einsum(const char *equation, int64_t count, const ketla_tensor *tensors,
                            ketla_tensor *c) {
     return ketla_einsum(suite_context(), equation, count, tensors, c, NULL, NULL);
@@ -345,6 +351,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_costs_of_copies_calls_and_batches_do_not_change_the_result),
         cmocka_unit_test(the_usual_products_agree_at_sizes_that_loop_batch_and_copy),
         cmocka_unit_test(a_batch_may_have_more_than_65535_products),
+        cmocka_unit_test(a_batch_of_large_products_need_not_divide_among_the_threads),
         cmocka_unit_test(equations_of_one_to_six_operands_agree_with_the_plain_sum),
         cmocka_unit_test(dots_broadcast_and_outputs_may_be_implicit),
         cmocka_unit_test(labels_are_any_integers_and_operands_may_have_64_modes),
