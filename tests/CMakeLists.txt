@@ -12,11 +12,6 @@ set(KETLA_MPI_TEST_ENVIRONMENT
     OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_btl_vader_single_copy_mechanism=none
     OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
     LSAN_OPTIONS=detect_leaks=0 CMOCKA_TEST_ABORT=1)
-# The complex gemv of OpenBLAS 0.3.21's later kernels reads one entry past the PBLAS's own buffers.
-# The C library's malloc always has that mapped, and AddressSanitizer's does not.
-if(KETLA_SANITIZE AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  list(APPEND KETLA_MPI_TEST_ENVIRONMENT OPENBLAS_CORETYPE=Nehalem)
-endif()
 
 include(support/Suites.cmake)
 

@@ -46,3 +46,12 @@ if(KETLA_BUILD_BENCH)
   ketla_add_mpi_test(bench-mpi.smoke 2 COMMAND ${MPIEXEC_EXECUTABLE} -n 2 $<TARGET_FILE:ketla-bench-mpi>
                      --quick mpi/eigh/gaussian/150 mpi/svd-half/graded/140x70 mpi/qr/gaussian/150x67 mpi/gemm/130)
 endif()
+
+if(KETLA_SANITIZE)
+  target_sources(ketla_mpi_checks INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/pblas_padding.c)
+  foreach(program IN ITEMS ketla_mpi_command ketla-bench-mpi)
+    if(TARGET ${program})
+      target_sources(${program} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/pblas_padding.c)
+    endif()
+  endforeach()
+endif()
