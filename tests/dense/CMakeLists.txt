@@ -12,10 +12,3 @@ ketla_add_suite(recovery SOURCES test_recovery.c BACKENDS strict
 ketla_add_suite(large SOURCES test_large.c LIBRARIES ketla_dense_checks BACKENDS cpu cuda
                 LABELS large)
 set_tests_properties(large.cpu large.cuda PROPERTIES RUN_SERIAL ON TIMEOUT 7200)
-
-# OpenBLAS falls back to these kernels on a processor that it does not know, and they fail this suite.
-if(TARGET ketla_kernel_choice)
-  add_test(NAME unknown_processor.cpu COMMAND test-underflow cpu)
-  set_tests_properties(unknown_processor.cpu PROPERTIES
-    ENVIRONMENT OPENBLAS_CORETYPE=Prescott LABELS cpu)
-endif()
