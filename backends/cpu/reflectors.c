@@ -1,6 +1,7 @@
 #include "backends/cpu/reflectors.h"
 
 #include "backends/cpu/lapack.h"
+#include "backends/cpu/slots.h"
 
 enum { NARROW_BLOCK = 32, WIDE_BLOCK = 128 };
 
@@ -16,7 +17,26 @@ void cpu_make_reflector(ketla_matrix column, ketla_matrix tau) {
 }
 
 int64_t cpu_reflector_elements(int64_t cols) {
-    return kt_size_product(WIDE_BLOCK, cols + WIDE_BLOCK);
+    return kt_size_product(WIDE_BLOCK, 2 * cols + WIDE_BLOCK);
+}
+
+/* c = (1 - v t v^H) c. LAPACK's larfb saves the products with the triangles' zeros, but transposes
+ * rows of c twice, on one thread. */
+static void apply_block(kt_lane *lane, ketla_matrix v, ketla_matrix t, void *work, ketla_matrix c) {
+    if (v.cols < WIDE_BLOCK) {
+        LAPACK_ANY(c.dtype, larfb, 'L', 'N', 'F', 'C', ROWS(v), COLS(c), COLS(v), STORAGE(v),
+                   STORAGE(t), STORAGE(c), work, COLS(c));
+        return;
+    }
+    ketla_matrix top = kt_rows(v, 0, v.cols);
+    cpu_copy(lane, KT_STRICT_LOWER, 1.0, top, top);
+    cpu_fill(lane, ketla_real(1), ketla_diagonal(top));
+    cpu_copy(lane, KT_UPPER, 1.0, t, t);
+    ketla_matrix both = ketla_col_major(c.dtype, work, v.cols, 2 * c.cols);
+    ketla_matrix overlaps = kt_columns(both, 0, c.cols), scaled = kt_columns(both, c.cols, c.cols);
+    cpu_product(ketla_real(1), ketla_adjoint(v), c, ketla_real(0), overlaps);
+    cpu_product(ketla_real(1), t, overlaps, ketla_real(0), scaled);
+    cpu_product(ketla_real(-1), v, scaled, ketla_real(1), c);
 }
 
 void cpu_apply_reflectors(kt_lane *lane, ketla_matrix reflectors, ketla_matrix tau,
@@ -28,14 +48,13 @@ void cpu_apply_reflectors(kt_lane *lane, ketla_matrix reflectors, ketla_matrix t
     int64_t block = kt_max(NARROW_BLOCK, kt_min(WIDE_BLOCK, c.cols / 64 * 16));
     int64_t size = ketla_dtype_size(c.dtype);
     void *factor = cpu_workspace(lane, block * block, size);
-    void *work = cpu_workspace(lane, block * c.cols, size);
+    void *work = cpu_workspace(lane, block * c.cols * (block < WIDE_BLOCK ? 1 : 2), size);
     for (int64_t j = (tau.rows - 1) / block * block; j >= 0 && lane->status == KETLA_OK;
          j -= block) {
         ketla_matrix v = ketla_block(reflectors, j, j, c.rows - j, kt_min(block, tau.rows - j));
-        ketla_matrix rows = kt_rows(c, j, v.rows);
+        ketla_matrix t = ketla_col_major(c.dtype, factor, v.cols, v.cols);
         LAPACK_ANY(c.dtype, larft, 'F', 'C', ROWS(v), COLS(v), STORAGE(v),
-                   kt_rows(tau, j, v.cols).data, factor, COLS(v));
-        LAPACK_ANY(c.dtype, larfb, 'L', 'N', 'F', 'C', ROWS(v), COLS(c), COLS(v), STORAGE(v),
-                   factor, COLS(v), STORAGE(rows), work, COLS(c));
+                   kt_rows(tau, j, v.cols).data, STORAGE(t));
+        apply_block(lane, v, t, work, kt_rows(c, j, v.rows));
     }
 }
