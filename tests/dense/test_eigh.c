@@ -59,7 +59,7 @@ TEST(matrices_of_several_blocks_give_all_pairs) {
     const ketla_dtype types[] = {KETLA_F64, KETLA_C64};
     for (int i = 0; i < COUNT_OF(types); i++) {
         begin_case("%s", ketla_dtype_name(types[i]));
-        request how = {.direct = true, .values = whole_numbers(-200, i == 0 ? 520 : 300)};
+        request how = {.direct = true, .values = whole_numbers(-200, 520)};
         checked_eigh(plain_setting(types[i]), sample_with_eigenvalues(types[i], how.values), how);
         end_case();
     }
