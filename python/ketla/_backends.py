@@ -1,10 +1,11 @@
 """Which backend host arrays run on, and the contexts that are kept between calls."""
 
+import ctypes
 import operator
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -12,6 +13,8 @@ from typing import TypeAlias
 from ketla import _core
 
 _Choice: TypeAlias = tuple[str, int]  # a spec, and the threads or 0
+
+_OMP_PAUSE_SOFT = 1
 
 _chosen: ContextVar[_Choice | None] = ContextVar("ketla.backend", default=None)
 
@@ -29,6 +32,18 @@ def _take_one_thread() -> None:
 
 
 os.register_at_fork(after_in_child=_take_one_thread)
+
+
+def end_idle_threads(context: _core.Context) -> None:
+    """Ends the calling thread's OpenMP team, before another thread starts one for the context.
+
+    GCC's runtime counts idle teams too. With more threads than cores it sleeps at every barrier,
+    which makes a factorisation up to four times slower."""
+    forked = _default_threads == 1
+    if not context.on_device and context.threads > 1 and not forked:
+        # Other runtimes, and GCC's before version 9, are left alone.
+        with suppress(OSError, AttributeError):
+            ctypes.CDLL("libgomp.so.1", os.RTLD_NOLOAD).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
 def take_context(spec: str | None) -> tuple[_core.Context, list[_core.Context]]:

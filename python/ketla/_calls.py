@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from typing import Any, Self, TypeVar
 
 from ketla import _core
-from ketla._backends import take_context
+from ketla._backends import end_idle_threads, take_context
 from ketla._libraries import NUMPY, Library
 
 _Result = TypeVar("_Result")
@@ -90,6 +90,7 @@ class Call:
             except Exception as error:  # noqa: BLE001, as the waiting thread raises it
                 outcome.set_exception(error)
 
+        end_idle_threads(self.context)
         self.left_running = True
         threading.Thread(target=work, args=(arrays,), name="ketla", daemon=True).start()
         while not outcome.done():

@@ -153,12 +153,30 @@ def test_python_exits_cleanly_while_daemon_threads_are_in_calls():
     assert run_program(ENDLESS + source) == "working\n"
 
 
+def test_long_work_does_not_run_beside_an_idle_team():
+    source = """
+    import os, numpy as np, ketla
+    a = np.random.default_rng(1).random((1000, 1000))
+    before = set(os.listdir("/proc/self/task"))
+    first = ketla.svdvals(a[:300, :300])
+    team = set(os.listdir("/proc/self/task")) - before
+    ketla.svd(a)
+    left = team & set(os.listdir("/proc/self/task"))
+    print(len(team), len(left), np.array_equal(first, ketla.svdvals(a[:300, :300])))
+    """
+    environment = {**os.environ, "KETLA_BACKEND": "cpu", "OMP_NUM_THREADS": "2"}
+    assert run_program(source, env=environment) == "1 0 True\n"
+
+
 def test_a_forked_child_computes_on_the_cpu():
     source = """
     import os, numpy as np, ketla
-    a = np.random.default_rng(1).random((700, 700))
+    a = np.random.default_rng(1).random((1000, 1000))
     expected = ketla.svdvals(a)
+    ketla.svdvals(a[:300, :300])
     if os.fork() == 0:
+        with ketla.backend("cpu", threads=2):
+            assert np.allclose(ketla.svdvals(a), expected)
         raise SystemExit(not np.allclose(ketla.svdvals(a), expected))
     print(os.wait()[1])
     """
