@@ -79,11 +79,14 @@ static double complex reflect(const reduction *r, ketla_matrix column, ketla_mat
 static void sweep_columns(ketla_matrix a, double complex tau, ketla_matrix v, ketla_matrix row,
                           ketla_matrix product) {
     int64_t width = kt_max(4, CACHED_BYTES / kt_bytes(a.dtype, a.rows, 1) / 4 * 4);
-    for (int64_t j = 0; j < a.cols; j += width) {
+    int64_t last = (a.cols - 1) / width * width;
+    for (int64_t done = 0; done < a.cols; done += width) {
+        /* Every other step goes backwards, and so starts with the columns that are in cache. */
+        int64_t j = a.rows % 2 == 0 ? done : last - done;
         ketla_matrix columns = kt_columns(a, j, kt_min(width, a.cols - j));
         ketla_matrix entries = kt_rows(row, j, columns.cols);
         cpu_product(scalar(-tau), ketla_adjoint(columns), v, ketla_real(1), entries);
-        cpu_product(ketla_real(1), kt_rows(columns, 1, product.rows), entries, ketla_real(j > 0),
+        cpu_product(ketla_real(1), kt_rows(columns, 1, product.rows), entries, ketla_real(done > 0),
                     product);
     }
 }

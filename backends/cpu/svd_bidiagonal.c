@@ -6,6 +6,15 @@
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 
+enum { CACHE_LINE = 64 };
+
+/* bdsdc copies and swaps rows of its right vectors. With columns an odd number of cache lines
+ * apart, a row spreads over all sets of the cache. */
+static int64_t spread_rows(ketla_dtype dtype, int64_t order) {
+    int64_t line = CACHE_LINE / ketla_dtype_size(dtype);
+    return kt_size_product((order / line + 1) | 1, line);
+}
+
 static int64_t conquer_elements(int64_t order, bool vectors) {
     return kt_size_sum(vectors ? kt_size_product(3 * order, order) : 0, 4 * order);
 }
@@ -15,7 +24,8 @@ int64_t cpu_bidiagonal_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows,
     int64_t square = kt_size_product(cols, cols);
     int64_t own = kt_size_sum(kt_size_sum(square, cpu_bidiagonal_elements(rows, cols)),
                               2 * (cols + cpu_reflector_elements(cols)));
-    int64_t real = kt_size_sum(kt_size_product(square, 2), conquer_elements(cols, true));
+    int64_t right = kt_size_product(spread_rows(ketla_dtype_real(dtype), cols), cols);
+    int64_t real = kt_size_sum(kt_size_sum(square, right), conquer_elements(cols, true));
     int64_t bytes =
         kt_size_sum(kt_bytes(dtype, own, 1), kt_bytes(ketla_dtype_real(dtype), real, 1));
     return cpu_with_spares(kt_size_sum(bytes, 9 * cols * (int64_t)sizeof(int64_t)));
@@ -33,7 +43,7 @@ static bool conquer(kt_lane *lane, const cpu_bidiagonal *form, ketla_matrix u, k
     int64_t k = v.cols;
     ketla_matrix above = cpu_work_matrix(lane, s.dtype, n, 1);
     ketla_matrix left = cpu_work_matrix(lane, s.dtype, n, k > 0 ? n : 0);
-    ketla_matrix right = cpu_work_matrix(lane, s.dtype, n, k > 0 ? n : 0);
+    ketla_matrix right = cpu_work_matrix(lane, s.dtype, spread_rows(s.dtype, n), k > 0 ? n : 0);
     void *work = cpu_workspace(lane, conquer_elements(n, k > 0), ketla_dtype_size(s.dtype));
     lapack_int *indices = cpu_workspace(lane, 8 * n, sizeof *indices);
     if (lane->status != KETLA_OK) {
