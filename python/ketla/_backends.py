@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeAlias
 
 from ketla import _core
@@ -15,6 +16,7 @@ from ketla import _core
 _Choice: TypeAlias = tuple[str, int]  # a spec, and the threads or 0
 
 _OMP_PAUSE_SOFT = 1
+_FORKED_WITHOUT_EXEC = 0x40
 
 _chosen: ContextVar[_Choice | None] = ContextVar("ketla.backend", default=None)
 
@@ -34,15 +36,21 @@ def _take_one_thread() -> None:
 os.register_at_fork(after_in_child=_take_one_thread)
 
 
+def _may_have_lost_its_team() -> bool:
+    """Ending a team that a fork has left behind waits for ever. Of a fork before Ketla's import,
+    only the kernel knows."""
+    flags = int(Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()[6])
+    return _default_threads == 1 or bool(flags & _FORKED_WITHOUT_EXEC)
+
+
 def end_idle_threads(context: _core.Context) -> None:
     """Ends the calling thread's OpenMP team, before another thread starts one for the context.
 
     GCC's runtime counts idle teams too. With more threads than cores it sleeps at every barrier,
     which makes a factorisation up to four times slower."""
-    forked = _default_threads == 1
-    if not context.on_device and context.threads > 1 and not forked:
-        # Other runtimes, and GCC's before version 9, are left alone.
-        with suppress(OSError, AttributeError):
+    # Other runtimes, and GCC's before version 9, are left alone.
+    with suppress(OSError, AttributeError):
+        if not context.on_device and context.threads > 1 and not _may_have_lost_its_team():
             ctypes.CDLL("libgomp.so.1", os.RTLD_NOLOAD).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 

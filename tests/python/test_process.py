@@ -183,6 +183,22 @@ def test_a_forked_child_computes_on_the_cpu():
     assert run_program(source, env={**os.environ, "KETLA_BACKEND": "cpu"}) == "0\n"
 
 
+def test_long_work_finishes_in_a_child_that_lost_another_librarys_team():
+    source = """
+    import ctypes, os, signal, numpy as np
+    region = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(lambda _: None)
+    ctypes.CDLL("libgomp.so.1").GOMP_parallel(region, None, 2, 0)
+    if os.fork() == 0:
+        signal.alarm(60)
+        import ketla
+        print(ketla.svd(2 * np.eye(1000)).S[0])
+    else:
+        print(os.wait()[1])
+    """
+    environment = {**os.environ, "KETLA_BACKEND": "cpu", "OMP_NUM_THREADS": "2"}
+    assert run_program(source, env=environment) == "2.0\n0\n"
+
+
 def test_a_forked_child_takes_one_thread_though_ketla_has_not_run():
     source = """
     import os, ketla
