@@ -11,7 +11,7 @@ enum { CACHE_LINE = 64 };
 /* bdsdc copies and swaps rows of its right vectors. With columns an odd number of cache lines
  * apart, a row spreads over all sets of the cache. */
 static int64_t spread_rows(ketla_dtype dtype, int64_t order) {
-    int64_t line = CACHE_LINE / ketla_dtype_size(dtype);
+    int64_t line = CACHE_LINE / (int64_t)(kt_is_single(dtype) ? sizeof(float) : sizeof(double));
     return kt_size_product((order / line + 1) | 1, line);
 }
 
@@ -24,7 +24,7 @@ int64_t cpu_bidiagonal_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows,
     int64_t square = kt_size_product(cols, cols);
     int64_t own = kt_size_sum(kt_size_sum(square, cpu_bidiagonal_elements(rows, cols)),
                               2 * (cols + cpu_reflector_elements(cols)));
-    int64_t right = kt_size_product(spread_rows(ketla_dtype_real(dtype), cols), cols);
+    int64_t right = kt_size_product(spread_rows(dtype, cols), cols);
     int64_t real = kt_size_sum(kt_size_sum(square, right), conquer_elements(cols, true));
     int64_t bytes =
         kt_size_sum(kt_bytes(dtype, own, 1), kt_bytes(ketla_dtype_real(dtype), real, 1));
