@@ -30,6 +30,13 @@ if(KETLA_LAPACK64 AND KETLA_OPENBLAS64 AND KETLA_LAPACKE64 AND KETLA_OPENBLAS64_
     target_link_libraries(ketla_lapack INTERFACE ketla_kernel_choice)
     target_link_options(ketla_lapack INTERFACE LINKER:--wrap=getenv LINKER:--undefined=__wrap_getenv)
   endif()
+  if(KETLA_SANITIZE STREQUAL thread)
+    add_library(ketla_annotated_buffers STATIC ${PROJECT_SOURCE_DIR}/backends/cpu/annotated_buffers.c)
+    target_link_libraries(ketla_annotated_buffers PRIVATE ketla_settings)
+    target_link_libraries(ketla_lapack INTERFACE ketla_annotated_buffers)
+    target_link_options(ketla_lapack INTERFACE
+      LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--undefined=__wrap_blas_memory_alloc)
+  endif()
   target_link_libraries(ketla_lapack INTERFACE ${KETLA_LAPACKE64} ${KETLA_OPENBLAS64} -l:libgfortran.so.5)
   ketla_install_notice(OpenBLAS /usr/share/doc/libopenblas64-openmp-dev/copyright)
   ketla_install_notice(LAPACK /usr/share/doc/liblapacke64-dev/copyright)
