@@ -17,7 +17,7 @@
 
 /* Raise the low part with every change to this file, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 8)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 9)
 
 /* Where Cholesky QR, or a shift within it, stops paying in one type; 0 for no limit. */
 typedef struct kt_cholesky_limits {
@@ -38,7 +38,8 @@ typedef struct kt_tuning {
     int64_t inverse_min_aspect;  /* from here on, multiplying by an inverse beats a solve */
     int64_t householder_min_cols;
     int64_t householder_block;
-    int64_t bidiagonal_min_order; /* where there is that slot */
+    int64_t bidiagonal_min_order;      /* where there is that slot */
+    int64_t bidiagonal_cached_entries; /* past so many, its reduction is bound by memory */
     int64_t gram_svd_min_order;
     int64_t gram_svd_min_aspect;
     int64_t gram_svd_max_order;    /* if more than half of the values may be kept; 0 for none */

@@ -67,8 +67,8 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_job *job) {
     }
     /* From twice as many rows on, the vendor gains more by starting with a QR. For values alone,
      * where the matrix outgrows the cache, that holds as soon as it does so, at 11/6. */
-    enum { CACHED_ENTRIES = 1 << 20 };
-    bool memory_bound = !job->vectors && kt_size_product(order, longer) > CACHED_ENTRIES;
+    bool memory_bound =
+        !job->vectors && kt_size_product(order, longer) > tuning->bidiagonal_cached_entries;
     bool near_square = memory_bound ? longer < 11 * order / 6 : longer <= 2 * order;
     bool suits = order >= tuning->bidiagonal_min_order && near_square;
     return suits && has_bidiagonal(lane, job) ? KETLA_ALGORITHM_BIDIAGONAL : KETLA_ALGORITHM_VENDOR;

@@ -18,6 +18,7 @@ static const kt_tuning tuning = {
     .householder_min_cols = 140,
     .householder_block = 96,
     .bidiagonal_min_order = 160,
+    .bidiagonal_cached_entries = 1 << 20,
     .gram_svd_min_order = 64,
     .gram_svd_min_aspect = 400,
     .gram_svd_max_order = 256,

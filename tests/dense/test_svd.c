@@ -177,6 +177,20 @@ TEST(matrices_of_several_blocks_factor) {
     check_large_graded(KETLA_C128, (shape){330, 300}, false);
 }
 
+static ketla_algorithm chosen_for_values(int64_t rows, int64_t cols) {
+    host_matrix a = sample_gaussian(KETLA_F64, rows, cols);
+    return checked_svd(plain_setting(KETLA_F64), a, (request){.values_alone = true})
+        .report.algorithm;
+}
+
+TEST(values_of_a_tall_matrix_that_outgrows_the_cache_go_to_the_vendor) {
+    if (!is_offered(KETLA_ALGORITHM_BIDIAGONAL)) {
+        skip_because("this backend has no bidiagonal SVD");
+    }
+    CHECK_EQUAL(chosen_for_values(400, 200), KETLA_ALGORITHM_BIDIAGONAL);
+    CHECK_EQUAL(chosen_for_values(1460, 730), KETLA_ALGORITHM_VENDOR);
+}
+
 TEST(polar_gives_an_isometry_and_a_positive_factor) {
     const shape shapes[] = {{1, 1}, {20, 20}, {30, 11}, {11, 30}, {0, 3}, {3, 0}};
     for (setting at = {0}; each_type(&at);) {
@@ -221,6 +235,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_choice_of_wanted_outputs_gives_the_same_factors),
         cmocka_unit_test(entries_near_overflow_and_underflow_are_scaled),
         cmocka_unit_test(matrices_of_several_blocks_factor),
+        cmocka_unit_test(values_of_a_tall_matrix_that_outgrows_the_cache_go_to_the_vendor),
         cmocka_unit_test(polar_gives_an_isometry_and_a_positive_factor),
         cmocka_unit_test(either_polar_factor_comes_alone),
     };
