@@ -30,9 +30,11 @@ class _Limits(NamedTuple):
 
 
 class _Problem:
-    """An operator and its start, in one library and type. `shape` is that of its vectors."""
+    """An operator and its start, in one library and type.
 
-    def __init__(self, a: Any, start: Array | None, complex_: bool = False) -> None:
+    `shape` is that of its vectors. The start is one of those or, if `in_columns`, several."""
+
+    def __init__(self, a: Any, start: Array | None, name: str, complex_: bool = False) -> None:
         starts = [] if start is None else [start]
         self.function = getattr(a, "matvec", a) if callable(a) or hasattr(a, "matvec") else None
         if is_sparse(a):
@@ -47,10 +49,18 @@ class _Problem:
             self.library, self.dtype, (*starts, _) = gather(
                 *self._with_type(a, start), complex_=complex_
             )
-        if hasattr(a, "shape"):
-            square_shape(a)
         self.start: Array = starts[0] if starts else None
         self.shape: tuple[int, ...] = tuple(starts[0].shape if starts else a.shape[:1])
+        self.in_columns = False
+        if hasattr(a, "shape"):
+            square_shape(a)
+            self._match_order(a.shape[0], name)
+
+    def _match_order(self, n: int, name: str) -> None:
+        if len(self.shape) == 2 and self.shape[0] == n:
+            self.shape, self.in_columns = (n,), True
+        elif prod(self.shape) != n:
+            raise ValueError(f"{name} has shape {self.shape}, but the operator has order {n}")
 
     @staticmethod
     def _with_type(a: Any, start: Array | None) -> tuple[Array, Array]:
@@ -118,7 +128,8 @@ def _eigenpairs(
     dtype = problem.dtype if hermitian else COMPLEX[problem.dtype]
     w = problem.library.empty((k,), REAL[dtype] if hermitian else dtype)
     v = problem.library.empty((n, k), dtype)
-    made, message = problem.solve(solver, problem.start, limits, w, v)
+    start = problem.start.sum(1) if problem.in_columns else problem.start
+    made, message = problem.solve(solver, start, limits, w, v)
     result = ReportedEigenpairs(w, v.reshape((*problem.shape, k)), Report._of(made))
     return _converged(result, result.report, message)
 
@@ -140,7 +151,8 @@ def lanczos(
             new arrays of v0's shape, type and library, and may itself call Ketla.
         k: How many pairs. The eigenvectors have v0's shape, and a last axis of extent k.
         v0: The start. A function needs one; zeros stand for a random one. For k = 1 it must
-            overlap the lowest eigenvector, or the result is the lowest that it does overlap.
+            overlap the lowest eigenvector, or the result is the lowest that it does overlap. If
+            the operator has the shape (n, n), the columns of an (n, m) start are added to one.
         tol: Of |a v - w v| over the operator's norm. The default is 32 epsilon.
         max_steps: The most applications of the operator; by default 10000 + 100 n.
         basis: The most vectors that are held; by default max(24, 2 k + 8).
@@ -149,7 +161,8 @@ def lanczos(
     Raises:
         ConvergenceError: max_steps ran out. Its `result` has the best pairs so far.
     """
-    return _eigenpairs(_core.lanczos, _Problem(a, v0), k, _limits(tol, max_steps, basis, seed))
+    limits = _limits(tol, max_steps, basis, seed)
+    return _eigenpairs(_core.lanczos, _Problem(a, v0, "v0"), k, limits)
 
 
 def arnoldi(
@@ -163,7 +176,8 @@ def arnoldi(
     seed: int = 0,
 ) -> ReportedEigenpairs:
     """The k eigenpairs of largest modulus of any operator, as complex arrays; see `lanczos`."""
-    return _eigenpairs(_core.arnoldi, _Problem(a, v0), k, _limits(tol, max_steps, basis, seed))
+    limits = _limits(tol, max_steps, basis, seed)
+    return _eigenpairs(_core.arnoldi, _Problem(a, v0, "v0"), k, limits)
 
 
 def expm_multiply(
@@ -179,21 +193,21 @@ def expm_multiply(
     """exp(t a) x, for an operator as `lanczos` takes it.
 
     x is one vector of any shape, or (n, k) columns if the operator has the shape (n, n).
-    `hermitian` allows a cheaper method, and `tol` bounds the relative error. If max_steps runs out,
-    the ConvergenceError's `result` is the best at the full time t.
+    `hermitian` allows a cheaper method, and `tol` bounds an estimate of the relative error. If
+    max_steps runs out, the ConvergenceError's `result` is the best at the full time t.
     """
     if x is None:
         raise TypeError("x is None, and must be an array")
     t = complex(t)
-    problem = _Problem(a, x, complex_=t.imag != 0)
+    problem = _Problem(a, x, "x", complex_=t.imag != 0)
     limits, options = _limits(tol, max_steps, basis), (t, bool(hermitian))
-    in_columns = hasattr(a, "shape") and len(problem.shape) == 2 and problem.shape[0] == a.shape[0]
+    in_columns = problem.in_columns
     results, outcomes = [], []
     for start in problem.start.T if in_columns else [problem.start]:
         results.append(problem.library.empty((prod(start.shape),), problem.dtype))
         outcomes.append(problem.solve(_core.expm_multiply, start, limits, results[-1], *options))
     if not results:
-        return problem.library.empty(problem.shape, problem.dtype)
+        return problem.library.empty(tuple(problem.start.shape), problem.dtype)
     y = problem.library.xp.stack(results, 1) if in_columns else results[0].reshape(problem.shape)
     report, message = next((failed for failed in outcomes if failed[1]), outcomes[0])
     return _converged(y, Report._of(report), message)

@@ -40,6 +40,15 @@ def test_a_matrix_evolves_each_column(rng, form, columns):
     check_close(ketla.expm_multiply(form(a), x), scipy.linalg.expm(a) @ x)
 
 
+@pytest.mark.parametrize("k", [1, 2])
+def test_earlier_eigenvectors_serve_as_a_start(rng, k):
+    h = hermitian(rng, (N, N))
+    first = ketla.lanczos(h, k)
+    w, v, report = ketla.lanczos(h, k, v0=first[1])
+    check_close(w, first[0])
+    assert v.shape == (N, k) and report.steps < first.report.steps
+
+
 def test_a_function_gets_arrays_of_its_own_and_may_call_ketla(rng):
     left, right = hermitian(rng, (6, 6)), hermitian(rng, (5, 5))
     seen = []
@@ -83,13 +92,13 @@ def test_a_functions_exception_comes_through(error):
         (lambda: ketla.lanczos(abs), ValueError, "needs v0"),
         (lambda: ketla.lanczos(np.eye(3), 4), ValueError, "k is 4"),
         (lambda: ketla.lanczos(np.ones((2, 3))), ketla.LinAlgError, "square"),
-        (lambda: ketla.lanczos(np.eye(3), v0=[1, 2]), ValueError, "3"),
+        (lambda: ketla.lanczos(np.eye(3), v0=[1, 2]), ValueError, r"v0 has shape \(2,\).* 3"),
         (lambda: ketla.lanczos(np.eye(3), max_steps=0), ValueError, "max_steps is 0"),
         (lambda: ketla.lanczos(lambda x: x[1:], v0=[1, 2]), ValueError, r"shape \(1,\)"),
         (lambda: ketla.lanczos(lambda x: x * 1j, v0=[1, 2]), TypeError, "is complex"),
         (lambda: ketla.lanczos(lambda x: None, v0=[1, 2]), TypeError, "unsupported"),
         (lambda: ketla.lanczos(lambda x: x * np.nan, v0=[1, 2]), ketla.LinAlgError, "finite|NaN"),
-        (lambda: ketla.expm_multiply(np.eye(2), np.ones(4)), ValueError, "4"),
+        (lambda: ketla.expm_multiply(np.eye(2), np.ones(4)), ValueError, r"x has shape \(4,\)"),
     ],
 )
 def test_bad_input_is_named(call, error, message):
