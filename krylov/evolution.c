@@ -25,9 +25,24 @@ typedef struct evolution {
     kt_length length;
 } evolution;
 
+static double rounding_error(const evolution *e) {
+    return LEAST_EPSILONS * kt_epsilon(e->basis.vectors.dtype) * cabs(e->t) * e->basis.norm;
+}
+
 static double allowed_error(const evolution *e) {
-    double epsilon = kt_epsilon(e->basis.vectors.dtype);
-    return fmax(e->tolerance, LEAST_EPSILONS * epsilon * cabs(e->t) * e->basis.norm);
+    return fmax(e->tolerance, rounding_error(e));
+}
+
+/* What an error made now counts for at the end. Near an excited state in imaginary time, it grows
+ * far faster than the solution. No weight asks for less than the default tolerance does. */
+static double error_weight(kt_lane *lane, const evolution *e, bool full) {
+    double by_default = KT_DEFAULT_EPSILONS * kt_epsilon(e->basis.vectors.dtype);
+    double most = allowed_error(e) / fmax(rounding_error(e), by_default);
+    bool unitary = e->basis.recurrence != KT_ARNOLDI && creal(e->t) == 0;
+    if (unitary || most <= 1 || kt_basis_coupling(&e->basis) == 0) {
+        return 1;
+    }
+    return fmin(most, kt_amplification(lane, &e->basis, e->t * e->remaining, full));
 }
 
 /* How far the full basis must get for the end to be reached within max_steps. Spreading the
@@ -57,12 +72,14 @@ static kt_substep find_substep(kt_lane *lane, evolution *e) {
         double rate = allowed_error(e);
         if (full || coupling <= rate || leading_term <= rate * e->remaining) {
             kt_mark mark = kt_scratch_mark(lane);
-            kt_substep found = kt_propagate(lane, basis, e->t, e->remaining, rate);
+            double weight = error_weight(lane, e, full);
+            kt_substep found = kt_propagate(lane, basis, e->t, e->remaining, rate / weight);
             if (full && found.span < least_span(e)) {
                 e->hurried = true;
                 found = kt_propagate(lane, basis, e->t, least_span(e), INFINITY);
             }
             if (full || found.span == e->remaining) {
+                found.error *= weight;
                 return found;
             }
             kt_scratch_release(lane, mark);

@@ -12,7 +12,7 @@
 #include "sparse/input.h"
 #include "sparse/spmm.h"
 
-enum { DEFAULT_EPSILONS = 32, DEFAULT_STEPS = 10000, DEFAULT_STEPS_PER_ROW = 100 };
+enum { DEFAULT_STEPS = 10000, DEFAULT_STEPS_PER_ROW = 100 };
 
 static bool check_kind(kt_lane *lane, const ketla_operator *a) {
     int kinds = (a->apply != NULL) + (a->dense != NULL) + (a->sparse != NULL);
@@ -127,7 +127,7 @@ bool kt_settle_options(kt_lane *lane, const kt_operator *a, kt_krylov_needs need
     }
     double epsilon = kt_epsilon(a->given.dtype);
     options->tolerance =
-        options->tolerance > 0 ? fmax(options->tolerance, epsilon) : DEFAULT_EPSILONS * epsilon;
+        options->tolerance > 0 ? fmax(options->tolerance, epsilon) : KT_DEFAULT_EPSILONS * epsilon;
     if (options->max_steps == 0) {
         options->max_steps =
             kt_size_sum(DEFAULT_STEPS, kt_size_product(DEFAULT_STEPS_PER_ROW, a->given.order));

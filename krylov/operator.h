@@ -27,6 +27,8 @@ void kt_refuse_operator(kt_lane *lane, const kt_operator *a, int64_t step);
 /* The t of an exponential must be finite, and real for a real type. */
 bool kt_check_time(kt_lane *lane, ketla_scalar t, ketla_dtype dtype);
 
+enum { KT_DEFAULT_EPSILONS = 32 }; /* in the default tolerance */
+
 typedef struct kt_krylov_needs {
     int64_t least_steps, least_basis, default_basis;
 } kt_krylov_needs;

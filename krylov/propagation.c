@@ -11,6 +11,9 @@
 /* There are twice so many steps of the first length, and so many of each later one. */
 enum { STEPS_PER_DOUBLING = 8 };
 
+/* m columns find the fastest growth to within about |t H| / m^2, which must be well below 1. */
+enum { SQUARED_COLUMNS_PER_NORM = 8 };
+
 /* The largest norm for which the Taylor series is summed. */
 static const double series_norm = 0.5;
 
@@ -45,6 +48,27 @@ static void set_generator(const kt_basis *basis, double complex t, march *m) {
     m->coupling = cabs(t) * kt_basis_coupling(basis);
 }
 
+static bool begin_march(kt_lane *lane, const kt_basis *basis, double complex t, march *m) {
+    int64_t order = basis->size;
+    *m = (march){.generator = kt_small_zeros(lane, order, order)};
+    m->propagator = kt_small_zeros(lane, order, order);
+    m->spare = kt_small_zeros(lane, order, order);
+    m->next = kt_small_zeros(lane, order, 1);
+    if (kt_ok(lane)) {
+        set_generator(basis, t, m);
+    }
+    return kt_check_fits(lane, "t a", KETLA_F64, 4 * (m->norm + cabs(m->shift) + m->coupling));
+}
+
+/* Until the series can be summed. Gives how many times. */
+static int halve_step(const march *m, double *step) {
+    int halvings = 0;
+    for (; *step * m->norm > series_norm; halvings++) {
+        *step /= 2;
+    }
+    return halvings;
+}
+
 /* The propagator for so short a step that Horner's rule on the Taylor series is accurate. */
 static void set_propagator(march *m, double step) {
     int degree = 0;
@@ -62,6 +86,13 @@ static void set_propagator(march *m, double step) {
             KT_AT(m->propagator, i, i) += 1;
         }
     }
+}
+
+/* Gives the power of two that is left out of the square. */
+static int square_propagator(march *m) {
+    kt_small_multiply(m->propagator, m->propagator, m->spare);
+    kt_small_copy(1, m->spare, m->propagator);
+    return kt_small_normalize(m->propagator);
 }
 
 /* One step, by the propagator times 2^exponent. Gives false if the error does not allow it. */
@@ -84,17 +115,12 @@ static bool take_step(march *m, double step, double exponent, double rate, kt_su
 /* Gives the length of the first step, also where that was too long to take. */
 static double run_march(march *m, double span, double rate, kt_substep *reached) {
     double step = span / (2 * STEPS_PER_DOUBLING);
-    int doublings = 0;
-    for (; step * m->norm > series_norm; doublings++) {
-        step /= 2;
-    }
+    int doublings = halve_step(m, &step);
     set_propagator(m, step);
     double exponent = 0;
     for (int level = 0; level <= doublings; level++) {
         if (level > 0) {
-            kt_small_multiply(m->propagator, m->propagator, m->spare);
-            kt_small_copy(1, m->spare, m->propagator);
-            exponent = 2 * exponent + kt_small_normalize(m->propagator);
+            exponent = 2 * exponent + square_propagator(m);
         }
         for (int i = level == 0 ? -STEPS_PER_DOUBLING : 0; i < STEPS_PER_DOUBLING; i++) {
             if (!take_step(m, ldexp(step, level), exponent, rate, reached)) {
@@ -119,14 +145,8 @@ kt_substep kt_propagate(kt_lane *lane, const kt_basis *basis, double complex t, 
                         double rate) {
     int64_t order = basis->size;
     kt_substep reached = {.growth = {1, 0}, .u = kt_small_zeros(lane, order, 1)};
-    march m = {.generator = kt_small_zeros(lane, order, order)};
-    m.propagator = kt_small_zeros(lane, order, order);
-    m.spare = kt_small_zeros(lane, order, order);
-    m.next = kt_small_zeros(lane, order, 1);
-    if (kt_ok(lane)) {
-        set_generator(basis, t, &m);
-    }
-    if (kt_check_fits(lane, "t a", KETLA_F64, 4 * (m.norm + cabs(m.shift) + m.coupling))) {
+    march m;
+    if (begin_march(lane, basis, t, &m)) {
         reached.u.data[0] = 1;
         do {
             span = run_march(&m, span, rate, &reached);
@@ -134,4 +154,25 @@ kt_substep kt_propagate(kt_lane *lane, const kt_basis *basis, double complex t, 
         undo_shift(m.shift, &reached);
     }
     return reached;
+}
+
+double kt_amplification(kt_lane *lane, const kt_basis *basis, double complex t, bool full) {
+    int64_t order = basis->size;
+    march m;
+    if (!begin_march(lane, basis, t, &m) ||
+        (!full && (double)(order * order) < SQUARED_COLUMNS_PER_NORM * (1 + m.norm))) {
+        return INFINITY;
+    }
+    double step = 1;
+    int doublings = halve_step(&m, &step);
+    set_propagator(&m, step);
+    for (; doublings > 0; doublings--) {
+        (void)square_propagator(&m);
+    }
+    double solution = kt_small_norm(kt_small_block(m.propagator, 0, 0, order, 1));
+    double longest = solution;
+    for (int64_t j = 1; j < order; j++) {
+        longest = fmax(longest, kt_small_norm(kt_small_block(m.propagator, 0, j, order, 1)));
+    }
+    return solution > 0 ? longest / solution : INFINITY;
 }

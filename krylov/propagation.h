@@ -17,6 +17,10 @@ typedef struct kt_substep {
 kt_substep kt_propagate(kt_lane *lane, const kt_basis *basis, double complex t, double span,
                         double rate);
 
+/* How many times as much as the solution an error may grow under exp(t A), by what the basis has
+ * seen. Infinite if that is too little to tell, and the basis is not yet full. */
+double kt_amplification(kt_lane *lane, const kt_basis *basis, double complex t, bool full);
+
 /* The product of two lengths, with its mantissa near 1. */
 kt_length kt_length_product(kt_length first, kt_length second);
 

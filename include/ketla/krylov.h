@@ -16,7 +16,7 @@
 typedef ketla_status ketla_apply(void *user, ketla_context *context, const ketla_matrix *x,
                                  const ketla_matrix *y);
 
-/* Lets ketla_expm_multiply() take its cheaper path. The eigensolvers ignore it. */
+/* Lets ketla_expm_multiply() take its cheaper path. The eigensolvers do not need it. */
 enum { KETLA_OPERATOR_HERMITIAN = 1 };
 
 /* A square operator: exactly one of apply, dense and sparse is set. All of a matrix is read. */
@@ -61,7 +61,8 @@ typedef struct ketla_krylov_options {
     /* Below 1. The default is 32 epsilon, and epsilon is the least that is used. An eigenpair has
      * converged when |A v - w v| is at most this times the largest |A x| or |w| seen. */
     double tolerance;
-    int64_t max_steps; /* the most applications of the operator: at least k; 10000 + 100 n */
+    /* The most applications of the operator: at least k. The default is at least 10000 + 100 n. */
+    int64_t max_steps;
     /* The most vectors that are held, beside two for work: at least k + 2 for Lanczos, k + 4 for
      * Arnoldi and 2 for the exponential, or else n or max_steps. The default is max(24, 2 k + 8),
      * and 30 for the exponential. */
@@ -94,8 +95,9 @@ KETLA_API ketla_status ketla_arnoldi(ketla_context *context, const ketla_operato
                                      const ketla_krylov_options *options, ketla_report *report);
 
 /* y = exp(t A) x for vectors, in as many substeps as it takes. x may be the very view y. The
- * tolerance bounds the sum of the substeps' errors, each relative to the solution at its time;
- * 8 epsilon |t A| is the least that is used. A y too large for its type is KETLA_ERROR_OVERFLOW. */
+ * tolerance bounds an estimate of y's relative error; 8 epsilon |t A| is the least that is used.
+ * Rounding errors come on top, and grow by up to |exp(t A)| |x| / |y|. A y too large for its type
+ * is KETLA_ERROR_OVERFLOW. */
 KETLA_API ketla_status ketla_expm_multiply(ketla_context *context, ketla_scalar t,
                                            const ketla_operator *a, const ketla_matrix *x,
                                            const ketla_matrix *y,

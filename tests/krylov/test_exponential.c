@@ -194,6 +194,25 @@ TEST(the_error_follows_the_tolerance_whatever_the_energy_offset) {
     }
 }
 
+/* At first the state looks like an eigenvector, to within the tolerance. */
+TEST(a_small_part_that_outgrows_an_excited_state_is_kept) {
+    host_matrix values = even_spectrum(100, 0);
+    ketla_krylov_options options = KETLA_KRYLOV_OPTIONS_INIT;
+    options.tolerance = 1e-4;
+    for (int i = 0; i < 4; i++) {
+        begin_case("case %d", i);
+        setting at = plain_setting(i % 2 == 0 ? KETLA_F64 : KETLA_C128);
+        host_matrix x = host_scaled(1e-9, sample_gaussian(at.dtype, 100, 1));
+        x.data[64] = 1;
+        ketla_operator a = make_operator(CALLBACK, at, diagonal_matrix(values));
+        action done = act(at, -20, i < 2 ? a : ketla_hermitian_operator(a), x, &options);
+        REQUIRE_OK(done.status);
+        check_relative(done.y, diagonal_action(-20, values, x), options.tolerance);
+        CHECK(done.report.residual <= options.tolerance);
+        end_case();
+    }
+}
+
 TEST(an_invariant_subspace_ends_the_steps_at_any_time) {
     host_matrix values = even_spectrum(50, 0);
     host_matrix x = host_zeros(50, 1);
@@ -289,6 +308,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(each_kind_of_operator_acts_as_the_series_does),
         cmocka_unit_test(long_times_take_substeps_on_both_paths),
         cmocka_unit_test(the_error_follows_the_tolerance_whatever_the_energy_offset),
+        cmocka_unit_test(a_small_part_that_outgrows_an_excited_state_is_kept),
         cmocka_unit_test(an_invariant_subspace_ends_the_steps_at_any_time),
         cmocka_unit_test(only_the_result_has_to_be_in_range),
         cmocka_unit_test(too_few_steps_leave_a_result_at_the_full_time_with_its_error),
