@@ -95,3 +95,34 @@ void check_pairs(ketla_dtype dtype, host_matrix a, const pairs *found) {
     }
     check_phases("v", dtype, found->v);
 }
+
+host_matrix reference_action(double complex t, host_matrix a, host_matrix x) {
+    int pieces = 1 + (int)(cabs(t) * host_norm_one(a) / 2);
+    x = host_copy(x);
+    for (int piece = 0; piece < pieces; piece++) {
+        begin_case("a piece");
+        host_matrix term = host_copy(x);
+        for (int k = 1; k < 26; k++) {
+            term = host_scaled(t / pieces / k, host_product(a, term));
+            host_set_block(x, 0, 0, host_sum(1, x, 1, term));
+        }
+        end_case();
+    }
+    return x;
+}
+
+void check_relative(host_matrix actual, host_matrix expected, double bound) {
+    double scale = host_unit_scale(expected);
+    CHECK_BOUND("the error", host_norm_frobenius(host_sum(scale, actual, -scale, expected)),
+                bound * host_norm_frobenius(host_scaled(scale, expected)));
+}
+
+action act(setting at, double complex t, ketla_operator a, host_matrix x,
+           const ketla_krylov_options *options) {
+    const ketla_matrix *y = output(at, x.rows, 1);
+    action done = {.report = KETLA_REPORT_INIT};
+    done.status = ketla_expm_multiply(suite_context(), ketla_complex(creal(t), cimag(t)), &a,
+                                      input(at, x), y, options, &done.report);
+    done.y = fetch(y);
+    return done;
+}

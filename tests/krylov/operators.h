@@ -1,4 +1,4 @@
-/* Operators of each kind, and checked runs of the eigensolvers. All last until the case ends. */
+/* Operators of each kind, and checked runs of the solvers. All last until the case ends. */
 #ifndef KETLA_TESTS_KRYLOV_OPERATORS_H
 #define KETLA_TESTS_KRYLOV_OPERATORS_H
 
@@ -38,5 +38,20 @@ double worst_residual(host_matrix a, const pairs *found);
 
 /* Success, a report to match, small residuals, unit lengths and the phase convention. */
 void check_pairs(ketla_dtype dtype, host_matrix a, const pairs *found);
+
+/* exp(t a) x by many short Taylor series. */
+host_matrix reference_action(double complex t, host_matrix a, host_matrix x);
+
+/* The bound is a share of the expected Frobenius norm. */
+void check_relative(host_matrix actual, host_matrix expected, double bound);
+
+typedef struct action {
+    ketla_status status;
+    ketla_report report;
+    host_matrix y;
+} action;
+
+action act(setting at, double complex t, ketla_operator a, host_matrix x,
+           const ketla_krylov_options *options);
 
 #endif

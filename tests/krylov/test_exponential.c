@@ -5,28 +5,6 @@ static ketla_scalar scalar_of(double complex t) {
     return ketla_complex(creal(t), cimag(t));
 }
 
-/* exp(t a) x by many short Taylor series. */
-static host_matrix reference_action(double complex t, host_matrix a, host_matrix x) {
-    int pieces = 1 + (int)(cabs(t) * host_norm_one(a) / 2);
-    x = host_copy(x);
-    for (int piece = 0; piece < pieces; piece++) {
-        begin_case("a piece");
-        host_matrix term = host_copy(x);
-        for (int k = 1; k < 26; k++) {
-            term = host_scaled(t / pieces / k, host_product(a, term));
-            host_set_block(x, 0, 0, host_sum(1, x, 1, term));
-        }
-        end_case();
-    }
-    return x;
-}
-
-static void check_relative(host_matrix actual, host_matrix expected, double bound) {
-    double scale = host_unit_scale(expected);
-    CHECK_BOUND("the error", host_norm_frobenius(host_sum(scale, actual, -scale, expected)),
-                bound * host_norm_frobenius(host_scaled(scale, expected)));
-}
-
 static ketla_report check_expm(setting at, double complex t, host_matrix a, host_matrix expected,
                                double epsilons) {
     const ketla_matrix *result = output(at, a.rows, a.rows);
@@ -97,22 +75,6 @@ TEST(operands_may_have_any_layout_and_serve_as_outputs) {
         check_relative(fetch(matrix), expected, 100 * epsilon_of(at.dtype));
         check_relative(fetch(vector), host_product(expected, x), 200 * epsilon_of(at.dtype));
     }
-}
-
-typedef struct action {
-    ketla_status status;
-    ketla_report report;
-    host_matrix y;
-} action;
-
-static action act(setting at, double complex t, ketla_operator a, host_matrix x,
-                  const ketla_krylov_options *options) {
-    const ketla_matrix *y = output(at, x.rows, 1);
-    action done = {.report = KETLA_REPORT_INIT};
-    done.status = ketla_expm_multiply(suite_context(), scalar_of(t), &a, input(at, x), y, options,
-                                      &done.report);
-    done.y = fetch(y);
-    return done;
 }
 
 static ketla_report check_action(setting at, double complex t, ketla_operator a, host_matrix x,

@@ -6,6 +6,8 @@ target_link_libraries(ketla_stress_checks PUBLIC
 ketla_add_suite(allocations SOURCES test_allocations.c BACKENDS strict
                 LIBRARIES ketla_stress_checks ketla_test_faults)
 ketla_add_suite(differential SOURCES test_differential.c LIBRARIES ketla_stress_checks)
+ketla_add_suite(differential_operators SOURCES test_differential_operators.c
+                LIBRARIES ketla_stress_checks ketla_krylov_checks)
 
 # Freed blocks in the C library's cache would count as used.
 ketla_add_suite(endurance SOURCES test_endurance.c LIBRARIES ketla_stress_checks

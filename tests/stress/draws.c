@@ -1,6 +1,10 @@
 #include "tests/stress/draws.h"
 
+#include <stdlib.h>
+
 #include "tests/sparse/forms.h"
+
+enum { DEFAULT_DRAWS = 600 };
 
 typedef enum spectrum_kind { GRADED, CLUSTER, STAIRCASE, DEFICIENT, SPECTRUM_COUNT } spectrum_kind;
 
@@ -184,4 +188,31 @@ double draw_scale(ketla_dtype dtype) {
     double edge = one_in(2) ? huge_scale(dtype) : 16 * tiny_scale(dtype);
     const double powers[] = {0, 0, 0, 0, 1, between(0.45, 0.55), sample_uniform()};
     return exp2(round(log2(edge) * DRAW_FROM(powers)));
+}
+
+host_matrix at_any_scale(ketla_dtype dtype, host_matrix a) {
+    return host_rounded(host_scaled(draw_scale(dtype), a), dtype);
+}
+
+static long long setting_of(const char *variable, long long otherwise) {
+    const char *text = getenv(variable);
+    return text != NULL ? strtoll(text, NULL, 10) : otherwise;
+}
+
+void run_draws(drawn_operation *const *operations, int operation_count) {
+    long long first = setting_of("KETLA_TEST_FIRST_DRAW", 0);
+    long long count = setting_of("KETLA_TEST_DRAWS", DEFAULT_DRAWS);
+    for (long long number = first; number < first + count; number++) {
+        seed_samples((uint64_t)number);
+        setting at = draw_setting();
+        begin_case("draw %lld, %s", number, ketla_dtype_name(at.dtype));
+        if (suite_backend_is("strict") && one_in(4)) {
+            control_strict()->settings.tuning.fast_double = false;
+            use_context(NULL, NULL);
+        }
+        operations[sample_below(operation_count)](at);
+        end_case();
+        end_case();
+    }
+    print_message("%lld cases from number %lld\n", count, first);
 }

@@ -25,5 +25,13 @@ tridiagonal draw_tridiagonal(ketla_dtype dtype, int64_t order);
 
 /* A power of two: often 1, and at times near overflow or underflow. */
 double draw_scale(ketla_dtype dtype);
+host_matrix at_any_scale(ketla_dtype dtype, host_matrix a);
+
+/* Draws its operands and checks the result. It leaves one case open. */
+typedef void drawn_operation(setting at);
+
+/* KETLA_TEST_DRAWS is the number of cases, and KETLA_TEST_FIRST_DRAW that of the first. A case
+ * depends on its own number alone. */
+void run_draws(drawn_operation *const *operations, int operation_count);
 
 #endif

@@ -1,25 +1,15 @@
-/* Seeded cases of any operation, type, shape, strides, scale, spectrum and algorithm. Each is held
- * to the bounds by independent arithmetic, and factorisations also to the CPU's vendor routine.
- *
- * KETLA_TEST_DRAWS is the number of cases, and KETLA_TEST_FIRST_DRAW that of the first. A case
- * depends on its own number alone. */
-#include <stdlib.h>
-
+/* Seeded cases of the factorisations, solves and products, in any type, shape, strides, scale,
+ * spectrum and algorithm. Each is held to the bounds by independent arithmetic, and factorisations
+ * also to the CPU's vendor routine. */
 #include "tests/eigen/checked.h"
 #include "tests/ragged/checked.h"
 #include "tests/sparse/checked.h"
 #include "tests/stress/draws.h"
 #include "tests/tensor/operands.h"
 
-enum { DEFAULT_DRAWS = 600 };
-
 static const ketla_algorithm svd_algorithms[] = {
     KETLA_ALGORITHM_AUTO, KETLA_ALGORITHM_AUTO, KETLA_ALGORITHM_VENDOR,     KETLA_ALGORITHM_GRAM,
     KETLA_ALGORITHM_GRAM, KETLA_ALGORITHM_GRAM, KETLA_ALGORITHM_BIDIAGONAL, KETLA_ALGORITHM_RAGGED};
-
-static host_matrix at_any_scale(ketla_dtype dtype, host_matrix a) {
-    return host_rounded(host_scaled(draw_scale(dtype), a), dtype);
-}
 
 /* The rest of the case runs on the CPU. */
 static setting move_to_cpu(setting at) {
@@ -244,53 +234,33 @@ static void try_contraction(setting at) {
     check_tensor(at.dtype, fetch_tensor(c), expected);
 }
 
-/* Each leaves one case open. */
-static void (*const operations[])(setting at) = {try_qr,
-                                                 try_qr,
-                                                 try_qr,
-                                                 try_qr,
-                                                 try_svd,
-                                                 try_svd,
-                                                 try_svd,
-                                                 try_svd,
-                                                 try_svd,
-                                                 try_svd,
-                                                 try_svd,
-                                                 try_polar,
-                                                 try_eigh,
-                                                 try_eigh,
-                                                 try_eigh,
-                                                 try_eigh,
-                                                 try_tridiagonal,
-                                                 try_eig,
-                                                 try_solve,
-                                                 try_cholesky,
-                                                 try_gemm,
-                                                 try_ragged,
-                                                 try_sparse_product,
-                                                 try_contraction};
-
-static long long setting_of(const char *variable, long long otherwise) {
-    const char *text = getenv(variable);
-    return text != NULL ? strtoll(text, NULL, 10) : otherwise;
-}
+static drawn_operation *const operations[] = {try_qr,
+                                              try_qr,
+                                              try_qr,
+                                              try_qr,
+                                              try_svd,
+                                              try_svd,
+                                              try_svd,
+                                              try_svd,
+                                              try_svd,
+                                              try_svd,
+                                              try_svd,
+                                              try_polar,
+                                              try_eigh,
+                                              try_eigh,
+                                              try_eigh,
+                                              try_eigh,
+                                              try_tridiagonal,
+                                              try_eig,
+                                              try_solve,
+                                              try_cholesky,
+                                              try_gemm,
+                                              try_ragged,
+                                              try_sparse_product,
+                                              try_contraction};
 
 TEST(random_cases_keep_the_bounds_and_agree_with_the_cpu) {
-    long long first = setting_of("KETLA_TEST_FIRST_DRAW", 0);
-    long long count = setting_of("KETLA_TEST_DRAWS", DEFAULT_DRAWS);
-    for (long long number = first; number < first + count; number++) {
-        seed_samples((uint64_t)number);
-        setting at = draw_setting();
-        begin_case("draw %lld, %s", number, ketla_dtype_name(at.dtype));
-        if (suite_backend_is("strict") && one_in(4)) {
-            control_strict()->settings.tuning.fast_double = false;
-            use_context(NULL, NULL);
-        }
-        DRAW_FROM(operations)(at);
-        end_case();
-        end_case();
-    }
-    print_message("%lld cases from number %lld\n", count, first);
+    run_draws(operations, COUNT_OF(operations));
 }
 
 int main(int argc, char **argv) {
