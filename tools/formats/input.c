@@ -110,7 +110,8 @@ static bool read_line(input *source) {
         char letter = (char)byte;
         if (letter == '\0') {
             return FAIL_INPUT(source, "this is neither a .npy file nor UTF-8 text; save it as "
-                                      "one of those (in a spreadsheet, as \"CSV UTF-8\")");
+                                      "one of those (in a spreadsheet, as \"CSV UTF-8\"; from an "
+                                      ".npz, by numpy.save or scipy.io.mmwrite)");
         }
         if (!input_append(source, &source->text, &letter, 1)) {
             return false;

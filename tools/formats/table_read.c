@@ -297,6 +297,20 @@ static bool read_line(reader *table, char *line) {
     return read_row(table, cells, count);
 }
 
+/* R, and pandas with spaces, leave no empty cell above their row numbers. A title may be as short
+ * as such headings, so the numbers must count up from 0 or 1 as well. */
+static bool may_have_row_numbers(const reader *table) {
+    const ketla_scalar *values = (const ketla_scalar *)table->values.data;
+    bool counts = table->heading_lines > 0 &&
+                  table->heading_end - table->heading_margin == table->cols - 1 &&
+                  (values[0].re == 0 || values[0].re == 1);
+    for (int64_t row = 0; counts && row < table->rows; row++) {
+        ketla_scalar first = values[row * table->cols];
+        counts = first.re == values[0].re + (double)row && first.im == 0;
+    }
+    return counts;
+}
+
 static bool read_rows(reader *table) {
     input *source = table->source;
     while (source->line != NULL) {
@@ -306,6 +320,13 @@ static bool read_rows(reader *table) {
     }
     if (table->rows == 0) {
         return FAIL(source->why, "%s: the file holds no numbers", source->name);
+    }
+    if (may_have_row_numbers(table)) {
+        source->line_number = table->first_row_line;
+        return FAIL_INPUT(source,
+                          "the first column has no heading, and may hold row numbers; leave them "
+                          "out (row.names=FALSE in R, index=False in pandas), or else put # before "
+                          "the words above");
     }
     if (table->comma.line_number > 0 && !table->comma_is_decimal) {
         source->line_number = table->comma.line_number;
