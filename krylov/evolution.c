@@ -11,6 +11,7 @@
 
 enum {
     DEFAULT_BASIS = 30,
+    SQUARED_COLUMNS_PER_WIDTH = 4,
     LEAST_EPSILONS = 8,     /* of |t A|: the error that rounding the operator alone can make */
     LARGEST_EXPONENT = 4096 /* beyond any type's range */
 };
@@ -33,16 +34,32 @@ static double allowed_error(const evolution *e) {
     return fmax(e->tolerance, rounding_error(e));
 }
 
-/* What an error made now counts for at the end. Near an excited state in imaginary time, it grows
- * far faster than the solution. No weight asks for less than the default tolerance does. */
-static double error_weight(kt_lane *lane, const evolution *e, bool full) {
-    double by_default = KT_DEFAULT_EPSILONS * kt_epsilon(e->basis.vectors.dtype);
-    double most = allowed_error(e) / fmax(rounding_error(e), by_default);
-    bool unitary = e->basis.recurrence != KT_ARNOLDI && creal(e->t) == 0;
-    if (unitary || most <= 1 || kt_basis_coupling(&e->basis) == 0) {
-        return 1;
+/* m columns find the fastest growth to within about the width of t H over m^2. */
+static bool shows_growth(const evolution *e) {
+    kt_small h = e->basis.h;
+    double size = (double)e->basis.size;
+    double width = 0;
+    for (int64_t j = 0; j < e->basis.size; j++) {
+        width = fmax(width, cabs(KT_AT(h, j, j) - KT_AT(h, 0, 0)) + 2 * cabs(KT_AT(h, j + 1, j)));
     }
-    return fmin(most, kt_amplification(lane, &e->basis, e->t * e->remaining, full));
+    return size * size >= SQUARED_COLUMNS_PER_WIDTH * (2 + cabs(e->t) * e->remaining * width);
+}
+
+/* Near an excited state in imaginary time, an error grows far faster than the solution. A basis
+ * that is too small to show this must meet the default tolerance, and no weight asks for more. */
+static kt_demand demand_of(const evolution *e, bool full) {
+    double by_default = KT_DEFAULT_EPSILONS * kt_epsilon(e->basis.vectors.dtype);
+    double least = fmax(rounding_error(e), by_default);
+    kt_demand demand = {allowed_error(e), e->remaining, 1};
+    bool unitary = e->basis.recurrence != KT_ARNOLDI && creal(e->t) == 0;
+    if (!unitary && demand.rate > least) {
+        if (full || shows_growth(e)) {
+            demand.most_weight = demand.rate / least;
+        } else {
+            demand.rate = least;
+        }
+    }
+    return demand;
 }
 
 /* How far the full basis must get for the end to be reached within max_steps. Spreading the
@@ -69,17 +86,16 @@ static kt_substep find_substep(kt_lane *lane, evolution *e) {
         leading_term *= coupling * e->remaining / (double)basis->size;
         bool full = basis->steps == basis->max_steps || basis->size == basis->capacity ||
                     kt_basis_coupling(basis) == 0;
-        double rate = allowed_error(e);
-        if (full || coupling <= rate || leading_term <= rate * e->remaining) {
+        kt_demand demand = demand_of(e, full);
+        if (full || coupling <= demand.rate || leading_term <= demand.rate * e->remaining) {
             kt_mark mark = kt_scratch_mark(lane);
-            double weight = error_weight(lane, e, full);
-            kt_substep found = kt_propagate(lane, basis, e->t, e->remaining, rate / weight);
+            kt_substep found = kt_propagate(lane, basis, e->t, e->remaining, demand);
             if (full && found.span < least_span(e)) {
                 e->hurried = true;
-                found = kt_propagate(lane, basis, e->t, least_span(e), INFINITY);
+                demand.rate = INFINITY;
+                found = kt_propagate(lane, basis, e->t, least_span(e), demand);
             }
             if (full || found.span == e->remaining) {
-                found.error *= weight;
                 return found;
             }
             kt_scratch_release(lane, mark);

@@ -1,7 +1,8 @@
 /* V u(s) misses the differential equation by the defect t v b u(s), and the error is the integral
  * of that (Botchev, Grimm and Hochbruck, 2013). It is taken relative to |u(s)|, so that no shift of
- * the operator changes it. u marches by a propagator that is squared every few steps: that samples
- * a stiff start finely, and reaches any time in a logarithmic number of steps. */
+ * the operator changes it, and weighed by how much it can outgrow u afterwards. u marches by a
+ * propagator that is squared every few steps: that samples a stiff start finely, and reaches any
+ * time in a logarithmic number of steps. */
 #include "krylov/propagation.h"
 
 #include <math.h>
@@ -10,9 +11,6 @@
 
 /* There are twice so many steps of the first length, and so many of each later one. */
 enum { STEPS_PER_DOUBLING = 8 };
-
-/* m columns find the fastest growth to within about |t H| / m^2, which must be well below 1. */
-enum { SQUARED_COLUMNS_PER_NORM = 8 };
 
 /* The largest norm for which the Taylor series is summed. */
 static const double series_norm = 0.5;
@@ -29,6 +27,8 @@ typedef struct march {
     double norm, coupling; /* of the generator, and |t b| */
     kt_small propagator, spare;
     kt_small next;
+    kt_demand demand;
+    double fastest, solution; /* log2 of the growth up to the horizon: of any column, and of u */
 } march;
 
 static void set_generator(const kt_basis *basis, double complex t, march *m) {
@@ -46,18 +46,6 @@ static void set_generator(const kt_basis *basis, double complex t, march *m) {
         m->norm = sum > m->norm || isnan(sum) ? sum : m->norm;
     }
     m->coupling = cabs(t) * kt_basis_coupling(basis);
-}
-
-static bool begin_march(kt_lane *lane, const kt_basis *basis, double complex t, march *m) {
-    int64_t order = basis->size;
-    *m = (march){.generator = kt_small_zeros(lane, order, order)};
-    m->propagator = kt_small_zeros(lane, order, order);
-    m->spare = kt_small_zeros(lane, order, order);
-    m->next = kt_small_zeros(lane, order, 1);
-    if (kt_ok(lane)) {
-        set_generator(basis, t, m);
-    }
-    return kt_check_fits(lane, "t a", KETLA_F64, 4 * (m->norm + cabs(m->shift) + m->coupling));
 }
 
 /* Until the series can be summed. Gives how many times. */
@@ -95,25 +83,52 @@ static int square_propagator(march *m) {
     return kt_small_normalize(m->propagator);
 }
 
+static double log_length(kt_small a, int64_t column) {
+    return log2(kt_small_norm(kt_small_block(a, 0, column, a.rows, 1)));
+}
+
+static void set_growth(march *m) {
+    double step = m->demand.horizon;
+    int doublings = halve_step(m, &step);
+    set_propagator(m, step);
+    double exponent = 0;
+    for (; doublings > 0; doublings--) {
+        exponent = 2 * exponent + square_propagator(m);
+    }
+    m->fastest = m->solution = exponent + log_length(m->propagator, 0);
+    for (int64_t j = 1; j < m->propagator.cols; j++) {
+        m->fastest = fmax(m->fastest, exponent + log_length(m->propagator, j));
+    }
+}
+
+/* Of an error that is made at time s, where u has that length. */
+static double weight_at(const march *m, double s, kt_length length) {
+    double error_growth = m->fastest * (1 - s / m->demand.horizon);
+    double solution_growth = m->solution - length.exponent - log2(length.mantissa);
+    return fmin(m->demand.most_weight, fmax(1, exp2(error_growth - solution_growth)));
+}
+
 /* One step, by the propagator times 2^exponent. Gives false if the error does not allow it. */
-static bool take_step(march *m, double step, double exponent, double rate, kt_substep *reached) {
+static bool take_step(march *m, double step, double exponent, kt_substep *reached) {
     kt_small_multiply(m->propagator, reached->u, m->next);
     exponent += kt_small_normalize(m->next);
     double length = kt_small_norm(m->next);
     double inverse = length > 0 ? 1 / length : 0;
-    double defect = m->coupling * cabs(m->next.data[m->next.rows - 1]) * inverse;
-    if (reached->error + step * defect > rate * (reached->span + step)) {
+    kt_length growth = kt_length_product(reached->growth, (kt_length){length, exponent});
+    double defect = m->coupling * cabs(m->next.data[m->next.rows - 1]) * inverse *
+                    weight_at(m, reached->span + step, growth);
+    if (reached->error + step * defect > m->demand.rate * (reached->span + step)) {
         return false;
     }
     reached->span += step;
     reached->error += step * defect;
-    reached->growth = kt_length_product(reached->growth, (kt_length){length, exponent});
+    reached->growth = growth;
     kt_small_copy(inverse, m->next, reached->u);
     return true;
 }
 
 /* Gives the length of the first step, also where that was too long to take. */
-static double run_march(march *m, double span, double rate, kt_substep *reached) {
+static double run_march(march *m, double span, kt_substep *reached) {
     double step = span / (2 * STEPS_PER_DOUBLING);
     int doublings = halve_step(m, &step);
     set_propagator(m, step);
@@ -123,7 +138,7 @@ static double run_march(march *m, double span, double rate, kt_substep *reached)
             exponent = 2 * exponent + square_propagator(m);
         }
         for (int i = level == 0 ? -STEPS_PER_DOUBLING : 0; i < STEPS_PER_DOUBLING; i++) {
-            if (!take_step(m, ldexp(step, level), exponent, rate, reached)) {
+            if (!take_step(m, ldexp(step, level), exponent, reached)) {
                 return step;
             }
         }
@@ -142,37 +157,25 @@ static void undo_shift(double complex shift, kt_substep *reached) {
 }
 
 kt_substep kt_propagate(kt_lane *lane, const kt_basis *basis, double complex t, double span,
-                        double rate) {
+                        kt_demand demand) {
     int64_t order = basis->size;
     kt_substep reached = {.growth = {1, 0}, .u = kt_small_zeros(lane, order, 1)};
-    march m;
-    if (begin_march(lane, basis, t, &m)) {
+    march m = {.generator = kt_small_zeros(lane, order, order), .demand = demand};
+    m.propagator = kt_small_zeros(lane, order, order);
+    m.spare = kt_small_zeros(lane, order, order);
+    m.next = kt_small_zeros(lane, order, 1);
+    if (kt_ok(lane)) {
+        set_generator(basis, t, &m);
+    }
+    if (kt_check_fits(lane, "t a", KETLA_F64, 4 * (m.norm + cabs(m.shift) + m.coupling))) {
+        if (demand.most_weight > 1) {
+            set_growth(&m);
+        }
         reached.u.data[0] = 1;
         do {
-            span = run_march(&m, span, rate, &reached);
+            span = run_march(&m, span, &reached);
         } while (reached.span == 0 && order > 1 && span > 0);
         undo_shift(m.shift, &reached);
     }
     return reached;
-}
-
-double kt_amplification(kt_lane *lane, const kt_basis *basis, double complex t, bool full) {
-    int64_t order = basis->size;
-    march m;
-    if (!begin_march(lane, basis, t, &m) ||
-        (!full && (double)(order * order) < SQUARED_COLUMNS_PER_NORM * (1 + m.norm))) {
-        return INFINITY;
-    }
-    double step = 1;
-    int doublings = halve_step(&m, &step);
-    set_propagator(&m, step);
-    for (; doublings > 0; doublings--) {
-        (void)square_propagator(&m);
-    }
-    double solution = kt_small_norm(kt_small_block(m.propagator, 0, 0, order, 1));
-    double longest = solution;
-    for (int64_t j = 1; j < order; j++) {
-        longest = fmax(longest, kt_small_norm(kt_small_block(m.propagator, 0, j, order, 1)));
-    }
-    return solution > 0 ? longest / solution : INFINITY;
 }

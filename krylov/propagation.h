@@ -12,14 +12,16 @@ typedef struct kt_substep {
     kt_small u;       /* over its length; in host scratch */
 } kt_substep;
 
-/* Goes as far as `span`, or as the error stays within s times the rate, which may be infinite. With
- * two columns or more in the basis, it always gets somewhere. */
-kt_substep kt_propagate(kt_lane *lane, const kt_basis *basis, double complex t, double span,
-                        double rate);
+typedef struct kt_demand {
+    double rate;        /* the error may be s times this, which may be infinite */
+    double horizon;     /* the s of the final result, up to which errors grow */
+    double most_weight; /* the most that this growth counts for; at least 1 */
+} kt_demand;
 
-/* How many times as much as the solution an error may grow under exp(t A), by what the basis has
- * seen. Infinite if that is too little to tell, and the basis is not yet full. */
-double kt_amplification(kt_lane *lane, const kt_basis *basis, double complex t, bool full);
+/* Goes as far as `span`, or as the demand allows. With two columns or more in the basis, it always
+ * gets somewhere. */
+kt_substep kt_propagate(kt_lane *lane, const kt_basis *basis, double complex t, double span,
+                        kt_demand demand);
 
 /* The product of two lengths, with its mantissa near 1. */
 kt_length kt_length_product(kt_length first, kt_length second);

@@ -96,8 +96,8 @@ KETLA_API ketla_status ketla_arnoldi(ketla_context *context, const ketla_operato
 
 /* y = exp(t A) x for vectors, in as many substeps as it takes. x may be the very view y. The
  * tolerance bounds an estimate of y's relative error; 8 epsilon |t A| is the least that is used.
- * Rounding errors come on top, and grow by up to |exp(t A)| |x| / |y|. A y too large for its type
- * is KETLA_ERROR_OVERFLOW. */
+ * Errors may outgrow y by up to |exp(t A)| |x| / |y|. The estimate has as much of that as the
+ * Krylov spaces show, and no rounding. A y too large for its type is KETLA_ERROR_OVERFLOW. */
 KETLA_API ketla_status ketla_expm_multiply(ketla_context *context, ketla_scalar t,
                                            const ketla_operator *a, const ketla_matrix *x,
                                            const ketla_matrix *y,

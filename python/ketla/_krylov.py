@@ -149,10 +149,10 @@ def lanczos(
     Args:
         a: A dense matrix, a sparse one, a LinearOperator, or a function x -> a x. A function gets
             new arrays of v0's shape, type and library, and may itself call Ketla.
-        k: How many pairs. The eigenvectors have v0's shape, and a last axis of extent k.
+        k: How many pairs. The eigenvectors have the start's shape, and a last axis of extent k.
         v0: The start. A function needs one; zeros stand for a random one. For k = 1 it must
             overlap the lowest eigenvector, or the result is the lowest that it does overlap. If
-            the operator has the shape (n, n), the columns of an (n, m) start are added to one.
+            the operator has the shape (n, n), the start for an (n, m) v0 is its columns' sum.
         tol: Of |a v - w v| over the operator's norm. The default is 32 epsilon.
         max_steps: The most applications of the operator; by default 10000 + 100 n.
         basis: The most vectors that are held; by default max(24, 2 k + 8).

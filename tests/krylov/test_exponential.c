@@ -175,6 +175,20 @@ TEST(a_small_part_that_outgrows_an_excited_state_is_kept) {
     }
 }
 
+TEST(the_weights_do_not_inflate_the_estimate_of_an_accurate_result) {
+    setting at = plain_setting(KETLA_F64);
+    host_matrix values = even_spectrum(100, 0);
+    values.data[0] = -1;
+    host_matrix x = host_constant(100, 1, 1);
+    x.data[0] = 1e-3;
+    ketla_operator a = ketla_hermitian_operator(make_operator(DENSE, at, diagonal_matrix(values)));
+    ketla_krylov_options options = {sizeof options, .tolerance = 1e-4, .max_steps = 20};
+    action done = act(at, -50, a, x, &options);
+    REQUIRE_OK(done.status);
+    check_relative(done.y, diagonal_action(-50, values, x), options.tolerance);
+    CHECK_BOUND("the estimate", act(at, -1e-14, a, x, &options).report.residual, 1e-13);
+}
+
 TEST(an_invariant_subspace_ends_the_steps_at_any_time) {
     host_matrix values = even_spectrum(50, 0);
     host_matrix x = host_zeros(50, 1);
@@ -271,6 +285,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(long_times_take_substeps_on_both_paths),
         cmocka_unit_test(the_error_follows_the_tolerance_whatever_the_energy_offset),
         cmocka_unit_test(a_small_part_that_outgrows_an_excited_state_is_kept),
+        cmocka_unit_test(the_weights_do_not_inflate_the_estimate_of_an_accurate_result),
         cmocka_unit_test(an_invariant_subspace_ends_the_steps_at_any_time),
         cmocka_unit_test(only_the_result_has_to_be_in_range),
         cmocka_unit_test(too_few_steps_leave_a_result_at_the_full_time_with_its_error),
