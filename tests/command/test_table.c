@@ -6,6 +6,8 @@
 #include "tests/command/files.h"
 #include "tools/formats/number.h"
 
+#define OCTAVE "# Created by Octave 7.3.0\n# name: A\n"
+
 TEST(every_spelling_of_a_table_gives_the_same_matrix) {
     static const char *const spellings[] = {
         "1.5 -2 300\n4 0.25 6\n",
@@ -28,7 +30,8 @@ TEST(every_spelling_of_a_table_gives_the_same_matrix) {
         ",x,y,z\n,1.5,-2,300\n,4,0.25,6\n",
         "*** Couplings ***\n1.5 -2 300\n4 0.25 6\n",
         "The couplings\n1.5 -2 300\n4 0.25 6\n",
-        "# name: A\n# type: matrix\n# rows: 2\n# columns: 3\n 1.5 -2 300\n 4 0.25 6\n\n\n",
+        (OCTAVE "# type: matrix\n# rows: 2\n# columns: 3\n 1.5 -2 300\n 4 0.25 6\n\n\n"),
+        "# type: sparse matrix\n1.5 -2 300\n4 0.25 6\n",
         "Couplings\n\nx,y,\"z, total\"\n1.5,-2,300\n4,0.25,6\n",
         "% from Fortran\n0.15D+01 -2.0d0 3.0E2\n4.0Q0 25.0-002 0.6+001\n",
         ("1.5 \xE2\x88\x92"
@@ -62,8 +65,15 @@ TEST(complex_entries_make_the_whole_table_complex) {
 TEST(a_single_row_or_column_keeps_its_shape) {
     enter_new_folder();
     check_array(put_text("row.txt", "1 2 3\n"), KETLA_F64, 1, 3, (double[]){1, 2, 3});
+    check_array(put_text("named.txt", "A row\n1 5 7\n"), KETLA_F64, 1, 3, (double[]){1, 5, 7});
     check_array(put_text("titled.txt", "A column\n1\n2\n"), KETLA_F64, 2, 1, (double[]){1, 2});
     check_array(put_gzipped("column.txt.gz", "1\n2\n3\n"), KETLA_F64, 3, 1, (double[]){1, 2, 3});
+}
+
+TEST(a_title_that_stands_apart_is_not_taken_for_headings) {
+    enter_new_folder();
+    check_array(put_text("a.txt", "A =\n\n 1 2 3\n 2 4 5\n"), KETLA_F64, 2, 3,
+                (double[]){1, 2, 3, 2, 4, 5});
 }
 
 TEST(bad_and_ambiguous_tables_are_refused_with_line_and_cause) {
@@ -79,8 +89,13 @@ TEST(bad_and_ambiguous_tables_are_refused_with_line_and_cause) {
         {"\"V1\" \"V2\"\n\"1\" 2 1\n\"2\" 1 2\n", "a.csv:2: the first column has no heading"},
         {"a,b\n1,2,1\n2,1,2\n", "a.csv:2: the first column has no heading"},
         {"   a    b\n0  2.0  1.0\n1  1.0  2.0\n", "a.csv:2: the first column has no heading"},
-        {"# name: A\n# type: sparse matrix\n# nnz: 1\n1 1 5\n", "a.csv:2: Octave does not save"},
-        {"# name: A\r\n# type: diagonal matrix\r\n1\r\n1\r\n", "a.csv:2: Octave does not save"},
+        {"\"a\" \"b\"\n\"2\" 2 1\n\"5\" 1 2\n", "a.csv:2: the first column has no heading"},
+        {OCTAVE "# type: sparse matrix\n# nnz: 1\n1 1 5\n",
+         "a.csv:3: Octave's type \"sparse matrix\""},
+        {OCTAVE "# type: float diagonal matrix\r\n1\r\n1\r\n", "a.csv:3: Octave's type"},
+        {OCTAVE "# type: double_range\n1 5 1\n", "a.csv:3: Octave's type"},
+        {OCTAVE "# type: matrix\n1 2\n\n# name: B\n# type: matrix\n3 4\n",
+         "a.csv:7: this is a second"},
         {"a b\tc\n1 000\t2 000,5\n3 000\t4 000\n", "a.csv:2: the space in \"1 000\" may separate"},
         {"**** ****\n1 2\n", "a.csv:1: \"****\" is not a number"},
         {"1 2\n3 four\n", "a.csv:2: \"four\" is not a number"},
@@ -126,6 +141,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_spelling_of_a_table_gives_the_same_matrix),
         cmocka_unit_test(complex_entries_make_the_whole_table_complex),
         cmocka_unit_test(a_single_row_or_column_keeps_its_shape),
+        cmocka_unit_test(a_title_that_stands_apart_is_not_taken_for_headings),
         cmocka_unit_test(bad_and_ambiguous_tables_are_refused_with_line_and_cause),
         cmocka_unit_test(printed_numbers_are_short_and_read_back_exactly),
     };

@@ -14,6 +14,7 @@ add_library(ketla_formats STATIC
   npy_read.c
   npy_write.c
   number.c
+  octave.c
   output.c
   table_read.c
   table_write.c

@@ -34,29 +34,11 @@ static const format *format_named(const char *path) {
     return NULL;
 }
 
-/* Octave saves these as triplets or as one column, which would pass for a table. */
-static bool names_packed_type(const char *comment) {
-    static const char *const types[] = {"sparse matrix",           "sparse complex matrix",
-                                        "sparse bool matrix",      "permutation matrix",
-                                        "diagonal matrix",         "float diagonal matrix",
-                                        "complex diagonal matrix", "float complex diagonal matrix"};
-    static const char key[] = "# type: ";
-    bool found = false;
-    if (strncmp(comment, key, sizeof key - 1) == 0) {
-        for (size_t index = 0; index < sizeof types / sizeof *types; index++) {
-            found = found || strcmp(comment + sizeof key - 1, types[index]) == 0;
-        }
-    }
-    return found;
-}
-
 static bool read_text(input *source, const format *named, array *result, triplets *sparse) {
+    octave_header octave = {0};
     do {
-        if (!input_next_line(source)) {
+        if (!input_next_line(source) || !octave_check_line(source, &octave)) {
             return false;
-        }
-        if (source->line != NULL && names_packed_type(source->line)) {
-            return FAIL_INPUT(source, "Octave does not save this type as a table; save full(A)");
         }
     } while (source->line != NULL && !market_is_banner(source->line) &&
              table_is_comment(skip_blanks(source->line)));
@@ -68,7 +50,7 @@ static bool read_text(input *source, const format *named, array *result, triplet
         return FAIL_INPUT(source, "a Matrix Market file must begin with a line such as "
                                   "\"%%%%MatrixMarket matrix coordinate real general\"");
     }
-    return table_read(source, result);
+    return table_read(source, octave, result);
 }
 
 static bool read_any(input *source, array *result, triplets *sparse) {

@@ -15,13 +15,15 @@ typedef struct sighting {
 
 typedef struct reader {
     input *source;
+    octave_header octave;
     char separator; /* ',', ';', or ' ' for spaces and tabs; the first row settles it */
     buffer cells;   /* of char *: the current line's, up to the last that is not empty */
     int64_t rows, cols;
     int64_t margin; /* empty cells to the left of every row */
     int64_t first_row_line, heading_lines;
-    int64_t heading_margin, heading_end; /* of the last line of headings */
-    buffer values;                       /* of ketla_scalar, row by row */
+    int64_t heading_margin, heading_end, heading_line; /* of the last line of headings */
+    bool first_cell_alone_quoted;
+    buffer values; /* of ketla_scalar, row by row */
     bool is_complex;
     sighting point, comma;
     bool comma_is_decimal; /* some comma stood where no thousands separator can */
@@ -275,6 +277,8 @@ static bool read_line(reader *table, char *line) {
     cut_comment(line);
     if (table->rows == 0) {
         table->separator = choose_separator(line);
+        table->first_cell_alone_quoted =
+            *line == '"' && strchr(line + 1, '"') == strrchr(line, '"');
     }
     if (table->separator == ' ' && !table->space_separates) {
         note_spaces(table, line);
@@ -291,19 +295,16 @@ static bool read_line(reader *table, char *line) {
         table->heading_lines++;
         table->heading_margin = margin_of(cells);
         table->heading_end = count;
+        table->heading_line = table->source->line_number;
         table->space_separates = false;
         return true;
     }
     return read_row(table, cells, count);
 }
 
-/* R, and pandas with spaces, leave no empty cell above their row numbers. A title may be as short
- * as such headings, so the numbers must count up from 0 or 1 as well. */
-static bool may_have_row_numbers(const reader *table) {
+static bool first_column_counts(const reader *table) {
     const ketla_scalar *values = (const ketla_scalar *)table->values.data;
-    bool counts = table->heading_lines > 0 &&
-                  table->heading_end - table->heading_margin == table->cols - 1 &&
-                  (values[0].re == 0 || values[0].re == 1);
+    bool counts = table->rows > 1 && (values[0].re == 0 || values[0].re == 1);
     for (int64_t row = 0; counts && row < table->rows; row++) {
         ketla_scalar first = values[row * table->cols];
         counts = first.re == values[0].re + (double)row && first.im == 0;
@@ -311,20 +312,31 @@ static bool may_have_row_numbers(const reader *table) {
     return counts;
 }
 
+/* R, and pandas with spaces, leave no empty cell above their row labels. A title may be as short as
+ * such headings, so the first column must look the part as well. */
+static bool may_have_row_labels(const reader *table) {
+    bool quoted_as_by_r = table->first_cell_alone_quoted && table->comma.line_number == 0;
+    bool adjacent = table->heading_line + 1 == table->first_row_line;
+    return table->heading_lines > 0 &&
+           table->heading_end - table->heading_margin == table->cols - 1 &&
+           (quoted_as_by_r || (adjacent && first_column_counts(table)));
+}
+
 static bool read_rows(reader *table) {
     input *source = table->source;
     while (source->line != NULL) {
-        if (!read_line(table, source->line) || !input_next_line(source)) {
+        if (!read_line(table, source->line) || !input_next_line(source) ||
+            !octave_check_line(source, &table->octave)) {
             return false;
         }
     }
     if (table->rows == 0) {
         return FAIL(source->why, "%s: the file holds no numbers", source->name);
     }
-    if (may_have_row_numbers(table)) {
+    if (may_have_row_labels(table)) {
         source->line_number = table->first_row_line;
         return FAIL_INPUT(source,
-                          "the first column has no heading, and may hold row numbers; leave them "
+                          "the first column has no heading, and may hold row labels; leave them "
                           "out (row.names=FALSE in R, index=False in pandas), or else put # before "
                           "the words above");
     }
@@ -345,8 +357,8 @@ static bool read_rows(reader *table) {
     return true;
 }
 
-bool table_read(input *source, array *result) {
-    reader table = {.source = source};
+bool table_read(input *source, octave_header octave, array *result) {
+    reader table = {.source = source, .octave = octave};
     bool done = read_rows(&table);
     free(table.cells.data);
     *result = array_adopt(ketla_row_major(KETLA_C128, table.values.data, table.rows, table.cols));
