@@ -1,21 +1,22 @@
 """Makes the tables of docs/performance.md, and the plots, from docs/results.
 
 A table follows a comment such as <!-- table: cpu ^spgemm/ -->, which names a file of results and
-a pattern of cases. With --check, it fails if a table is out of date, and needs no Matplotlib.
+a pattern of cases. table+scratch, or another key of EXTRAS, adds columns. With --check, it fails if
+a table is out of date, and needs no Matplotlib.
 """
 
 import json
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
 from typing import Any, TypeAlias
 
 DOCS = Path(__file__).parents[1]
 PAGE = DOCS / "performance.md"
-BLOCK = re.compile(r"(?m)^(<!-- (table|sweep|memory): (\S+) ?(.*?) -->\n)(?:\|.*\n)*")
+BLOCK = re.compile(r"(?m)^(<!-- (table\+?\w*|sweep|memory): (\S+) ?(.*?) -->\n)(?:\|.*\n)*")
 MACHINES = {"h100": ("H100", "#2a7f3f"), "cpu": ("Two CPU cores", "#3567b0")}
 PLOTTED = {
     "h100": r"^(svd-half/graded/(1024|2048|4096)|svd-half/theta/512|qr/gaussian/(2048|16384)x1024"
@@ -53,17 +54,48 @@ def markdown(rows: Iterable[Iterable[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def table(results: list[Result]) -> str:
+def error_text(error: float) -> str:
+    return "< 0.01" if error < 0.005 else f"{error:.2f}" if error < 1000 else f"{error:.1e}"
+
+
+def other_svd(one: Result) -> list[str]:
+    name = f"`{one['alternative']}`"
+    if one["alternative_ms"] is None:
+        return [name, "Fails", ""]
+    return [name, rounded(one["alternative_ms"]), error_text(one["alternative_accuracy"])]
+
+
+def scratch(one: Result) -> list[str]:
+    sizes = (one.get(key) for key in ("scratch_bytes", "baseline_scratch_bytes"))
+    return [rounded(size / 1e6) if size else "" for size in sizes]
+
+
+def on_the_host(one: Result) -> list[str]:
+    runs = load("h100-host", f"^{one['case']}$")
+    return [rounded(run["ms"]) for run in runs if run["dtype"] == one["dtype"]]
+
+
+EXTRAS: dict[str, tuple[list[str], Callable[[Result], list[str]]]] = {
+    "": ([], lambda _: []),
+    "other": (["Other SVD", "ms", "Error"], other_svd),
+    "scratch": (["Scratch, MB", "Baseline's"], scratch),
+    "host": (["16 CPU cores, ms"], on_the_host),
+    "products": (["Products"], lambda one: [f"{one['products']:,}"]),
+}
+
+
+def table(results: list[Result], extra: str) -> str:
+    headings, cells_of = EXTRAS[extra]
     rows = [
-        ["Case", "Type", "Ketla, ms", "Baseline", "ms", "Speed-up", "Error"],
-        ["---", "---", "--:", "---", "--:", "--:", "--:"],
+        ["Case", "Type", "Ketla, ms", "Baseline", "ms", "Speed-up", "Error", *headings],
+        ["---", "---", "--:", "---", "--:", "--:", "--:", *["--:"] * len(headings)],
     ]
     for one in results:
         versus = ["None", "", ""]
         if one["baseline_ms"]:
             versus = [f"`{one['baseline']}`", rounded(one["baseline_ms"]), f"{speed_up(one):.2f}"]
-        error = f"{one['accuracy']:.2f}" if one["accuracy"] >= 0.005 else "< 0.01"
-        rows.append([f"`{one['case']}`", one["dtype"], rounded(one["ms"]), *versus, error])
+        own = [f"`{one['case']}`", one["dtype"], rounded(one["ms"])]
+        rows.append([*own, *versus, error_text(one["accuracy"]), *cells_of(one)])
     return markdown(rows)
 
 
@@ -104,7 +136,9 @@ def memory_table(results: list[Result]) -> str:
 def made(kind: str, name: str, pattern: str) -> str:
     if kind == "memory":
         return memory_table(read(name))
-    return {"table": table, "sweep": sweep_table}[kind](load(name, pattern))
+    if kind == "sweep":
+        return sweep_table(load(name, pattern))
+    return table(load(name, pattern), kind.partition("+")[2])
 
 
 def renewed(page: str) -> str:

@@ -21,7 +21,8 @@ seed() {
 }
 
 seed_csv() {
-    seed '1,2\n3,4\n' '\xef\xbb\xbfa;b\r\n1,5;"2,25"\r\n' '# c\n1.5D-3\t1.5-300\n(1,2) 1+2j\nnan -inf\n'
+    seed '1,2\n3,4\n' '\xef\xbb\xbfa;b\r\n1,5;"2,25"\r\n' '# c\n1.5D-3\t1.5-300\n(1,2) 1+2j\nnan -inf\n' \
+        '"a" "b"\n"1" 2 3\n' '# Created by Octave\n# type: float matrix\n1 2\n'
 }
 
 seed_mtx() {
