@@ -6,7 +6,7 @@
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 
-enum { PIECE = 1 << 14, SEARCH_RUN = 64 };
+enum { PIECE = 1 << 14 };
 
 typedef struct reduction_job {
     ketla_matrix x, y; /* y is empty unless this is a dot product */
@@ -73,22 +73,11 @@ void cpu_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix
     reduce(lane, &(reduction_job){.x = x, .y = y, .reduction = KT_SUM_SQUARES}, results);
 }
 
-/* The first row of a column whose modulus reaches the threshold, among runs of `length`. */
-static int64_t first_reaching(ketla_matrix column, int64_t row, int64_t length, double threshold) {
-    const cpu_loops *loops = cpu_loops_for(column.dtype);
-    while (row + length < column.rows &&
-           loops->reduce(length, KT_MAX_MODULUS, 1.0, cpu_run_at(column, row, 0)) < threshold) {
-        row += length;
-    }
-    return row;
-}
-
 static ketla_scalar align_column(double share, ketla_matrix column) {
     const cpu_loops *loops = cpu_loops_for(column.dtype);
     cpu_run run = cpu_run_at(column, 0, 0);
     double threshold = share * loops->reduce(column.rows, KT_MAX_MODULUS, 1.0, run);
-    int64_t row = first_reaching(column, 0, SEARCH_RUN, threshold);
-    cpu_run leading = cpu_run_at(column, first_reaching(column, row, 1, threshold), 0);
+    cpu_run leading = cpu_run_at(column, loops->search(column.rows, threshold, run), 0);
 
     ketla_scalar entry;
     loops->read(1, 1.0, leading, &entry);

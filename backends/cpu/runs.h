@@ -19,6 +19,8 @@ typedef struct cpu_loops {
     /* y = x y, entry by entry. */
     void (*multiply)(int64_t length, cpu_run x, cpu_run y);
     double (*reduce)(int64_t length, kt_reduction reduction, double scale, cpu_run x);
+    /* The first entry whose modulus is not below the threshold, or else the last. */
+    int64_t (*search)(int64_t length, double threshold, cpu_run x);
     ketla_scalar (*dot)(int64_t length, cpu_run x, cpu_run y);
 } cpu_loops;
 

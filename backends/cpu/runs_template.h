@@ -120,6 +120,17 @@ static double TYPED(reduce)(int64_t length, kt_reduction reduction, double scale
     return reduction == KT_SUM_MODULI || reduction == KT_SUM_SQUARES || isnan(sum) ? sum : largest;
 }
 
+static int64_t TYPED(search)(int64_t length, double threshold, cpu_run x) {
+    int64_t i = 0;
+    for (; i + 1 < length; i++) {
+        NUMBER entry = TYPED(get)(x, i);
+        if (!((PARTS == 1 ? fabs((double)entry.re) : modulus(entry.re, entry.im)) < threshold)) {
+            break;
+        }
+    }
+    return i;
+}
+
 /* Called with constant strides, it is vectorised. */
 static inline ketla_scalar TYPED(add_products)(int64_t length, cpu_run x, cpu_run y) {
     double re = 0;
@@ -142,8 +153,8 @@ static ketla_scalar TYPED(dot)(int64_t length, cpu_run x, cpu_run y) {
     return TYPED(add_products)(length, x, y);
 }
 
-static const cpu_loops TYPED(loops) = {TYPED(copy),     TYPED(read),   TYPED(write), TYPED(axpby),
-                                       TYPED(multiply), TYPED(reduce), TYPED(dot)};
+static const cpu_loops TYPED(loops) = {TYPED(copy),     TYPED(read),   TYPED(write),  TYPED(axpby),
+                                       TYPED(multiply), TYPED(reduce), TYPED(search), TYPED(dot)};
 
 #undef NUMBER
 #undef REAL
