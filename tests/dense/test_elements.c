@@ -28,10 +28,6 @@ static double complex scalar_for(setting at, double re, double im) {
     return complex_of(re, ketla_dtype_is_complex(at.dtype) ? im : 0);
 }
 
-static ketla_scalar as_scalar(double complex value) {
-    return ketla_complex(creal(value), cimag(value));
-}
-
 static void check_copy(setting at, shape size) {
     host_matrix a = sample_gaussian(at.dtype, size.rows, size.cols);
     const ketla_matrix *source = input(at, a);
@@ -82,7 +78,7 @@ static void check_fill(setting at, shape size) {
     const ketla_matrix *a = output(at, size.rows, size.cols);
     double complex value = scalar_for(at, 1.5, -2);
     ketla_matrix diagonal = ketla_diagonal(*a);
-    REQUIRE_OK(ketla_fill(suite_context(), as_scalar(value), a));
+    REQUIRE_OK(ketla_fill(suite_context(), scalar_of(value), a));
     REQUIRE_OK(ketla_fill(suite_context(), ketla_real(7), &diagonal));
     host_matrix expected = host_constant(size.rows, size.cols, value);
     for (int64_t i = 0; i < smaller(size.rows, size.cols); i++) {
@@ -160,7 +156,7 @@ static void check_axpby(setting at, shape size) {
     double complex beta = scalar_for(at, -0.5, 0.25);
     const ketla_matrix *source = input(at, x);
     const ketla_matrix *target = input_output(at, y);
-    REQUIRE_OK(ketla_axpby(suite_context(), as_scalar(alpha), source, as_scalar(beta), target));
+    REQUIRE_OK(ketla_axpby(suite_context(), scalar_of(alpha), source, scalar_of(beta), target));
     check_close("y", fetch(target), host_sum(alpha, x, beta, y), 30 * epsilon_of(at.dtype));
 }
 

@@ -121,8 +121,8 @@ action act(setting at, double complex t, ketla_operator a, host_matrix x,
            const ketla_krylov_options *options) {
     const ketla_matrix *y = output(at, x.rows, 1);
     action done = {.report = KETLA_REPORT_INIT};
-    done.status = ketla_expm_multiply(suite_context(), ketla_complex(creal(t), cimag(t)), &a,
-                                      input(at, x), y, options, &done.report);
+    done.status = ketla_expm_multiply(suite_context(), scalar_of(t), &a, input(at, x), y, options,
+                                      &done.report);
     done.y = fetch(y);
     return done;
 }

@@ -1,10 +1,6 @@
 /* The dense exponential, and its action on a vector. */
 #include "tests/krylov/operators.h"
 
-static ketla_scalar scalar_of(double complex t) {
-    return ketla_complex(creal(t), cimag(t));
-}
-
 static ketla_report check_expm(setting at, double complex t, host_matrix a, host_matrix expected,
                                double epsilons) {
     const ketla_matrix *result = output(at, a.rows, a.rows);

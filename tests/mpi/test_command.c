@@ -16,8 +16,7 @@ static void put_matrix(const char *name, ketla_dtype dtype, host_matrix values) 
     failure why;
     bool done = array_create(name, dtype, values.rows, values.cols, &a, &why);
     for (int64_t i = 0; done && i < values.rows * values.cols; i++) {
-        array_set(&a, i % values.rows, i / values.rows,
-                  ketla_complex(creal(values.data[i]), cimag(values.data[i])));
+        array_set(&a, i % values.rows, i / values.rows, scalar_of(values.data[i]));
     }
     CHECK(done && write_array(name, &a, &why) && output_commit(&why));
     array_free(&a);

@@ -159,8 +159,7 @@ static void check_product(ketla_dtype dtype, int64_t m, int64_t k, int64_t n, do
     const ketla_mpi_matrix *right = spread_input(dtype, sample_below(SPREAD_LAYOUT_COUNT), b);
     const ketla_mpi_matrix *sum = beta == 0 ? spread_output(dtype, next_layout(), m, n)
                                             : spread_input_output(dtype, next_layout(), c);
-    REQUIRE_DONE(ketla_mpi_gemm(test_grid(), ketla_complex(creal(alpha), cimag(alpha)), left, right,
-                                ketla_real(beta), sum));
+    REQUIRE_DONE(ketla_mpi_gemm(test_grid(), scalar_of(alpha), left, right, ketla_real(beta), sum));
     check_close("the product", collect(sum), host_sum(alpha, host_product(a, b), beta, c),
                 10 * residual_bound(dtype, k + 1));
     end_case();

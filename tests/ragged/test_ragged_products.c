@@ -12,10 +12,6 @@ typedef struct product_list {
     int term_count;
 } product_list;
 
-static ketla_scalar scalar_of(double complex value) {
-    return ketla_complex(creal(value), cimag(value));
-}
-
 static void check_products(setting at, product_list list, double complex beta) {
     beta = ketla_dtype_is_complex(at.dtype) ? beta : creal(beta);
     begin_case("%s, beta %g", ketla_dtype_name(at.dtype), creal(beta));

@@ -5,10 +5,6 @@
 #include "tests/sparse/operands.h"
 #include "tests/sparse/patterns.h"
 
-static inline ketla_scalar scalar_of(double complex value) {
-    return ketla_complex(creal(value), cimag(value));
-}
-
 void checked_convert(const ketla_sparse *source, ketla_sparse *target, host_sparse expected);
 
 /* The result goes to an output of a form drawn at random. */

@@ -23,6 +23,10 @@ static inline int64_t larger(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+static inline ketla_scalar scalar_of(double complex value) {
+    return ketla_complex(creal(value), cimag(value));
+}
+
 /* re + i im, also where a part is not finite. */
 static inline double complex complex_of(double re, double im) {
     union {
