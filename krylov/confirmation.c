@@ -210,10 +210,21 @@ static kt_verdict confirm(kt_lane *lane, kt_pair_search *s, bool given, double *
     return KT_FOUND;
 }
 
+/* Counts the pairs that have converged, unless the verdict settles that, and finds the worst. */
+static kt_search_result summarize(kt_lane *lane, const kt_pair_search *s, kt_search_result result) {
+    for (int64_t i = 0; i < s->count && kt_ok(lane); i++) {
+        result.converged += result.verdict == KT_FOUND ||
+                            (result.verdict != KT_HIDDEN_BY_ROUNDING && kt_has_converged(s, i));
+        if (s->residuals[i] > 0) {
+            result.residual = fmax(result.residual, s->residuals[i] / kt_scale_of(s, s->values[i]));
+        }
+    }
+    result.margin = kt_margin_of(s, 0);
+    return result;
+}
+
 kt_search_result kt_find_pairs(kt_lane *lane, kt_pair_search *s, bool given) {
-    s->local_norm = s->least_outlier = INFINITY;
-    kt_search_allocate(lane, s);
-    kt_search_result result = {KT_OUT_OF_STEPS, 0, 0, 0};
+    kt_search_result result = {.verdict = KT_OUT_OF_STEPS};
     if (kt_search_once(lane, s, given)) {
         bool doubt = false;
         for (int64_t i = 0; i < s->count && kt_ok(lane); i++) {
@@ -221,13 +232,12 @@ kt_search_result kt_find_pairs(kt_lane *lane, kt_pair_search *s, bool given) {
         }
         result.verdict = doubt ? confirm(lane, s, given, &result.residual) : KT_FOUND;
     }
-    for (int64_t i = 0; i < s->count && kt_ok(lane); i++) {
-        result.converged += result.verdict == KT_FOUND ||
-                            (result.verdict == KT_OUT_OF_STEPS && kt_has_converged(s, i));
-        if (s->residuals[i] > 0) {
-            result.residual = fmax(result.residual, s->residuals[i] / kt_scale_of(s, s->values[i]));
-        }
+    return summarize(lane, s, result);
+}
+
+kt_search_result kt_extract_pairs(kt_lane *lane, kt_pair_search *s) {
+    if (kt_ok(lane)) {
+        kt_keep_ritz_pairs(lane, s);
     }
-    result.margin = kt_margin_of(s, 0);
-    return result;
+    return summarize(lane, s, (kt_search_result){.verdict = KT_UNCHECKED});
 }

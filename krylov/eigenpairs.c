@@ -7,6 +7,7 @@
 #include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/common/conventions.h"
+#include "krylov/fixed_steps.h"
 #include "krylov/search.h"
 
 enum {
@@ -210,6 +211,7 @@ static void solve(kt_lane *lane, problem *p, ketla_report *report) {
     kt_basis basis =
         kt_basis_make(lane, &p->a, p->hermitian ? KT_LANCZOS : KT_ARNOLDI, &p->options);
     bool given = load_start(lane, p->options.start, &basis);
+    const char *stage = ketla_algorithm_name(report->algorithm);
     int64_t usable = kt_min(p->a.given.order, p->options.max_steps);
     kt_pair_search search = {.basis = &basis,
                              .count = p->count,
@@ -218,10 +220,21 @@ static void solve(kt_lane *lane, problem *p, ketla_report *report) {
                              .trust_start = given && p->options.trust_start != 0,
                              .most_capacity =
                                  p->basis_may_grow ? kt_min(usable, MOST_GROWN_BASIS) : 0,
+                             .local_norm = INFINITY,
+                             .least_outlier = INFINITY,
                              .form.real = !ketla_dtype_is_complex(basis.vectors.dtype)};
-    kt_search_result found = kt_find_pairs(lane, &search, given);
+    kt_search_allocate(lane, &search);
+    bool fixed = p->options.fixed_steps != 0;
+    if (fixed && !given) {
+        kt_basis_start_randomly(lane, &basis);
+    }
+    if (fixed) {
+        kt_take_fixed_steps(lane, &basis, p->count, stage);
+    }
+    kt_search_result found =
+        fixed ? kt_extract_pairs(lane, &search) : kt_find_pairs(lane, &search, given);
     report->steps = basis.steps;
-    if (!kt_progress(lane, ketla_algorithm_name(report->algorithm), 1.0)) {
+    if (!kt_progress(lane, stage, 1.0)) {
         return;
     }
     if (p->hermitian) {
@@ -232,7 +245,7 @@ static void solve(kt_lane *lane, problem *p, ketla_report *report) {
     report->rank = p->count;
     report->converged = found.converged;
     report->residual = found.residual;
-    if (found.verdict != KT_FOUND) {
+    if (found.verdict != KT_FOUND && found.verdict != KT_UNCHECKED) {
         report_failure(lane, p, found.verdict, report);
     }
 }

@@ -143,6 +143,13 @@ static answer use_krylov_spaces(kt_lane *lane, problem *p, bool *checked) {
     return found;
 }
 
+static answer use_fixed_steps(kt_lane *lane, problem *p) {
+    kt_load(lane, p->x, kt_columns(p->basis.vectors, 0, 1));
+    kt_substeps run = kt_take_one_substep(lane, &p->basis, p->t);
+    run.hurried = true;
+    return answer_of(p, &run, 0);
+}
+
 /* Relative to the first, which is kept. The second is overwritten. */
 static double distance_between(kt_lane *lane, kt_scaled_vector first, kt_scaled_vector second) {
     double excess = kt_log_length(second.length) - kt_log_length(first.length);
@@ -214,6 +221,9 @@ static answer find_answer(kt_lane *lane, problem *p, ketla_report *report) {
         kt_inspect(lane, "x", same.y.direction);
         return same;
     }
+    if (p->options.fixed_steps != 0) {
+        return use_fixed_steps(lane, p);
+    }
     bool checked = false;
     answer found = use_krylov_spaces(lane, p, &checked);
     if (kt_ok(lane) &&
@@ -228,9 +238,10 @@ static answer find_answer(kt_lane *lane, problem *p, ketla_report *report) {
 static void solve(kt_lane *lane, problem *p, ketla_matrix y, ketla_report *report) {
     answer found = find_answer(lane, p, report);
     bool converged = found.shortfall == NONE && found.error <= limit_of(p);
+    bool accepted = converged || p->options.fixed_steps != 0;
     report->steps = p->basis.steps;
     /* A wrong result may well be too large, and must not be blamed on the type. */
-    if (!converged &&
+    if (!accepted &&
         kt_log_length(found.y.length) >= (kt_is_single(y.dtype) ? FLT_MAX_EXP : DBL_MAX_EXP) - 1) {
         report_failure(lane, p, &found);
     }
@@ -242,7 +253,7 @@ static void solve(kt_lane *lane, problem *p, ketla_matrix y, ketla_report *repor
     report->rank = 1;
     report->residual = found.error;
     report->converged = converged;
-    if (!converged) {
+    if (!accepted) {
         report_failure(lane, p, &found);
     }
 }

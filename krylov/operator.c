@@ -119,6 +119,22 @@ bool kt_check_time(kt_lane *lane, ketla_scalar t, ketla_dtype dtype) {
     return kt_check_scalar(lane, "t", t, dtype);
 }
 
+/* One basis holds all the fixed steps. */
+static bool settle_fixed_steps(kt_lane *lane, const kt_operator *a, int64_t least_steps,
+                               ketla_krylov_options *options) {
+    int64_t steps = options->fixed_steps;
+    kt_check_range(lane, "fixed_steps", steps, least_steps, INT64_MAX);
+    if (options->max_steps != 0) {
+        kt_check_range(lane, "max_steps, beside fixed_steps,", options->max_steps, steps,
+                       INT64_MAX);
+    }
+    if (options->basis != 0) {
+        kt_check_range(lane, "basis, beside fixed_steps,", options->basis, steps, INT64_MAX);
+    }
+    options->max_steps = options->basis = kt_min(steps, a->given.order);
+    return kt_ok(lane);
+}
+
 bool kt_settle_options(kt_lane *lane, const kt_operator *a, kt_krylov_needs needs,
                        ketla_krylov_options *options) {
     if (!(options->tolerance >= 0 && options->tolerance < 1)) {
@@ -131,6 +147,9 @@ bool kt_settle_options(kt_lane *lane, const kt_operator *a, kt_krylov_needs need
     double epsilon = kt_epsilon(a->given.dtype);
     options->tolerance =
         options->tolerance > 0 ? fmax(options->tolerance, epsilon) : KT_DEFAULT_EPSILONS * epsilon;
+    if (options->fixed_steps != 0) {
+        return settle_fixed_steps(lane, a, needs.least_steps, options);
+    }
     if (options->max_steps == 0) {
         options->max_steps =
             kt_size_sum(DEFAULT_STEPS, kt_size_product(DEFAULT_STEPS_PER_ROW, a->given.order));

@@ -221,6 +221,11 @@ static void lock(kt_lane *lane, kt_pair_search *s, int64_t count) {
     }
 }
 
+void kt_keep_ritz_pairs(kt_lane *lane, kt_pair_search *s) {
+    find_ritz_pairs(lane, s);
+    keep_leading(lane, s, 0, whole_cells(s, s->count));
+}
+
 static bool is_time_to_solve(const kt_pair_search *s, int64_t steps) {
     const kt_basis *basis = s->basis;
     int64_t order = basis->size - basis->locked;

@@ -57,6 +57,7 @@ typedef struct kt_pair_search {
 
 typedef enum kt_verdict {
     KT_FOUND,
+    KT_UNCHECKED, /* the best that fixed steps give */
     KT_OUT_OF_STEPS,
     KT_HIDDEN_BY_ROUNDING /* independent searches give different values */
 } kt_verdict;
@@ -72,6 +73,12 @@ typedef struct kt_search_result {
  * The basis is empty, and has its v if the start is given. It ends as a sorted Schur form of the
  * best values that were found: `count` of them, or one more to complete a conjugate pair. */
 kt_search_result kt_find_pairs(kt_lane *lane, kt_pair_search *s, bool given);
+
+/* The same for a basis that has taken its steps: the best pairs in its space, converged or not. */
+kt_search_result kt_extract_pairs(kt_lane *lane, kt_pair_search *s);
+
+/* Cuts a basis without locked columns down to its best Ritz pairs. */
+void kt_keep_ritz_pairs(kt_lane *lane, kt_pair_search *s);
 
 /* One search, from an empty basis. Returns false if it ran out of steps. */
 bool kt_search_once(kt_lane *lane, kt_pair_search *s, bool given);

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "krylov/fixed_steps.h"
+
 enum { LEAST_EPSILONS = 8 }; /* of |t A|: the error that rounding the operator alone can make */
 
 typedef struct evolution {
@@ -111,4 +113,21 @@ kt_substeps kt_take_substeps(kt_lane *lane, kt_basis *basis, double complex t, d
     }
     e.result.rounding = rounding_error(basis, t);
     return e.result;
+}
+
+kt_substeps kt_take_one_substep(kt_lane *lane, kt_basis *basis, double complex t) {
+    kt_substeps result = {
+        .solution = {kt_columns(basis->vectors, 0, 1), kt_basis_start(lane, basis, "x")}};
+    if (result.solution.length.mantissa > 0) {
+        kt_take_fixed_steps(lane, basis, 1, "expm_multiply");
+    }
+    if (kt_ok(lane) && basis->size > 0) {
+        kt_substep found = kt_propagate(lane, basis, t, 1,
+                                        (kt_demand){.rate = INFINITY, .profile = &result.profile});
+        kt_basis_recombine(lane, basis, 0, found.u);
+        result.truncation = found.error;
+        result.rounding = rounding_error(basis, t);
+        result.solution.length = kt_length_product(result.solution.length, found.growth);
+    }
+    return result;
 }

@@ -17,6 +17,9 @@ typedef struct kt_substeps {
  * left, and t must not be zero. */
 kt_substeps kt_take_substeps(kt_lane *lane, kt_basis *basis, double complex t, double tolerance);
 
+/* The same in one substep, which takes all the basis's steps and goes the whole way. */
+kt_substeps kt_take_one_substep(kt_lane *lane, kt_basis *basis, double complex t);
+
 /* A tolerance below this is raised to it, since rounding errors are as large. */
 double kt_reachable_tolerance(const kt_basis *basis, double complex t);
 

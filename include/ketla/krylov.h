@@ -78,9 +78,14 @@ typedef struct ketla_krylov_options {
      * No random vector then checks the result, and a repeated eigenvalue may come only once. */
     int32_t trust_start;
     int32_t reserved; /* zero */
+    /* Nonzero to apply the operator just so many times, at least k, as a DMRG or TDVP update does.
+     * The steps are fewer only if the start's Krylov space is smaller. The result is the best one
+     * in that space, and nothing checks it: the call succeeds however far it is from converged,
+     * and the report says how far. max_steps and basis must be 0, or no less than this. */
+    int64_t fixed_steps;
 } ketla_krylov_options;
 #define KETLA_KRYLOV_OPTIONS_INIT                                                                  \
-    { sizeof(ketla_krylov_options), 0.0, 0, 0, NULL, 0, 0, 0 }
+    { sizeof(ketla_krylov_options), 0.0, 0, 0, NULL, 0, 0, 0, 0 }
 
 /* The k lowest eigenpairs of a Hermitian operator, by thick-restart Lanczos. w has k entries of the
  * real type and ascends; v is n x k and orthonormal, with the phases of ketla/eigen.h. Either may

@@ -13,8 +13,8 @@
 
 namespace {
 
-/* tolerance, max_steps, basis, seed and trust_start */
-using Limits = std::tuple<double, int64_t, int64_t, uint64_t, bool>;
+/* tolerance, max_steps, basis, seed, trust_start and fixed_steps */
+using Limits = std::tuple<double, int64_t, int64_t, uint64_t, bool, int64_t>;
 
 /* With the message, if the solver ran out of steps. */
 using Outcome = std::pair<ketla_report, std::optional<std::string>>;
@@ -44,7 +44,7 @@ class Operator {
     Outcome solve(Context &context, const Limits &limits, Solver solver) {
         ketla_krylov_options options = KETLA_KRYLOV_OPTIONS_INIT;
         std::tie(options.tolerance, options.max_steps, options.basis, options.seed,
-                 options.trust_start) = limits;
+                 options.trust_start, options.fixed_steps) = limits;
         ketla_report report = KETLA_REPORT_INIT;
         working.emplace();
         ketla_status status = solver(context.handle, &view, &options, &report);

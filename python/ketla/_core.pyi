@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 # An array, its DLPack capsule, a list of either, or None for an output that is not wanted.
 _Array: TypeAlias = Any
 _Subset: TypeAlias = tuple[int, int, int, float, float]
-_Limits: TypeAlias = tuple[float, int, int, int]
+_Limits: TypeAlias = tuple[float, int, int, int, bool, int]
 _Numbers: TypeAlias = Sequence[int]
 
 def version() -> str: ...

@@ -29,6 +29,7 @@ class _Limits(NamedTuple):
     basis: int
     seed: int
     trust_start: bool
+    steps: int
 
 
 class _Problem:
@@ -96,7 +97,8 @@ class _Problem:
         with Call(self.library) as call:
             if self.function is None:
                 n = self.shape[0]
-                most_work = (limits.max_steps or _DEFAULT_STEPS + 100 * n) * (n * n + _STEP_WORK)
+                most_steps = limits.steps or limits.max_steps or _DEFAULT_STEPS + 100 * n
+                most_work = most_steps * (n * n + _STEP_WORK)
                 return call.run(most_work, solver, self.matrix, vector, *arguments)
             # On this thread, where Python looks for signals as it runs the function.
             apply = partial(self._apply, call, tuple(start.shape))
@@ -104,9 +106,14 @@ class _Problem:
 
 
 def _limits(
-    tol: float, max_steps: int | None, basis: int | None, seed: int, trust_start: bool
+    tol: float,
+    max_steps: int | None,
+    basis: int | None,
+    seed: int,
+    trust_start: bool,
+    steps: int | None,
 ) -> _Limits:
-    for name, given in (("max_steps", max_steps), ("basis", basis)):
+    for name, given in (("max_steps", max_steps), ("basis", basis), ("steps", steps)):
         if given is not None and operator.index(given) < 1:
             raise ValueError(f"{name} is {given}, and must be at least 1")
     return _Limits(
@@ -115,6 +122,7 @@ def _limits(
         int(basis or 0),
         operator.index(seed) % 2**64,
         bool(trust_start),
+        int(steps or 0),
     )
 
 
@@ -160,6 +168,7 @@ def lanczos(
     dtype: DTypeLike | None = None,
     trust_start: bool = False,
     tol: float = 0,
+    steps: int | None = None,
     max_steps: int | None = None,
     basis: int | None = None,
     seed: int = 0,
@@ -179,6 +188,8 @@ def lanczos(
             without being an exact eigenvector.
         tol: Of |a v - w v| over |w|, or over the norm of a if v0 is close to v. The default is
             32 epsilon.
+        steps: To apply the operator just so many times, as a DMRG update does. The result is the
+            best in that Krylov space of v0, converged or not, and its report says which.
         max_steps: The most applications of the operator; by default 10000 + 100 n.
         basis: The most vectors that are held; by default max(24, 2 k + 8), or more if need be.
         seed: Of the random vectors.
@@ -187,7 +198,7 @@ def lanczos(
         ConvergenceError: max_steps ran out, or rounding errors hide the values. Its `result` has
             the best pairs so far.
     """
-    limits = _limits(tol, max_steps, basis, seed, trust_start)
+    limits = _limits(tol, max_steps, basis, seed, trust_start, steps)
     return _eigenpairs(_core.lanczos, _Problem(a, _start(v0, shape, dtype), "v0"), k, limits)
 
 
@@ -200,12 +211,13 @@ def arnoldi(
     dtype: DTypeLike | None = None,
     trust_start: bool = False,
     tol: float = 0,
+    steps: int | None = None,
     max_steps: int | None = None,
     basis: int | None = None,
     seed: int = 0,
 ) -> ReportedEigenpairs:
     """The k eigenpairs of largest modulus of any operator, as complex arrays; see `lanczos`."""
-    limits = _limits(tol, max_steps, basis, seed, trust_start)
+    limits = _limits(tol, max_steps, basis, seed, trust_start, steps)
     return _eigenpairs(_core.arnoldi, _Problem(a, _start(v0, shape, dtype), "v0"), k, limits)
 
 
@@ -232,6 +244,7 @@ def expm_multiply(
     hermitian: bool = False,
     trust_start: bool = False,
     tol: float = 0,
+    steps: int | None = None,
     max_steps: int | None = None,
     basis: int | None = None,
     seed: int = 0,
@@ -245,6 +258,8 @@ def expm_multiply(
         trust_start: Whether to skip the check, by a random vector, that errors do not outgrow the
             solution. Unitary evolution needs none.
         tol: Of an estimate of the relative error. The default is 32 epsilon.
+        steps: To apply the operator just so many times to each vector, as a TDVP update may. The
+            result is the exponential in that Krylov space, and only the report tells its error.
         return_report: Whether to return (y, report). For several columns, the report has the sums
             of their steps and their worst residual.
 
@@ -256,7 +271,7 @@ def expm_multiply(
         raise TypeError("x is None, and must be an array")
     t = complex(t)
     problem = _Problem(a, x, "x", complex_=t.imag != 0)
-    limits, options = _limits(tol, max_steps, basis, seed, trust_start), (t, bool(hermitian))
+    limits, options = _limits(tol, max_steps, basis, seed, trust_start, steps), (t, bool(hermitian))
     in_columns = problem.in_columns
     results, outcomes = [], []
     for start in problem.start.T if in_columns else [problem.start]:

@@ -130,3 +130,29 @@ def test_a_functions_exception_comes_through(error):
 def test_bad_input_is_named(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def krylov_space(a, x, steps):
+    q = (x / np.linalg.norm(x))[:, None]
+    for _ in range(steps - 1):
+        q = np.linalg.qr(np.column_stack([q, a @ q[:, -1]]))[0]
+    return q, q.conj().T @ a @ q
+
+
+@pytest.mark.parametrize("steps", [1, 2, 4, 9])
+def test_fixed_steps_give_the_best_of_their_krylov_space(rng, dtype, steps):
+    h, x = hermitian(rng, (N, N), dtype), gaussian(rng, N, dtype)
+    q, small = krylov_space(h.astype(complex), x.astype(complex), steps)
+    w, v, report = ketla.lanczos(as_function(h), v0=x, steps=steps)
+    check_close(w, np.linalg.eigvalsh(small)[:1])
+    check_close(v, q @ (q.conj().T @ v))
+    assert (report.steps, report.converged) == (steps, 0) and report.residual > 0.01
+    y, report = ketla.expm_multiply(h, x, -0.1j, hermitian=True, steps=steps, return_report=True)
+    check_close(y, q @ scipy.linalg.expm(-0.1j * small) @ (q.conj().T @ x))
+    assert report.steps == steps
+    a = abs(h) + np.triu(h) / 4
+    w, _, report = ketla.arnoldi(a, v0=abs(x).astype(dtype), steps=steps)
+    _, small = krylov_space(a.astype(complex), abs(x).astype(complex), steps)
+    check_close(w, [max(np.linalg.eigvals(small), key=abs)])
+    with pytest.raises(ValueError, match="steps is 0"):
+        ketla.lanczos(h, steps=0)
