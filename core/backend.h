@@ -15,6 +15,7 @@
 #define KETLA_CORE_BACKEND_H
 
 #include "core/eigen_table.h"
+#include "core/program_table.h"
 #include "core/ragged_table.h"
 #include "core/sparse_table.h"
 #include "core/tensor_table.h"
@@ -24,7 +25,7 @@
 
 /* Raise the low part with every change to this file, tuning.h, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 14)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 15)
 
 enum { KT_TEXT_SIZE = 256 };
 
@@ -228,6 +229,7 @@ typedef struct kt_backend {
     const kt_sparse_table *sparse;
     const kt_tensor_table *tensor;
     const kt_ragged_table *ragged;
+    const kt_program_table *program;
 } kt_backend;
 
 /* The one symbol that ketla-backend-NAME.so exports. */

@@ -130,6 +130,9 @@ ketla_status ketla_context_trim(ketla_context *context) {
     if (context->caller != NULL || lane->capturing) {
         return kt_call_end(lane);
     }
+    if (context->cache.contents != NULL) {
+        context->cache.clear(lane, &context->cache);
+    }
     kt_lane_trim(&context->main_lane);
     for (int32_t i = 0; i < KT_MAX_LANES && context->forks[i] != NULL; i++) {
         kt_lane_trim(context->forks[i]);

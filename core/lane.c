@@ -10,6 +10,10 @@ const kt_device *kt_device_of(kt_lane *lane) {
     return &kt_state(lane)->context->device;
 }
 
+kt_cache *kt_cache_of(kt_lane *lane) {
+    return &kt_state(lane)->context->cache;
+}
+
 void kt_refuse_capture(kt_lane *lane, const char *reason) {
     if (lane->capturing) {
         kt_fail(lane, KETLA_ERROR_UNAVAILABLE,

@@ -13,6 +13,15 @@ static inline const kt_tuning *kt_tuning_of(kt_lane *lane) {
     return &kt_device_of(lane)->tuning;
 }
 
+/* What a higher layer keeps on the context from call to call. Trimming the context calls clear(),
+ * which frees the contents and sets them to null. */
+typedef struct kt_cache {
+    void *contents;
+    void (*clear)(kt_lane *lane, struct kt_cache *cache);
+} kt_cache;
+
+kt_cache *kt_cache_of(kt_lane *lane);
+
 /* Returns the bytes that the scratch limit still allows. */
 int64_t kt_scratch_room(kt_lane *lane);
 

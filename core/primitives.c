@@ -39,6 +39,10 @@ const kt_sparse_table *kt_sparse_slots(kt_lane *lane) {
     return kt_table(lane)->sparse;
 }
 
+const kt_program_table *kt_program_slots(kt_lane *lane) {
+    return kt_table(lane)->program;
+}
+
 const kt_tensor_table *kt_tensor_slots(kt_lane *lane) {
     return kt_table(lane)->tensor;
 }

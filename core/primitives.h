@@ -90,6 +90,7 @@ void kt_require_sparse(kt_lane *lane);
 
 /* The slots of these parts are called through KT_CALL_SLOT. Only the ragged part may be null. */
 const kt_eigen_table *kt_eigen_slots(kt_lane *lane);
+const kt_program_table *kt_program_slots(kt_lane *lane);
 const kt_ragged_table *kt_ragged_slots(kt_lane *lane);
 const kt_sparse_table *kt_sparse_slots(kt_lane *lane);
 const kt_tensor_table *kt_tensor_slots(kt_lane *lane);

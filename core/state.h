@@ -26,6 +26,7 @@ struct ketla_context {
     kt_lane_state *forks[KT_MAX_LANES]; /* opened on first use */
     const char *function;               /* the public call in progress */
     kt_caller *caller;                  /* of that call; null unless it is nested */
+    kt_cache cache;
     char message[KT_MESSAGE_SIZE];
 };
 

@@ -20,6 +20,7 @@ typedef struct table_copy {
     kt_sparse_table sparse;
     kt_tensor_table tensor;
     kt_ragged_table ragged;
+    kt_program_table program;
 } table_copy;
 
 static table_copy copy_table(const kt_backend *given) {
@@ -34,6 +35,7 @@ static table_copy copy_table(const kt_backend *given) {
     COPY(sparse);
     COPY(tensor);
     COPY(ragged);
+    COPY(program);
 #undef COPY
     return copy;
 }
@@ -91,6 +93,8 @@ static void check_groups(kt_lane *lane, const char *name, const table_copy *tabl
     require_all_or_none(lane, name,
                         SLOTS(SLOT(ragged, takes), SLOT(ragged, factor), SLOT(ragged, copy),
                               SLOT(ragged, multiply)));
+    require_all_or_none(lane, name,
+                        SLOTS(SLOT(program, prepare), SLOT(program, run), SLOT(program, release)));
     require_all_or_none(
         lane, name,
         SLOTS(SLOT(sparse, inspect), SLOT(sparse, checksum), SLOT(sparse, gather_indices),
@@ -123,6 +127,10 @@ static void fill_defaults(table_copy *table) {
     DEFAULT(eigen, reflect_hermitian);
     DEFAULT(tensor, move);
     DEFAULT(tensor, gemm_batch);
+    DEFAULT(program, prepare);
+    DEFAULT(program, run);
+    DEFAULT(program, release);
+    DEFAULT(program, count_nonzeros);
 #undef DEFAULT
 }
 
@@ -135,6 +143,7 @@ static void point_to_own_parts(table_copy *table) {
     table->whole.eigen = &table->eigen;
     table->whole.sparse = &table->sparse;
     table->whole.tensor = &table->tensor;
+    table->whole.program = &table->program;
     table->whole.ragged = table->ragged.takes != NULL ? &table->ragged : NULL;
 }
 

@@ -6,5 +6,7 @@ add_library(ketla_tensor OBJECT
   network/equation.c network/network.c network/order.c network/steps.c
   operands/allocation.c operands/descriptor.c operands/output.c operands/staging.c
   permute/moves.c permute/permute.c
+  plan/order.c
+  program/builder.c
   split/labels.c split/split.c)
 target_link_libraries(ketla_tensor PRIVATE ketla_settings)

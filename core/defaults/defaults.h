@@ -27,4 +27,11 @@ bool kt_default_reflect_hermitian(kt_lane *lane, ketla_matrix a, ketla_matrix ta
 
 void kt_default_move(kt_lane *lane, const kt_moves *moves);
 
+void *kt_default_prepare(kt_lane *lane, const kt_lists *lists, bool lasting);
+void kt_default_run(kt_lane *lane, const void *program, void *const *buffers, ketla_scalar alpha,
+                    ketla_scalar beta);
+void kt_default_release(kt_lane *lane, void *program);
+void kt_default_count_nonzeros(kt_lane *lane, ketla_matrix values, const int64_t *offsets,
+                               int64_t count, int64_t *nonzeros);
+
 #endif

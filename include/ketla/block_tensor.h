@@ -7,6 +7,14 @@
  * With no charges and one sector on each leg, a tensor is dense, and takes the dense tensors'
  * paths.
  *
+ * A symmetry may be fermionic, and every call then applies these signs:
+ *  - Swapping two neighbouring legs gives -1 where both are odd.
+ *  - A contraction starts from the legs of all operands in one row, in the order given. Swaps bring
+ *    the two legs of each label together, with the outgoing one first, and the other legs into the
+ *    output's order. So the order of the steps does not matter.
+ *  - Conjugation reverses the legs. A conjugate view keeps their order, and so it has the signs of
+ *    swapping them back: -1 for a block with 2 or 3 odd legs, modulo 4. Its `values` lack them.
+ *
  * Permutations, contractions, fusing and conversions wait on the stream only if an input or the
  * output is in host memory, however many blocks there are, or to check a finite tolerance. */
 #ifndef KETLA_BLOCK_TENSOR_H
@@ -32,7 +40,12 @@ typedef struct ketla_leg {
 typedef struct ketla_symmetry {
     int64_t count;                     /* of the group's factors, and so of a sector's charges */
     int64_t moduli[KETLA_MAX_CHARGES]; /* 0 for U(1), n for Z_n; zero past the count */
-    int64_t reserved[3];               /* zero */
+    union {
+        int64_t reserved[3]; /* zero, but for the first */
+        /* Bit i is set if factor i, whose modulus must be 0 or even, counts fermions. A charge is
+         * odd if those parts add up to an odd number. */
+        int64_t fermionic;
+    };
 } ketla_symmetry;
 
 typedef struct ketla_block_tensor_layout ketla_block_tensor_layout;
@@ -123,8 +136,10 @@ KETLA_API ketla_status ketla_block_tensor_dot(ketla_context *context, const ketl
                                               const ketla_block_tensor *y, ketla_scalar *result);
 
 /* As ketla_contract() and ketla_einsum(), but a label is either on one operand and the output, or
- * on two operands, whose legs have the same sectors and opposite directions. The order is chosen as
- * for the dense tensors; the report and max_entries count what is stored and multiplied. */
+ * on two legs that have the same sectors and opposite directions. If those are of one operand, it
+ * is a trace. Real operands may stand beside complex ones of the same precision. The order, the
+ * report and max_entries go by what is stored and multiplied. The context keeps the plans of its
+ * latest contractions and permutations, up to 64 MiB; ketla/block_plan.h offers more. */
 KETLA_API ketla_status ketla_block_tensor_contract(ketla_context *context, ketla_scalar alpha,
                                                    const ketla_block_tensor *a,
                                                    const int32_t *a_labels,
@@ -136,6 +151,14 @@ KETLA_API ketla_status ketla_block_tensor_einsum(ketla_context *context, const c
                                                  ketla_block_tensor *c,
                                                  const ketla_contract_options *options,
                                                  ketla_report *report);
+
+/* c = alpha times the contraction + beta c, where labels[i] are those of tensors[i]. */
+KETLA_API ketla_status ketla_block_tensor_network(ketla_context *context, ketla_scalar alpha,
+                                                  int64_t count, const ketla_block_tensor *tensors,
+                                                  const int32_t *const *labels, ketla_scalar beta,
+                                                  ketla_block_tensor *c, const int32_t *c_labels,
+                                                  const ketla_contract_options *options,
+                                                  ketla_report *report);
 
 /* b has one leg in place of a's `count` legs from number `first`, with the first one's direction.
  * Its sectors are the different charges that they add up to, ascending. Within one, the choices of

@@ -69,8 +69,8 @@ KETLA_API ketla_status ketla_context_describe(ketla_context *context, ketla_cont
 /* Waits until the work queued on the context's stream is done. */
 KETLA_API ketla_status ketla_context_wait(ketla_context *context);
 
-/* Gives back the scratch that the context keeps between calls, and waits for the stream. An
- * operator's callback may not. */
+/* Gives back the scratch and the cached plans that the context keeps between calls, and waits for
+ * the stream. An operator's callback may not. */
 KETLA_API ketla_status ketla_context_trim(ketla_context *context);
 
 /* The message of the context's latest failure; "" before the first. For a null context, that of

@@ -28,9 +28,11 @@ typedef struct ketla_contract_options {
     /* Null, or count - 1 pairs of numbers. The operands count from 0, and the pairs' results after.
      */
     const int32_t *order;
+    /* Null, or for each operand whether a plan is to bind its values: see ketla/block_plan.h. */
+    const int32_t *bound;
 } ketla_contract_options;
 #define KETLA_CONTRACT_OPTIONS_INIT                                                                \
-    { sizeof(ketla_contract_options), 0, NULL }
+    { sizeof(ketla_contract_options), 0, NULL, NULL }
 
 /* c = the contraction of `count` tensors, by an equation as NumPy takes it, such as "ab,bc->ac":
  * letters are labels, "..." stands for further modes, and without "->" the output has the labels

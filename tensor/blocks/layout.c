@@ -12,12 +12,20 @@ static const int64_t most_entries = INT64_C(1) << 54;
 
 bool kt_check_symmetry(kt_lane *lane, const ketla_symmetry *symmetry) {
     const int64_t *reserved = symmetry->reserved;
-    kt_check_range(lane, "the symmetry's reserved", reserved[0] | reserved[1] | reserved[2], 0, 0);
+    kt_check_range(lane, "the symmetry's reserved", reserved[1] | reserved[2], 0, 0);
     kt_check_range(lane, "the symmetry's count", symmetry->count, 0, KETLA_MAX_CHARGES);
     for (int64_t i = 0; i < KETLA_MAX_CHARGES && kt_ok(lane); i++) {
         kt_check_range(lane, "its modulus", symmetry->moduli[i], 0,
                        i < symmetry->count ? largest_charge : 0);
+        if (((uint64_t)symmetry->fermionic >> i & 1U) != 0 && symmetry->moduli[i] % 2 != 0) {
+            kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                    "it is fermionic, so its modulus must be 0 or even");
+        }
         kt_blame(lane, "charge", i);
+    }
+    if (kt_ok(lane)) {
+        kt_check_range(lane, "the symmetry's fermionic", symmetry->fermionic, 0,
+                       (INT64_C(1) << symmetry->count) - 1);
     }
     return kt_ok(lane);
 }
@@ -132,7 +140,8 @@ static void copy_structure(const kt_structure *given, int64_t blocks,
                                           0,
                                           shape,
                                           shape + modes,
-                                          shape + modes + blocks * modes};
+                                          shape + modes + blocks * modes,
+                                          1};
     int64_t *next = layout->offsets + blocks + 1;
     layout->offsets[0] = 0;
     for (int64_t i = 0; i < modes; i++) {
@@ -183,6 +192,20 @@ ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *str
         list_blocks(layout, &sums, chosen, room, 0, structure->total, 1);
     }
     return layout;
+}
+
+const ketla_block_tensor_layout *kt_share_layout(const ketla_block_tensor_layout *layout) {
+    if (layout != NULL) {
+        ((ketla_block_tensor_layout *)(uintptr_t)layout)->owners++;
+    }
+    return layout;
+}
+
+void kt_drop_layout(const ketla_block_tensor_layout *layout) {
+    ketla_block_tensor_layout *own = (ketla_block_tensor_layout *)(uintptr_t)layout;
+    if (own != NULL && --own->owners == 0) {
+        free(own);
+    }
 }
 
 int64_t kt_find_block(const ketla_block_tensor_layout *layout, const int64_t *sectors) {

@@ -11,12 +11,13 @@ typedef struct kt_structure {
     kt_charge total;
 } kt_structure;
 
-/* A layout is one chunk of memory, together with all that it points to. */
+/* A layout is one chunk of memory, together with all that it points to. Only `owners` changes. */
 struct ketla_block_tensor_layout {
     ketla_symmetry symmetry;
     kt_structure forms[2]; /* the tensor's and its conjugate's */
     int64_t count;
     int64_t *shape, *sectors, *offsets; /* as ketla_block_tensor_info has them */
+    _Atomic int64_t owners;
 };
 
 /* These check the caller's symmetry and legs. */
@@ -28,6 +29,11 @@ bool kt_check_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
  * lane fails. */
 ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
                                           bool lasting);
+
+/* A lasting layout starts with one owner, and is freed when the last one drops it. Both take null,
+ * and any thread may call them. */
+const ketla_block_tensor_layout *kt_share_layout(const ketla_block_tensor_layout *layout);
+void kt_drop_layout(const ketla_block_tensor_layout *layout);
 
 /* Returns the entries that a tensor of this structure stores, or INT64_MAX if it would be refused
  * as too large. */

@@ -1,7 +1,6 @@
 #include "tensor/blocks/operand.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "core/call.h"
 #include "core/primitives.h"
@@ -143,5 +142,5 @@ void kt_close_blocks(kt_lane *lane, const kt_block_output *output) {
 
 void kt_free_blocks(kt_lane *lane, ketla_block_tensor a) {
     kt_deallocate(lane, a.values);
-    free((void *)(uintptr_t)a.layout);
+    kt_drop_layout(a.layout);
 }
