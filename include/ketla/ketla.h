@@ -21,6 +21,7 @@
 #define KETLA_KETLA_H
 
 #include "ketla/basic.h"
+#include "ketla/block_krylov.h"
 #include "ketla/block_tensor.h"
 #include "ketla/context.h"
 #include "ketla/contract.h"

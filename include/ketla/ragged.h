@@ -24,9 +24,17 @@ typedef struct ketla_ragged_options {
      * max_rank, and it is an error if they pass it. */
     const int64_t *weights;
     const int64_t *min_ranks;
+    /* In place of `weights`: ones that need not be whole, such as quantum dimensions. Each is
+     * positive and finite. */
+    const double *real_weights;
+    /* Nonzero to count each value as one towards max_rank and min_rank, whatever its weight. */
+    int32_t count_multiplets;
+    int32_t reserved; /* zero */
+    /* For the splits of ketla/block_split.h, and null for all other calls. */
+    const struct ketla_bond_options *bond;
 } ketla_ragged_options;
 #define KETLA_RAGGED_OPTIONS_INIT                                                                  \
-    { sizeof(ketla_ragged_options), 0, 0, NULL, NULL }
+    { sizeof(ketla_ragged_options), 0, 0, NULL, NULL, NULL, 0, 0, NULL }
 
 /* q[i] is m x k and r[i] is k x n. */
 KETLA_API ketla_status ketla_ragged_qr(ketla_context *context, int64_t count, const ketla_matrix *a,
