@@ -4,7 +4,7 @@
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 
-table='core/(backend|bounds|default_tuning|random|recurrences)\.h'
+table='core/(backend|bounds|default_tuning|program_lists|random|recurrences)\.h'
 # libketla and libketla_mpi both link ketla_base, which needs no context. Of core/ and dense/, its
 # files and distributed/ include only its own headers, and a few others for their types and inline code.
 mapfile -t base_sources < <(grep -oP '^ +\K\S+\.c\b' cmake/Base.cmake)

@@ -1,5 +1,6 @@
 #include "backends/cpu/table.h"
 
+#include "backends/cpu/program/records.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/sparse/slots.h"
 #include "backends/cpu/tridiagonal/slots.h"
@@ -76,4 +77,5 @@ const kt_backend kt_cpu_backend = {
     .eigen = &eigen,
     .sparse = &sparse,
     .tensor = &tensor,
+    .program = &cpu_programs,
 };

@@ -1,32 +1,13 @@
 /* Runs a program record by record, over the move and gemm slots. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/defaults/defaults.h"
 #include "core/primitives.h"
+#include "core/program_lists.h"
 #include "core/staging.h"
 
-static void *keep_list(char **next, const void *list, int64_t count, size_t size) {
-    void *copy = count > 0 ? memcpy(*next, list, (size_t)count * size) : NULL;
-    *next += (size_t)count * size;
-    return copy;
-}
-
 void *kt_default_prepare(kt_lane *lane, const kt_lists *lists, bool lasting) {
-    int64_t bytes = (int64_t)sizeof *lists + kt_bytes_of_lists(lists);
-    kt_lists *kept = lasting ? malloc((size_t)bytes) : kt_host_scratch(lane, bytes, 1);
-    if (kept == NULL) {
-        kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a program");
-        return NULL;
-    }
-    char *next = (char *)(kept + 1);
-    *kept = *lists;
-    kept->stages = keep_list(&next, lists->stages, lists->stage_count, sizeof(kt_stage));
-    kept->gathers = keep_list(&next, lists->gathers, lists->gather_count, sizeof(kt_gather));
-    kept->sources = keep_list(&next, lists->sources, lists->source_count, sizeof(kt_source));
-    kept->products = keep_list(&next, lists->products, lists->product_count, sizeof(kt_product));
-    kept->numbers = keep_list(&next, lists->numbers, lists->number_count, sizeof(int64_t));
-    return kept;
+    return kt_keep_lists(lane, lists, sizeof *lists, lasting);
 }
 
 void kt_default_release(kt_lane *lane, void *program) {

@@ -144,6 +144,7 @@ const kt_backend *ketla_backend_table(void) {
         .sparse = &strict_sparse,
         .tensor = &strict_tensor,
         .ragged = &strict_ragged,
+        .program = &strict_programs,
     };
     return &table;
 }

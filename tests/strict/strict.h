@@ -18,6 +18,7 @@ extern const kt_eigen_table strict_eigen;
 extern const kt_sparse_table strict_sparse;
 extern const kt_tensor_table strict_tensor;
 extern const kt_ragged_table strict_ragged;
+extern const kt_program_table strict_programs;
 
 typedef struct strict_lane {
     kt_lane inner; /* the CPU backend's; first, so that its services can find the rest */
