@@ -127,13 +127,24 @@ void kt_arena_release(kt_arena *arena, int64_t mark) {
     arena->used = mark;
 }
 
+/* Growing by at least a quarter spares most allocations where each call is a little larger than the
+ * last, as along a sweep. */
+static int64_t next_capacity(const kt_arena *arena, int64_t limit) {
+    if (arena->peak > limit / 8 && arena->peak <= limit) {
+        return limit / KT_ALIGNMENT * KT_ALIGNMENT;
+    }
+    int64_t roomy = kt_min(arena->last_capacity + arena->last_capacity / 4, limit / 8);
+    return kt_max(arena->peak, roomy / KT_ALIGNMENT * KT_ALIGNMENT);
+}
+
 void kt_arena_reset(kt_arena *arena, int64_t limit) {
     kt_arena_release(arena, 0);
     if (limit > 0 && arena->peak > kt_arena_capacity(arena)) {
         free_chunk(arena, arena->chunk);
-        bool whole = arena->peak > limit / 8 && arena->peak <= limit;
-        arena->chunk = whole ? make_chunk(arena, limit / KT_ALIGNMENT * KT_ALIGNMENT) : NULL;
+        int64_t capacity = next_capacity(arena, limit);
+        arena->chunk = capacity > arena->peak ? make_chunk(arena, capacity) : NULL;
         arena->chunk = arena->chunk != NULL ? arena->chunk : make_chunk(arena, arena->peak);
+        arena->last_capacity = kt_arena_capacity(arena);
     }
     arena->peak = 0;
 }
@@ -142,4 +153,5 @@ void kt_arena_clear(kt_arena *arena) {
     kt_arena_reset(arena, 0);
     free_chunk(arena, arena->chunk);
     arena->chunk = NULL;
+    arena->last_capacity = 0;
 }

@@ -21,8 +21,9 @@ typedef struct kt_chunk kt_chunk;
 typedef struct kt_arena {
     kt_memory_source source;
     kt_chunk *chunk;
-    kt_chunk *spills;   /* the latest first */
-    int64_t used, peak; /* `used` serves as a mark */
+    kt_chunk *spills;      /* the latest first */
+    int64_t used, peak;    /* `used` serves as a mark */
+    int64_t last_capacity; /* of the chunk, also once that has been outgrown and freed */
 } kt_arena;
 
 /* Returns the bytes that a request takes from the arena. */
@@ -37,7 +38,7 @@ bool kt_arena_reserve(kt_arena *arena, int64_t bytes);
 
 void kt_arena_release(kt_arena *arena, int64_t mark);
 
-/* Releases everything and resets the peak, having grown the chunk to it unless `limit` is 0.
+/* Releases everything and resets the peak, having grown the chunk to hold it unless `limit` is 0.
  * An outgrown chunk is held beside the spills, so one that is a good part of the limit takes all of
  * it instead, and is never outgrown. */
 void kt_arena_reset(kt_arena *arena, int64_t limit);

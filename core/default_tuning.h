@@ -76,8 +76,7 @@ static const kt_tuning kt_default_tuning = {
     .vendor_product_bits = 32,
     .vendor_product_double = false,
 
-    .elementwise_project_max_cols = 0,
-    .elementwise_subtract_max_cols = 0,
+    .project_by_dots = false,
 };
 
 #endif

@@ -74,11 +74,13 @@ double *kt_reduce_columns(kt_lane *lane, kt_reduction reduction, ketla_matrix a)
     return kt_ok(lane) ? values : NULL;
 }
 
+void kt_queue_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results) {
+    KT_CALL_SLOT(lane, true, kt_table(lane)->elements->dot_columns(lane, x, y, results));
+}
+
 ketla_scalar *kt_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y) {
     ketla_matrix results = kt_scratch(lane, KETLA_C128, x.cols, 1);
-    if (kt_ok(lane)) {
-        kt_table(lane)->elements->dot_columns(lane, x, y, results);
-    }
+    kt_queue_dot_columns(lane, x, y, results);
     return kt_fetch_complex(lane, results);
 }
 

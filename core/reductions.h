@@ -1,4 +1,4 @@
-/* Reductions of any views in the backend's memory to host values. All wait on the lane's stream,
+/* Reductions of any views in the backend's memory to host values. They wait on the lane's stream,
  * and give zero or null if the lane fails. */
 #ifndef KETLA_CORE_REDUCTIONS_H
 #define KETLA_CORE_REDUCTIONS_H
@@ -16,6 +16,9 @@ double kt_worst_column(kt_lane *lane, kt_reduction reduction, ketla_matrix a);
 
 /* (column j of x)^H (column j of y) for each j, summed in f64, in host scratch. */
 ketla_scalar *kt_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y);
+
+/* The same into a plain c128 column in the backend's memory. This one does not wait. */
+void kt_queue_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results);
 
 ketla_scalar kt_dot(kt_lane *lane, ketla_matrix x, ketla_matrix y);
 

@@ -149,9 +149,8 @@ typedef struct kt_tuning {
 
     /* ---- Krylov methods ---- */
 
-    /* A vector is projected on up to so many columns, and has up to so many subtracted, by the
-     * element slots. More columns go to BLAS. */
-    int64_t elementwise_project_max_cols, elementwise_subtract_max_cols;
+    /* A vector is projected on a basis by dot_columns, where it would be by BLAS. */
+    bool project_by_dots;
 } kt_tuning;
 
 #endif

@@ -1,7 +1,3 @@
-/* Orthogonalisation is classical Gram-Schmidt, repeated until a pass cancels little (Daniel, Gragg,
- * Kaufman and Stewart, 1976). A pass finds the vector's length along with its projections, so it
- * waits once. For a Hermitian operator, the first takes only the columns that the recurrence has.
- */
 #include "krylov/basis.h"
 
 #include <math.h>
@@ -11,7 +7,7 @@
 #include "core/scaling.h"
 #include "core/staging.h"
 
-enum { MOST_PASSES = 5, LEAST_STRIP = 1 << 14 };
+enum { LEAST_STRIP = 1 << 14 };
 
 kt_basis kt_basis_make(kt_lane *lane, const kt_operator *a, kt_recurrence recurrence,
                        const ketla_krylov_options *options) {
@@ -26,124 +22,10 @@ kt_basis kt_basis_make(kt_lane *lane, const kt_operator *a, kt_recurrence recurr
     return basis;
 }
 
-/* The inner products of the columns with the last of them, in host scratch. */
-static kt_small project(kt_lane *lane, ketla_matrix columns) {
-    ketla_matrix last = kt_columns(columns, columns.cols - 1, 1);
-    kt_small products = {NULL, columns.cols, 1, columns.cols};
-    /* The vendors' sums in single precision are too coarse for long vectors. */
-    if (columns.cols <= kt_tuning_of(lane)->elementwise_project_max_cols ||
-        kt_is_single(columns.dtype)) {
-        last.cols = columns.cols;
-        last.col_stride = 0;
-        products.data = (double complex *)kt_dot_columns(lane, columns, last);
-    } else {
-        ketla_matrix sums = kt_scratch(lane, columns.dtype, columns.cols, 1);
-        kt_multiply(lane, ketla_adjoint(columns), last, sums);
-        products.data = (double complex *)kt_fetch_complex(lane, sums);
-    }
-    return products;
-}
-
 static ketla_matrix load_coefficients(kt_lane *lane, ketla_dtype dtype, kt_small coefficients) {
     ketla_matrix loaded = kt_scratch(lane, dtype, coefficients.rows, coefficients.cols);
     kt_load(lane, kt_small_view(coefficients, dtype), loaded);
     return loaded;
-}
-
-/* last = scale (last - the other columns times their products). */
-static void subtract(kt_lane *lane, ketla_matrix columns, kt_small products, double scale) {
-    int64_t count = columns.cols - 1;
-    ketla_matrix last = kt_columns(columns, count, 1);
-    if (count == 0) {
-        kt_apply_scale(lane, scale, last);
-    } else if (count <= kt_tuning_of(lane)->elementwise_subtract_max_cols) {
-        for (int64_t i = 0; i < count; i++) {
-            double complex factor = -scale * products.data[i];
-            kt_axpby(lane, ketla_complex(creal(factor), cimag(factor)), kt_columns(columns, i, 1),
-                     ketla_real(i == 0 ? scale : 1), last);
-        }
-    } else {
-        products.rows = count;
-        kt_gemm(lane, ketla_real(-scale), kt_columns(columns, 0, count),
-                load_coefficients(lane, last.dtype, products), ketla_real(scale), last);
-    }
-}
-
-/* A column on its way into the basis. Its lengths are in units of 2^exponent. */
-typedef struct newcomer {
-    int64_t index;
-    int64_t near, far; /* the first column that the first pass takes, and the later ones */
-    double complex *projections; /* null, or gets one added for each column before it */
-    bool discarded;              /* only its projections and lengths are wanted */
-    bool graded;                 /* as in the basis */
-    bool nonfinite;
-    int exponent;
-    double length, remainder; /* before and after; the second is 0 if only rounding is left */
-} newcomer;
-
-/* As project(), having scaled the newcomer if its square is out of range. */
-static kt_small project_safely(kt_lane *lane, ketla_matrix columns, newcomer *column) {
-    kt_small products = project(lane, columns);
-    double square = kt_ok(lane) ? creal(products.data[columns.cols - 1]) : 1;
-    double limit = kt_is_single(columns.dtype) ? 0x1p60 : 0x1p400;
-    if (square <= limit && square >= 1 / limit) {
-        return products;
-    }
-    ketla_matrix last = kt_columns(columns, columns.cols - 1, 1);
-    double largest = kt_reduce(lane, KT_MAX_PART, 1.0, last);
-    column->nonfinite = !isfinite(largest);
-    if (column->nonfinite || largest == 0) {
-        return products;
-    }
-    double scale = kt_safe_scale(last.dtype, largest);
-    kt_apply_scale(lane, scale, last);
-    column->exponent -= ilogb(scale);
-    column->length *= scale;
-    return project(lane, columns);
-}
-
-/* Gives whether the newcomer needs another pass. */
-static bool run_pass(kt_lane *lane, ketla_matrix vectors, int pass, newcomer *column) {
-    int64_t first = pass == 0 ? column->near : column->far;
-    int64_t count = column->index - first;
-    ketla_matrix columns = kt_columns(vectors, first, count + 1);
-    kt_small products = project_safely(lane, columns, column);
-    if (!kt_ok(lane) || column->nonfinite) {
-        return false;
-    }
-    for (int64_t i = 0; i < count && column->projections != NULL; i++) {
-        column->projections[first + i] += ldexp(creal(products.data[i]), column->exponent) +
-                                          ldexp(cimag(products.data[i]), column->exponent) * I;
-    }
-    double length = sqrt(creal(products.data[count]));
-    column->length = pass == 0 ? length : column->length;
-    double rounding = pow(kt_epsilon(columns.dtype), column->graded ? 3 : 1);
-    if (length <= rounding * column->length || (pass > 0 && column->index == columns.rows)) {
-        return false;
-    }
-    double cancelled = kt_small_norm(kt_small_window(products, 0, 0, count, 1)) / length;
-    /* A pass hands on the basis's own errors in proportion to what it cancels, and over many
-     * restarts they would compound. */
-    bool done = first == column->far && cancelled < (count > 2 ? 0.25 : M_SQRT1_2);
-    column->remainder = done ? length * sqrt(1 - cancelled * cancelled) : 0;
-    if (!done || !column->discarded) {
-        subtract(lane, columns, products, done ? 1 / column->remainder : 1);
-    }
-    return !done;
-}
-
-static void orthonormalize(kt_lane *lane, ketla_matrix vectors, newcomer *column) {
-    kt_mark mark = kt_scratch_mark(lane);
-    for (int pass = 0; pass < MOST_PASSES && run_pass(lane, vectors, pass, column); pass++) {
-        kt_scratch_release(lane, mark);
-    }
-    kt_scratch_release(lane, mark);
-}
-
-kt_length kt_normalize(kt_lane *lane, ketla_matrix column) {
-    newcomer only = {0};
-    orthonormalize(lane, column, &only);
-    return (kt_length){only.nonfinite ? NAN : only.remainder, only.exponent};
 }
 
 kt_length kt_basis_start(kt_lane *lane, kt_basis *basis, const char *name) {
@@ -177,8 +59,8 @@ static void purge(kt_lane *lane, const kt_basis *basis, ketla_matrix x) {
 
 /* Makes v fit to follow V, and returns its length: 0 if V spans it. */
 static double admit_next(kt_lane *lane, kt_basis *basis) {
-    newcomer column = {.index = basis->size, .graded = basis->graded};
-    orthonormalize(lane, basis->vectors, &column);
+    kt_newcomer column = {.index = basis->size, .graded = basis->graded};
+    kt_admit(lane, basis->vectors, &column);
     if (column.nonfinite) {
         kt_refuse_operator(lane, basis->a, basis->steps);
     }
@@ -247,7 +129,7 @@ static void symmetrize(kt_lane *lane, kt_basis *basis) {
     }
 }
 
-/* The first column with a part in A v, but for rounding. */
+/* The first column with a part in A v, but for rounding. The first pass starts there. */
 static int64_t first_coupled(const kt_basis *basis) {
     int64_t first = 0;
     while (basis->recurrence != KT_ARNOLDI && first < basis->size &&
@@ -262,17 +144,17 @@ void kt_basis_extend(kt_lane *lane, kt_basis *basis) {
         return;
     }
     int64_t j = basis->size;
-    newcomer column = {.index = j + 1,
-                       .near = first_coupled(basis),
-                       .projections = &KT_AT(basis->h, 0, j),
-                       .graded = basis->graded,
-                       .discarded = ++basis->steps == basis->max_steps};
+    kt_newcomer column = {.index = j + 1,
+                          .near = first_coupled(basis),
+                          .projections = &KT_AT(basis->h, 0, j),
+                          .graded = basis->graded,
+                          .discarded = ++basis->steps == basis->max_steps};
     column.far = basis->recurrence == KT_THREE_TERM ? column.near : 0;
     if (basis->graded) {
         purge(lane, basis, kt_basis_next(basis));
     }
     kt_apply_operator(lane, basis->a, kt_basis_next(basis), kt_columns(basis->vectors, j + 1, 1));
-    orthonormalize(lane, basis->vectors, &column);
+    kt_admit(lane, basis->vectors, &column);
     if (column.nonfinite) {
         kt_refuse_operator(lane, basis->a, basis->steps);
     }

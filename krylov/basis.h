@@ -3,8 +3,8 @@
 #ifndef KETLA_KRYLOV_BASIS_H
 #define KETLA_KRYLOV_BASIS_H
 
-#include "krylov/length.h"
 #include "krylov/operator.h"
+#include "krylov/orthogonalize.h"
 #include "krylov/small.h"
 
 typedef enum kt_recurrence {
@@ -41,10 +41,6 @@ static inline ketla_matrix kt_basis_next(const kt_basis *basis) {
 static inline double kt_basis_coupling(const kt_basis *basis) {
     return creal(KT_AT(basis->h, basis->size, basis->size - 1));
 }
-
-/* Scales a plain column to unit length, unless it is zero, and returns its length. The mantissa is
- * NaN if the column is not finite. */
-kt_length kt_normalize(kt_lane *lane, ketla_matrix column);
 
 /* Starts anew from the vector that has been written to the first column, and gives its length.
  * NaN or Inf in it is refused under that name. */

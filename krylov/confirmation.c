@@ -117,11 +117,21 @@ static bool agrees(const kt_pair_search *s, inquiry *q, int64_t i, double slack)
     return false;
 }
 
-/* Also replaces the value by its Rayleigh quotient, which squares the error. */
+/* Replaces a Hermitian value by its Rayleigh quotient, which squares the error. */
+static image refine_value(kt_lane *lane, kt_pair_search *s, int64_t i, ketla_matrix work) {
+    kt_copy(lane, kt_columns(s->basis->vectors, i, 1), kt_columns(work, 0, 1));
+    image plain = image_of(lane, s, work);
+    set_value(s, i, plain.quotient);
+    return plain;
+}
+
 static bool confirms_hermitian(kt_lane *lane, kt_pair_search *s, inquiry *q, int64_t i) {
     ketla_matrix v = kt_columns(s->basis->vectors, i, 1);
     image scrambled = scrambled_image(lane, s, v, q->work);
     if (fabs(scrambled.quotient) * KT_LIKE_SCALE >= s->basis->norm) {
+        if (has_steps(s, s->count - i)) {
+            refine_value(lane, s, i, q->work);
+        }
         return true;
     }
     q->least_quotient = fmin(q->least_quotient, fabs(scrambled.quotient));
@@ -133,9 +143,7 @@ static bool confirms_hermitian(kt_lane *lane, kt_pair_search *s, inquiry *q, int
         set_value(s, i, rounded.quotient);
         return true;
     }
-    kt_copy(lane, v, kt_columns(q->work, 0, 1));
-    image plain = image_of(lane, s, q->work);
-    set_value(s, i, plain.quotient);
+    image plain = refine_value(lane, s, i, q->work);
     double noise = 4 * epsilon_of(s);
     double zero = pow(epsilon_of(s), 2.0 / 3) * fabs(scrambled.quotient);
     return (q->repeats > 0 && plain.residual <= KT_DEFAULT_EPSILONS * noise * scrambled.length) ||

@@ -87,17 +87,30 @@ static bool load_start(kt_lane *lane, const ketla_matrix *given, kt_basis *basis
     return kt_basis_start(lane, basis, "start").mantissa > 0;
 }
 
+/* A w on the host is written there, since a trip through a device would wait for the vectors. */
+static void store_values(kt_lane *lane, kt_small values, ketla_matrix w) {
+    for (int64_t i = 0; i < w.rows; i++) {
+        kt_check_fits(lane, "w", w.dtype, cabs(values.data[i]));
+    }
+    if (w.space != KETLA_HOST) {
+        kt_load(lane, kt_small_view(values, w.dtype), w);
+        return;
+    }
+    for (int64_t i = 0; i < w.rows && kt_ok(lane); i++) {
+        double complex value = kt_is_conjugated(w) ? conj(values.data[i]) : values.data[i];
+        float complex single = (float complex)value;
+        void *entry = kt_is_single(w.dtype) ? (void *)&single : &value;
+        kt_move_elements(ketla_vector(w.dtype, entry, 1), kt_rows(w, i, 1));
+    }
+}
+
 /* w first, so that no failure follows the writing of v, which may be the start. */
 static void store_pairs(kt_lane *lane, const problem *p, kt_small values, ketla_matrix vectors) {
     if (p->v != NULL) {
         kt_fix_vector_phases(lane, vectors.dtype, vectors, kt_columns(vectors, 0, 0));
     }
     if (p->w != NULL) {
-        for (int64_t i = 0; i < p->count; i++) {
-            kt_check_fits(lane, "w", p->w->dtype, cabs(values.data[i]));
-        }
-        kt_store(lane, kt_stage_input(lane, kt_small_view(values, p->w->dtype)),
-                 kt_as_column(*p->w));
+        store_values(lane, values, kt_as_column(*p->w));
     }
     if (p->v != NULL) {
         kt_store(lane, vectors, *p->v);

@@ -5,7 +5,7 @@
 
 #include "core/primitives.h"
 #include "core/staging.h"
-#include "krylov/basis.h"
+#include "krylov/orthogonalize.h"
 
 /* A factor has a norm of about this. Longer ones would be cheaper, but cancel more. */
 static const double reach = 2;

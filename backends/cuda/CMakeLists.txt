@@ -3,7 +3,7 @@ if(NOT KETLA_HAVE_CUDA)
 endif()
 
 ketla_add_backend(cuda blas.c driver.c eigen.c factors.c lanes.c loading.c memory.c pool.c svd.c
-  table.c transfer.c tuning.c vendor.c elements.cu lists.cu reductions.cu
+  table.c transfer.c tuning.c vendor.c elements.cu lists.cu reductions.cu vectors.cu
   eigen/apply_chase.cu eigen/bisect.cu eigen/chase.cu eigen/divide_merges.cu eigen/divide_vectors.cu
   eigen/hermitian.cu eigen/panel.cu eigen/shifted.cu
   ragged/copy.cu ragged/factor.cu ragged/multiply.cu

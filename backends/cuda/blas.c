@@ -45,6 +45,9 @@ static cublasOperation_t operation(ketla_matrix a) {
 
 void cuda_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                ketla_matrix c) {
+    if (cuda_combine_columns(lane, alpha, a, b, beta, c)) {
+        return;
+    }
     const typed_scalar factors[] = {typed(c.dtype, alpha), typed(c.dtype, beta)};
     CALL_BLAS(lane, "gemm", a, b,
               CUBLAS_ANY(c.dtype, gemm, cuda_state(lane)->blas, operation(a), operation(b), c.rows,

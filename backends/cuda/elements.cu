@@ -143,6 +143,9 @@ cudaError_t cuda_probe_kernels(void) {
 
 void cuda_copy(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
                ketla_matrix target) {
+    if (part == KT_ALL && cuda_copy_vector(lane, scale, source, target)) {
+        return;
+    }
     with_view(source, [&](auto from) {
         copy_from(lane, part, scale, from, kt_prefers_rows(source), target);
     });
@@ -150,6 +153,9 @@ void cuda_copy(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
 
 void cuda_axpby(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta,
                 ketla_matrix y) {
+    if (cuda_add_vector(lane, alpha, x, beta, y)) {
+        return;
+    }
     with_view(y, [&](auto target) {
         using Operand = decltype(target);
         using Real = typename Operand::Real;

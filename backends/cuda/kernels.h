@@ -59,6 +59,14 @@ void cuda_reduce_columns(kt_lane *lane, kt_reduction reduction, double scale, ke
 void cuda_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results);
 void cuda_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
 
+/* These do the work of copy, axpby and gemm for dense, aligned vectors. Each returns false, having
+ * done nothing, for operands that do not suit it. */
+bool cuda_copy_vector(kt_lane *lane, double scale, ketla_matrix source, ketla_matrix target);
+bool cuda_add_vector(kt_lane *lane, ketla_scalar alpha, ketla_matrix x, ketla_scalar beta,
+                     ketla_matrix y);
+bool cuda_combine_columns(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
+                          ketla_scalar beta, ketla_matrix c);
+
 #ifdef __cplusplus
 }
 #endif

@@ -3,14 +3,16 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Of the device's memory, this share may be kept beyond what is in use. */
-enum { KEPT_DIVISOR = 64 };
+/* Beyond what is in use, the pool may keep half as much again: a program that holds large tensors
+ * frees and allocates others like them between waits, and mapping those anew takes longer than
+ * computing them. What it keeps stays between these two shares of the device's memory. */
+enum { LEAST_KEPT_DIVISOR = 64, MOST_KEPT_DIVISOR = 8 };
 
 struct cuda_pool {
     cuda_pool *next;
     cudaMemPool_t handle;
     int device, users;
-    uint64_t kept_bytes;
+    int64_t device_bytes;
 };
 
 static cuda_pool *pools;
@@ -24,7 +26,7 @@ static cuda_pool *make_pool(kt_lane *lane, int device, int64_t device_bytes) {
         lane->fail(lane, KETLA_ERROR_MEMORY, "out of host memory");
         return NULL;
     }
-    *pool = (cuda_pool){pools, NULL, device, 0, (uint64_t)device_bytes / KEPT_DIVISOR};
+    *pool = (cuda_pool){pools, NULL, device, 0, device_bytes};
     cudaError_t result = cudaMemPoolCreate(&pool->handle, &properties);
     if (result != cudaSuccess) {
         cuda_check(lane, "cudaMemPoolCreate", result);
@@ -71,7 +73,10 @@ static uint64_t attribute(const cuda_pool *pool, enum cudaMemPoolAttr name) {
 
 /* The threshold counts the memory in use too, so it has to follow that. */
 static void move_threshold(const cuda_pool *pool) {
-    uint64_t threshold = attribute(pool, cudaMemPoolAttrUsedMemCurrent) + pool->kept_bytes;
+    int64_t used = (int64_t)attribute(pool, cudaMemPoolAttrUsedMemCurrent);
+    int64_t kept = kt_max(pool->device_bytes / LEAST_KEPT_DIVISOR,
+                          kt_min(used / 2, pool->device_bytes / MOST_KEPT_DIVISOR));
+    uint64_t threshold = (uint64_t)(used + kept);
     cudaMemPoolSetAttribute(pool->handle, cudaMemPoolAttrReleaseThreshold, &threshold);
 }
 

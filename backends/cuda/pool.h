@@ -1,7 +1,7 @@
 /* Memory in stream order, from one pool for each device that lasts while any lane uses it.
  *
  * The device's default pool hands all free memory back at each wait, so that the next allocation
- * has to map it again, and its settings are the host program's. Ours keeps a little. */
+ * has to map it again, and its settings are the host program's. Ours keeps some. */
 #ifndef KETLA_BACKENDS_CUDA_POOL_H
 #define KETLA_BACKENDS_CUDA_POOL_H
 

@@ -68,10 +68,8 @@ static void tune_products(kt_tuning *tuning, cuda_card card) {
 
     tuning->vendor_product_limit = kt_min(1 << 27, card.memory_bytes / MEMORY_PER_PRODUCT);
 
-    /* A product with so few columns has too little work to share out, or is not worth sending the
-     * coefficients for. */
-    tuning->elementwise_project_max_cols = 6;
-    tuning->elementwise_subtract_max_cols = 2;
+    /* A product with one column and a few rows has too few tiles to share out. */
+    tuning->project_by_dots = true;
 }
 
 kt_tuning cuda_tuning(cuda_card card) {

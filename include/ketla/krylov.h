@@ -1,5 +1,5 @@
 /* Matrix-free solvers, and the matrix exponential. The solvers keep their vectors in the backend's
- * memory, and as a rule wait on the stream twice for each application of the operator.
+ * memory, and as a rule wait on the stream once for each application of the operator.
  *
  * A solver that runs out of steps, or whose result rounding errors would spoil, gives
  * KETLA_ERROR_NO_CONVERGENCE, and still writes its best result and the report. NaN or Inf from the

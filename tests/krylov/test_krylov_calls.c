@@ -321,7 +321,7 @@ TEST(each_allocation_of_the_slower_methods_may_fail) {
 }
 
 /* On a device, only a download waits. */
-TEST(a_lanczos_step_takes_two_downloads_and_at_most_one_upload) {
+TEST(a_lanczos_step_takes_one_download_and_no_upload) {
     require_strict();
     call c = plain_call(LANCZOS, CALLBACK);
     device_costs spent[2];
@@ -331,8 +331,8 @@ TEST(a_lanczos_step_takes_two_downloads_and_at_most_one_upload) {
         CHECK_EQUAL(run(&c), KETLA_ERROR_NO_CONVERGENCE);
         spent[i] = costs_since(before);
     }
-    CHECK_EQUAL(spent[1].waits - spent[0].waits, 2 * 5);
-    CHECK_EQUAL(spent[1].transfers - spent[0].transfers, 3 * 5);
+    CHECK_EQUAL(spent[1].waits - spent[0].waits, 5);
+    CHECK_EQUAL(spent[1].transfers - spent[0].transfers, 5);
 }
 
 int main(int argc, char **argv) {
@@ -348,7 +348,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_few_steps_allocate_nothing_after_warm_up),
         cmocka_unit_test(each_allocation_may_fail_without_a_leak),
         cmocka_unit_test(each_allocation_of_the_slower_methods_may_fail),
-        cmocka_unit_test(a_lanczos_step_takes_two_downloads_and_at_most_one_upload),
+        cmocka_unit_test(a_lanczos_step_takes_one_download_and_no_upload),
     };
     return RUN_SUITE(argc, argv, tests);
 }

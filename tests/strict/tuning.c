@@ -39,7 +39,6 @@ kt_tuning strict_initial_tuning(void) {
     tuning.one_stage_group = 768;
     tuning.bisection_values_at_once = 131072;
     tuning.sturm_counts_at_once = 16384;
-    tuning.elementwise_project_max_cols = 6;
-    tuning.elementwise_subtract_max_cols = 2;
+    tuning.project_by_dots = true;
     return tuning;
 }
