@@ -9,7 +9,7 @@ table='core/(backend|bounds|default_tuning|program_lists|random|recurrences)\.h'
 # files and distributed/ include only its own headers, and a few others for their types and inline code.
 mapfile -t base_sources < <(grep -oP '^ +\K\S+\.c\b' cmake/Base.cmake)
 base_headers=("${base_sources[@]/%.c/.h}" core/base_state.h dense/common/signs.h dense/ragged/batch.h
-    dense/svd/gram_operations.h)
+    dense/common/graded.h dense/svd/gram_operations.h)
 base=$(printf '%s|' "${base_headers[@]}")'core/(bounds|random|scaling|view)\.h'
 declare -A allowed=(
     [include]=""

@@ -2,12 +2,16 @@
  *
  *   read_job  checks the arguments on all ranks
  *   load      puts the scaled lower triangle into the grid's layout
- *   solve     diagonalises it (eigensystem.h), picks the subset, and writes the outputs */
+ *   solve     diagonalises it (eigensystem.h), picks the subset, and writes the outputs
+ *
+ * A graded matrix whose small values prove to be lost is then solved again (graded.h). */
+#include "dense/common/graded.h"
 #include "dense/common/subset.h"
 #include "dense/common/truncation.h"
 #include "distributed/conventions.h"
 #include "distributed/eigensystem.h"
 #include "distributed/entries.h"
+#include "distributed/graded.h"
 #include "distributed/limits.h"
 #include "distributed/operands.h"
 #include "distributed/reductions.h"
@@ -54,13 +58,15 @@ static bool read_job(kt_lane *lane, const ketla_eigh_options *given, eigh_job *j
                              shape.dtype, shape.rows, shape.cols);
 }
 
-/* Nothing is overwritten before the memory is known to be there. */
-static void load(kt_lane *lane, const eigh_job *job, double scale, kt_spread_eigensystem *system) {
+/* Nothing is overwritten before the memory is known to be there, and a graded matrix never is, as
+ * it may be read again. Returns whether a is overwritten. */
+static bool load(kt_lane *lane, const eigh_job *job, double scale, kt_spread_eigensystem *system) {
     const ketla_mpi_grid *grid = kt_grid(lane);
     kt_spread a = kt_spread_of(grid, job->a);
     int64_t order = job->a->rows;
     bool upper = job->options.triangle == KETLA_UPPER;
-    bool in_place = job->options.overwrite && !upper && kt_serves_as_work(lane, job->a);
+    bool in_place = job->options.overwrite && !upper && kt_serves_as_work(lane, job->a) &&
+                    !kt_spread_is_graded(lane, KETLA_LOWER, a);
     system->a = in_place ? a : kt_spread_clone(lane, upper ? kt_spread_adjoint(a) : a);
     kt_try_scratch(lane,
                    kt_diagonalizing_bytes(lane, system) + BYTES_PER_ROW * order + SPARE_BYTES +
@@ -78,6 +84,7 @@ static void load(kt_lane *lane, const eigh_job *job, double scale, kt_spread_eig
             kt_put(lane, system->a, i, i, ketla_real(entry.re));
         }
     }
+    return in_place;
 }
 
 /* Counts the values up to the bound. They are rounded to the caller's type first, so that each
@@ -91,7 +98,24 @@ static int64_t count_up_to(const double *values, int64_t count, double scale, bo
     return count;
 }
 
-static void solve(kt_lane *lane, const eigh_job *job, ketla_report *report) {
+/* Returns whether a is graded, and has a value that may be wanted and has lost many digits. */
+static bool has_lost_values(kt_lane *lane, const eigh_job *job, const double *values) {
+    const ketla_eigh_options *options = &job->options;
+    int64_t order = job->a->rows;
+    bool some = options->subset == KETLA_SUBSET_INDEX && options->spectrum == NULL;
+    double small = kt_small_share(job->a->dtype);
+    for (int64_t i = some ? options->index_begin : 0; i < (some ? options->index_end : order);
+         i++) {
+        if (fabs(values[i]) < small * small * fmax(-values[0], values[order - 1])) {
+            return kt_spread_is_graded(lane, options->triangle,
+                                       kt_spread_of(kt_grid(lane), job->a));
+        }
+    }
+    return false;
+}
+
+/* Returns false, having delivered nothing, if a is graded and has lost values that are wanted. */
+static bool solve(kt_lane *lane, const eigh_job *job, ketla_report *report) {
     const ketla_eigh_options *options = &job->options;
     const ketla_mpi_grid *grid = kt_grid(lane);
     int64_t order = job->a->rows;
@@ -106,10 +130,13 @@ static void solve(kt_lane *lane, const eigh_job *job, ketla_report *report) {
                                     .bisects = true,
                                     .has_z = in_v && !is_complex,
                                     .z = v};
-    load(lane, job, scale, &system);
+    bool overwritten = load(lane, job, scale, &system);
     if (!kt_spread_diagonalize(lane, &system, report)) {
         kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE, "no routine could converge on a");
-        return;
+        return true;
+    }
+    if (!overwritten && has_lost_values(lane, job, system.values)) {
+        return false;
     }
     int64_t first = options->subset == KETLA_SUBSET_INDEX ? options->index_begin : 0;
     report->rank = job->capacity;
@@ -128,6 +155,19 @@ static void solve(kt_lane *lane, const eigh_job *job, ketla_report *report) {
         kt_spread_fix_phases(lane, vectors, NULL);
         kt_deliver_columns(lane, vectors, in_v, v);
     }
+    return true;
+}
+
+static void run_job(kt_lane *lane, const eigh_job *job, ketla_report *report) {
+    const ketla_mpi_grid *grid = kt_grid(lane);
+    kt_mark start = kt_scratch_mark(lane);
+    if (!solve(lane, job, report)) {
+        kt_scratch_release(lane, start);
+        kt_fall_back(lane, report, "the grid has lost a graded matrix's small values");
+        kt_spread v = kt_spread_of(grid, job->v != NULL ? job->v : job->a);
+        kt_eigh_on_one_rank(lane, kt_spread_of(grid, job->a), job->options, job->capacity, job->w,
+                            job->v != NULL ? &v : NULL, report);
+    }
     kt_progress(lane, "eigh", 1.0);
 }
 
@@ -141,7 +181,7 @@ ketla_status ketla_mpi_eigh(ketla_mpi_grid *grid, const ketla_mpi_matrix *a, con
     eigh_job job = {.a = a, .v = v, .w = w};
     ketla_report result = {.algorithm = KETLA_ALGORITHM_VENDOR};
     if (kt_check_struct(lane, "report", report) && read_job(lane, options, &job)) {
-        solve(lane, &job, &result);
+        run_job(lane, &job, &result);
     }
     return kt_collective_end_reporting(lane, &result, report);
 }

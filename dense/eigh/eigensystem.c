@@ -3,7 +3,6 @@
  *   choose        picks the ragged kernel, one stage, two stages, or the vendor's routine
  *   check_memory  refuses a problem that cannot fit, before a is overwritten
  *   load          writes the standard form, and judges its grading (standard_form.c)
- *   load_graded   loads a graded matrix again, for an algorithm that keeps its small values
  *   the solver    finds the values, with the vendor's routine as the fallback
  *
  * Only the two-stage algorithm waits for kt_find_eigenvectors(). The others find all possible
@@ -22,7 +21,6 @@
 #include "dense/common/small.h"
 #include "dense/eigh/one_stage.h"
 #include "dense/eigh/standard_form.h"
-#include "dense/solve/cholesky.h"
 
 /* Below this order, asking for the sizes of workspaces would take too much of a call's time. */
 enum { SMALLEST_BUDGETED = 256 };
@@ -40,9 +38,8 @@ static ketla_matrix own_storage(kt_lane *lane, const kt_eigenproblem *problem) {
 }
 
 static int64_t scratch_bytes(kt_lane *lane, const kt_eigenproblem *problem,
-                             ketla_algorithm algorithm, ketla_dtype dtype, bool in_place) {
+                             ketla_algorithm algorithm, bool in_place) {
     ketla_matrix a = *problem->a;
-    a.dtype = dtype;
     bool two_stage = algorithm == KETLA_ALGORITHM_TWO_STAGE;
     int64_t work = 0;
     if (two_stage) {
@@ -67,7 +64,7 @@ static int64_t needed_bytes(kt_lane *lane, const kt_eigenproblem *problem,
         algorithm == KETLA_ALGORITHM_TWO_STAGE && !kt_is_empty(own_storage(lane, problem));
     return problem->a->rows < SMALLEST_BUDGETED && !in_place
                ? 0
-               : scratch_bytes(lane, problem, algorithm, problem->a->dtype, in_place);
+               : scratch_bytes(lane, problem, algorithm, in_place);
 }
 
 /* Returns the fastest algorithm, unless that would not fit and two stages take less memory. */
@@ -168,9 +165,7 @@ static bool try_own(kt_lane *lane, const kt_eigenproblem *problem, kt_eigensyste
                     ketla_report *report) {
     ketla_matrix work = system->work;
     if (report->algorithm == KETLA_ALGORITHM_ONE_STAGE) {
-        system->values = system->grading != KT_EVEN
-                             ? kt_one_stage_graded(lane, work, problem->possible, report)
-                             : kt_one_stage(lane, work, problem->possible);
+        system->values = kt_one_stage(lane, work, problem->possible);
         return system->values != NULL;
     }
     kt_mark mark = kt_scratch_mark(lane);
@@ -184,32 +179,17 @@ static bool try_own(kt_lane *lane, const kt_eigenproblem *problem, kt_eigensyste
     return true;
 }
 
-/* Loads the problem into `storage`, or into scratch if that has no columns. */
-static kt_grading load(kt_lane *lane, const kt_eigenproblem *problem, ketla_algorithm algorithm,
-                       ketla_matrix storage, kt_eigensystem *system) {
+/* Loads the problem into `storage`, or into scratch if that has no columns. Returns whether it is
+ * graded. */
+static bool load(kt_lane *lane, const kt_eigenproblem *problem, ketla_algorithm algorithm,
+                 ketla_matrix storage, kt_eigensystem *system) {
     int64_t n = problem->a->rows;
-    *system = (kt_eigensystem){.work = storage};
+    *system = (kt_eigensystem){.work = storage, .headroom = 1};
     if (kt_is_empty(storage)) {
         system->work = (algorithm == KETLA_ALGORITHM_TWO_STAGE ? kt_aligned_scratch : kt_scratch)(
             lane, storage.dtype, n, n);
     }
-    if (problem->b != NULL) {
-        system->factor = kt_scratch(lane, storage.dtype, n, n);
-        system->b_scale =
-            kt_load_cholesky(lane, "b", problem->options->triangle, *problem->b, system->factor);
-    }
-    return kt_load_standard_form(lane, problem, system);
-}
-
-static void reverse_columns(kt_lane *lane, ketla_matrix a) {
-    kt_mark mark = kt_scratch_mark(lane);
-    ketla_matrix left = kt_columns(a, 0, a.cols / 2);
-    ketla_matrix right = kt_columns(kt_reversed_columns(a), 0, a.cols / 2);
-    ketla_matrix held = kt_scratch(lane, a.dtype, left.rows, left.cols);
-    kt_copy(lane, left, held);
-    kt_copy(lane, right, left);
-    kt_copy(lane, held, right);
-    kt_scratch_release(lane, mark);
+    return kt_load_problem(lane, problem, system);
 }
 
 /* Every algorithm is exact on a diagonal matrix, unless scaling has lost its small entries. */
@@ -225,37 +205,25 @@ static bool is_safely_diagonal(kt_lane *lane, const kt_eigensystem *system) {
     return beside == 0 && system->scale >= 1;
 }
 
-/* A graded matrix is loaded anew in double precision, with its large end first, for a reduction
- * whose tridiagonal matrix we can solve ourselves. Where that does not fit, it is left as it is. */
-static void load_graded(kt_lane *lane, const kt_eigenproblem *problem, kt_grading grading,
-                        kt_mark start, kt_eigensystem *system, ketla_report *report) {
+/* The levels take at most so many matrices of double precision, beside the vendor's workspace. */
+enum { LEVEL_MATRICES = 6 };
+
+/* Returns whether kt_solve_by_levels() can take over a graded matrix that has been loaded in its
+ * own memory. It is too late to refuse that, so otherwise its values are only refined. */
+static bool can_leave_place(kt_lane *lane, const kt_eigenproblem *problem, ketla_report *report) {
+    int64_t n = problem->a->rows;
     ketla_dtype wide = kt_double_of(problem->a->dtype);
-    bool two_stage =
-        report->algorithm == KETLA_ALGORITHM_TWO_STAGE ||
-        (report->algorithm == KETLA_ALGORITHM_VENDOR && kt_eigen_slots(lane)->chase != NULL);
-    ketla_algorithm algorithm = two_stage ? KETLA_ALGORITHM_TWO_STAGE : KETLA_ALGORITHM_ONE_STAGE;
-    kt_scratch_release(lane, start);
-    int64_t bytes = scratch_bytes(lane, problem, algorithm, wide, false);
-    int64_t reversal =
-        grading == KT_RISING ? kt_bytes(wide, problem->a->rows, problem->a->rows / 2) : 0;
-    bytes = kt_size_sum(bytes, reversal);
+    if (problem->dominant || problem->b != NULL) {
+        return false;
+    }
+    int64_t bytes = kt_size_sum(kt_bytes(wide, n, LEVEL_MATRICES * n) + KT_SMALL_WORKSPACE,
+                                kt_factor_slots(lane)->eigh_workspace(lane, wide, n));
     if (bytes > kt_scratch_available(lane, bytes)) {
-        kt_fall_back(lane, report, "there is too little scratch to widen or turn a graded matrix");
-        load(lane, problem, report->algorithm, (ketla_matrix){.dtype = problem->a->dtype}, system);
-        system->grading = algorithm == report->algorithm ? KT_FALLING : KT_EVEN;
-        return;
+        kt_fall_back(lane, report,
+                     "there is too little scratch to solve a graded matrix by levels");
+        return false;
     }
-    if (problem->options->algorithm == KETLA_ALGORITHM_RAGGED &&
-        report->algorithm == KETLA_ALGORITHM_RAGGED) {
-        kt_fall_back(lane, report, "the kernel would spoil a graded matrix's small values");
-    }
-    report->algorithm = algorithm;
-    load(lane, problem, algorithm, (ketla_matrix){.dtype = wide}, system);
-    system->grading = grading;
-    if (grading == KT_RISING) {
-        reverse_columns(lane, system->work);
-        reverse_columns(lane, ketla_transpose(system->work));
-    }
+    return true;
 }
 
 static void solve_by_vendor(kt_lane *lane, const kt_eigenproblem *problem, kt_eigensystem *system,
@@ -272,25 +240,21 @@ void kt_solve_eigenproblem(kt_lane *lane, const kt_eigenproblem *problem, kt_eig
     check_memory(lane, problem, report->algorithm);
     ketla_matrix storage = own_storage(lane, problem);
     storage.cols = report->algorithm == KETLA_ALGORITHM_TWO_STAGE ? storage.cols : 0;
-    kt_mark start = kt_scratch_mark(lane);
-    kt_grading grading = load(lane, problem, report->algorithm, storage, system);
-    if (grading != KT_EVEN && problem->options->algorithm != KETLA_ALGORITHM_VENDOR &&
-        !is_safely_diagonal(lane, system)) {
-        if (kt_is_empty(storage)) {
-            load_graded(lane, problem, grading, start, system, report);
-        } else {
-            system->grading = KT_FALLING;
-        }
+    bool graded = load(lane, problem, report->algorithm, storage, system) &&
+                  problem->options->algorithm != KETLA_ALGORITHM_VENDOR;
+    system->unresolved = graded && (problem->dominant || !is_safely_diagonal(lane, system)) &&
+                         (kt_is_empty(storage) || can_leave_place(lane, problem, report));
+    if (system->unresolved && !problem->dominant) {
+        return;
     }
     if (report->algorithm == KETLA_ALGORITHM_TWO_STAGE) {
         system->values = kt_two_stage_values(lane, system->work, problem->most,
-                                             system->grading != KT_EVEN, &system->stages);
+                                             graded && !kt_is_empty(storage), &system->stages);
     } else if (report->algorithm == KETLA_ALGORITHM_VENDOR) {
         solve_by_vendor(lane, problem, system, report);
     } else if (!try_own(lane, problem, system, report)) {
         kt_fall_back(lane, report, "there is no kernel for this matrix, or it did not converge");
         report->algorithm = KETLA_ALGORITHM_VENDOR;
-        system->grading = KT_EVEN;
         kt_load_standard_form(lane, problem, system);
         solve_by_vendor(lane, problem, system, report);
     }
@@ -304,16 +268,5 @@ void kt_find_eigenvectors(kt_lane *lane, const kt_eigensystem *system, kt_select
         ketla_matrix z = kt_two_stage_vectors(lane, &system->stages, wanted, report);
         kt_place_vectors(lane, wanted, z, system->work);
         kt_scratch_release(lane, mark);
-    }
-    /* Only a truncation wants the lowest vectors apart, and it has no b. */
-    ketla_matrix vectors = kt_columns(system->work, wanted.first, wanted.count);
-    if (system->grading == KT_RISING) {
-        reverse_columns(lane, ketla_transpose(kt_columns(system->work, 0, wanted.lowest)));
-        reverse_columns(lane, ketla_transpose(vectors));
-    }
-    /* The generalised problem's vectors are L^-H times those of the standard form. */
-    if (!kt_is_empty(system->factor)) {
-        kt_solve_triangular(lane, KT_LEFT, KETLA_UPPER, ketla_adjoint(system->factor), vectors);
-        kt_unscale(lane, "v", sqrt(system->b_scale), 1.0, vectors);
     }
 }

@@ -4,8 +4,9 @@
  *   check_job                      checks the options and the shapes
  *   pose                           works out which vectors can turn out to be wanted
  *   kt_solve_eigenproblem          chooses an algorithm, and finds all values (eigensystem.c)
+ *   kt_solve_by_levels             takes over if a graded matrix's small values count (levels.c)
  *   store_subset, store_truncated  select among the values, and write them
- *   kt_find_eigenvectors           finishes the selected vectors
+ *   find_vectors                   finishes the selected vectors
  *   store_vectors                  fixes their signs, and writes them */
 #include <math.h>
 
@@ -17,7 +18,10 @@
 #include "dense/common/subset.h"
 #include "dense/common/truncation.h"
 #include "dense/eigh/eigensystem.h"
+#include "dense/eigh/hidden.h"
+#include "dense/eigh/levels.h"
 #include "dense/eigh/modulus.h"
+#include "dense/eigh/standard_form.h"
 #include "ketla/eigen.h"
 
 typedef struct eigh_job {
@@ -75,6 +79,17 @@ static kt_eigenproblem pose(const eigh_job *job) {
                              possible, most,   job->truncated || job->dominant};
 }
 
+static void find_vectors(kt_lane *lane, const kt_eigensystem *system, kt_selection wanted,
+                         ketla_report *report) {
+    if (system->levels.rows != NULL) {
+        kt_find_vectors_by_levels(lane, system, wanted);
+    } else {
+        kt_find_eigenvectors(lane, system, wanted, report);
+    }
+    /* Only a truncation wants the lowest vectors apart, and it has no b. */
+    kt_leave_standard_form(lane, system, kt_columns(system->work, wanted.first, wanted.count));
+}
+
 static void store_vectors(kt_lane *lane, const eigh_job *job, ketla_matrix vectors) {
     kt_fix_vector_phases(lane, job->a->dtype, vectors, kt_columns(vectors, 0, 0));
     kt_store_padded(lane, vectors, *job->v);
@@ -107,7 +122,7 @@ static void store_subset(kt_lane *lane, const eigh_job *job, const kt_eigensyste
     }
     kt_store_values(lane, "w", system->values + first, report->rank, system->scale, job->w);
     if (job->v != NULL) {
-        kt_find_eigenvectors(lane, system, (kt_selection){0, first, report->rank}, report);
+        find_vectors(lane, system, (kt_selection){0, first, report->rank}, report);
         store_vectors(lane, job, kt_columns(system->work, first, report->rank));
     }
 }
@@ -137,26 +152,62 @@ static void store_kept_vectors(kt_lane *lane, const eigh_job *job, const kt_eige
     }
     int64_t highest = report->rank - lowest;
     kt_selection kept = {lowest, job->a->rows - highest, highest};
-    kt_find_eigenvectors(lane, system, kept, report);
+    find_vectors(lane, system, kept, report);
     store_vectors(lane, job,
                   lowest > 0 ? kt_gather_by_modulus(lane, ordered, report->rank, system->work)
                              : kt_reversed_columns(kt_columns(system->work, kept.first, highest)));
+}
+
+typedef struct eigh_cut {
+    const double *ordered; /* all values, or null if the lane has failed */
+    double scale;          /* of the sigmas */
+    kt_cut cut;
+} eigh_cut;
+
+static eigh_cut cut_values(kt_lane *lane, const eigh_job *job, const kt_eigensystem *system) {
+    int64_t order = job->a->rows;
+    bool by_value = job->rule.by == KETLA_TRUNCATE_BY_VALUE;
+    const double *ordered = order_for_cut(lane, job, system->values);
+    double *sigmas = kt_host_scratch(lane, order, sizeof *sigmas);
+    if (!kt_ok(lane)) {
+        return (eigh_cut){0};
+    }
+    for (int64_t i = 0; i < order; i++) {
+        sigmas[i] = by_value ? sqrt(fmax(ordered[i], 0.0)) : fabs(ordered[i]);
+    }
+    double scale = by_value ? sqrt(system->scale) : system->scale;
+    return (eigh_cut){ordered, scale,
+                      kt_truncate(&job->rule, (kt_spectrum){sigmas, order, 0.0, scale, NULL})};
+}
+
+/* Returns whether the caller gets, or might have got, values that the largest have hidden. */
+static bool wants_hidden_values(kt_lane *lane, const eigh_job *job, const kt_eigensystem *system) {
+    if (!job->truncated) {
+        return !job->dominant;
+    }
+    int64_t order = job->a->rows;
+    eigh_cut made = cut_values(lane, job, system);
+    if (made.ordered == NULL) {
+        return false;
+    }
+    bool gets_all = job->rule.spectrum != NULL || job->options.spectrum != NULL;
+    return kt_cuts_among_hidden(
+        job->a->dtype, (kt_cut_values){made.ordered, 1, order, gets_all ? order : made.cut.rank},
+        kt_tolerated_modulus(&job->rule, order, made.cut.rank, fabs(made.ordered[0]),
+                             system->scale));
 }
 
 static void store_truncated(kt_lane *lane, const eigh_job *job, const kt_eigensystem *system,
                             ketla_report *report) {
     int64_t order = job->a->rows;
     bool by_value = job->rule.by == KETLA_TRUNCATE_BY_VALUE;
-    const double *ordered = order_for_cut(lane, job, system->values);
-    double *sigmas = kt_host_scratch(lane, order, sizeof *sigmas);
+    eigh_cut made = cut_values(lane, job, system);
     if (!kt_ok(lane)) {
         return;
     }
-    for (int64_t i = 0; i < order; i++) {
-        sigmas[i] = by_value ? sqrt(fmax(ordered[i], 0.0)) : fabs(ordered[i]);
-    }
-    double scale = by_value ? sqrt(system->scale) : system->scale;
-    kt_cut cut = kt_truncate(&job->rule, (kt_spectrum){sigmas, order, 0.0, scale, NULL});
+    const double *ordered = made.ordered;
+    double scale = made.scale;
+    kt_cut cut = made.cut;
     kt_report_cut(cut, scale, report);
     if (!kt_check_capacity(lane, cut.rank, job->capacity)) {
         return;
@@ -172,7 +223,17 @@ static void store_truncated(kt_lane *lane, const eigh_job *job, const kt_eigensy
 static void run_job(kt_lane *lane, const eigh_job *job, ketla_report *report) {
     kt_eigenproblem problem = pose(job);
     kt_eigensystem system;
+    kt_mark start = kt_scratch_mark(lane);
     kt_solve_eigenproblem(lane, &problem, &system, report);
+    if (kt_ok(lane) && system.unresolved && wants_hidden_values(lane, job, &system)) {
+        kt_scratch_release(lane, start);
+        /* A matrix that has been loaded in its own memory is whole there, and scaled. */
+        kt_eigensystem loaded = system;
+        bool in_place = loaded.work.data == job->a->data;
+        problem.a = in_place ? &loaded.work : job->a;
+        kt_solve_by_levels(lane, &problem, &system, report);
+        system.scale *= in_place ? loaded.scale : 1;
+    }
     if (!kt_ok(lane)) {
         return;
     }

@@ -5,8 +5,6 @@
 #include "core/primitives.h"
 #include "core/staging.h"
 #include "dense/common/reflectors.h"
-#include "dense/tridiagonal/grading.h"
-#include "dense/tridiagonal/inverse_iteration.h"
 
 enum {
     LARGEST_GROUP = 768,    /* of reflectors, which the bound on scratch allows for */
@@ -67,18 +65,6 @@ static double *divide(kt_lane *lane, const kt_tridiagonal *matrix, kt_selection 
     return kt_try_divide(lane, KT_FIRST_ROUTINE, matrix, wanted.first, others);
 }
 
-/* Does the same for a graded matrix: by refined bisection, and by inverse iteration if need be. */
-static double *resolve(kt_lane *lane, const kt_tridiagonal *matrix, kt_selection wanted,
-                       ketla_matrix z, ketla_report *report) {
-    double *values =
-        kt_bisect(lane, matrix, KETLA_F64, 0, 0, matrix->order, (const double[]){0.5, 1});
-    kt_refine_values(lane, matrix, KETLA_F64, 0, 0, matrix->order, values);
-    bool found = values == NULL || z.cols == 0 ||
-                 kt_iterate_if_graded(lane, matrix, values, wanted, z, report) ||
-                 divide(lane, matrix, wanted, z) != NULL;
-    return found ? values : NULL;
-}
-
 static void transform_back(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix z) {
     int64_t group = kt_min(kt_tuning_of(lane)->one_stage_group, LARGEST_GROUP);
     for (int64_t j = (tau.rows - 1) / group * group; j >= 0 && tau.rows > 0; j -= group) {
@@ -88,8 +74,7 @@ static void transform_back(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketl
     }
 }
 
-/* The report is null unless the matrix is graded. */
-static double *solve(kt_lane *lane, ketla_matrix a, kt_selection wanted, ketla_report *report) {
+double *kt_one_stage(kt_lane *lane, ketla_matrix a, kt_selection wanted) {
     int64_t n = a.rows;
     double *values = kt_host_scratch(lane, n, sizeof *values);
     kt_mark mark = kt_scratch_mark(lane);
@@ -98,10 +83,8 @@ static double *solve(kt_lane *lane, ketla_matrix a, kt_selection wanted, ketla_r
     const double *scaled = NULL;
     if (reduce(lane, a, tau, &matrix)) {
         ketla_matrix z = kt_scratch(lane, a.dtype, n, wanted.lowest + wanted.count);
-        scaled = report != NULL ? resolve(lane, &matrix, wanted, z, report)
-                 : z.cols > 0
-                     ? divide(lane, &matrix, wanted, z)
-                     : kt_bisect(lane, &matrix, a.dtype, 0, 0, n, (const double[]){0.5, 1});
+        scaled = z.cols > 0 ? divide(lane, &matrix, wanted, z)
+                            : kt_bisect(lane, &matrix, a.dtype, 0, 0, n, (const double[]){0.5, 1});
         if (scaled != NULL && z.cols > 0) {
             transform_back(lane, a, tau, z);
             kt_place_vectors(lane, wanted, z, a);
@@ -112,13 +95,4 @@ static double *solve(kt_lane *lane, ketla_matrix a, kt_selection wanted, ketla_r
     }
     kt_scratch_release(lane, mark);
     return scaled != NULL && kt_ok(lane) ? values : NULL;
-}
-
-double *kt_one_stage(kt_lane *lane, ketla_matrix a, kt_selection wanted) {
-    return solve(lane, a, wanted, NULL);
-}
-
-double *kt_one_stage_graded(kt_lane *lane, ketla_matrix a, kt_selection wanted,
-                            ketla_report *report) {
-    return solve(lane, a, wanted, report);
 }

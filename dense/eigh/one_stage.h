@@ -1,7 +1,7 @@
 /* eigh in one stage:
  *
  *   reduce          A = Q T Q^H, which is one kernel for a matrix that fits a device's fast memory
- *   divide          T = Z diag(w) Z^H; a graded matrix takes resolve instead
+ *   divide          T = Z diag(w) Z^H
  *   transform_back  V = Q Z, by matrix products */
 #ifndef KETLA_DENSE_EIGH_ONE_STAGE_H
 #define KETLA_DENSE_EIGH_ONE_STAGE_H
@@ -19,9 +19,5 @@ int64_t kt_one_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int6
  * columns. Returns all eigenvalues, ascending, in host scratch, or null if the backend declines or
  * does not converge. */
 double *kt_one_stage(kt_lane *lane, ketla_matrix a, kt_selection wanted);
-
-/* Does the same for a graded matrix, and resolves its small values. wanted.lowest must be 0. */
-double *kt_one_stage_graded(kt_lane *lane, ketla_matrix a, kt_selection wanted,
-                            ketla_report *report);
 
 #endif

@@ -7,6 +7,8 @@
 #include "core/primitives.h"
 #include "core/reductions.h"
 #include "core/scaling.h"
+#include "dense/common/graded.h"
+#include "dense/solve/cholesky.h"
 
 enum { INSPECTED_STRIP = 256 };
 
@@ -62,12 +64,12 @@ static const double *load_copy(kt_lane *lane, const kt_eigenproblem *problem,
         }
         largest = sizes[j] > largest ? sizes[j] : largest;
     }
-    system->scale = kt_safe_scale(work.dtype, largest);
+    double safe = kt_safe_scale(work.dtype, largest);
+    system->scale = safe < 1 ? fmin(safe * system->headroom, 1) : safe;
     return sizes;
 }
 
-kt_grading kt_load_standard_form(kt_lane *lane, const kt_eigenproblem *problem,
-                                 kt_eigensystem *system) {
+bool kt_load_standard_form(kt_lane *lane, const kt_eigenproblem *problem, kt_eigensystem *system) {
     ketla_matrix work = system->work;
     ketla_triangle triangle = problem->options->triangle;
     kt_mark mark = kt_scratch_mark(lane);
@@ -88,13 +90,24 @@ kt_grading kt_load_standard_form(kt_lane *lane, const kt_eigenproblem *problem,
     if (sizes == NULL || problem->b != NULL) {
         sizes = kt_reduce_columns(lane, KT_MAX_PART, work);
     }
-    bool spared = problem->dominant;
-    for (int64_t j = 0; j < work.cols && spared && kt_ok(lane); j++) {
-        spared = kt_may_be_density(sizes[j] / (work.data == problem->a->data ? system->scale : 1));
-    }
-    kt_grading grading = kt_ok(lane) && !spared
-                             ? kt_grading_of(problem->a->dtype, triangle, sizes, work.cols)
-                             : KT_EVEN;
+    bool graded = kt_ok(lane) && kt_is_graded(problem->a->dtype, sizes, work.cols);
     kt_scratch_release(lane, mark);
-    return grading;
+    return graded;
+}
+
+bool kt_load_problem(kt_lane *lane, const kt_eigenproblem *problem, kt_eigensystem *system) {
+    ketla_matrix work = system->work;
+    if (problem->b != NULL) {
+        system->factor = kt_scratch(lane, work.dtype, work.rows, work.cols);
+        system->b_scale =
+            kt_load_cholesky(lane, "b", problem->options->triangle, *problem->b, system->factor);
+    }
+    return kt_load_standard_form(lane, problem, system);
+}
+
+void kt_leave_standard_form(kt_lane *lane, const kt_eigensystem *system, ketla_matrix vectors) {
+    if (!kt_is_empty(system->factor)) {
+        kt_solve_triangular(lane, KT_LEFT, KETLA_UPPER, ketla_adjoint(system->factor), vectors);
+        kt_unscale(lane, "v", sqrt(system->b_scale), 1.0, vectors);
+    }
 }

@@ -20,7 +20,7 @@ typedef struct kt_batch {
     double *values;         /* on the host, in each block's own order */
     ketla_matrix store;     /* a column */
     bool values_alone;      /* whether only values or R are wanted */
-    bool truncated;         /* whether the blocks may be those of a density matrix */
+    bool truncated;         /* whether a graded block's small values may stay unresolved */
     bool by_modulus;        /* whether each block's moduli ascend, rather than its eigenvalues */
 } kt_batch;
 

@@ -8,8 +8,9 @@
 #include "core/primitives.h"
 #include "core/reductions.h"
 #include "core/staging.h"
+#include "dense/common/graded.h"
 #include "dense/common/packing.h"
-#include "dense/tridiagonal/grading.h"
+#include "dense/eigh/hidden.h"
 
 enum { MOST_ELEMENTS = 1 << 22 /* in the rows that are measured at once */ };
 
@@ -19,7 +20,7 @@ static int64_t order_of(const kt_batch *batch, int64_t block) {
 
 static double norm_of(const kt_batch *batch, int64_t block) {
     const double *values = batch->values + batch->blocks[block].values;
-    return fmax(-values[0], values[order_of(batch, block) - 1]);
+    return fmax(fabs(values[0]), fabs(values[order_of(batch, block) - 1]));
 }
 
 static bool has_small_value(const kt_batch *batch, int64_t block) {
@@ -72,14 +73,9 @@ static ketla_matrix room_for_rows(kt_lane *lane, const kt_batch *batch, const in
     return kt_scratch(lane, batch->dtype, longest, rows);
 }
 
-int64_t kt_keep_graded_blocks(kt_lane *lane, const kt_batch *batch, int64_t *blocks,
-                              int64_t count) {
-    int64_t suspects = 0;
-    for (int64_t i = 0; i < count; i++) {
-        blocks[suspects] = blocks[i];
-        suspects += has_small_value(batch, blocks[i]) &&
-                    !(batch->truncated && kt_may_be_density(norm_of(batch, blocks[i])));
-    }
+/* Removes the suspects that are not graded from their list, and returns how many remain. */
+static int64_t keep_graded(kt_lane *lane, const kt_batch *batch, int64_t *blocks,
+                           int64_t suspects) {
     double small = kt_small_share(batch->dtype);
     int64_t graded = 0;
     for (int64_t i = 0, end = 0; i < suspects && kt_ok(lane);) {
@@ -98,4 +94,36 @@ int64_t kt_keep_graded_blocks(kt_lane *lane, const kt_batch *batch, int64_t *blo
         kt_scratch_release(lane, mark);
     }
     return graded;
+}
+
+int64_t kt_keep_graded_blocks(kt_lane *lane, const kt_batch *batch, int64_t *blocks,
+                              int64_t count) {
+    int64_t suspects = 0;
+    for (int64_t i = 0; i < count && !batch->truncated; i++) {
+        blocks[suspects] = blocks[i];
+        suspects += has_small_value(batch, blocks[i]);
+    }
+    return keep_graded(lane, batch, blocks, suspects);
+}
+
+bool kt_cuts_into_graded_block(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                               int64_t rank) {
+    int64_t *blocks = kt_host_scratch(lane, batch->count, sizeof *blocks);
+    if (!kt_ok(lane)) {
+        return false;
+    }
+    double largest = 0;
+    for (int64_t j = 0; j < batch->value_count; j++) {
+        largest = fmax(largest, fabs(batch->values[j]));
+    }
+    double tolerated = kt_tolerated_modulus(rule, batch->value_count, rank, largest, 1);
+    int64_t suspects = 0;
+    for (int64_t i = 0; i < batch->count; i++) {
+        int64_t order = order_of(batch, i);
+        kt_cut_values values = {batch->values + batch->blocks[i].values + kt_max(order - 1, 0), -1,
+                                order, rule->spectrum != NULL ? order : batch->blocks[i].rank};
+        blocks[suspects] = i;
+        suspects += kt_cuts_among_hidden(batch->dtype, values, tolerated);
+    }
+    return keep_graded(lane, batch, blocks, suspects) > 0;
 }

@@ -7,11 +7,11 @@
 #include "core/primitives.h"
 #include "core/reductions.h"
 #include "core/staging.h"
+#include "dense/common/graded.h"
 #include "dense/common/small.h"
 #include "dense/svd/backend.h"
 #include "dense/svd/gram.h"
 #include "dense/svd/randomized.h"
-#include "dense/tridiagonal/grading.h"
 
 static bool has_bidiagonal(kt_lane *lane, const kt_svd_problem *problem) {
     return kt_factor_slots(lane)->bidiagonal_svd != NULL && !problem->full;
@@ -68,7 +68,7 @@ static bool has_lost_small_values(kt_lane *lane, const kt_svd_problem *problem, 
     bool graded = false;
     for (int side = 0; side < 2 && !graded; side++, a = ketla_transpose(a)) {
         const double *sizes = kt_reduce_columns(lane, KT_MAX_PART, a);
-        graded = sizes != NULL && kt_grading_of(a.dtype, KETLA_LOWER, sizes, a.cols) != KT_EVEN;
+        graded = sizes != NULL && kt_is_graded(a.dtype, sizes, a.cols);
     }
     kt_scratch_release(lane, mark);
     return graded;

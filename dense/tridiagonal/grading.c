@@ -6,35 +6,12 @@
 #include <math.h>
 #include <string.h>
 
-/* An end is clearly the large one if the slope towards it spans so many times as many digits as the
- * slope towards the other. */
-static const double clear_slope = 4;
+#include "dense/common/graded.h"
 
 enum {
     BRACKET_UNITS = 32, /* a value is off by less than so many roots of the order, in epsilon */
     MOST_POINTS = 63    /* in one bracket */
 };
-
-kt_grading kt_grading_of(ketla_dtype dtype, ketla_triangle triangle, const double *sizes,
-                         int64_t count) {
-    double smallest = INFINITY, largest = 0;
-    double rise = 1, fall = 1;
-    for (int64_t j = 0; j < count; j++) {
-        double size = sizes[j];
-        if (size > 0) {
-            smallest = size < smallest ? size : smallest;
-            largest = size > largest ? size : largest;
-            rise = size > rise * smallest ? size / smallest : rise;
-            fall = largest > fall * size ? largest / size : fall;
-        }
-    }
-    if (smallest >= kt_small_share(dtype) * largest) {
-        return KT_EVEN;
-    }
-    bool rises = triangle == KETLA_LOWER ? log(rise) > clear_slope * log(fall)
-                                         : log(fall) <= clear_slope * log(rise);
-    return rises ? KT_RISING : KT_FALLING;
-}
 
 /* Doubles are numbered in ascending order, with zero as number 0. */
 static int64_t number_of(double x) {

@@ -106,24 +106,16 @@ bool kt_inverse_iteration(kt_lane *lane, const kt_tridiagonal *matrix, const dou
     return done;
 }
 
-bool kt_takes_inverse_iteration(kt_lane *lane, const kt_tridiagonal *matrix, int64_t count,
-                                ketla_report *report) {
-    if (count == 0 || matrix->is_diagonal || !kt_has_graded_vectors(matrix)) {
+bool kt_iterate_if_graded(kt_lane *lane, const kt_tridiagonal *matrix, const double *values,
+                          kt_selection wanted, ketla_matrix z, ketla_report *report) {
+    if (!kt_needs_inverse_iteration(matrix, z.cols)) {
         return false;
     }
     int64_t bytes =
-        kt_bytes(KETLA_F64, matrix->order, COPIES * count + PART_COPIES * part_width(count));
+        kt_bytes(KETLA_F64, matrix->order, COPIES * z.cols + PART_COPIES * part_width(z.cols));
     if (bytes > kt_scratch_available(lane, bytes)) {
         kt_fall_back(lane, report,
                      "there is too little scratch to resolve a graded matrix's vectors");
-        return false;
-    }
-    return true;
-}
-
-bool kt_iterate_if_graded(kt_lane *lane, const kt_tridiagonal *matrix, const double *values,
-                          kt_selection wanted, ketla_matrix z, ketla_report *report) {
-    if (!kt_takes_inverse_iteration(lane, matrix, z.cols, report)) {
         return false;
     }
     double *shifts = kt_host_scratch(lane, z.cols, sizeof *shifts);

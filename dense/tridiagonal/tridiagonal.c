@@ -16,6 +16,7 @@
 #include "core/primitives.h"
 #include "core/staging.h"
 #include "dense/common/conventions.h"
+#include "dense/common/single.h"
 #include "dense/common/subset.h"
 #include "dense/common/truncation.h"
 #include "dense/tridiagonal/grading.h"
@@ -143,7 +144,7 @@ static ketla_algorithm choose(kt_lane *lane, const tridiagonal_job *job, int64_t
     if (asked == KETLA_ALGORITHM_BISECTION || (asked == KETLA_ALGORITHM_AUTO && few)) {
         return KETLA_ALGORITHM_BISECTION;
     }
-    if (kt_takes_inverse_iteration(lane, &job->matrix, vectors, report)) {
+    if (kt_needs_inverse_iteration(&job->matrix, vectors)) {
         if (asked != KETLA_ALGORITHM_AUTO) {
             kt_fall_back(lane, report, "divide and conquer would spoil a graded matrix's vectors");
         }
@@ -154,6 +155,25 @@ static ketla_algorithm choose(kt_lane *lane, const tridiagonal_job *job, int64_t
         return KETLA_ALGORITHM_DIVIDE;
     }
     return asked == KETLA_ALGORITHM_AUTO ? KETLA_ALGORITHM_DIVIDE : asked;
+}
+
+/* Divide and conquer would spoil a graded matrix's vectors, but the dense eigh keeps them. */
+static void find_vectors_densely(kt_lane *lane, const tridiagonal_job *job, ketla_matrix z,
+                                 ketla_report *report) {
+    int64_t n = job->matrix.order;
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_matrix a = kt_scratch(lane, KETLA_F64, n, n);
+    ketla_matrix w = kt_scratch(lane, KETLA_F64, n, 1);
+    ketla_matrix v = kt_scratch(lane, KETLA_F64, n, n);
+    kt_fill(lane, 0.0, a);
+    kt_copy(lane, kt_columns(job->matrix.t, 0, 1), ketla_diagonal(a));
+    kt_copy(lane, ketla_block(job->matrix.t, 0, 1, n - 1, 1),
+            ketla_diagonal(ketla_block(a, 1, 0, n - 1, n - 1)));
+    kt_hold_progress(lane, true);
+    kt_single_eigh(lane, (ketla_eigh_options){0}, false, a, w, &v, report);
+    kt_hold_progress(lane, false);
+    kt_copy(lane, kt_columns(v, job->first, job->count), z);
+    kt_scratch_release(lane, mark);
 }
 
 /* Returns the wanted values, still scaled. */
@@ -172,6 +192,10 @@ static double *solve(kt_lane *lane, const tridiagonal_job *job, ketla_matrix z,
             return values;
         }
         kt_fall_back(lane, report, "inverse iteration left too large a residual");
+        if (kt_needs_inverse_iteration(matrix, z.cols)) {
+            find_vectors_densely(lane, job, z, report);
+            return values;
+        }
         report->algorithm = KETLA_ALGORITHM_DIVIDE;
     }
     double *values = kt_divide(lane, matrix, job->first, z, report);

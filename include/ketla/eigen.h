@@ -48,7 +48,8 @@ typedef struct ketla_eig_options {
  * capacity that proves too small gives KETLA_ERROR_CAPACITY.
  *
  * A graded matrix, in which some rows are far smaller than others, is solved in double precision
- * and with care for its small values, unless the algorithm is vendor. That takes more scratch.
+ * and with care for its small values, unless the algorithm is vendor. That takes more scratch than
+ * the next paragraph says. If there is too little, the call fails, unless it works in a's memory.
  *
  * On a device, auto takes two_stage where that is faster or the vendor's workspace would not fit.
  * If it may also overwrite a, in the device's memory and with dense rows or columns, then all

@@ -3,9 +3,9 @@ target_link_libraries(ketla_eigen_checks PUBLIC ketla_dense_checks)
 # As in the support library, the reference arithmetic takes most of the time.
 target_compile_options(ketla_eigen_checks PRIVATE -O3)
 
-foreach(suite IN ITEMS eigen_kernels eigen_resources eigh_hard graded modulus one_stage overwrite
-                       sturm tridiagonal tridiagonal_corpus tridiagonal_hard tridiagonal_refusals
-                       two_stage)
+foreach(suite IN ITEMS eigen_kernels eigen_resources eigh_hard graded levels modulus one_stage
+                       overwrite sturm tridiagonal tridiagonal_corpus tridiagonal_hard
+                       tridiagonal_refusals two_stage)
   ketla_add_suite(${suite} SOURCES test_${suite}.c LIBRARIES ketla_eigen_checks)
 endforeach()
 

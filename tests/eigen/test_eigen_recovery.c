@@ -102,6 +102,31 @@ TEST(inverse_iteration_that_stalls_falls_back_to_divide) {
     }
 }
 
+/* Penalties on both ends leave the modes of the inner sites. */
+TEST(a_graded_matrix_keeps_its_vectors_when_inverse_iteration_stalls) {
+    enum { INNER = 60, MODES = 3 };
+    inject(STRICT_SHIFTED_SOLVE_STALLS);
+    tridiagonal t = toeplitz(INNER + 2, 2, -1);
+    t.d.data[0] = t.d.data[INNER + 1] = 1e20;
+    ketla_tridiagonal_options options = {sizeof options, .subset = KETLA_SUBSET_INDEX,
+                                         .index_begin = 1, .index_end = 1 + MODES};
+    for (setting at = {0}; each_real_type(&at);) {
+        const ketla_matrix *v = output(at, INNER + 2, MODES);
+        ketla_report report = KETLA_REPORT_INIT;
+        REQUIRE_OK(ketla_tridiagonal_eigh(suite_context(), input(at, t.d), input(at, t.e), NULL, v,
+                                          &options, &report));
+        CHECK(report.fell_back);
+        host_matrix found = fetch(v), modes = host_zeros(INNER + 2, MODES);
+        for (int k = 0; k < MODES; k++) {
+            for (int i = 1; i <= INNER; i++) {
+                AT(modes, i, k) = copysign(sqrt(2.0 / (INNER + 1)), creal(AT(found, 1, k))) *
+                                  sin(i * (k + 2) * M_PI / (INNER + 1));
+            }
+        }
+        check_close("the modes", found, modes, is_single(at.dtype) ? 1e-5 : 1e-10);
+    }
+}
+
 TEST(a_call_fails_cleanly_when_no_solver_converges) {
     for (eigen_call call = {0}; each_eigen_call(&call, plain_setting(KETLA_C64), 30);) {
         eigen_call again = repeat_of_eigen_call(&call);
@@ -168,6 +193,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(results_do_not_depend_on_stale_scratch),
         cmocka_unit_test(divide_falls_back_when_its_first_routine_fails),
         cmocka_unit_test(inverse_iteration_that_stalls_falls_back_to_divide),
+        cmocka_unit_test(a_graded_matrix_keeps_its_vectors_when_inverse_iteration_stalls),
         cmocka_unit_test(a_call_fails_cleanly_when_no_solver_converges),
         cmocka_unit_test(auto_follows_the_backends_tuning),
         cmocka_unit_test(the_gram_svd_takes_two_stage_where_that_wins),

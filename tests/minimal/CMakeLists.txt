@@ -23,8 +23,8 @@ foreach(suite IN ITEMS
     agreement corpus eig eigh elements products qr randomized refusals resources solve svd
     svd_guards truncation underflow
     tensor_blocks tensor_contract tensor_networks tensor_permute tensor_split
-    eigen_kernels eigen_resources eigh_hard graded modulus one_stage overwrite sturm tridiagonal
-    tridiagonal_hard tridiagonal_refusals
+    eigen_kernels eigen_resources eigh_hard graded levels modulus one_stage overwrite sturm
+    tridiagonal tridiagonal_hard tridiagonal_refusals
     ragged_edges ragged_factors ragged_plans ragged_products ragged_refusals
     arnoldi exponential hard_exponential hard_pairs lanczos)
   ketla_add_test(${suite}.minimal COMMAND test-${suite} minimal LABELS minimal

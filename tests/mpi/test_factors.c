@@ -124,6 +124,35 @@ TEST(a_penalty_leaves_the_small_eigenvalues_of_a_chain) {
     }
 }
 
+/* A penalty on one site of a ring leaves the modes of a chain, which starts behind that site. */
+TEST(a_penalty_in_the_middle_leaves_the_lowest_pair_of_a_ring) {
+    enum { ORDER = 40, PINNED = 17 };
+    host_matrix a = host_scaled(2, host_identity(ORDER));
+    for (int i = 0; i < ORDER; i++) {
+        AT(a, i, (i + 1) % ORDER) = AT(a, (i + 1) % ORDER, i) = -1;
+    }
+    AT(a, PINNED, PINNED) = 1e20;
+    const ketla_eigh_options asked[] = {
+        {.triangle = KETLA_UPPER},
+        {.subset = KETLA_SUBSET_INDEX, .index_end = 2, .overwrite = 1},
+        {.subset = KETLA_SUBSET_RANGE, .range_low = 0, .range_high = 0.03}};
+    for (setting at = {0}; each_type(&at);) {
+        for (int i = 0; i < COUNT_OF(asked); i++) {
+            factors found = checked_spread_eigh(at.dtype, a, asked[i], 0, i == 1 ? 2 : ORDER);
+            CHECK_EQUAL(found.report.rank, i == 0 ? ORDER : 2);
+            double bound = value_bound(at.dtype, ORDER);
+            CHECK_BOUND("the lowest value's error",
+                        cabs(found.values.data[0] - (2 - 2 * cos(M_PI / ORDER))), bound);
+            for (int j = 0; j < ORDER; j++) {
+                CHECK_BOUND("its vector's error",
+                            cabs(AT(found.left, (PINNED + j) % ORDER, 0) -
+                                 sqrt(2.0 / ORDER) * sin(j * M_PI / ORDER)),
+                            10 * bound);
+            }
+        }
+    }
+}
+
 TEST(hard_matrices_are_ordinary_input) {
     enum { M = 27, N = 22 };
     for (setting at = {0}; each_type(&at);) {
@@ -349,6 +378,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(both_svds_meet_the_bounds_for_every_shape_on_every_grid),
         cmocka_unit_test(the_default_tiles_give_one_machines_factors_with_their_signs),
         cmocka_unit_test(a_penalty_leaves_the_small_eigenvalues_of_a_chain),
+        cmocka_unit_test(a_penalty_in_the_middle_leaves_the_lowest_pair_of_a_ring),
         cmocka_unit_test(hard_matrices_are_ordinary_input),
         cmocka_unit_test(columns_whose_squares_underflow_give_orthonormal_factors),
         cmocka_unit_test(random_shapes_tiles_and_ranks_meet_the_bounds),

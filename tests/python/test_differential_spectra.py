@@ -1,5 +1,7 @@
 """Eigenvalues of graded, badly scaled, nearly defective and indefinite matrices, against NumPy."""
 
+import decimal
+
 import numpy as np
 import pytest
 from samples import adjoint, check_close, gaussian, hermitian
@@ -61,6 +63,80 @@ def test_graded_hermitian_matrices_keep_their_small_values(rng, dtype, family, n
     w, v = ketla.eigh(a)
     check_as_numpy(w, expected)
     check_close(adjoint(v) @ v, np.eye(n))
+
+
+def count_below(a, shift):
+    """Counts eigenvalues by the signs of the pivots, in 150 digits (Sylvester's law of inertia)."""
+    copies = 2 if np.iscomplexobj(a) else 1
+    real = np.block([[a.real, -a.imag], [a.imag, a.real]]) if copies == 2 else a
+    rest = np.vectorize(decimal.Decimal)(real.astype(float).astype(object))
+    negative = 0
+    with decimal.localcontext(decimal.Context(prec=150)):
+        rest[np.diag_indices(len(rest))] -= decimal.Decimal(shift)
+        while len(rest) > 0:
+            negative += rest[0, 0] < 0
+            rest = rest[1:, 1:] - np.outer(rest[1:, 0] / rest[0, 0], rest[0, 1:])
+    return negative // copies
+
+
+def scattered_penalties(rng, n, dtype):
+    sizes = (rng.random(n) < 0.5) * 10 ** rng.uniform(3, 30, n)
+    return hermitian(rng, (n, n), dtype) + np.diag(sizes * rng.choice([-1, 1], n))
+
+
+def scaled_on_both_sides(rng, n, dtype):
+    scales = rng.permutation(np.logspace(-15, 15, n))
+    return hermitian(rng, (n, n), dtype) * np.outer(scales, scales)
+
+
+def scaled_and_sparse(rng, n, dtype):
+    bonds = np.triu(rng.random((n, n)) < 0.2, 1)
+    return scaled_on_both_sides(rng, n, dtype) * (bonds + bonds.T + np.eye(n))
+
+
+def stiff_bonds(rng, n, dtype):
+    a = hermitian(rng, (n, n), dtype)
+    a[3, 9] = a[9, 3] = 1e22
+    a[5, 7] = a[7, 5] = -1e12
+    return a
+
+
+def chain_without_a_diagonal(rng, n, dtype):
+    bonds = 10 ** rng.uniform(-5, 5, n - 1)
+    return np.diag(bonds, 1) + np.diag(bonds, -1)
+
+
+@pytest.mark.parametrize(
+    "family",
+    [
+        scattered_penalties,
+        scaled_on_both_sides,
+        scaled_and_sparse,
+        stiff_bonds,
+        chain_without_a_diagonal,
+    ],
+)
+def test_large_rows_in_any_order_leave_every_value(rng, dtype, family):
+    n = 12
+    a = family(rng, n, dtype).astype(dtype)
+    w, v = ketla.eigh(a)
+    slack = 1e-6 if np.finfo(dtype).bits == 32 else 1e-10
+    for i, value in enumerate(w.astype(float)):
+        margin = slack * abs(value)
+        assert count_below(a, value - margin) <= i < count_below(a, value + margin)
+    check_close(adjoint(v) @ v, np.eye(n))
+    check_as_numpy(ketla.eigvalsh(a), w)
+    check_as_numpy(ketla.eigh(a, subset_by_index=(4, 7)).eigenvalues, w[4:8])
+    check_as_numpy(ketla.eigvalsh(np.stack([np.eye(n, dtype=dtype), a]))[1], w)
+
+
+@pytest.mark.parametrize("scale", [1, 2.0**-90])
+def test_a_tolerance_below_the_largest_values_rounding_is_obeyed(scale):
+    a = np.array([[2, 1, 1], [1, 1e25, 1], [1, 1, 3]]) * scale
+    expected = np.array([1e25, (5 + 5**0.5) / 2]) * scale
+    atol = (2 * scale) ** 0.5
+    check_as_numpy(ketla.eigh_truncated(a, atol=atol)[0], expected)
+    check_as_numpy(ketla.ragged_eigh_truncated([a], atol=atol)[0][0], expected)
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "two_stage"])
