@@ -3,10 +3,11 @@ add_library(ketla_tensor OBJECT
   blocks/layout.c blocks/matrices.c blocks/operand.c blocks/permute.c blocks/split.c
   blocks/triples.c
   contract/contract.c contract/evaluate.c contract/fit.c contract/pairs.c contract/products.c
-  network/equation.c network/network.c network/order.c network/steps.c
+  network/equation.c network/greedy.c network/network.c network/order.c network/refine.c
+  network/steps.c network/subsets.c network/sweep.c network/tree.c
   operands/allocation.c operands/descriptor.c operands/output.c operands/staging.c
   permute/moves.c permute/permute.c
-  plan/order.c
+  plan/census.c plan/order.c
   program/builder.c
   split/labels.c split/split.c)
 target_link_libraries(ketla_tensor PRIVATE ketla_settings)

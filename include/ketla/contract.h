@@ -20,8 +20,7 @@ KETLA_API ketla_status ketla_contract(ketla_context *context, ketla_scalar alpha
                                       ketla_scalar beta, ketla_tensor *c, const int32_t *c_labels);
 
 /* Operands are contracted two at a time. Unless it is given, the order is that with the fewest
- * multiplications plus entries written: exactly up to 12 operands, and by a greedy search beyond.
- */
+ * multiplications plus entries written: exactly up to 12 operands, and by a heuristic beyond. */
 typedef struct ketla_contract_options {
     int64_t size;
     int64_t max_entries; /* of any intermediate; an error if no order is found that keeps to it */

@@ -8,3 +8,6 @@ endforeach()
 
 ketla_add_suite(tensor_costs SOURCES test_tensor_costs.c BACKENDS strict
                 LIBRARIES ketla_tensor_checks)
+
+ketla_add_suite(tensor_orders SOURCES test_tensor_orders.c lattices.c BACKENDS cpu
+                LIBRARIES ketla_tensor_checks)

@@ -56,7 +56,7 @@ static planned plan_network(const network *net, int64_t max_entries, const int32
         result.outlines[t] = outline(modes, shape);
         labels[t] = own;
     }
-    const ketla_contract_options options = {sizeof options, max_entries, order};
+    const ketla_contract_options options = {sizeof options, max_entries, .order = order};
     result.status = ketla_plan_contract(suite_context(), net->count, result.outlines, labels,
                                         result.outlines[net->count].modes, labels[net->count],
                                         result.plan, &options, &result.report);
@@ -268,7 +268,7 @@ TEST(a_grid_counts_the_6728_domino_tilings_of_a_6_by_6_board) {
     CHECK_ERROR(plan_network(&net, 8, NULL).status, KETLA_ERROR_MEMORY, "max_entries");
 }
 
-TEST(greedy_orders_serve_any_network) {
+TEST(long_orders_serve_any_network) {
     setting at = plain_setting(KETLA_F64);
     for (int trial = 0; trial < 30; trial++) {
         begin_case("trial %d", trial);
@@ -375,7 +375,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_given_order_is_followed_and_checked),
         cmocka_unit_test(a_long_chain_is_swept_from_its_vector),
         cmocka_unit_test(a_grid_counts_the_6728_domino_tilings_of_a_6_by_6_board),
-        cmocka_unit_test(greedy_orders_serve_any_network),
+        cmocka_unit_test(long_orders_serve_any_network),
         cmocka_unit_test(scratch_does_not_grow_with_a_chain),
         cmocka_unit_test(a_plan_serves_other_types_layouts_and_contexts),
         cmocka_unit_test(costs_stop_at_the_largest_integer),
