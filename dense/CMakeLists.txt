@@ -7,7 +7,7 @@ add_library(ketla_dense OBJECT
   eigh/one_stage.c eigh/standard_form.c eigh/two_stage.c
   qr/cholesky.c qr/householder.c qr/qr.c
   ragged/batch.c ragged/checks.c ragged/factorize.c ragged/gemm.c
-  ragged/graded_blocks.c ragged/outputs.c ragged/plan.c ragged/schedule.c
+  ragged/graded_blocks.c ragged/outputs.c ragged/plan.c ragged/schedule.c ragged/truncate.c
   solve/cholesky.c solve/doubtful.c solve/elimination.c solve/solve.c
   svd/backend.c svd/choice.c svd/gram.c svd/polar.c svd/problem.c svd/randomized.c
   svd/rotation.c svd/scratch.c svd/svd.c

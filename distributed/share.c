@@ -39,7 +39,10 @@ bool kt_read_share_options(kt_lane *lane, const kt_share *share, const ketla_rag
     int64_t bytes = share->count * (int64_t)sizeof(int64_t);
     kt_read_struct(lane, "options", given, options, sizeof *options);
     options->size = sizeof *options;
-    return KT_CHECK_SAME(lane, "options", options->algorithm, options->triangle) &&
+    return KT_CHECK_SAME(lane, "options", options->algorithm, options->triangle,
+                         options->count_multiplets) &&
+           kt_check_same(lane, "real_weights", options->real_weights,
+                         options->real_weights != NULL ? bytes : 0) &&
            kt_check_same(lane, "weights", options->weights, options->weights != NULL ? bytes : 0) &&
            kt_check_same(lane, "min_ranks", options->min_ranks,
                          options->min_ranks != NULL ? bytes : 0);

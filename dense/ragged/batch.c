@@ -43,10 +43,16 @@ bool kt_read_batch_options(kt_lane *lane, int64_t count, const ketla_matrix *a,
                            const ketla_ragged_options *given, bool for_plan,
                            ketla_ragged_options *options) {
     kt_read_struct(lane, "options", given, options, sizeof *options);
-    if (!for_plan && (options->weights != NULL || options->min_ranks != NULL)) {
+    if (!for_plan && (options->weights != NULL || options->real_weights != NULL ||
+                      options->min_ranks != NULL || options->count_multiplets != 0)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "options has weights or min_ranks, which are for a plan");
+                "options has weights or min_ranks, or counts multiplets, which are for a plan");
     }
+    if (options->bond != NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "options has a bond, which is for the splits of a block tensor");
+    }
+    kt_check_range(lane, "reserved", options->reserved, 0, 0);
     return kt_check_algorithm(lane, options->algorithm, 1U << KETLA_ALGORITHM_RAGGED) &&
            kt_check_range(lane, "triangle", options->triangle, KETLA_LOWER, KETLA_UPPER) &&
            kt_check_list(lane, "a", a, count);

@@ -25,8 +25,26 @@ typedef struct entry {
     int64_t block, place; /* the place counts from the block's largest value */
 } entry;
 
-static int64_t weight_of(const ketla_ragged_options *options, int64_t block) {
-    return options->weights != NULL ? options->weights[block] : 1;
+/* Real weights stay in the range of whole ones, so that their products with squares cannot
+ * overflow. Their sum may pass a rank by a small share, which is the rounding of the weights. */
+static const double largest_weight = 0x1p63;
+static const double weight_rounding = 0x1p-40;
+
+static double weight_of(const ketla_ragged_options *options, int64_t block) {
+    if (options->real_weights != NULL) {
+        return options->real_weights[block];
+    }
+    return options->weights != NULL ? (double)options->weights[block] : 1;
+}
+
+/* Returns what one of the block's values counts towards max_rank and min_rank. */
+static double count_of(const ketla_ragged_options *options, int64_t block) {
+    return options->count_multiplets != 0 ? 1 : weight_of(options, block);
+}
+
+static bool is_above(const ketla_ragged_options *options, double x, double y) {
+    bool rounded = options->real_weights != NULL && options->count_multiplets == 0;
+    return x > y * (rounded ? 1 + weight_rounding : 1);
 }
 
 static int64_t minimum_of(const kt_batch *batch, const ketla_ragged_options *options,
@@ -36,26 +54,38 @@ static int64_t minimum_of(const kt_batch *batch, const ketla_ragged_options *opt
                : 0;
 }
 
-static int64_t weight_of_minima(const kt_batch *batch, const ketla_ragged_options *options) {
-    int64_t sum = 0;
+static double count_of_minima(const kt_batch *batch, const ketla_ragged_options *options) {
+    double sum = 0;
     for (int64_t i = 0; i < batch->count; i++) {
-        sum =
-            kt_size_sum(sum, kt_size_product(weight_of(options, i), minimum_of(batch, options, i)));
+        sum += count_of(options, i) * (double)minimum_of(batch, options, i);
     }
     return sum;
 }
 
+static void check_weight(kt_lane *lane, const ketla_ragged_options *options, int64_t block) {
+    double weight = weight_of(options, block);
+    if (options->weights != NULL) {
+        kt_check_range(lane, "its weight", options->weights[block], 1, INT64_MAX);
+    } else if (!(weight >= 1 / largest_weight && weight <= largest_weight)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "its weight is %g, and must be from 2^-63 to 2^63",
+                weight);
+    }
+}
+
 bool kt_check_cut(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
                   const ketla_ragged_options *options) {
+    if (options->weights != NULL && options->real_weights != NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "options has both weights and real_weights");
+    }
     for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
-        kt_check_range(lane, "its weight", weight_of(options, i), 1, INT64_MAX);
+        check_weight(lane, options, i);
         kt_check_range(lane, "its entry of min_ranks", minimum_of(batch, options, i), 0, INT64_MAX);
         kt_blame(lane, "block", i);
     }
-    if (kt_ok(lane) && rule->max_rank > 0 && weight_of_minima(batch, options) > rule->max_rank) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "min_ranks add up to %" PRId64 ", above max_rank of %" PRId64,
-                weight_of_minima(batch, options), rule->max_rank);
+    if (kt_ok(lane) && rule->max_rank > 0 &&
+        is_above(options, count_of_minima(batch, options), (double)rule->max_rank)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "min_ranks add up to %.16g, above max_rank of %" PRId64,
+                count_of_minima(batch, options), rule->max_rank);
     }
     ketla_dtype real = batch->count == 0 && rule->spectrum != NULL ? rule->spectrum->dtype
                                                                    : ketla_dtype_real(batch->dtype);
@@ -100,15 +130,16 @@ static void order_entries(const kt_batch *batch, entry *entries) {
 static ketla_truncation rule_for_entries(const kt_batch *batch, const entry *entries,
                                          ketla_truncation rule,
                                          const ketla_ragged_options *options) {
-    int64_t least = rule.min_rank == 0 ? 1 : rule.min_rank;
-    int64_t weight = weight_of_minima(batch, options);
+    /* The default asks for one value, however light it is. */
+    double least = rule.min_rank == 0 ? 1 / largest_weight : (double)rule.min_rank;
+    double sum = count_of_minima(batch, options);
     int64_t most = 0;
     int64_t fewest = 0;
     for (int64_t i = 0; i < batch->value_count; i++) {
-        fewest += weight < least;
+        fewest += is_above(options, least, sum);
         bool counted = entries[i].place < minimum_of(batch, options, entries[i].block);
-        weight = kt_size_sum(weight, counted ? 0 : weight_of(options, entries[i].block));
-        most += rule.max_rank == 0 || weight <= rule.max_rank;
+        sum += counted ? 0 : count_of(options, entries[i].block);
+        most += rule.max_rank == 0 || !is_above(options, sum, (double)rule.max_rank);
     }
     rule.min_rank = fewest > 0 ? fewest : -1;
     rule.max_rank = kt_max(most, fewest);
@@ -132,7 +163,7 @@ static int64_t count_leading(const cut_job *job, const ketla_truncation *rule) {
     int64_t count = job->batch->value_count;
     for (int64_t i = 0; i < count; i++) {
         job->sigmas[i] = job->scale * sigma_of(job->batch, job->entries[i].value);
-        job->weights[i] = (double)weight_of(job->options, job->entries[i].block);
+        job->weights[i] = weight_of(job->options, job->entries[i].block);
     }
     ketla_truncation counted = rule_for_entries(job->batch, job->entries, *rule, job->options);
     if (counted.max_rank == 0) {

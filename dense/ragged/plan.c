@@ -11,11 +11,10 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
-#include "dense/common/conventions.h"
 #include "dense/common/truncation.h"
 #include "dense/ragged/cut.h"
-#include "dense/ragged/graded_blocks.h"
 #include "dense/ragged/outputs.h"
+#include "dense/ragged/truncate.h"
 
 struct ketla_ragged_plan {
     kt_home home;
@@ -60,18 +59,7 @@ static ketla_ragged_plan *build(kt_lane *lane, kt_block_kind kind, int64_t count
     }
     batch->values = allocate(lane, (size_t)(batch->value_count + 1) * sizeof *batch->values);
     batch->store = kt_allocate(lane, batch->dtype, batch->element_count, 1);
-    kt_factor_batch(lane, a, false, options, batch, report);
-    double *spectrum = kt_host_scratch(lane, batch->value_count, sizeof *spectrum);
-    plan->rescaling = kt_cut_batch(lane, batch, rule, options, spectrum, report);
-    if (kind == KT_BLOCK_EIGH && options->algorithm != KETLA_ALGORITHM_VENDOR &&
-        kt_cuts_into_graded_block(lane, batch, rule, report->rank)) {
-        batch->truncated = false;
-        kt_hold_progress(lane, true);
-        kt_factor_batch(lane, a, false, options, batch, report);
-        kt_hold_progress(lane, false);
-        plan->rescaling = kt_cut_batch(lane, batch, rule, options, spectrum, report);
-    }
-    kt_store_values(lane, "spectrum", spectrum, batch->value_count, 1.0, rule->spectrum);
+    plan->rescaling = kt_truncate_batch(lane, a, rule, options, batch, report);
     /* Another context may use the plan at once. */
     kt_wait(lane);
     if (!kt_ok(lane)) {

@@ -25,7 +25,7 @@ typedef struct ketla_ragged_options {
     const int64_t *weights;
     const int64_t *min_ranks;
     /* In place of `weights`: ones that need not be whole, such as quantum dimensions. Each is
-     * positive and finite. */
+     * from 2^-63 to 2^63. */
     const double *real_weights;
     /* Nonzero to count each value as one towards max_rank and min_rank, whatever its weight. */
     int32_t count_multiplets;

@@ -5,46 +5,41 @@
 
 #include "core/call.h"
 #include "core/reductions.h"
-#include "tensor/blocks/operand.h"
+#include "tensor/blocks/copies.h"
+#include "tensor/blocks/results.h"
 #include "tensor/operands/output.h"
 #include "tensor/operands/staging.h"
-#include "tensor/permute/moves.h"
 
 typedef enum block_action { GATHER, SCATTER, CLEAR } block_action;
 
 /* Runs the action on each block and its window in a dense tensor. */
-static void visit_windows(kt_lane *lane, block_action action, const kt_blocks *blocks,
+static void visit_windows(kt_lane *lane, block_action action, const ketla_block_tensor *blocks,
                           const ketla_tensor *dense) {
     const int64_t *starts[KETLA_MAX_MODES];
     if (!kt_ok(lane)) {
         return;
     }
     for (int64_t i = 0; i < dense->modes; i++) {
-        const ketla_leg *leg = &blocks->layout->forms->legs[i];
-        int64_t *start = kt_host_scratch(lane, leg->sectors, sizeof *start);
-        if (start == NULL) {
-            return;
-        }
-        for (int64_t sector = 0; sector < leg->sectors; sector++) {
-            start[sector] = sector > 0 ? start[sector - 1] + leg->extents[sector - 1] : 0;
-        }
-        starts[i] = start;
+        starts[i] = kt_sector_starts(lane, &blocks->layout->forms->legs[i]);
     }
-    kt_moves moves =
-        kt_new_moves(lane, dense->dtype, ketla_real(action != CLEAR), ketla_real(0), blocks->count);
-    for (int64_t block = 0; block < blocks->count && kt_ok(lane); block++) {
-        const ketla_tensor *view = &blocks->views[block];
+    kt_signed_moves moves = kt_new_signed_moves(lane, dense->dtype, blocks->layout->count);
+    moves.lists[0].alpha = ketla_real(action != CLEAR);
+    for (int64_t block = 0; block < blocks->layout->count && kt_ok(lane); block++) {
+        int64_t shape[KETLA_MAX_MODES];
+        kt_window own;
+        kt_window_of_block(blocks->layout, block, shape, &own);
+        ketla_tensor view = kt_window_as_tensor(blocks->values, dense->modes, shape, &own);
         ketla_tensor window = *dense;
-        window.shape = view->shape;
+        window.shape = shape;
         for (int64_t i = 0; i < dense->modes; i++) {
             window.data =
                 kt_element(dense->dtype, window.data,
                            starts[i][kt_sectors_of(blocks->layout, block)[i]] * dense->strides[i]);
         }
-        kt_add_copy(lane, &moves, action == GATHER ? &window : view,
-                    action == GATHER ? view : &window);
+        kt_add_copy(lane, &moves.lists[action != CLEAR && kt_is_negated(blocks, block)],
+                    action == GATHER ? &window : &view, action == GATHER ? &view : &window);
     }
-    kt_run_moves(lane, moves);
+    kt_run_signed_moves(lane, &moves);
 }
 
 static void refuse_entry(kt_lane *lane, const kt_structure *structure, const int64_t *shape,
@@ -75,7 +70,7 @@ static void refuse_entry(kt_lane *lane, const kt_structure *structure, const int
 /* Fails if an entry outside the blocks is above the tolerance, and finds the first such by
  * halving. */
 static void check_outside(kt_lane *lane, const ketla_tensor *source, double tolerance,
-                          const kt_structure *structure, const kt_blocks *blocks) {
+                          const ketla_block_tensor *blocks) {
     ketla_tensor copy = kt_tensor_scratch(lane, source->dtype, source->modes, source->shape);
     ketla_matrix rest = kt_tensor_run(&copy, kt_entries(source->modes, source->shape));
     kt_move_tensor(lane, ketla_real(1), source, ketla_real(0), &copy);
@@ -90,7 +85,8 @@ static void check_outside(kt_lane *lane, const ketla_tensor *source, double tole
         place += later ? half : 0;
         rest = later ? kt_rows(rest, half, rest.rows - half) : kt_rows(rest, 0, half);
     }
-    refuse_entry(lane, structure, source->shape, place, kt_reduce(lane, KT_MAX_MODULUS, 1.0, rest));
+    refuse_entry(lane, kt_structure_of(blocks), source->shape, place,
+                 kt_reduce(lane, KT_MAX_MODULUS, 1.0, rest));
 }
 
 static bool check_pair(kt_lane *lane, const char *name, const ketla_tensor *dense,
@@ -121,25 +117,21 @@ ketla_status ketla_block_tensor_from_dense(ketla_context *context, const ketla_t
     }
     if (!(tolerance >= 0)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "tolerance is %g, and must be at least 0", tolerance);
-    } else if (kt_check_pointer(lane, "target", target) && kt_is_new_blocks(target)) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "target is new, and so has no legs: make it with ketla_block_tensor_alloc()");
     }
     if (!isinf(tolerance)) {
         kt_refuse_capture(lane, "checks the entries against a finite tolerance");
     }
-    if (target != NULL && kt_check_tensor(lane, "source", source, KT_INPUT) &&
-        kt_check_blocks(lane, "target", target, KT_OUTPUT) &&
+    if (kt_check_target(lane, "target", target) &&
+        kt_check_tensor(lane, "source", source, KT_INPUT) &&
         check_pair(lane, "source", source, target)) {
         ketla_tensor staged = kt_stage_tensor(lane, source, true);
-        kt_block_output output = kt_open_blocks(lane, "target", target, kt_structure_of(target),
-                                                source->dtype, ketla_real(0));
+        kt_block_result output = kt_open_like(lane, "target", target, target, source->dtype);
         if (!isinf(tolerance) && kt_entries(source->modes, source->shape) >
                                      target->layout->offsets[target->layout->count]) {
-            check_outside(lane, &staged, tolerance, kt_structure_of(target), &output.work);
+            check_outside(lane, &staged, tolerance, &output.work);
         }
         visit_windows(lane, GATHER, &output.work, &staged);
-        kt_close_blocks(lane, &output);
+        kt_close_results(lane, &output, 1);
     }
     return kt_call_end(lane);
 }
@@ -156,7 +148,7 @@ ketla_status ketla_block_tensor_to_dense(ketla_context *context, const ketla_blo
         kt_tensor_output output =
             kt_open_tensor(lane, "target", target, source->values.dtype, target->modes,
                            source->layout->shape, ketla_real(0));
-        kt_blocks blocks = kt_stage_blocks(lane, ketla_real(1), source);
+        ketla_block_tensor blocks = kt_stage_block_input(lane, source);
         kt_move_tensor(lane, ketla_real(0), &output.work, ketla_real(0), &output.work);
         visit_windows(lane, SCATTER, &blocks, &output.work);
         kt_close_tensors(lane, &output, 1);

@@ -1,90 +1,96 @@
 /* Fusing neighbouring legs into one, and splitting them again. */
-#include <inttypes.h>
-#include <string.h>
-
 #include "core/call.h"
-#include "tensor/blocks/operand.h"
-#include "tensor/permute/moves.h"
+#include "tensor/blocks/copies.h"
+#include "tensor/blocks/places.h"
+#include "tensor/blocks/results.h"
 
 typedef struct fusion {
     int64_t first, count;
-    ketla_leg relative[KETLA_MAX_MODES]; /* with their directions as the first one sees them */
-    kt_sums sums;
+    kt_places places;
     ketla_leg fused;
 } fusion;
 
 static void fuse_legs(kt_lane *lane, const ketla_symmetry *symmetry, const ketla_leg *legs,
                       fusion *self) {
-    for (int64_t i = 0; i < self->count; i++) {
-        self->relative[i] = legs[i];
-        self->relative[i].direction *= legs[0].direction;
-    }
-    kt_find_sums(lane, symmetry, self->count, self->relative, 0, &self->sums);
-    self->fused = kt_leg_of_sums(lane, symmetry, self->sums.tails[0], self->sums.lengths[0],
-                                 legs[0].direction);
+    kt_find_places(lane, symmetry, legs, self->count, NULL, legs->direction, &self->places);
+    self->fused = kt_fused_leg(lane, &self->places, legs->direction);
 }
 
-/* Returns the window of the fused tensor that holds one block of the tensor with the legs apart. */
-static ketla_tensor window_of(kt_lane *lane, const fusion *self, const kt_blocks *apart,
-                              int64_t block, const kt_blocks *fused) {
-    ketla_tensor window = apart->views[block];
-    const int64_t *own = kt_sectors_of(apart->layout, block);
-    int64_t *strides = kt_host_scratch(lane, window.modes, sizeof *strides);
+/* Of two fused legs that contract, the outgoing one takes the signs that their parts would give. */
+static kt_signs signs_of(const fusion *self, const kt_structure *apart) {
+    kt_signs signs = {{0}};
+    int32_t numbers[KETLA_MAX_MODES];
+    for (int64_t i = 0; i < self->count; i++) {
+        numbers[i] = (int32_t)(self->first + i);
+    }
+    if (self->fused.direction == KETLA_LEG_OUT) {
+        kt_sign_pairing(&signs, apart->legs, self->count, numbers, KETLA_LEG_IN);
+    }
+    return signs;
+}
+
+/* Finds the block of the fused tensor that holds a block of the other, and writes its window there.
+ * That starts as the block's own window. */
+static int64_t find_window(const fusion *self, const ketla_block_tensor_layout *fused,
+                           const int64_t *own_sectors, kt_window *window) {
+    kt_place place = kt_place_of(&self->places, own_sectors + self->first, NULL);
     int64_t sectors[KETLA_MAX_MODES];
-    int64_t start = 0;
-    for (int64_t i = 0; i <= window.modes - self->count; i++) {
-        sectors[i] = i == self->first ? kt_fused_place(&self->sums, own + i, &start)
-                                      : own[i < self->first ? i : i + self->count - 1];
+    int64_t shape[KETLA_MAX_MODES];
+    kt_window whole;
+    for (int64_t i = 0; i < fused->forms->modes; i++) {
+        sectors[i] = own_sectors[i <= self->first ? i : i + self->count - 1];
     }
-    const ketla_tensor *whole = &fused->views[kt_find_block(fused->layout, sectors)];
-    for (int64_t i = 0; i < window.modes && strides != NULL; i++) {
-        strides[i] = i < self->first ? whole->strides[i] : window.strides[i];
+    sectors[self->first] = place.sum;
+    int64_t block = kt_find_block(fused, sectors);
+    kt_window_of_block(fused, block, shape, &whole);
+    window->offset = whole.offset + place.start * whole.strides[self->first];
+    for (int64_t i = 0; i < self->first; i++) {
+        window->strides[i] = whole.strides[i];
     }
-    window.data = kt_element(whole->dtype, whole->data, start * whole->strides[self->first]);
-    window.strides = strides;
-    window.flags = whole->flags;
-    return window;
+    return block;
+}
+
+static void copy_blocks(kt_lane *lane, const fusion *self, bool fusing,
+                        const ketla_block_tensor *source, const ketla_block_tensor *target) {
+    const ketla_block_tensor *apart = fusing ? source : target;
+    const ketla_block_tensor *fused = fusing ? target : source;
+    kt_signs signs = signs_of(self, kt_structure_of(apart));
+    kt_copies copies = kt_new_copies(source->values, target->values);
+    for (int64_t block = 0; block < apart->layout->count && kt_ok(lane); block++) {
+        int64_t shape[KETLA_MAX_MODES];
+        kt_window own;
+        kt_window part;
+        kt_window_of_block(apart->layout, block, shape, &own);
+        kt_window_of_block(apart->layout, block, shape, &part);
+        int64_t whole =
+            find_window(self, fused->layout, kt_sectors_of(apart->layout, block), &part);
+        bool negative = kt_is_negative(&signs, kt_odd_legs_of_block(apart->layout, block)) !=
+                        (kt_is_negated(apart, block) != kt_is_negated(fused, whole));
+        kt_list_copy(lane, &copies, apart->modes, shape, fusing ? &own : &part,
+                     fusing ? &part : &own, negative);
+    }
+    kt_run_copies(lane, &copies);
 }
 
 static void regroup(kt_lane *lane, const fusion *self, bool fusing, const ketla_block_tensor *a,
                     const ketla_leg *new_legs, ketla_block_tensor *b) {
-    kt_structure result = *kt_structure_of(a);
     ketla_leg legs[KETLA_MAX_MODES];
-    int64_t added = fusing ? 1 : self->count;
-    int64_t growth = fusing ? 1 - self->count : self->count - 1;
-    result.modes += growth;
-    for (int64_t i = 0; i < result.modes; i++) {
-        legs[i] = i < self->first           ? result.legs[i]
-                  : i < self->first + added ? new_legs[i - self->first]
-                                            : result.legs[i - growth];
+    kt_structure structure =
+        kt_replace_legs(kt_structure_of(a), self->first, fusing ? self->count : 1, new_legs,
+                        fusing ? 1 : self->count, legs);
+    kt_block_result result = kt_open_result(lane, "b", b, &structure, a->values.dtype);
+    ketla_block_tensor source = kt_stage_block_input(lane, a);
+    if (kt_ok(lane)) {
+        copy_blocks(lane, self, fusing, &source, &result.work);
     }
-    result.legs = legs;
-    kt_block_output output = kt_open_blocks(lane, "b", b, &result, a->values.dtype, ketla_real(0));
-    kt_blocks source = kt_stage_blocks(lane, ketla_real(1), a);
-    const kt_blocks *apart = fusing ? &source : &output.work;
-    kt_moves moves =
-        kt_new_moves(lane, a->values.dtype, ketla_real(1), ketla_real(0), apart->count);
-    for (int64_t block = 0; block < apart->count && kt_ok(lane); block++) {
-        ketla_tensor window = window_of(lane, self, apart, block, fusing ? &output.work : &source);
-        kt_add_copy(lane, &moves, fusing ? &apart->views[block] : &window,
-                    fusing ? &window : &apart->views[block]);
-    }
-    kt_run_moves(lane, moves);
-    kt_close_blocks(lane, &output);
+    kt_close_results(lane, &result, 1);
 }
 
 static bool check_call(kt_lane *lane, const ketla_block_tensor *a, int64_t first,
                        const ketla_block_tensor *b) {
-    if (!kt_check_blocks(lane, "a", a, KT_INPUT) || !kt_check_blocks(lane, "b", b, KT_OUTPUT) ||
-        !kt_check_blocks_apart(lane, "b", b, "a", a)) {
-        return false;
-    }
-    if (first < 0 || first >= a->modes) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "first is %" PRId64 ", but a has no such leg: it has %" PRId64 ", counted from 0",
-                first, a->modes);
-    }
-    return kt_ok(lane);
+    return kt_check_blocks(lane, "a", a, KT_INPUT) && kt_check_blocks(lane, "b", b, KT_OUTPUT) &&
+           kt_check_blocks_apart(lane, "b", b, "a", a) &&
+           kt_check_leg_number(lane, "first", first, a->modes);
 }
 
 ketla_status ketla_block_tensor_fuse(ketla_context *context, const ketla_block_tensor *a,
@@ -102,26 +108,6 @@ ketla_status ketla_block_tensor_fuse(ketla_context *context, const ketla_block_t
     return kt_call_end(lane);
 }
 
-/* Returns the legs with their charges reduced as a layout keeps them, so that the two can be
- * compared. */
-static const ketla_leg *reduce_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
-                                    const ketla_leg *given) {
-    ketla_leg *legs = kt_host_scratch(lane, count, sizeof *legs);
-    for (int64_t i = 0; i < count && kt_ok(lane); i++) {
-        int64_t *charges =
-            kt_host_scratch(lane, given[i].sectors * symmetry->count, sizeof *charges);
-        legs[i] = given[i];
-        legs[i].charges = charges;
-        for (int64_t sector = 0; sector < given[i].sectors && charges != NULL; sector++) {
-            kt_charge charge =
-                kt_add_sector(symmetry, (kt_charge){{0}}, given[i].direction, &given[i], sector);
-            memcpy(charges + sector * symmetry->count, charge.parts,
-                   (size_t)symmetry->count * sizeof *charges);
-        }
-    }
-    return legs;
-}
-
 ketla_status ketla_block_tensor_unfuse(ketla_context *context, const ketla_block_tensor *a,
                                        int64_t first, int64_t count, const ketla_leg *legs,
                                        ketla_block_tensor *b) {
@@ -134,16 +120,17 @@ ketla_status ketla_block_tensor_unfuse(ketla_context *context, const ketla_block
         kt_check_legs(lane, &a->layout->symmetry, count, legs)) {
         fusion self = {first, .count = count};
         char difference[KT_TEXT_SIZE];
+        ketla_leg reduced[KETLA_MAX_MODES];
         fuse_legs(lane, &a->layout->symmetry, legs, &self);
         if (kt_ok(lane) && kt_legs_differ(&a->layout->symmetry, &self.fused,
                                           &kt_structure_of(a)->legs[first], 1, difference)) {
             kt_fail(lane, KETLA_ERROR_ARGUMENT,
                     "leg %" PRId64 " of a is not what the legs fuse to: %s", first, difference);
         }
-        legs = reduce_legs(lane, &a->layout->symmetry, count, legs);
-        if (kt_ok(lane)) {
-            regroup(lane, &self, false, a, legs, b);
+        for (int64_t i = 0; i < count; i++) {
+            reduced[i] = kt_shifted_leg(lane, &a->layout->symmetry, legs[i], 1, NULL);
         }
+        regroup(lane, &self, false, a, reduced, b);
     }
     return kt_call_end(lane);
 }

@@ -30,7 +30,7 @@ bool kt_check_symmetry(kt_lane *lane, const ketla_symmetry *symmetry) {
     return kt_ok(lane);
 }
 
-static void check_leg(kt_lane *lane, const ketla_symmetry *symmetry, const ketla_leg *leg) {
+bool kt_check_leg(kt_lane *lane, const ketla_symmetry *symmetry, const ketla_leg *leg) {
     if (leg->direction != KETLA_LEG_IN && leg->direction != KETLA_LEG_OUT) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "its direction is %d, and must be KETLA_LEG_IN or KETLA_LEG_OUT", leg->direction);
@@ -39,7 +39,7 @@ static void check_leg(kt_lane *lane, const ketla_symmetry *symmetry, const ketla
         !kt_check_range(lane, "sectors", leg->sectors, 0, KT_MOST_BLOCKS) || leg->sectors == 0 ||
         !kt_check_pointer(lane, "extents", leg->extents) ||
         (symmetry->count > 0 && !kt_check_pointer(lane, "charges", leg->charges))) {
-        return;
+        return kt_ok(lane);
     }
     for (int64_t sector = 0; sector < leg->sectors && kt_ok(lane); sector++) {
         kt_check_range(lane, "its extent", leg->extents[sector], 1, INT64_MAX);
@@ -49,12 +49,13 @@ static void check_leg(kt_lane *lane, const ketla_symmetry *symmetry, const ketla
         }
         kt_blame(lane, "sector", sector);
     }
+    return kt_ok(lane);
 }
 
 bool kt_check_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
                    const ketla_leg *legs) {
     for (int64_t i = 0; i < count && kt_check_pointer(lane, "legs", legs); i++) {
-        check_leg(lane, symmetry, &legs[i]);
+        kt_check_leg(lane, symmetry, &legs[i]);
         kt_blame(lane, "leg", i);
     }
     return kt_ok(lane);
@@ -151,13 +152,52 @@ static void copy_structure(const kt_structure *given, int64_t blocks,
     }
 }
 
+bool kt_check_charge(kt_lane *lane, const char *name, const ketla_symmetry *symmetry,
+                     const int64_t *parts) {
+    for (int64_t i = 0; i < symmetry->count && parts != NULL; i++) {
+        kt_check_range(lane, name, parts[i], -largest_charge, largest_charge);
+    }
+    return kt_ok(lane);
+}
+
+static bool check_structure(kt_lane *lane, const kt_structure *structure) {
+    return kt_check_charge(lane, "the total charge", structure->symmetry, structure->total.parts) &&
+           kt_check_legs(lane, structure->symmetry, structure->modes, structure->legs);
+}
+
+static int64_t count_sectors(const kt_structure *structure) {
+    int64_t sectors = 0;
+    for (int64_t i = 0; i < structure->modes; i++) {
+        sectors += structure->legs[i].sectors;
+    }
+    return sectors;
+}
+
+/* Returns a layout that has room for so many blocks, but lists none. */
+static ketla_block_tensor_layout *start_layout(kt_lane *lane, const kt_structure *structure,
+                                               int64_t blocks, bool lasting) {
+    if (!kt_ok(lane)) {
+        return NULL;
+    }
+    int64_t words = (blocks + 1) * (structure->modes + 1) +
+                    count_sectors(structure) * (structure->symmetry->count + 1);
+    size_t bytes = sizeof(ketla_block_tensor_layout) +
+                   2 * (size_t)structure->modes * sizeof(ketla_leg) +
+                   (size_t)words * sizeof(int64_t);
+    ketla_block_tensor_layout *layout =
+        lasting ? malloc(bytes) : kt_host_scratch(lane, (int64_t)bytes, 1);
+    if (layout == NULL) {
+        kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a list of %" PRId64 " blocks",
+                blocks);
+        return NULL;
+    }
+    copy_structure(structure, blocks, layout);
+    return layout;
+}
+
 ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
                                           bool lasting) {
-    for (int64_t i = 0; i < structure->symmetry->count; i++) {
-        kt_check_range(lane, "the total charge", structure->total.parts[i], -largest_charge,
-                       largest_charge);
-    }
-    if (!kt_check_legs(lane, structure->symmetry, structure->modes, structure->legs)) {
+    if (!check_structure(lane, structure)) {
         return NULL;
     }
     kt_sums sums;
@@ -166,32 +206,47 @@ ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *str
         kt_fail(lane, KETLA_ERROR_OVERFLOW, "the tensor is too large: it would have %s",
                 all.blocks > KT_MOST_BLOCKS ? "more than 2^24 blocks" : "more than 2^54 entries");
     }
-    int64_t sectors = 0;
-    for (int64_t i = 0; i < structure->modes; i++) {
-        sectors += structure->legs[i].sectors;
-    }
-    int64_t *room = kt_host_scratch(lane, sectors, sizeof *room);
-    if (!kt_ok(lane)) {
-        return NULL;
-    }
-    int64_t words =
-        (all.blocks + 1) * (structure->modes + 1) + sectors * (structure->symmetry->count + 1);
-    size_t bytes = sizeof(ketla_block_tensor_layout) +
-                   2 * (size_t)structure->modes * sizeof(ketla_leg) +
-                   (size_t)words * sizeof(int64_t);
-    ketla_block_tensor_layout *layout =
-        lasting ? malloc(bytes) : kt_host_scratch(lane, (int64_t)bytes, 1);
-    if (layout == NULL) {
-        kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a list of %" PRId64 " blocks",
-                all.blocks);
-        return NULL;
-    }
-    int64_t chosen[KETLA_MAX_MODES];
-    copy_structure(structure, all.blocks, layout);
-    if (all.blocks > 0) {
+    int64_t *room = kt_host_scratch(lane, count_sectors(structure), sizeof *room);
+    ketla_block_tensor_layout *layout = start_layout(lane, structure, all.blocks, lasting);
+    if (layout != NULL && all.blocks > 0) {
+        int64_t chosen[KETLA_MAX_MODES];
         list_blocks(layout, &sums, chosen, room, 0, structure->total, 1);
     }
     return layout;
+}
+
+ketla_block_tensor_layout *kt_relabel_layout(kt_lane *lane, const ketla_block_tensor_layout *old,
+                                             const kt_structure *structure) {
+    ketla_block_tensor_layout *layout =
+        check_structure(lane, structure) ? start_layout(lane, structure, old->count, true) : NULL;
+    if (layout != NULL) {
+        layout->count = old->count;
+        memcpy(layout->sectors, old->sectors,
+               (size_t)(old->count * structure->modes) * sizeof *old->sectors);
+        memcpy(layout->offsets, old->offsets, (size_t)(old->count + 1) * sizeof *old->offsets);
+    }
+    return layout;
+}
+
+ketla_leg kt_shifted_leg(kt_lane *lane, const ketla_symmetry *symmetry, ketla_leg leg, int64_t sign,
+                         const int64_t *shift) {
+    int64_t *charges = kt_host_scratch(lane, leg.sectors * symmetry->count, sizeof *charges);
+    kt_charge start = kt_add_charge(symmetry, (kt_charge){{0}}, 1, shift);
+    for (int64_t sector = 0; sector < leg.sectors && charges != NULL; sector++) {
+        kt_charge charge = kt_add_sector(symmetry, start, sign * leg.direction, &leg, sector);
+        memcpy(charges + sector * symmetry->count, charge.parts,
+               (size_t)symmetry->count * sizeof *charges);
+    }
+    leg.charges = charges;
+    return leg;
+}
+
+const int64_t *kt_sector_starts(kt_lane *lane, const ketla_leg *leg) {
+    int64_t *starts = kt_host_scratch(lane, leg->sectors + 1, sizeof *starts);
+    for (int64_t k = 0; k <= leg->sectors && starts != NULL; k++) {
+        starts[k] = k > 0 ? kt_size_sum(starts[k - 1], leg->extents[k - 1]) : 0;
+    }
+    return starts;
 }
 
 const ketla_block_tensor_layout *kt_share_layout(const ketla_block_tensor_layout *layout) {
@@ -254,5 +309,6 @@ bool kt_legs_differ(const ketla_symmetry *symmetry, const ketla_leg *first, cons
 }
 
 bool kt_symmetries_differ(const ketla_symmetry *first, const ketla_symmetry *second) {
-    return memcmp(first, second, sizeof *first) != 0;
+    return first->count != second->count || first->fermionic != second->fermionic ||
+           memcmp(first->moduli, second->moduli, sizeof first->moduli) != 0;
 }

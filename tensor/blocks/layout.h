@@ -20,8 +20,11 @@ struct ketla_block_tensor_layout {
     _Atomic int64_t owners;
 };
 
-/* These check the caller's symmetry and legs. */
+/* These check the caller's symmetry, legs and charges. A charge may be null. */
 bool kt_check_symmetry(kt_lane *lane, const ketla_symmetry *symmetry);
+bool kt_check_charge(kt_lane *lane, const char *name, const ketla_symmetry *symmetry,
+                     const int64_t *parts);
+bool kt_check_leg(kt_lane *lane, const ketla_symmetry *symmetry, const ketla_leg *leg);
 bool kt_check_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
                    const ketla_leg *legs);
 
@@ -29,6 +32,18 @@ bool kt_check_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
  * lane fails. */
 ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *structure,
                                           bool lasting);
+
+/* Returns a lasting layout for a structure that has the same blocks as the old layout. */
+ketla_block_tensor_layout *kt_relabel_layout(kt_lane *lane, const ketla_block_tensor_layout *old,
+                                             const kt_structure *structure);
+
+/* Returns the leg with sign times each charge, plus a shift that may be null. The charges are in
+ * host scratch, and reduced as a layout keeps them. */
+ketla_leg kt_shifted_leg(kt_lane *lane, const ketla_symmetry *symmetry, ketla_leg leg, int64_t sign,
+                         const int64_t *shift);
+
+/* Returns, in host scratch, the index at which each sector of a leg starts, and then their end. */
+const int64_t *kt_sector_starts(kt_lane *lane, const ketla_leg *leg);
 
 /* A lasting layout starts with one owner, and is freed when the last one drops it. Both take null,
  * and any thread may call them. */

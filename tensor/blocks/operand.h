@@ -18,6 +18,22 @@ bool kt_check_blocks(kt_lane *lane, const char *name, const ketla_block_tensor *
 bool kt_check_blocks_apart(kt_lane *lane, const char *name, const ketla_block_tensor *output,
                            const char *other_name, const ketla_block_tensor *other);
 
+/* This one lets the output be the very same view as the other. */
+bool kt_check_reused_blocks(kt_lane *lane, const char *name, const ketla_block_tensor *output,
+                            const char *other_name, const ketla_block_tensor *other);
+
+/* Checks an output that must have its legs already. */
+bool kt_check_target(kt_lane *lane, const char *name, const ketla_block_tensor *a);
+
+bool kt_check_leg_number(kt_lane *lane, const char *name, int64_t leg, int64_t modes);
+
+/* Checks a list of different legs, and returns a bit for each. */
+uint64_t kt_read_leg_list(kt_lane *lane, int64_t count, const int32_t *legs, int64_t modes);
+
+/* Checks that a is an operator whose row legs are the first half of the order. */
+bool kt_check_operator(kt_lane *lane, const char *name, const kt_structure *a,
+                       const int32_t *order);
+
 /* Checks that a has this structure and type. The labels, if there are any, name its legs in a
  * message. */
 bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tensor *a,

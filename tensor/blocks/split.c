@@ -1,13 +1,14 @@
-/* The factorisations of a block-sparse tensor. With the legs of each side fused, it is block
- * diagonal: a = the direct sum of a[q] over the charges q that the left legs bring in. The
- * matrices a[q] are factored as one ragged batch, and the charges that keep anything form the new
- * bond. */
+/* The factorisations of a block-sparse tensor that give it a new bond:
+ *
+ *   kt_unfold           packs the blocks into one matrix for each charge (unfolding.c)
+ *   kt_factor_matrices  factors those as one ragged batch, with one cut (matrices.c)
+ *   write_factor        makes the bond of the charges that keep anything, and unpacks a factor */
 #include "core/call.h"
 #include "dense/common/truncation.h"
+#include "tensor/blocks/bond.h"
+#include "tensor/blocks/diagonal.h"
 #include "tensor/blocks/matrices.h"
-#include "tensor/blocks/operand.h"
 #include "tensor/operands/output.h"
-#include "tensor/permute/moves.h"
 #include "tensor/split/labels.h"
 
 enum { LEFT, RIGHT };
@@ -17,158 +18,154 @@ typedef struct split_job {
     const int32_t *labels;
     ketla_block_tensor *outputs[2];
     kt_split_factor factors[2];
-    ketla_tensor *s;
+    ketla_tensor *values;
+    const ketla_ragged_options *options;
     kt_matrix_job work;
-    ketla_leg legs[2][KETLA_MAX_MODES];
-    kt_sums sums[2];
-    int64_t *matrices[2]; /* by a side's sum: the number of its matrix, if it has one */
-    kt_sum *bond;         /* by matrix */
+    bool complements; /* whether the left factor is to be the null space */
+    /* The rest is found. */
+    ketla_bond_options bond_options;
+    int32_t order[KETLA_MAX_MODES]; /* a's legs: the left factor's and then the right one's */
+    kt_unfolding unfolding;
+    ketla_leg bond; /* as the left factor has it */
 } split_job;
 
-static bool check_call(kt_lane *lane, split_job *job) {
-    if (!kt_check_blocks(lane, "a", job->a, KT_INPUT) ||
-        !kt_check_tensor(lane, "s", job->s, KT_OPTIONAL_OUTPUT)) {
+static const char *values_name(const split_job *job) {
+    return job->work.kind == KT_BLOCK_EIGH ? "w" : "s";
+}
+
+static void check_new(kt_lane *lane, const char *name, const ketla_block_tensor *output,
+                      const ketla_block_tensor *other, const ketla_block_tensor *third) {
+    if (kt_check_blocks(lane, name, output, KT_OPTIONAL_OUTPUT) && output != NULL &&
+        (output->flags != KETLA_FLAG_NEW || output == other || output == third)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "%s must be a new tensor of its own, from ketla_block_tensor_new()", name);
+    }
+}
+
+static bool check_outputs(kt_lane *lane, split_job *job) {
+    const ketla_block_tensor *diagonal = job->bond_options.diagonal;
+    for (int k = LEFT; k <= RIGHT; k++) {
+        job->factors[k].wanted = job->work.wanted[k] = job->outputs[k] != NULL;
+        job->factors[k].modes = job->outputs[k] != NULL ? job->outputs[k]->modes : 0;
+        check_new(lane, job->factors[k].name, job->outputs[k], job->outputs[!k], diagonal);
+    }
+    check_new(lane, "diagonal", diagonal, NULL, NULL);
+    if ((job->work.kind == KT_BLOCK_QR || job->complements) &&
+        (diagonal != NULL || kt_has_minima(&job->bond_options))) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "the bond's options have minima or a diagonal, which are for the SVD and eigh");
+    }
+    if (kt_check_tensor(lane, values_name(job), job->values, KT_OPTIONAL_OUTPUT) &&
+        job->values != NULL && (!kt_is_new_tensor(job->values) || job->values->modes != 1)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s must be from ketla_tensor_new(1)",
+                values_name(job));
+    }
+    return kt_ok(lane);
+}
+
+static bool read_order(kt_lane *lane, split_job *job) {
+    if (!kt_read_split(lane, job->a->modes, &job->labels, job->factors)) {
         return false;
     }
-    for (int k = LEFT; k <= RIGHT; k++) {
-        job->factors[k].wanted = job->outputs[k] != NULL;
-        job->factors[k].modes = job->outputs[k] != NULL ? job->outputs[k]->modes : 0;
-        kt_check_blocks(lane, job->factors[k].name, job->outputs[k], KT_OPTIONAL_OUTPUT);
-        if (job->outputs[k] != NULL &&
-            (job->outputs[k]->flags != KETLA_FLAG_NEW || job->outputs[k] == job->outputs[!k])) {
-            kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                    "%s must be a new tensor of its own, from ketla_block_tensor_new()",
-                    job->factors[k].name);
+    for (int k = LEFT, next = 0; k <= RIGHT; k++) {
+        for (int32_t i = 0; i < job->factors[k].count; i++) {
+            job->order[next++] = job->factors[k].side[i];
         }
     }
-    if (job->s != NULL && (!kt_is_new_tensor(job->s) || job->s->modes != 1)) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "s must be from ketla_tensor_new(1)");
+    if (job->work.kind != KT_BLOCK_EIGH) {
+        return true;
     }
+    if (job->factors[LEFT].count != job->factors[RIGHT].count) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "v has %d of a's %" PRId64 " labels, and must have half", job->factors[LEFT].count,
+                job->a->modes);
+    }
+    return kt_check_operator(lane, "a", kt_structure_of(job->a), job->order);
+}
+
+static bool check_call(kt_lane *lane, split_job *job) {
+    const ketla_bond_options *bond = NULL;
     ketla_truncation rule;
-    return kt_read_truncation(lane, job->work.truncation, &rule) &&
+    return kt_check_blocks(lane, "a", job->a, KT_INPUT) &&
+           kt_read_block_options(lane, job->options, &job->work.options, &bond) &&
+           kt_read_bond_options(lane, &job->a->layout->symmetry, bond, &job->bond_options) &&
+           check_outputs(lane, job) && kt_read_truncation(lane, job->work.truncation, &rule) &&
            KT_CHECK_OPERANDS(lane, {"spectrum", rule.spectrum, KT_OPTIONAL_OUTPUT},
                              {"a", &job->a->values, KT_INPUT}) &&
-           kt_read_split(lane, job->a->modes, &job->labels, job->factors);
+           read_order(lane, job);
 }
 
-static void make_matrices(kt_lane *lane, split_job *job) {
+static kt_charge total_of(const split_job *job, int side) {
     const kt_structure *a = kt_structure_of(job->a);
-    for (int k = LEFT; k <= RIGHT; k++) {
-        for (int32_t i = 0; i < job->factors[k].count; i++) {
-            job->legs[k][i] = a->legs[job->factors[k].side[i]];
-        }
-        kt_find_sums(lane, a->symmetry, job->factors[k].count, job->legs[k], 0, &job->sums[k]);
-        job->matrices[k] = kt_host_scratch(lane, job->sums[k].lengths[0], sizeof(int64_t));
-    }
-    int64_t most = job->sums[LEFT].lengths[0];
-    ketla_matrix *matrices = kt_host_scratch(lane, most, sizeof *matrices);
-    job->bond = kt_host_scratch(lane, most, sizeof *job->bond);
-    job->work.matrices = matrices;
-    for (int64_t i = 0; i < most && kt_ok(lane); i++) {
-        const kt_sum *rows = &job->sums[LEFT].tails[0][i];
-        kt_charge rest = kt_add_charge(a->symmetry, a->total, -1, rows->charge.parts);
-        const kt_sum *cols = kt_find_sum(&job->sums[RIGHT], 0, &rest);
-        if (cols != NULL) {
-            job->matrices[LEFT][i] = job->matrices[RIGHT][cols - job->sums[RIGHT].tails[0]] =
-                job->work.count;
-            job->bond[job->work.count] = *rows;
-            matrices[job->work.count++] =
-                kt_scratch(lane, job->work.dtype, rows->entries, cols->entries);
-        }
-    }
+    return kt_add_charge(a->symmetry, side == LEFT ? (kt_charge){{0}} : a->total,
+                         side == LEFT ? 1 : -1, job->bond_options.left_total);
 }
 
-/* Given a block's sectors on a's legs, returns the number of its matrix, and writes where the
- * block starts along that side. */
-static int64_t locate(const split_job *job, int side, const int64_t *sectors, int64_t *start) {
-    int64_t own[KETLA_MAX_MODES];
-    for (int32_t i = 0; i < job->factors[side].count; i++) {
-        own[i] = sectors[job->factors[side].side[i]];
-    }
-    return job->matrices[side][kt_fused_place(&job->sums[side], own, start)];
+static ketla_leg reversed(ketla_leg leg) {
+    leg.direction = -leg.direction;
+    return leg;
 }
 
-static void fill_matrices(kt_lane *lane, const split_job *job) {
-    kt_mark mark = kt_scratch_mark(lane);
-    kt_blocks a = kt_stage_blocks(lane, ketla_real(1), job->a);
-    kt_moves moves = kt_new_moves(lane, job->work.dtype, ketla_real(1), ketla_real(0), a.count);
-    for (int64_t block = 0; block < a.count && kt_ok(lane); block++) {
-        int64_t row = 0;
-        int64_t col = 0;
-        int64_t strides[KETLA_MAX_MODES];
-        locate(job, RIGHT, kt_sectors_of(a.layout, block), &col);
-        ketla_matrix matrix =
-            job->work.matrices[locate(job, LEFT, kt_sectors_of(a.layout, block), &row)];
-        ketla_tensor window = a.views[block];
-        kt_side_strides(&job->factors[LEFT], window.shape, matrix.row_stride, strides);
-        kt_side_strides(&job->factors[RIGHT], window.shape, matrix.col_stride, strides);
-        window.data = ketla_block(matrix, row, col, 1, 1).data;
-        window.strides = strides;
-        window.flags = 0;
-        kt_add_copy(lane, &moves, &a.views[block], &window);
-    }
-    kt_run_moves(lane, moves);
-    kt_scratch_release(lane, mark);
-}
-
-static void fill_factor(kt_lane *lane, const split_job *job, int side, const kt_blocks *target) {
-    const kt_split_factor *factor = &job->factors[side];
-    kt_moves moves =
-        kt_new_moves(lane, job->work.dtype, ketla_real(1), ketla_real(0), target->count);
-    for (int64_t block = 0; block < target->count && kt_ok(lane); block++) {
-        int64_t sectors[KETLA_MAX_MODES];
-        int64_t shape[KETLA_MAX_MODES];
-        for (int32_t i = 0; i < factor->modes; i++) {
-            if (i != factor->bond) {
-                sectors[factor->sources[i]] = kt_sectors_of(target->layout, block)[i];
-                shape[factor->sources[i]] = target->views[block].shape[i];
-            }
-        }
-        int64_t start = 0;
-        ketla_matrix matrix = job->work.factors[side][locate(job, side, sectors, &start)];
-        matrix.data = (side == LEFT ? kt_rows : kt_columns)(matrix, start, 1).data;
-        ketla_tensor source = kt_factor_as_tensor(lane, factor, side == LEFT, shape, matrix);
-        kt_add_copy(lane, &moves, &source, &target->views[block]);
-    }
-    kt_run_moves(lane, moves);
-}
-
-static kt_block_output write_factor(kt_lane *lane, const split_job *job, int side) {
+static kt_block_result write_factor(kt_lane *lane, const split_job *job, int side) {
     const kt_split_factor *factor = &job->factors[side];
     if (!factor->wanted) {
-        return (kt_block_output){0};
+        return (kt_block_result){0};
     }
-    kt_structure structure = *kt_structure_of(job->a);
+    const kt_structure *a = kt_structure_of(job->a);
     ketla_leg legs[KETLA_MAX_MODES];
+    int32_t places[KETLA_MAX_MODES]; /* in the factor, of a's legs */
     for (int32_t i = 0; i < factor->modes; i++) {
-        legs[i] = i != factor->bond
-                      ? structure.legs[factor->sources[i]]
-                      : kt_leg_of_sums(lane, structure.symmetry, job->bond, job->work.count,
-                                       side == LEFT ? KETLA_LEG_OUT : KETLA_LEG_IN);
+        if (i == factor->bond) {
+            legs[i] = side == LEFT ? job->bond : reversed(job->bond);
+        } else {
+            legs[i] = a->legs[factor->sources[i]];
+            places[factor->sources[i]] = i;
+        }
     }
-    structure = (kt_structure){structure.symmetry, factor->modes, legs,
-                               side == LEFT ? (kt_charge){{0}} : structure.total};
-    kt_block_output output = kt_open_blocks(lane, factor->name, job->outputs[side], &structure,
-                                            job->work.dtype, ketla_real(0));
-    fill_factor(lane, job, side, &output.work);
-    return output;
+    int32_t fused[KETLA_MAX_MODES];
+    for (int32_t i = 0; i < factor->count; i++) {
+        fused[i] = places[factor->side[i]];
+    }
+    kt_folding folding = {0};
+    folding.axes[side] = (kt_axis){&job->unfolding.sides[side], factor->count, fused};
+    folding.axes[!side] = (kt_axis){NULL, 1, &factor->bond};
+    if (side == RIGHT && job->bond.direction == KETLA_LEG_IN) {
+        kt_sign_twist(&folding.signs, factor->bond);
+    }
+    kt_structure structure = {a->symmetry, factor->modes, legs, total_of(job, side)};
+    kt_block_result result =
+        kt_open_result(lane, factor->name, job->outputs[side], &structure, job->work.dtype);
+    kt_fold(lane, &job->work.factors[side], &folding, &result.work);
+    return result;
 }
 
-static void deliver(kt_lane *lane, const split_job *job) {
+static kt_block_result write_diagonal(kt_lane *lane, const split_job *job) {
+    const ketla_leg legs[] = {reversed(job->bond), job->bond};
+    kt_structure structure = {&job->a->layout->symmetry, 2, .legs = legs};
+    kt_block_result result =
+        kt_open_result(lane, "diagonal", job->bond_options.diagonal, &structure, job->work.dtype);
+    if (result.given != NULL) {
+        kt_fill_diagonal(lane, &job->work.values, &result.work);
+    }
+    return result;
+}
+
+static void deliver(kt_lane *lane, split_job *job) {
     for (int64_t i = 0; i < job->work.count && kt_ok(lane); i++) {
-        job->bond[i].entries = job->work.factors[LEFT][i].cols;
+        job->unfolding.bond[i].entries = job->work.factors[LEFT].matrices[i].cols;
     }
-    const kt_block_output outputs[] = {write_factor(lane, job, LEFT),
-                                       write_factor(lane, job, RIGHT)};
+    job->bond = kt_leg_of_sums(lane, &job->a->layout->symmetry, job->unfolding.bond,
+                               job->work.count, job->bond_options.direction);
+    const kt_block_result results[] = {write_factor(lane, job, LEFT),
+                                       write_factor(lane, job, RIGHT), write_diagonal(lane, job)};
     ketla_tensor values = kt_tensor_over(lane, job->work.values, 1, &job->work.values.rows);
-    kt_tensor_output s =
-        kt_open_tensor(lane, "s", job->s, values.dtype, 1, values.shape, ketla_real(0));
-    if (job->s != NULL) {
-        kt_move_tensor(lane, ketla_real(1), &values, ketla_real(0), &s.work);
+    kt_tensor_output output = kt_open_tensor(lane, values_name(job), job->values, values.dtype, 1,
+                                             values.shape, ketla_real(0));
+    if (job->values != NULL) {
+        kt_move_tensor(lane, ketla_real(1), &values, ketla_real(0), &output.work);
     }
-    kt_close_tensors(lane, &s, 1);
-    kt_close_blocks(lane, &outputs[LEFT]);
-    kt_close_blocks(lane, &outputs[RIGHT]);
+    kt_close_tensors(lane, &output, 1);
+    kt_close_results(lane, results, sizeof results / sizeof *results);
 }
 
 static ketla_status split(kt_lane *lane, split_job *job, ketla_report *report) {
@@ -177,13 +174,35 @@ static ketla_status split(kt_lane *lane, split_job *job, ketla_report *report) {
     }
     ketla_report result = {0};
     if (kt_check_struct(lane, "report", report) && check_call(lane, job)) {
+        kt_unfolding_request request = {job->factors[LEFT].count,
+                                        job->order,
+                                        .as_operator = job->work.kind == KT_BLOCK_EIGH,
+                                        .all_rows = job->complements,
+                                        .bond_enters = job->bond_options.direction == KETLA_LEG_IN,
+                                        .left_total = total_of(job, LEFT)};
+        kt_unfold(lane, job->a, &request, &job->unfolding);
         job->work.dtype = job->a->values.dtype;
-        make_matrices(lane, job);
-        fill_matrices(lane, job);
+        job->work.count = job->unfolding.count;
+        job->work.matrices = job->unfolding.set.matrices;
+        job->work.options.min_ranks =
+            kt_least_ranks(lane, &job->a->layout->symmetry, &job->bond_options, &job->unfolding);
         kt_factor_matrices(lane, &job->work, &result);
+        if (job->complements) {
+            kt_complement_factors(lane, &job->work, &result);
+        }
         deliver(lane, job);
     }
     return kt_call_end_reporting(lane, &result, report);
+}
+
+/* Begins a call that has no right factor. */
+static kt_lane *begin_with_one_factor(ketla_context *context, const char *function,
+                                      const split_job *job) {
+    kt_lane *lane = kt_call_begin(context, function);
+    if (lane != NULL) {
+        kt_check_pointer(lane, job->factors[LEFT].name, job->outputs[LEFT]);
+    }
+    return lane;
 }
 
 ketla_status ketla_block_tensor_qr(ketla_context *context, const ketla_block_tensor *a,
@@ -195,7 +214,8 @@ ketla_status ketla_block_tensor_qr(ketla_context *context, const ketla_block_ten
                      a_labels,
                      {q, r},
                      {{"q", .labels = q_labels}, {"r", .labels = r_labels}},
-                     .work = {KT_BLOCK_QR, .options = options}};
+                     .options = options,
+                     .work = {.kind = KT_BLOCK_QR}};
     return split(kt_call_begin(context, __func__), &job, report);
 }
 
@@ -208,7 +228,8 @@ ketla_status ketla_block_tensor_lq(ketla_context *context, const ketla_block_ten
                      a_labels,
                      {l, q},
                      {{"l", .labels = l_labels}, {"q", .labels = q_labels}},
-                     .work = {KT_BLOCK_QR, true, .options = options}};
+                     .options = options,
+                     .work = {KT_BLOCK_QR, .lq = true}};
     return split(kt_call_begin(context, __func__), &job, report);
 }
 
@@ -217,8 +238,45 @@ ketla_status ketla_block_tensor_svd(ketla_context *context, const ketla_block_te
                                     ketla_block_tensor *u, const int32_t *u_labels, ketla_tensor *s,
                                     ketla_block_tensor *vh, const int32_t *vh_labels,
                                     const ketla_ragged_options *options, ketla_report *report) {
-    split_job job = {a,       a_labels,
-                     {u, vh}, {{"u", .labels = u_labels}, {"vh", .labels = vh_labels}},
-                     s,       .work = {KT_BLOCK_SVD, .truncation = truncation, .options = options}};
+    split_job job = {a,
+                     a_labels,
+                     {u, vh},
+                     {{"u", .labels = u_labels}, {"vh", .labels = vh_labels}},
+                     s,
+                     options,
+                     .work = {KT_BLOCK_SVD, .truncation = truncation}};
     return split(kt_call_begin(context, __func__), &job, report);
+}
+
+ketla_status ketla_block_tensor_eigh(ketla_context *context, const ketla_block_tensor *a,
+                                     const int32_t *a_labels, const ketla_truncation *truncation,
+                                     ketla_tensor *w, ketla_block_tensor *v,
+                                     const int32_t *v_labels, const ketla_ragged_options *options,
+                                     ketla_report *report) {
+    split_job job = {a,
+                     a_labels,
+                     {v},
+                     {{"v", .labels = v_labels}},
+                     w,
+                     options,
+                     .work = {KT_BLOCK_EIGH, .truncation = truncation}};
+    return split(begin_with_one_factor(context, __func__, &job), &job, report);
+}
+
+ketla_status ketla_block_tensor_null_space(ketla_context *context, const ketla_block_tensor *a,
+                                           const int32_t *a_labels, double rtol,
+                                           ketla_block_tensor *n, const int32_t *n_labels,
+                                           const ketla_ragged_options *options,
+                                           ketla_report *report) {
+    /* The least atol makes exact zeros count as zero when rtol is 0. */
+    const ketla_truncation range = {sizeof range, .min_rank = -1, DBL_TRUE_MIN, rtol};
+    split_job job = {
+        a,
+        a_labels,
+        {n},
+        {{"n", .labels = n_labels}},
+        .options = options,
+        .work = {rtol < 0 ? KT_BLOCK_QR : KT_BLOCK_SVD, .truncation = rtol < 0 ? NULL : &range},
+        .complements = true};
+    return split(begin_with_one_factor(context, __func__, &job), &job, report);
 }

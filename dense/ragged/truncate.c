@@ -1,0 +1,23 @@
+#include "dense/ragged/truncate.h"
+
+#include "dense/common/conventions.h"
+#include "dense/ragged/cut.h"
+#include "dense/ragged/graded_blocks.h"
+
+kt_rescaling kt_truncate_batch(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
+                               const ketla_ragged_options *options, kt_batch *batch,
+                               ketla_report *report) {
+    kt_factor_batch(lane, a, false, options, batch, report);
+    double *spectrum = kt_host_scratch(lane, batch->value_count, sizeof *spectrum);
+    kt_rescaling rescaling = kt_cut_batch(lane, batch, rule, options, spectrum, report);
+    if (batch->kind == KT_BLOCK_EIGH && options->algorithm != KETLA_ALGORITHM_VENDOR &&
+        kt_cuts_into_graded_block(lane, batch, rule, report->rank)) {
+        batch->truncated = false;
+        kt_hold_progress(lane, true);
+        kt_factor_batch(lane, a, false, options, batch, report);
+        kt_hold_progress(lane, false);
+        rescaling = kt_cut_batch(lane, batch, rule, options, spectrum, report);
+    }
+    kt_store_values(lane, "spectrum", spectrum, batch->value_count, 1.0, rule->spectrum);
+    return rescaling;
+}
