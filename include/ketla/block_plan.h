@@ -58,7 +58,7 @@ typedef struct ketla_block_plan_info {
     const ketla_block_tensor_layout *layout; /* of the result */
     int64_t bound_bytes;                     /* of the backend's memory, for the bound operands */
     int64_t scratch_bytes;                   /* that a run takes for its intermediates */
-    int64_t slices;                          /* 1 until a run has lacked memory */
+    int64_t slices;                          /* of the latest run; 1 unless it lacked memory */
 } ketla_block_plan_info;
 #define KETLA_BLOCK_PLAN_INFO_INIT                                                                 \
     { sizeof(ketla_block_plan_info), 0, NULL, 0, 0, 0, NULL, 0, 0, 0 }

@@ -22,7 +22,7 @@ add_dependencies(test-loader ketla_backend_minimal ketla_backend_partial)
 foreach(suite IN ITEMS
     agreement corpus eig eigh elements products qr randomized refusals resources solve svd
     svd_guards truncation underflow
-    tensor_blocks tensor_contract tensor_networks tensor_permute tensor_split
+    tensor_blocks tensor_contract tensor_networks tensor_permute tensor_plans tensor_split
     eigen_kernels eigen_resources eigh_hard graded levels modulus one_stage overwrite sturm
     tridiagonal tridiagonal_hard tridiagonal_refusals
     ragged_edges ragged_factors ragged_plans ragged_products ragged_refusals

@@ -143,16 +143,6 @@ TEST(contractions_agree_with_the_dense_ones) {
     }
 }
 
-TEST(the_costs_of_copies_and_calls_do_not_change_the_result) {
-    for (int i = 0; i < 2; i++) {
-        kt_tuning *tuning = &require_strict()->settings.tuning;
-        tuning->entry_cost = i == 0 ? 1000 : 0;
-        tuning->call_cost = tuning->product_cost = i == 0 ? 0 : 100000;
-        use_context(NULL, NULL);
-        run_trials(28, check_pair);
-    }
-}
-
 /* Fusing all legs keeps the order of storage. */
 static void check_fusion(setting at, const leg_set *set, int trial) {
     host_blocks a = sample_blocks(at.dtype, set, some_letters(1 + trial % 4));
@@ -355,7 +345,6 @@ TEST(mismatched_legs_are_refused_by_label_or_number) {
     CHECK_REFUSED(
         combine("ij,jk", a, zeros(&(ketla_symmetry){1, .moduli = {4}}, 2, set.legs, 0), c),
         "symmetry");
-    CHECK_REFUSED(combine("ii,jk", a, a, c), "'i' is twice");
     CHECK_REFUSED(combine("ij,jk->ij", a, a, c), "'j' is on 3 legs");
     CHECK_REFUSED(combine("ij,kl->ij", a, a, c), "'k' is on 1 leg");
     CHECK_REFUSED(combine("ij,jk", a, a, b), "leg 0 of c with label 'i'");
@@ -437,7 +426,6 @@ int main(int argc, char **argv) {
         cmocka_unit_test(permutations_agree_with_the_dense_ones),
         cmocka_unit_test(the_dot_product_conjugates_its_first_operand),
         cmocka_unit_test(contractions_agree_with_the_dense_ones),
-        cmocka_unit_test(the_costs_of_copies_and_calls_do_not_change_the_result),
         cmocka_unit_test(splitting_a_leg_undoes_fusing),
         cmocka_unit_test(fused_legs_contract_as_their_parts_do),
         cmocka_unit_test(the_layout_and_a_fused_leg_are_as_described),

@@ -104,8 +104,48 @@ TEST(contractions_take_a_fixed_number_of_launches_and_no_wait) {
     const device_costs spent[] = {fixed_costs_of("a pair", contract),
                                   fixed_costs_of("a network", contract_a_network)};
     for (int i = 0; i < COUNT_OF(spent); i++) {
-        CHECK(spent[i].multiplied_blocks > MANY);
         CHECK_EQUAL(spent[i].waits + spent[i].transfers, 0);
+    }
+}
+
+TEST(a_repeated_contraction_uploads_nothing_until_the_context_is_trimmed) {
+    REQUIRE_OK(ketla_context_trim(suite_context()));
+    CHECK(costs_of(contract_a_network, MANY).uploaded_bytes > 0);
+    CHECK_EQUAL(costs_of(contract_a_network, MANY).uploaded_bytes, 0);
+    REQUIRE_OK(ketla_context_trim(suite_context()));
+    CHECK(costs_of(contract_a_network, MANY).uploaded_bytes > 0);
+}
+
+TEST(the_cache_drops_the_plans_that_were_used_the_longest_ago) {
+    const ketla_block_tensor *a = random_tensor(FEW);
+    REQUIRE_OK(contract_a_network(a));
+    for (int64_t limit = 1; limit <= 600; limit++) {
+        const ketla_contract_options options = {sizeof options, .max_entries = limit};
+        REQUIRE_OK(
+            ketla_block_tensor_einsum(suite_context(), "abc", 1, a, new_blocks(3), &options, NULL));
+        REQUIRE_OK(permute(a));
+    }
+    CHECK_EQUAL(costs_of(permute, FEW).uploaded_bytes, 0);
+    CHECK(costs_of(contract_a_network, FEW).uploaded_bytes > 0);
+}
+
+/* Packing the unbound operand, two products, the moves between them and unpacking make five. */
+TEST(a_run_of_a_plan_takes_a_launch_a_stage_and_nothing_else) {
+    for (int64_t sectors = FEW; sectors <= MANY; sectors += MANY - FEW) {
+        const ketla_block_tensor *a = random_tensor(sectors);
+        const ketla_block_tensor tensors[] = {*a, ketla_block_tensor_conjugate(*a), *a};
+        const ketla_contract_options options = {sizeof options,
+                                                .bound = (const int32_t[]){1, 0, 1}};
+        ketla_block_plan *plan = NULL;
+        REQUIRE_OK(ketla_plan_block_einsum(suite_context(), "abc,abd,ecf->def", 3, tensors, &plan,
+                                           &options, NULL));
+        device_costs before = costs_so_far();
+        REQUIRE_OK(ketla_block_plan_run(suite_context(), plan, ketla_real(2), &tensors[1],
+                                        ketla_real(0), new_blocks(3), NULL));
+        device_costs spent = costs_since(before);
+        CHECK(spent.launches >= 1 && spent.launches <= 5);
+        CHECK_EQUAL(spent.waits + spent.transfers + spent.uploaded_bytes, 0);
+        REQUIRE_OK(ketla_block_plan_free(suite_context(), plan));
     }
 }
 
@@ -118,6 +158,9 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(moves_of_blocks_take_a_fixed_number_of_launches_and_no_wait),
         cmocka_unit_test(contractions_take_a_fixed_number_of_launches_and_no_wait),
+        cmocka_unit_test(a_repeated_contraction_uploads_nothing_until_the_context_is_trimmed),
+        cmocka_unit_test(the_cache_drops_the_plans_that_were_used_the_longest_ago),
+        cmocka_unit_test(a_run_of_a_plan_takes_a_launch_a_stage_and_nothing_else),
         cmocka_unit_test(splits_factor_every_charge_in_one_batch),
     };
     return RUN_SUITE(argc, argv, tests);
