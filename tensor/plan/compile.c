@@ -130,7 +130,7 @@ static void deliver(kt_lane *lane, compiler *self, const feed *source, const kt_
     if (source->term->waiting[0] != NULL) {
         self->needs.multiplications += kt_write_moves(lane, self->wires, &source->moves, target);
     } else if (kt_ok(lane)) {
-        kt_copy_blocks(lane, self->wires, source->pattern, &source->term->piece->places, target);
+        kt_move_blocks(lane, self->wires, source->pattern, &source->term->piece->places, target);
     }
 }
 
@@ -333,7 +333,7 @@ static bool pack(kt_lane *lane, compiler *self, const kt_pair *pair, kt_product_
         kt_lay_out_matrices(step, side, self->recipe->dtype, inner_is_fastest == (side == KT_A));
     int64_t offset = piece->to_bind ? take_bound(self, entries)
                                     : take_scratch(lane, self, step, entries, source->pattern);
-    kt_place_matrices(lane, self->wires, step, side, offset, &target);
+    kt_settle_matrices(lane, self->wires, step, side, offset, &target);
     deliver(lane, self, source, &target);
     if (piece->to_bind && kt_ok(lane)) {
         rebind(piece, &target.places);
@@ -373,8 +373,8 @@ static void multiply(kt_lane *lane, compiler *self, node *first, node *second, n
     int64_t offset =
         take_scratch(lane, self, result,
                      kt_lay_out_matrices(&step, KT_C, self->recipe->dtype, true), &step.result);
-    kt_place_matrices(lane, self->wires, &step, KT_C, offset,
-                      &(kt_target){.places = result->piece->places});
+    kt_settle_matrices(lane, self->wires, &step, KT_C, offset,
+                       &(kt_target){.places = result->piece->places});
     self->needs.multiplications += kt_write_products(lane, &step, self->builder);
     note_intermediate(self, result, kt_entries_of_results(&step));
     give_back(self, &step);

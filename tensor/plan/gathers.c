@@ -1,6 +1,6 @@
 #include "tensor/plan/gathers.h"
 
-void kt_copy_blocks(kt_lane *lane, const kt_wire *wires, const kt_pattern *pattern,
+void kt_move_blocks(kt_lane *lane, const kt_wire *wires, const kt_pattern *pattern,
                     const kt_places *source, const kt_target *target) {
     kt_lists *lists = &target->builder->lists;
     int64_t count = pattern->count;

@@ -84,7 +84,7 @@ typedef struct kt_target {
 } kt_target;
 
 /* Copies each block that both the source and the target have. */
-void kt_copy_blocks(kt_lane *lane, const kt_wire *wires, const kt_pattern *pattern,
+void kt_move_blocks(kt_lane *lane, const kt_wire *wires, const kt_pattern *pattern,
                     const kt_places *source, const kt_target *target);
 
 /* These write a value of zero to each block that the target has, and to one window of it. */

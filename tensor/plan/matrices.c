@@ -298,8 +298,8 @@ static void clear_gaps(kt_lane *lane, const kt_product_step *step, const kt_face
     }
 }
 
-void kt_place_matrices(kt_lane *lane, const kt_wire *wires, const kt_product_step *step, int side,
-                       int64_t offset, const kt_target *target) {
+void kt_settle_matrices(kt_lane *lane, const kt_wire *wires, const kt_product_step *step, int side,
+                        int64_t offset, const kt_target *target) {
     const kt_face *face = &step->faces[side];
     const kt_pattern *pattern = face->pattern;
     if (!kt_ok(lane)) {

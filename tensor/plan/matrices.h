@@ -56,8 +56,8 @@ int64_t kt_lay_out_matrices(const kt_product_step *step, int side, ketla_dtype d
 
 /* Moves those matrices to an offset in the target's buffer, and writes the places of their blocks.
  * For a and b, it clears the windows that no block fills. */
-void kt_place_matrices(kt_lane *lane, const kt_wire *wires, const kt_product_step *step, int side,
-                       int64_t offset, const kt_target *target);
+void kt_settle_matrices(kt_lane *lane, const kt_wire *wires, const kt_product_step *step, int side,
+                        int64_t offset, const kt_target *target);
 
 /* Returns the entries of all c, which saturate. */
 int64_t kt_entries_of_results(const kt_product_step *step);
