@@ -1,5 +1,5 @@
 # The DMRG itself, which the command's demonstration and the benchmark run too.
-add_library(ketla_dmrg STATIC chain.c models.c)
+add_library(ketla_dmrg STATIC chain.c models.c mpo.c)
 target_link_libraries(ketla_dmrg PUBLIC ketla PRIVATE ketla_settings)
 
 foreach(example IN ITEMS dmrg exact tebd)

@@ -1,18 +1,8 @@
 #include "chain.h"
 
-#define TRY(call)                                                                                  \
-    do {                                                                                           \
-        ketla_status tried = (call);                                                               \
-        if (tried != KETLA_OK) {                                                                   \
-            return tried;                                                                          \
-        }                                                                                          \
-    } while (0)
+#include <stdlib.h>
 
-#define TENSORS(...)                                                                               \
-    sizeof((ketla_block_tensor[]){__VA_ARGS__}) / sizeof(ketla_block_tensor),                      \
-        (ketla_block_tensor[]) {                                                                   \
-        __VA_ARGS__                                                                                \
-    }
+#include "try.h"
 
 /* Frees a tensor, for a call to put a new one in its place. */
 static ketla_block_tensor *renewed(const chain *self, ketla_block_tensor *a, int64_t modes) {
@@ -21,116 +11,42 @@ static ketla_block_tensor *renewed(const chain *self, ketla_block_tensor *a, int
     return a;
 }
 
-static ketla_status einsum(chain *self, const char *equation, int64_t count,
-                           const ketla_block_tensor *tensors, ketla_block_tensor *result) {
-    ketla_report report = KETLA_REPORT_INIT;
-    TRY(ketla_block_tensor_einsum(self->context, equation, count, tensors, result, NULL, &report));
-    self->multiplications += report.products;
-    return KETLA_OK;
+ketla_status chain_join(chain *self, int64_t site) {
+    const ketla_block_tensor pair[] = {self->sites[site].state, self->sites[site + 1].state};
+    return ketla_block_tensor_einsum(self->context, "asm,mtb->astb", 2, pair,
+                                     renewed(self, &self->theta, 4), NULL, NULL);
 }
 
-static ketla_leg reversed(ketla_leg leg) {
-    leg.direction = -leg.direction;
-    return leg;
+/* With all but theta bound, the plan packs the environments once for all Lanczos steps, and skips
+ * the zeros of the operator's tensors. */
+ketla_status chain_plan(chain *self, int64_t site, ketla_operator *hamiltonian) {
+    const ketla_block_tensor network[] = {self->sites[site].left, self->theta, self->mpo[site].w,
+                                          self->mpo[site + 1].w, self->sites[site + 1].right};
+    ketla_contract_options options = {sizeof options, .bound = (int32_t[]){1, 0, 1, 1, 1}};
+    TRY(ketla_plan_block_einsum(self->context, "xwa,astb,wSsv,vTty,zyb->xSTz", 5, network,
+                                &self->hamiltonian, &options, NULL));
+    return ketla_block_plan_operator(self->context, self->hamiltonian, hamiltonian);
 }
 
-static ketla_status fill(const chain *self, const model *m, const ketla_leg *legs,
-                         ketla_tensor entries, ketla_block_tensor *a) {
-    ketla_symmetry symmetry = {.count = !self->dense, .moduli = {self->dense ? 0 : m->modulus}};
-    TRY(ketla_block_tensor_alloc(self->context, KETLA_F64, &symmetry, entries.modes, legs, NULL,
-                                 a));
-    return ketla_block_tensor_from_dense(self->context, &entries, 0, a);
-}
-
-/* With bonds of extent 1 whose charges are given, and a single 1 along the leg between them. */
-static ketla_status fill_unit(const chain *self, const model *m, const int64_t charges[2],
-                              int32_t direction, ketla_leg middle, int64_t extent, int64_t index,
-                              ketla_block_tensor *a) {
-    const int64_t shape[] = {1, extent, 1};
-    const ketla_leg legs[] = {
-        {1, &charges[0], shape, direction, 0}, middle, {1, &charges[1], shape, -direction, 0}};
-    double entries[MOST_CHANNELS] = {0};
-    entries[index] = 1;
-    return fill(self, m, legs, ketla_tensor_view(KETLA_F64, entries, 3, shape, NULL), a);
-}
-
-ketla_status chain_start(chain *self, const model *m) {
-    static const int64_t ones[MOST_STATES] = {1, 1, 1};
-    const ketla_leg spin = {self->dense ? 1 : m->states, m->state_charges,
-                            self->dense ? &m->states : ones, KETLA_LEG_IN, 0};
-    const ketla_leg channel = {self->dense ? 1 : m->sectors, m->sector_charges,
-                               self->dense ? &m->channels : m->sector_extents, KETLA_LEG_IN, 0};
-    const int64_t shape[] = {m->channels, m->states, m->states, m->channels};
-    const int64_t strides[] = {sizeof m->w[0] / sizeof(double), sizeof m->w[0][0] / sizeof(double),
-                               MOST_CHANNELS, 1};
-    TRY(fill(self, m, (ketla_leg[]){channel, spin, reversed(spin), reversed(channel)},
-             ketla_tensor_view(KETLA_F64, m->w, 4, shape, strides), &self->w));
-    TRY(einsum(self, "wSsv,vTty->wSTyst", TENSORS(self->w, self->w),
-               renewed(self, &self->pair, 6)));
-
-    int64_t charges[] = {0, 0};
-    TRY(fill_unit(self, m, charges, KETLA_LEG_IN, reversed(channel), m->channels, START,
-                  &self->sites->left));
-    for (int64_t i = 0; i < self->length; i++, charges[0] = charges[1]) {
-        charges[1] += m->state_charges[m->start[i % 2]];
-        TRY(fill_unit(self, m, charges, KETLA_LEG_IN, spin, m->states, m->start[i % 2],
-                      &self->sites[i].state));
-    }
-    TRY(fill_unit(self, m, charges, KETLA_LEG_OUT, channel, m->channels, DONE,
-                  &self->sites[self->length - 1].right));
-    for (int64_t i = self->length - 1; i > 1; i--) {
-        TRY(chain_extend(self, i, false));
-    }
-    return KETLA_OK;
-}
-
-void chain_free(chain *self) {
-    for (chain_site *site = self->sites; site < self->sites + self->length; site++) {
-        ketla_block_tensor_free(self->context, &site->state);
-        ketla_block_tensor_free(self->context, &site->left);
-        ketla_block_tensor_free(self->context, &site->right);
-    }
-    ketla_block_tensor_free(self->context, &self->w);
-    ketla_block_tensor_free(self->context, &self->pair);
-    ketla_block_tensor_free(self->context, &self->theta);
-}
-
-ketla_status chain_extend(chain *self, int64_t site, bool rightwards) {
-    chain_site *own = &self->sites[site];
-    return einsum(self, rightwards ? "xwa,asb,wSsy,xSz->zyb" : "zyb,asb,wSsy,xSz->xwa",
-                  TENSORS(rightwards ? own->left : own->right, own->state, self->w,
-                          ketla_block_tensor_conjugate(own->state)),
-                  renewed(self, rightwards ? &own[1].left : &own[-1].right, 3));
-}
-
-static ketla_status apply_hamiltonian(void *user, ketla_context *context, const ketla_matrix *x,
-                                      const ketla_matrix *y) {
-    (void)context;
-    chain *self = user;
-    ketla_block_tensor result = ketla_block_tensor_over(self->theta, *y);
-    return einsum(self, "xwa,astb,wSTyst,zyb->xSTz",
-                  TENSORS(self->first[0].left, ketla_block_tensor_over(self->theta, *x), self->pair,
-                          self->first[1].right),
-                  &result);
-}
-
-ketla_status chain_update(chain *self, int64_t site, bool rightwards) {
-    chain_site *first = self->first = &self->sites[site];
-    TRY(einsum(self, "asm,mtb->astb", TENSORS(first[0].state, first[1].state),
-               renewed(self, &self->theta, 4)));
-
-    /* A few steps do: the next sweep goes on from here. */
+/* A few steps do, as the next sweep goes on from here. */
+ketla_status chain_solve(chain *self, const ketla_operator *hamiltonian) {
     const ketla_matrix *vector = &self->theta.values;
-    ketla_operator hamiltonian =
-        ketla_callback_operator(KETLA_F64, vector->rows, apply_hamiltonian, self);
-    ketla_krylov_options options = {sizeof options, .max_steps = self->lanczos_steps,
-                                    .start = vector, .trust_start = 1};
     ketla_matrix energy = ketla_vector(KETLA_F64, &self->energy, 1);
+    ketla_krylov_options options = {sizeof options, .start = vector,
+                                    .fixed_steps = self->lanczos_steps};
     ketla_status status =
-        ketla_lanczos(self->context, &hamiltonian, &energy, vector, &options, NULL);
-    TRY(status == KETLA_ERROR_NO_CONVERGENCE ? KETLA_OK : status);
+        ketla_lanczos(self->context, hamiltonian, &energy, vector, &options, NULL);
+    ketla_block_plan_free(self->context, self->hamiltonian);
+    self->hamiltonian = NULL;
+    return status;
+}
 
-    ketla_truncation cut = {sizeof cut, .max_rank = self->max_bond, .atol = 1e-14,
+ketla_status chain_split(chain *self, int64_t site, bool rightwards) {
+    chain_site *first = &self->sites[site];
+    /* The sweep rebuilds the environment ahead before it reads it again. */
+    TRY(ketla_block_tensor_free(self->context, rightwards ? &first[1].right : &first[0].left));
+    ketla_truncation cut = {sizeof cut, .max_rank = self->max_bond,
+                            .atol = self->keep_zeros ? 0 : 1e-14,
                             .renormalize = KETLA_RENORMALIZE_UNIT,
                             .absorb = rightwards ? KETLA_ABSORB_RIGHT : KETLA_ABSORB_LEFT};
     ketla_report report = KETLA_REPORT_INIT;
@@ -141,17 +57,103 @@ ketla_status chain_update(chain *self, int64_t site, bool rightwards) {
     self->discarded =
         report.discarded_weight > self->discarded ? report.discarded_weight : self->discarded;
     self->bond = report.rank > self->bond ? report.rank : self->bond;
-    return chain_extend(self, rightwards ? site : site + 1, rightwards);
+    return KETLA_OK;
+}
+
+/* This plan runs once. It is worth making because it can bind the operator's tensor. */
+ketla_status chain_extend(chain *self, int64_t site, bool rightwards) {
+    int64_t added = rightwards ? site : site + 1;
+    chain_site *own = &self->sites[added];
+    const ketla_block_tensor network[] = {rightwards ? own->left : own->right, own->state,
+                                          ketla_block_tensor_conjugate(own->state),
+                                          self->mpo[added].w};
+    ketla_contract_options options = {sizeof options, .bound = (int32_t[]){0, 0, 0, 1}};
+    ketla_block_plan *plan = NULL;
+    TRY(ketla_plan_block_einsum(self->context,
+                                rightwards ? "xwa,asb,xSz,wSsy->zyb" : "zyb,asb,xSz,wSsy->xwa", 4,
+                                network, &plan, &options, NULL));
+    ketla_status status =
+        ketla_block_plan_run(self->context, plan, ketla_real(1), network, ketla_real(0),
+                             renewed(self, rightwards ? &own[1].left : &own[-1].right, 3), NULL);
+    ketla_block_plan_free(self->context, plan);
+    return status;
+}
+
+static ketla_status update(chain *self, int64_t site, bool rightwards) {
+    ketla_operator hamiltonian;
+    TRY(chain_join(self, site));
+    TRY(chain_plan(self, site, &hamiltonian));
+    TRY(chain_solve(self, &hamiltonian));
+    TRY(chain_split(self, site, rightwards));
+    return chain_extend(self, site, rightwards);
 }
 
 ketla_status chain_sweep(chain *self) {
     self->discarded = 0;
     self->bond = 0;
     for (int64_t site = 0; site < self->length - 2; site++) {
-        TRY(chain_update(self, site, true));
+        TRY(update(self, site, true));
     }
     for (int64_t site = self->length - 2; site > 0; site--) {
-        TRY(chain_update(self, site, false));
+        TRY(update(self, site, false));
     }
     return ketla_context_wait(self->context);
+}
+
+/* Makes a tensor with a single 1, at an index of its middle leg, which matches leg number `leg` of
+ * a site's operator. The outer legs have extent 1 and the given charges. */
+static ketla_status make_unit(const chain *self, int64_t site, int64_t leg, int64_t index,
+                              const int64_t *before, const int64_t *after, int32_t direction,
+                              ketla_block_tensor *a) {
+    const ketla_block_tensor *w = &self->mpo[site].w;
+    ketla_block_tensor_info info = KETLA_BLOCK_TENSOR_INFO_INIT;
+    TRY(ketla_block_tensor_describe(self->context, w, &info));
+    const int64_t shape[] = {1, info.shape[leg], 1};
+    ketla_leg legs[] = {
+        {1, before, shape, direction, 0}, info.legs[leg], {1, after, shape, -direction, 0}};
+    legs[1].direction *= -1;
+    TRY(ketla_block_tensor_alloc(self->context, w->values.dtype, info.symmetry, 3, legs, NULL, a));
+    double entries[2 * MOST_STATES] = {0};
+    entries[ketla_dtype_is_complex(w->values.dtype) ? 2 * index : index] = 1;
+    ketla_tensor dense = ketla_tensor_view(w->values.dtype, entries, 3, shape, NULL);
+    return ketla_block_tensor_from_dense(self->context, &dense, 0, a);
+}
+
+ketla_status chain_start(chain *self, const model *m) {
+    self->sites = calloc((size_t)m->sites, sizeof *self->sites);
+    self->mpo = calloc((size_t)m->sites, sizeof *self->mpo);
+    if (self->sites == NULL || self->mpo == NULL) {
+        return KETLA_ERROR_MEMORY;
+    }
+    self->length = m->sites;
+    TRY(mpo_build(self->context, m, self->dense, self->mpo));
+
+    int64_t last = m->sites - 1, before[MOST_CHARGES] = {0}, after[MOST_CHARGES] = {0};
+    TRY(make_unit(self, 0, 0, 0, before, after, KETLA_LEG_IN, &self->sites[0].left));
+    for (int64_t site = 0; site <= last; site++) {
+        for (int i = 0; i < MOST_CHARGES; i++) {
+            before[i] = after[i];
+            after[i] += m->basis->charges[m->start[site]][i];
+        }
+        TRY(make_unit(self, site, 2, m->start[site], before, after, KETLA_LEG_IN,
+                      &self->sites[site].state));
+    }
+    TRY(make_unit(self, last, 3, 0, after, after, KETLA_LEG_OUT, &self->sites[last].right));
+    for (int64_t site = last - 1; site > 0; site--) {
+        TRY(chain_extend(self, site, false));
+    }
+    return KETLA_OK;
+}
+
+void chain_free(chain *self) {
+    for (int64_t site = 0; site < self->length; site++) {
+        ketla_block_tensor_free(self->context, &self->sites[site].state);
+        ketla_block_tensor_free(self->context, &self->sites[site].left);
+        ketla_block_tensor_free(self->context, &self->sites[site].right);
+        mpo_site_free(self->context, &self->mpo[site]);
+    }
+    ketla_block_tensor_free(self->context, &self->theta);
+    ketla_block_plan_free(self->context, self->hamiltonian);
+    free(self->sites);
+    free(self->mpo);
 }

@@ -1,44 +1,103 @@
 #include "models.h"
 
-#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
-model heisenberg_model(int64_t states) {
-    enum { Z = 2, RAISED, LOWERED };
-    model m = {.states = states,
-               .channels = 5,
-               .sectors = 3,
-               .sector_charges = {0, 2, -2},
-               .sector_extents = {3, 1, 1},
-               .start = {0, states - 1}};
-    double spin = (double)(states - 1) / 2;
-    for (int64_t s = 0; s < states; s++) {
-        double z = spin - (double)s;
-        m.state_charges[s] = states - 1 - 2 * s;
-        m.w[START][s][s][START] = m.w[DONE][s][s][DONE] = 1;
-        m.w[START][s][s][Z] = m.w[Z][s][s][DONE] = z;
-        if (s > 0) {
-            double ladder = sqrt((spin * (spin + 1) - z * (z + 1)) / 2);
-            m.w[START][s - 1][s][RAISED] = m.w[RAISED][s][s - 1][DONE] = ladder;
-            m.w[START][s][s - 1][LOWERED] = m.w[LOWERED][s - 1][s][DONE] = ladder;
+enum { MOST_BOND_TERMS = 4 };
+
+struct model_kind {
+    const char *name;
+    site_basis basis;
+    int64_t neel[2]; /* the states of the two sublattices */
+    bool has_holes;  /* which are in state 0 */
+    term on_site, on_bond[MOST_BOND_TERMS];
+};
+
+/* Spins count their states from the highest Sz. The ladder operators of spin 1 lack their factor of
+ * the root of 2, which the weights supply. */
+static const site_operator half_z = {{{0.5}, {0, -0.5}}}, half_raise = {{{0, 1}}},
+                           half_lower = {{{0}, {1}}}, flip = {{{0, 1}, {1}}};
+static const site_operator one_z = {{{1}, {0}, {0, 0, -1}}}, one_raise = {{{0, 1}, {0, 0, 1}}},
+                           one_lower = {{{0}, {1}, {0, 1}}};
+
+/* BOTH is c+_up c+_down on the empty site. */
+enum { EMPTY, UP, DOWN, BOTH };
+static const site_operator add_up = {{[UP][EMPTY] = 1, [BOTH][DOWN] = 1}};
+static const site_operator take_up = {{[EMPTY][UP] = 1, [DOWN][BOTH] = 1}};
+static const site_operator add_down = {{[DOWN][EMPTY] = 1, [BOTH][UP] = -1}};
+static const site_operator take_down = {{[EMPTY][DOWN] = 1, [UP][BOTH] = -1}};
+static const site_operator count_pairs = {{[BOTH][BOTH] = 1}};
+
+static const model_kind kinds[] = {
+    {.name = "heisenberg",
+     .basis = {{.count = 1}, 2, .charges = {{1}, {-1}}},
+     .neel = {0, 1},
+     .on_bond = {{1, &half_z, .b = &half_z},
+                 {0.5, &half_raise, .b = &half_lower},
+                 {0.5, &half_lower, .b = &half_raise}}},
+    {.name = "spin1",
+     .basis = {{.count = 1}, 3, .charges = {{2}, {0}, {-2}}},
+     .neel = {0, 2},
+     .on_bond = {{1, &one_z, .b = &one_z},
+                 {1, &one_raise, .b = &one_lower},
+                 {1, &one_lower, .b = &one_raise}}},
+    {.name = "ising",
+     .basis = {{.count = 1, .moduli = {2}}, 2, .charges = {{0}, {1}}},
+     .on_site = {-2, .a = &half_z},
+     .on_bond = {{-1, &flip, .b = &flip}}},
+    {.name = "hubbard",
+     .basis = {{.count = 2}, 4, {{0, 0}, {1, 1}, {1, -1}, {2, 0}}, {[UP] = true, [DOWN] = true}},
+     .neel = {UP, DOWN},
+     .has_holes = true,
+     .on_site = {8, .a = &count_pairs},
+     .on_bond = {{-1, &add_up, .b = &take_up},
+                 {1, &take_up, .b = &add_up},
+                 {-1, &add_down, .b = &take_down},
+                 {1, &take_down, .b = &add_down}}},
+};
+
+const model_kind *model_named(const char *name) {
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        if (strcmp(kinds[i].name, name) == 0) {
+            return &kinds[i];
         }
     }
-    return m;
+    return NULL;
 }
 
-model ising_model(void) {
-    enum { FLIPPED = 2 };
-    model m = {.modulus = 2,
-               .states = 2,
-               .state_charges = {0, 1},
-               .channels = 3,
-               .sectors = 2,
-               .sector_charges = {0, 1},
-               .sector_extents = {2, 1}};
-    for (int s = 0; s < 2; s++) {
-        m.w[START][s][s][START] = m.w[DONE][s][s][DONE] = 1;
-        m.w[START][s][s][DONE] = 2 * s - 1;
-        m.w[START][1 - s][s][FLIPPED] = -1;
-        m.w[FLIPPED][1 - s][s][DONE] = 1;
+static void add_terms(model *m, const term *terms, int count, int64_t first, int64_t second) {
+    for (int i = 0; i < count && terms[i].a != NULL && second < m->sites; i++) {
+        m->terms[m->term_count++] = (term){terms[i].weight, terms[i].a, terms[i].b, first, second};
     }
-    return m;
+}
+
+ketla_status model_make(const model_kind *kind, int64_t sites, int64_t width, model *m) {
+    *m = (model){&kind->basis,
+                 KETLA_F64,
+                 sites,
+                 calloc((size_t)sites, sizeof *m->start),
+                 0,
+                 calloc((size_t)sites, (1 + 3 * MOST_BOND_TERMS) * sizeof *m->terms)};
+    if (m->start == NULL || m->terms == NULL) {
+        return KETLA_ERROR_MEMORY;
+    }
+    for (int64_t i = 0; i < sites; i++) {
+        int64_t x = i / width, y = i % width;
+        bool hole = kind->has_holes && (i == width + 1 || sites - 1 - i == width + 1);
+        m->start[i] = hole ? EMPTY : kind->neel[(x + y) % 2];
+        add_terms(m, &kind->on_site, 1, i, i);
+        add_terms(m, kind->on_bond, MOST_BOND_TERMS, i, i + width);
+        if (y + 1 < width) {
+            add_terms(m, kind->on_bond, MOST_BOND_TERMS, i, i + 1);
+        }
+        if (y == 0 && width > 2) {
+            add_terms(m, kind->on_bond, MOST_BOND_TERMS, i, i + width - 1);
+        }
+    }
+    return KETLA_OK;
+}
+
+void model_free(model *m) {
+    free(m->start);
+    free(m->terms);
 }

@@ -56,6 +56,66 @@ TEST(dmrg_finds_the_energy_of_three_spins_of_one) {
     CHECK_BOUND("the error", fabs(run_example("dmrg --model spin1 --sites 3") + 3), 1e-11);
 }
 
+/* Both cylinders have two rings of three sites. */
+static const int prism[][2] = {{0, 1}, {1, 2}, {0, 2}, {3, 4}, {4, 5},
+                               {3, 5}, {0, 3}, {1, 4}, {2, 5}};
+
+TEST(dmrg_finds_the_lowest_eigenvalue_of_a_heisenberg_cylinder) {
+    host_matrix h = host_zeros(1 << 6, 1 << 6);
+    for (int spins = 0; spins < h.rows; spins++) {
+        for (int bond = 0; bond < COUNT_OF(prism); bond++) {
+            int both = 1 << prism[bond][0] | 1 << prism[bond][1];
+            bool opposite = __builtin_popcount(spins & both) == 1;
+            AT(h, spins, spins) += opposite ? -0.25 : 0.25;
+            AT(h, spins ^ both, spins) += opposite ? 0.5 : 0;
+        }
+    }
+    double exact = creal(host_eigenvalues(h).data[0]);
+    CHECK_BOUND("the error", fabs(run_example("dmrg --width 3 --sites 6") - exact), 1e-11);
+}
+
+/* With two fermions of each spin on the prism. A state has the spins up in its six low bits. */
+static host_matrix hubbard_matrix(void) {
+    int numbers[1 << 12], count = 0;
+    for (int bits = 0; bits < COUNT_OF(numbers); bits++) {
+        bool held = __builtin_popcount(bits & 63) == 2 && __builtin_popcount(bits >> 6) == 2;
+        numbers[bits] = held ? count++ : -1;
+    }
+    host_matrix h = host_zeros(count, count);
+    for (int bits = 0; bits < COUNT_OF(numbers); bits++) {
+        for (int hop = 0; hop < 2 * COUNT_OF(prism) && numbers[bits] >= 0; hop++) {
+            int low = 1 << (prism[hop / 2][0] + hop % 2 * 6);
+            int high = 1 << (prism[hop / 2][1] + hop % 2 * 6);
+            AT(h, numbers[bits], numbers[bits]) = 8 * __builtin_popcount(bits & bits >> 6);
+            if (__builtin_popcount(bits & (low | high)) == 1) {
+                AT(h, numbers[bits ^ low ^ high], numbers[bits]) =
+                    __builtin_parity(bits & (high - 2 * low)) ? 1 : -1;
+            }
+        }
+    }
+    return h;
+}
+
+/* From its start, sweeps that drop the states of no weight leave the two rings apart. */
+TEST(dmrg_finds_the_lowest_eigenvalue_of_a_hubbard_cylinder) {
+    double exact = creal(host_eigenvalues(hubbard_matrix()).data[0]);
+    CHECK_BOUND("the error",
+                fabs(run_example("dmrg --model hubbard --width 3 --sites 6 --steps 12") - exact),
+                1e-11);
+}
+
+/* The energies are those of TeNPy 1.1 after the same sweeps. */
+TEST(dmrg_grows_the_state_of_a_hubbard_cylinder_as_tenpy_does) {
+    CHECK_BOUND(
+        "the error",
+        fabs(run_example("dmrg --model hubbard --width 4 --bond 16 --sweeps 1") + 10.4797830019),
+        1e-9);
+    CHECK_BOUND(
+        "the error",
+        fabs(run_example("dmrg --model hubbard --width 4 --bond 16,64 --sweeps 2") + 14.2635176399),
+        1e-9);
+}
+
 TEST(exact_diagonalisation_gives_the_bethe_ansatz_energy) {
     CHECK_BOUND("the error", fabs(run_example("exact 16") + 7.142296360617), 2e-12);
 }
@@ -91,6 +151,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(dmrg_finds_the_lowest_eigenvalue_of_the_heisenberg_chain),
         cmocka_unit_test(dmrg_finds_the_critical_ising_energy_while_it_truncates),
         cmocka_unit_test(dmrg_finds_the_energy_of_three_spins_of_one),
+        cmocka_unit_test(dmrg_finds_the_lowest_eigenvalue_of_a_heisenberg_cylinder),
+        cmocka_unit_test(dmrg_finds_the_lowest_eigenvalue_of_a_hubbard_cylinder),
+        cmocka_unit_test(dmrg_grows_the_state_of_a_hubbard_cylinder_as_tenpy_does),
         cmocka_unit_test(exact_diagonalisation_gives_the_bethe_ansatz_energy),
         cmocka_unit_test(tebd_follows_the_exact_evolution_to_second_order),
     };

@@ -14,11 +14,11 @@ static double exact_energy(void) {
 }
 
 bool sweeps_run(const backend *where, demo_sweep sweeps[DEMO_SWEEPS], failure *why) {
-    chain_site sites[SITES] = {0};
-    chain state = {where->context, SITES, sites, .max_bond = MAX_BOND,
-                   .lanczos_steps = LANCZOS_STEPS};
-    model ising = ising_model();
-    ketla_status status = chain_start(&state, &ising);
+    chain state = {where->context, .max_bond = MAX_BOND, .lanczos_steps = LANCZOS_STEPS};
+    model ising;
+    ketla_status status = model_make(model_named("ising"), SITES, 1, &ising);
+    status = status == KETLA_OK ? chain_start(&state, &ising) : status;
+    model_free(&ising);
     for (int i = 0; i < DEMO_SWEEPS && status == KETLA_OK; i++) {
         double start = seconds_now();
         status = chain_sweep(&state);
