@@ -7,7 +7,7 @@ add_library(ketla_bench_cases STATIC
   ragged/shared_loop.c ragged/svd.c
   sparse/baseline.c sparse/csr.c sparse/graphblas.c sparse/inputs.c sparse/scores.c sparse/spgemm.c
   sparse/spmm.c sparse/suitesparse.c sparse/transpose.c
-  tensor/contract.c tensor/dmrg.c tensor/permute.c)
+  tensor/contract.c tensor/dmrg.c tensor/dmrg_audit.c tensor/permute.c)
 target_link_libraries(ketla_bench_cases PUBLIC ketla ketla_dmrg ketla_formats ketla_settings ketla_lapack)
 # The baselines' 64-bit LAPACK must not stand in for a shared library's 32-bit one.
 target_link_options(ketla_bench_cases INTERFACE LINKER:--exclude-libs,ALL)
@@ -47,7 +47,8 @@ if(KETLA_BUILD_TESTS)
       spgemm-corpus/lp_e226 spmv/random16/300 spmm8/heisenberg/6 spmm8-rows/rmat16/6
       transpose/rmat16/7 eigh-lowest100/gaussian/130 eigh-lowest100/known/231 tridiag/uniform/300
       tridiag/uniform-1e-5/257 tridiag-vectors/uniform/90 ragged-svd/few24 ragged-eigh/few24
-      ragged-qr/few24 ragged-gemm/few24 permute/odd5 contract/two-site/9 dmrg/dense/12
+      ragged-qr/few24 ragged-gemm/few24 permute/odd5 contract/two-site/9
+      update/hubbard/6 bond/hubbard/6 sweep/heisenberg/4 sweep-1/spin1/3
       one-thread/spgemm/stencil5/9 fastest/svd/graded/20 fastest/ragged-svd/few24
       fastest/ragged-eigh/few24 fastest/ragged-qr/few24 fastest/ragged-gemm/few24)
   list(TRANSFORM smoke_cases PREPEND --case=)

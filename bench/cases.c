@@ -60,7 +60,19 @@ static const bench_operation operations[] = {
     {.name = "ragged-gemm", .measure = measure_ragged_gemm, .form = FORM_BATCH},
     {.name = "permute", .measure = measure_permute, .form = FORM_PERMUTATION},
     {.name = "contract/two-site", .measure = measure_contract, .form = FORM_ORDER},
-    {.name = "dmrg/dense", .measure = measure_dmrg, .form = FORM_ORDER},
+    {.name = "update", .measure = measure_dmrg, .form = FORM_MODEL, .span = SPAN_UPDATE},
+    {.name = "bond", .measure = measure_dmrg, .form = FORM_MODEL, .span = SPAN_BOND},
+    {.name = "sweep", .measure = measure_dmrg, .form = FORM_MODEL, .span = SPAN_SWEEP},
+    {.name = "sweep-1",
+     .measure = measure_dmrg,
+     .form = FORM_MODEL,
+     .span = SPAN_SWEEP,
+     .threads = 1},
+    {.name = "sweep-16",
+     .measure = measure_dmrg,
+     .form = FORM_MODEL,
+     .span = SPAN_SWEEP,
+     .threads = 16},
     {.name = NULL},
 };
 
@@ -136,6 +148,9 @@ static bool parse_input(const char *text, bench_case *task) {
         task->permutation =
             (permutation_kind)find_name(text, permutation_names, PERMUTATION_KIND_COUNT);
         return task->permutation < PERMUTATION_KIND_COUNT;
+    case FORM_MODEL:
+        task->model = take_name(&text, model_names, MODEL_COUNT);
+        return task->model < MODEL_COUNT && take_extent(&text, &task->input.rows) && *text == '\0';
     default:
         task->sparse.file = text;
         return *text != '\0';
@@ -158,8 +173,8 @@ bool parse_case(const char *name, bench_case *task) {
 }
 
 const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
-    if (task->one_thread && rig->info.space != KETLA_HOST) {
-        return "one-thread is for the CPU";
+    if ((task->one_thread || task->operation->threads > 0) && rig->info.space != KETLA_HOST) {
+        return "a count of threads is for the CPU";
     }
     if (task->input.kind == INPUT_THETA && !has_theta()) {
         return "no $KETLA_CORPUS/dmrg/theta.npy";
@@ -174,8 +189,8 @@ const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
         ketla_dtype_is_complex(task->input.dtype)) {
         return "the tridiagonal problem is real";
     }
-    if (task->operation->measure == measure_dmrg && task->input.dtype != KETLA_F64) {
-        return "the example's DMRG is in f64";
+    if (task->operation->measure == measure_dmrg && is_single(task->input.dtype)) {
+        return "the example's DMRG is in double precision";
     }
     if (task->operation->graphblas) {
         return rig->info.space == KETLA_HOST ? graphblas_unavailable() : "GraphBLAS is for the CPU";
@@ -183,9 +198,11 @@ const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
     return NULL;
 }
 
-bool runs_on_one_thread(const bench_rig *rig, const bench_case *task) {
-    return rig->info.space == KETLA_HOST &&
-           (task->one_thread || task->operation->form == FORM_CORPUS);
+int threads_of(const bench_rig *rig, const bench_case *task) {
+    if (rig->info.space != KETLA_HOST) {
+        return 0;
+    }
+    return task->one_thread || task->operation->form == FORM_CORPUS ? 1 : task->operation->threads;
 }
 
 static void print_names(FILE *stream, const char *word, const char *const *names, int count) {
@@ -203,7 +220,8 @@ void print_case_grammar(FILE *stream) {
                                         [FORM_SPARSE] = "PATTERN/SIZE",
                                         [FORM_CORPUS] = "NAME",
                                         [FORM_BATCH] = "BATCH",
-                                        [FORM_PERMUTATION] = "PERMUTATION"};
+                                        [FORM_PERMUTATION] = "PERMUTATION",
+                                        [FORM_MODEL] = "MODEL/BOND"};
     fprintf(stream, "A case is one of these, where SHAPE is N or MxN:\n");
     for (const bench_operation *operation = operations; operation->name != NULL; operation++) {
         fprintf(stream, "  %s/%s\n", operation->name, forms[operation->form]);
@@ -212,9 +230,11 @@ void print_case_grammar(FILE *stream) {
     print_names(stream, "PATTERN", sparse_names, SPARSE_KIND_COUNT);
     print_names(stream, "BATCH", batch_names, BATCH_KIND_COUNT);
     print_names(stream, "PERMUTATION", permutation_names, PERMUTATION_KIND_COUNT);
+    print_names(stream, "MODEL", model_names, MODEL_COUNT);
     fprintf(stream,
             "SIZE is a stencil's side, the order of random16, or else the order's log2.\n"
             "SpGEMM is A A, but A Ah for $KETLA_CORPUS/sparse/NAME.mtx.\n"
+            "DMRG cases of one model and type share a state, if they come by rising BOND.\n"
             "one-thread/CASE runs both sides on one CPU thread.\n"
             "fastest/CASE takes the faster right one of two baselines. The second is cuSOLVER's\n"
             "other SVD, or for a batch LAPACK with the blocks shared among the host's threads.\n");

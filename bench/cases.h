@@ -31,7 +31,7 @@ typedef struct case_result {
     ketla_report report; /* its algorithm stays auto where the operation gives no report */
     int64_t input_bytes;
     alternative_result alternative;
-    char remark[128]; /* may be empty */
+    char remark[256]; /* may be empty */
 } case_result;
 
 /* What follows the operation in a case's name. */
@@ -42,7 +42,8 @@ typedef enum case_form {
     FORM_SPARSE,
     FORM_CORPUS,
     FORM_BATCH,
-    FORM_PERMUTATION
+    FORM_PERMUTATION,
+    FORM_MODEL
 } case_form;
 
 typedef enum permutation_kind {
@@ -54,6 +55,13 @@ typedef enum permutation_kind {
 } permutation_kind;
 
 extern const char *const permutation_names[PERMUTATION_KIND_COUNT];
+
+enum { MODEL_COUNT = 3 };
+
+extern const char *const model_names[MODEL_COUNT];
+
+/* What a DMRG case times: a bond's update without its SVD, with it, or all those of a sweep. */
+typedef enum dmrg_span { SPAN_UPDATE, SPAN_BOND, SPAN_SWEEP } dmrg_span;
 
 typedef struct bench_operation {
     const char *name;
@@ -68,6 +76,8 @@ typedef struct bench_operation {
     bool graphblas;   /* SpGEMM: against GraphBLAS */
     bool row_major;   /* SpMM: the dense operands' layout */
     int64_t columns;  /* SpMM: the dense operands' width */
+    dmrg_span span;
+    int threads; /* nonzero for a case of the CPU that has just so many */
 } bench_operation;
 
 struct bench_case {
@@ -77,9 +87,11 @@ struct bench_case {
     sparse_spec sparse;
     batch_kind batch;
     permutation_kind permutation;
+    int model; /* its number in model_names */
     ketla_algorithm algorithm;
     timing_effort effort;
     bool skip_baseline;
+    bool phases;     /* a DMRG waits for the stream after each phase, and reports their times */
     bool one_thread; /* both sides run on one CPU thread */
     bool fastest;    /* the baseline is the faster of two that are timed, if that one is right */
 };
@@ -90,9 +102,9 @@ bool parse_case(const char *name, bench_case *task);
 /* Why the case cannot run here, or null if it can. */
 const char *case_unavailable(const bench_rig *rig, const bench_case *task);
 
-/* Whether it is named so, or is a product of the corpus on the CPU, whose baselines have no
- * threads. */
-bool runs_on_one_thread(const bench_rig *rig, const bench_case *task);
+/* Returns the CPU threads that the case asks for, or 0 for the rig's own. A product of the corpus
+ * has one, as its baselines have no threads. */
+int threads_of(const bench_rig *rig, const bench_case *task);
 
 void print_case_grammar(FILE *stream);
 

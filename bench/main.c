@@ -22,7 +22,10 @@ typedef struct measurement {
 
 static void measure(bench_rig *rig, void *state) {
     measurement *job = state;
-    /* No case inherits scratch from a larger one. */
+    /* No case inherits scratch from a larger one, and only a DMRG inherits a state. */
+    if (job->task->operation->form != FORM_MODEL) {
+        rig_drop_kept(rig);
+    }
     rig_check(rig, ketla_context_trim(rig->context));
     job->task->operation->measure(rig, job->task, &job->result);
 }
@@ -40,15 +43,16 @@ static void measure_and_print(bench_run *run, bench_rig *rig, const bench_case *
     }
 }
 
-static void measure_on_one_thread(bench_run *run, bench_rig *rig, const bench_case *task) {
-    bench_rig single;
-    if (rig_open(&single, "cpu", 1, run->options.stages)) {
-        measure_and_print(run, &single, task);
+static void measure_on_threads(bench_run *run, bench_rig *rig, const bench_case *task,
+                               int threads) {
+    bench_rig own;
+    if (rig_open(&own, "cpu", threads, run->options.stages)) {
+        measure_and_print(run, &own, task);
     } else {
-        fprintf(stderr, "ketla-bench: %s\n", single.message);
+        fprintf(stderr, "ketla-bench: %s\n", own.message);
         run->failed++;
     }
-    rig_close(&single);
+    rig_close(&own);
     /* The BLAS has one count of threads for all rigs, which opening it again restores. */
     rig->vendor->open(rig);
 }
@@ -58,8 +62,8 @@ static void run_case(bench_run *run, bench_rig *rig, const bench_case *task) {
     const char *reason = case_unavailable(rig, task);
     if (reason != NULL) {
         print_skipped(task, reason);
-    } else if (runs_on_one_thread(rig, task)) {
-        measure_on_one_thread(run, rig, task);
+    } else if (threads_of(rig, task) > 0) {
+        measure_on_threads(run, rig, task, threads_of(rig, task));
     } else {
         measure_and_print(run, rig, task);
     }
@@ -73,6 +77,7 @@ static void run_variants(bench_run *run, bench_rig *rig, const char *name, unsig
         return;
     }
     task.skip_baseline = options->skip_baseline;
+    task.phases = options->stages;
     if (options->quick) {
         task.effort = EFFORT_QUICK;
     }

@@ -41,6 +41,7 @@ bool rig_open(bench_rig *rig, const char *spec, int threads, bool log_stages) {
 }
 
 void rig_close(bench_rig *rig) {
+    rig_drop_kept(rig);
     if (rig->handles != NULL) {
         rig->vendor->close(rig);
     }
@@ -137,6 +138,21 @@ void *rig_object(bench_rig *rig, int64_t bytes, void (*release)(bench_rig *rig, 
 
 void *rig_host(bench_rig *rig, int64_t bytes) {
     return rig_object(rig, bytes, NULL);
+}
+
+void *rig_keep(bench_rig *rig, int64_t bytes, void (*release)(bench_rig *rig, void *object)) {
+    rig_drop_kept(rig);
+    rig_object(rig, bytes, release);
+    rig->kept = rig->allocations[--rig->allocation_count];
+    return rig->kept.host;
+}
+
+void rig_drop_kept(bench_rig *rig) {
+    if (rig->kept.host != NULL) {
+        rig->kept.release(rig, rig->kept.host);
+        free(rig->kept.host);
+        memset(&rig->kept, 0, sizeof rig->kept);
+    }
 }
 
 void rig_release(bench_rig *rig, int mark) {

@@ -30,6 +30,7 @@ typedef struct bench_rig {
     char message[RIG_MESSAGE_SIZE];
     int allocation_count, allocation_capacity;
     rig_allocation *allocations;
+    rig_allocation kept; /* see rig_keep() */
 } bench_rig;
 
 /* Zero threads are the default count. On failure, rig->message says why. Close the rig either way.
@@ -62,6 +63,11 @@ void *rig_host(bench_rig *rig, int64_t bytes);
 
 /* The same, for a struct that comes to own things. `release` frees those, and must not fail. */
 void *rig_object(bench_rig *rig, int64_t bytes, void (*release)(bench_rig *rig, void *object));
+
+/* The same, but the object outlasts its job, for the next one to find in rig->kept. It replaces the
+ * one before, and lasts until it is dropped or the rig is closed. */
+void *rig_keep(bench_rig *rig, int64_t bytes, void (*release)(bench_rig *rig, void *object));
+void rig_drop_kept(bench_rig *rig);
 
 /* Frees all that was allocated since rig->allocation_count was `mark`. */
 void rig_release(bench_rig *rig, int mark);

@@ -118,17 +118,29 @@ static const standard_case ragged_cases[] = {
     {NULL, NULL, 0},
 };
 
-/* dmrg/u1/256 is tensor/tenpy_dmrg.py. */
 static const standard_case tensor_cases[] = {
-    {NULL, "permute/reverse4", F64},
-    {NULL, "permute/mps", F64 | C128},
-    {NULL, "permute/qubits24", F64},
-    {"cuda", "contract/two-site/1024", F64 | C128},
-    {"cuda", "dmrg/dense/1024", F64},
-    {"cpu", "contract/two-site/256", F64},
-    {NULL, NULL, 0},
+    {NULL, "permute/reverse4", F64},       {NULL, "permute/mps", F64 | C128},
+    {NULL, "permute/qubits24", F64},       {"cuda", "contract/two-site/1024", F64 | C128},
+    {"cpu", "contract/two-site/256", F64}, {NULL, NULL, 0},
 };
 
-const standard_area standard_areas[] = {{"dense", dense_cases},   {"sparse", sparse_cases},
-                                        {"eigen", eigen_cases},   {"ragged", ragged_cases},
-                                        {"tensor", tensor_cases}, {NULL, NULL}};
+/* In this order, each state is grown once. tensor/tenpy_dmrg.py runs the cases that have TeNPy as
+ * their baseline. */
+static const standard_case dmrg_cases[] = {
+    {"cuda", "update/hubbard/256", F64},     {"cuda", "bond/hubbard/256", F64},
+    {"cuda", "bond/hubbard/512", F64},       {"cuda", "update/hubbard/1024", F64},
+    {"cuda", "bond/hubbard/1024", F64},      {"cuda", "update/hubbard/4096", F64},
+    {"cuda", "bond/hubbard/4096", F64},      {"cuda", "update/hubbard/8192", F64},
+    {"cuda", "update/hubbard/4096", C128},   {"cuda", "update/heisenberg/1024", F64},
+    {"cuda", "update/heisenberg/4096", F64}, {"cuda", "bond/heisenberg/4096", F64},
+    {"cuda", "update/heisenberg/8192", F64}, {"cuda", "sweep/spin1/2048", F64},
+    {"cpu", "sweep-1/hubbard/256", F64},     {NULL, NULL, 0},
+};
+
+const standard_area standard_areas[] = {{"dense", dense_cases},
+                                        {"sparse", sparse_cases},
+                                        {"eigen", eigen_cases},
+                                        {"ragged", ragged_cases},
+                                        {"tensor", tensor_cases},
+                                        {"dmrg", dmrg_cases},
+                                        {NULL, NULL}};
