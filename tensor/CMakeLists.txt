@@ -11,7 +11,7 @@ add_library(ketla_tensor OBJECT
   permute/moves.c permute/permute.c
   plan/cache.c plan/compile.c plan/gathers.c plan/leaves.c plan/matrices.c plan/pairing.c
   plan/plan.c plan/recipe.c plan/slices.c plan/sparse.c plan/tuples.c
-  plan/census.c plan/order.c
+  plan/arrangement.c plan/census.c plan/order.c plan/regions.c
   program/builder.c
   split/labels.c split/split.c)
 target_link_libraries(ketla_tensor PRIVATE ketla_settings)

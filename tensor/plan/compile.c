@@ -11,13 +11,10 @@
 
 #include <string.h>
 
+#include "tensor/plan/arrangement.h"
 #include "tensor/plan/matrices.h"
+#include "tensor/plan/regions.h"
 #include "tensor/plan/sparse.h"
-
-/* An intermediate may have as many entries as a tensor may. */
-static const int64_t most_entries = INT64_C(1) << 54;
-
-enum { ALIGNED_ENTRIES = 32 };
 
 /* A node is a leaf, or the result of a step. */
 typedef struct node {
@@ -29,66 +26,31 @@ typedef struct node {
     struct node *first_odd, *next_odd; /* list its odd leaves, in the order of their legs */
 } node;
 
-typedef struct region {
-    int64_t first, end;
-    const void *owner;
-} region;
-
 typedef struct compiler {
     const kt_recipe *recipe;
     const kt_wire *wires;
     kt_builder *builder, *binding;
     int32_t update;
     node *nodes;
-    region *regions; /* of scratch that are in use; they ascend */
-    int32_t region_count;
+    kt_regions scratch;
     int64_t bulkiest_entries;
     kt_needs needs;
 } compiler;
 
-/* Returns the offset of the first gap that fits. */
 static int64_t take_scratch(kt_lane *lane, compiler *self, const void *owner, int64_t entries,
                             const kt_pattern *pattern) {
-    if (entries > most_entries) {
-        kt_fail(lane, KETLA_ERROR_MEMORY, "an intermediate is too large: it has over 2^54 entries");
-    }
-    if (entries == 0 || !kt_ok(lane)) {
-        return 0;
-    }
     if (entries > self->bulkiest_entries) {
         self->bulkiest_entries = entries;
         self->needs.bulkiest = *pattern;
     }
-    int64_t first = 0;
-    int32_t k = 0;
-    for (; k < self->region_count && self->regions[k].first - first < entries; k++) {
-        first = self->regions[k].end;
-    }
-    memmove(self->regions + k + 1, self->regions + k,
-            (size_t)(self->region_count++ - k) * sizeof(region));
-    int64_t padded = (entries + ALIGNED_ENTRIES - 1) / ALIGNED_ENTRIES * ALIGNED_ENTRIES;
-    self->regions[k] = (region){first, first + padded, owner};
-    self->needs.scratch = kt_max(self->needs.scratch, first + entries);
-    if (first > most_entries) {
-        kt_fail(lane, KETLA_ERROR_MEMORY, "the intermediates have over 2^54 entries");
-    }
-    return first;
-}
-
-static void give_back(compiler *self, const void *owner) {
-    int32_t kept = 0;
-    for (int32_t k = 0; k < self->region_count; k++) {
-        self->regions[kept] = self->regions[k];
-        kept += self->regions[k].owner != owner;
-    }
-    self->region_count = kept;
+    return kt_take_region(lane, &self->scratch, owner, entries);
 }
 
 /* Frees the scratch of a node whose values have been read, and of the term that its moves read. */
 static void vacate(compiler *self, const node *term) {
-    give_back(self, term);
+    kt_leave_regions(&self->scratch, term);
     if (term->waiting[1] != NULL) {
-        give_back(self, term->waiting[1]);
+        kt_leave_regions(&self->scratch, term->waiting[1]);
     }
 }
 
@@ -136,7 +98,7 @@ static void deliver(kt_lane *lane, compiler *self, const feed *source, const kt_
 
 static int64_t take_bound(compiler *self, int64_t entries) {
     int64_t first = self->needs.bound;
-    self->needs.bound += (entries + ALIGNED_ENTRIES - 1) / ALIGNED_ENTRIES * ALIGNED_ENTRIES;
+    self->needs.bound += kt_padded_entries(entries);
     return first;
 }
 
@@ -245,71 +207,6 @@ static void write_output(kt_lane *lane, compiler *self, const feed *source, cons
     kt_end_stage(lane, self->builder, false);
 }
 
-/* Returns the mean extent of a label's sectors. */
-static double width_of(const compiler *self, int32_t label) {
-    return (double)self->wires[label].length / (double)kt_max(self->wires[label].sectors, 1);
-}
-
-/* Returns the label that is the fastest in memory, or -1. */
-static int32_t fastest_label(const compiler *self, const kt_pattern *pattern) {
-    int32_t mode = pattern->modes - 1;
-    while (mode > 0 && width_of(self, pattern->labels[mode]) <= 1) {
-        mode--;
-    }
-    return mode >= 0 ? pattern->labels[mode] : -1;
-}
-
-/* Scaled moves run along rows, which should be long. So the widest mode becomes the fastest. */
-static void put_widest_last(const compiler *self, const kt_pattern *pattern, kt_choice *modes) {
-    for (int32_t i = 1; i < modes->count; i++) {
-        int32_t earlier = modes->of[i - 1];
-        if (width_of(self, pattern->labels[earlier]) >
-            2 * width_of(self, pattern->labels[modes->of[i]])) {
-            modes->of[i - 1] = modes->of[i];
-            modes->of[i] = earlier;
-        }
-    }
-}
-
-/* Returns how well a term's free modes would serve as the columns, which are adjacent in the
- * result: they should be long, and be the output's fastest, so that no later move transposes. */
-static double merit_as_columns(const compiler *self, const feed *term, const kt_choice *modes,
-                               bool is_last) {
-    int32_t wanted = fastest_label(self, &self->recipe->output.pattern);
-    double merit = 0;
-    for (int32_t i = 0; i < modes->count; i++) {
-        double width = width_of(self, term->pattern->labels[modes->of[i]]);
-        merit = width > merit ? width : merit;
-    }
-    bool has_wanted = kt_mode_of(term->pattern, wanted) >= 0;
-    return merit * (term->term->piece->to_bind ? 1 : 4) * (!has_wanted ? 1 : is_last ? 1e9 : 2);
-}
-
-/* Decides which term gives the rows, and the order of the modes on each axis. It swaps the terms if
- * need be. */
-static kt_pair arrange(const compiler *self, const feed *terms[2], node *result, bool is_last) {
-    kt_pair pair = kt_pair_terms(terms[0]->pattern, terms[1]->pattern, 0);
-    if (merit_as_columns(self, terms[0], &pair.free[0], is_last) >
-        merit_as_columns(self, terms[1], &pair.free[1], is_last)) {
-        const feed *first = terms[0];
-        terms[0] = terms[1];
-        terms[1] = first;
-    }
-    double sizes[2] = {1, 1}; /* of the free modes, for a term that is packed in each run */
-    for (int side = 0; side < 2; side++) {
-        for (int32_t i = 0; i < terms[side]->pattern->modes; i++) {
-            sizes[side] *= (double)self->wires[terms[side]->pattern->labels[i]].length;
-        }
-        sizes[side] = terms[side]->term->piece->to_bind ? 0 : sizes[side];
-    }
-    pair = kt_pair_terms(terms[0]->pattern, terms[1]->pattern, sizes[1] > sizes[0]);
-    pair.negative = join_odd_leaves(terms[0]->term, terms[1]->term, result);
-    for (int side = 0; side < 2 && result->feeds_moves; side++) {
-        put_widest_last(self, pair.terms[side], &pair.free[side]);
-    }
-    return pair;
-}
-
 /* Brings a or b into its matrices. Returns whether any of them is read where the term lies. */
 static bool pack(kt_lane *lane, compiler *self, const kt_pair *pair, kt_product_step *step,
                  int side, const feed *source) {
@@ -327,10 +224,8 @@ static bool pack(kt_lane *lane, compiler *self, const kt_pair *pair, kt_product_
     bool in_place =
         !piece->to_bind && source->term->waiting[0] == NULL &&
         kt_use_in_place(self->wires, step, side, &piece->places, target.places.negated, 0);
-    bool inner_is_fastest =
-        kt_mode_of(pair->terms[!side], fastest_label(self, source->pattern)) >= 0;
-    int64_t entries =
-        kt_lay_out_matrices(step, side, self->recipe->dtype, inner_is_fastest == (side == KT_A));
+    int64_t entries = kt_lay_out_matrices(step, side, self->recipe->dtype,
+                                          kt_is_row_major(self->wires, pair, side));
     int64_t offset = piece->to_bind ? take_bound(self, entries)
                                     : take_scratch(lane, self, step, entries, source->pattern);
     kt_settle_matrices(lane, self->wires, step, side, offset, &target);
@@ -346,8 +241,14 @@ static void multiply(kt_lane *lane, compiler *self, node *first, node *second, n
     feed feeds[2];
     open_feed(lane, self, first, &feeds[0]);
     open_feed(lane, self, second, &feeds[1]);
-    const feed *terms[] = {&feeds[0], &feeds[1]};
-    const kt_pair pair = arrange(self, terms, result, is_last);
+    kt_pair pair = kt_arrange_product(
+        self->recipe, &(kt_product_facts){{feeds[0].pattern, feeds[1].pattern},
+                                          {first->piece->to_bind, second->piece->to_bind},
+                                          result->feeds_moves,
+                                          is_last});
+    bool swapped = pair.terms[0] != feeds[0].pattern;
+    const feed *terms[] = {&feeds[swapped], &feeds[!swapped]};
+    pair.negative = join_odd_leaves(terms[0]->term, terms[1]->term, result);
     kt_product_step step;
     kt_start_products(lane, self->wires, &pair, &result->memory, &step);
     const bool in_place[] = {pack(lane, self, &pair, &step, KT_A, terms[KT_A]),
@@ -377,7 +278,7 @@ static void multiply(kt_lane *lane, compiler *self, node *first, node *second, n
                        &(kt_target){.places = result->piece->places});
     self->needs.multiplications += kt_write_products(lane, &step, self->builder);
     note_intermediate(self, result, kt_entries_of_results(&step));
-    give_back(self, &step);
+    kt_leave_regions(&self->scratch, &step);
     for (int side = KT_A; side <= KT_B; side++) {
         vacate(self, terms[side]->term);
         forget(terms[side]->term);
@@ -414,7 +315,7 @@ static void make_nodes(kt_lane *lane, compiler *self) {
     const kt_recipe *recipe = self->recipe;
     int32_t leaves = recipe->leaf_count;
     kt_piece *results = kt_host_scratch(lane, leaves - 1, sizeof *results);
-    self->regions = kt_host_scratch(lane, leaves + 4, sizeof *self->regions);
+    self->scratch.list = kt_host_scratch(lane, leaves + 4, sizeof *self->scratch.list);
     self->nodes = kt_host_scratch(lane, 2 * (int64_t)leaves - 1, sizeof *self->nodes);
     for (int32_t t = 0; t < 2 * leaves - 1 && self->nodes != NULL; t++) {
         node *own = &self->nodes[t];
@@ -455,5 +356,6 @@ kt_needs kt_compile(kt_lane *lane, const kt_recipe *recipe, int32_t update, kt_b
         kt_free_holding(&self.nodes[t].memory);
     }
     kt_scratch_release(lane, start);
+    self.needs.scratch = self.scratch.peak;
     return self.needs;
 }
