@@ -171,7 +171,7 @@ TEST(random_networks_agree_in_slices) {
     int sliced = 0;
     for (int trial = 0; trial < 120; trial++) {
         begin_case("trial %d", trial);
-        const leg_set set = sample_graded_legs(trial % 2 == 0, 3, 5);
+        const leg_set set = sample_graded_legs(trial % 2 == 0, 3, 4);
         block_network network = sample_network(&set, 2 + trial % 3, 5);
         int32_t bound[MOST_OPERANDS] = {0, trial % 5 < 3, trial % 7 < 4, 1};
         for (int t = 0; t < network.count; t++) {
@@ -180,7 +180,7 @@ TEST(random_networks_agree_in_slices) {
         ketla_block_plan *plan =
             make_plan(&network, bound, sample_contraction_order(network.count), NULL);
         int64_t whole = describe_plan(plan).scratch_bytes;
-        if (whole > 8192) {
+        if (whole > 6000) {
             use_context(NULL, &(ketla_context_options){sizeof(ketla_context_options),
                                                        .scratch_limit = whole / 2});
             check_run(at, &network, bound, plan);
