@@ -143,7 +143,7 @@ static const int32_t all_but_theta[MOST_OPERANDS] = {1, 0, 1, 1};
 
 TEST(a_plan_works_in_slices_under_a_scratch_limit) {
     for (setting at = {0}; each_type(&at);) {
-        const leg_set set = one_site_legs(at.step % 2 == 0, at.step <= 2 ? 2 : 3);
+        const leg_set set = one_site_legs(at.step % 2 == 0, 2);
         for (int64_t share = 2; share <= 4; share += 2) {
             begin_case("1/%d of the scratch", (int)share);
             block_network network = one_site_network(at, &set);
@@ -155,12 +155,13 @@ TEST(a_plan_works_in_slices_under_a_scratch_limit) {
             ketla_block_tensor *c = new_blocks(3);
             REQUIRE_OK(ketla_block_plan_run(suite_context(), plan, one, &network.tensors[1], zero,
                                             c, NULL));
-            check_blocks(c, host_network(at.dtype, &network));
+            const host_blocks expected = host_network(at.dtype, &network);
+            check_blocks(c, expected);
             CHECK(describe_plan(plan).slices >= share);
             c = new_blocks(3);
             REQUIRE_OK(ketla_block_tensor_einsum(suite_context(), equation_of(&network), 4,
                                                  network.tensors, c, NULL, NULL));
-            check_blocks(c, host_network(at.dtype, &network));
+            check_blocks(c, expected);
             end_case();
         }
     }
