@@ -3,7 +3,6 @@
 #include "backends/cpu/threads.h"
 
 #ifdef __x86_64__
-#include <immintrin.h>
 #include <string.h>
 
 enum {
@@ -19,63 +18,8 @@ enum {
     LARGEST_DOTTED_WORK = 1 << 26 /* or past this, for long dot products with AVX-512 */
 };
 
-#define INLINED __attribute__((always_inline)) inline
-#define APART __attribute__((noinline))
-
-#define TARGET __attribute__((target("avx2,fma")))
-#define TILE_COLS 4
-#define FIRST(count)                                                                               \
-    _mm256_cmpgt_epi32(_mm256_set1_epi32((count) * (int)(sizeof(REAL) / sizeof(int32_t))),         \
-                       _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
-#define LOAD_SOME INTRINSIC(maskload)
-#define STORE_SOME INTRINSIC(maskstore)
-#define JOIN(piece) _mm256_set_m128(piece(1), piece(0))
-
-#define REAL float
-#define VECTOR __m256
-#define MASK __m256i
-#define INTRINSIC(name) _mm256_##name##_ps
-#define TYPED(name) name##_avx2_f32
-#include "backends/cpu/small_gemm_template.h"
-
-#define REAL double
-#define VECTOR __m256d
-#define MASK __m256i
-#define INTRINSIC(name) _mm256_##name##_pd
-#define TYPED(name) name##_avx2_f64
-#include "backends/cpu/small_gemm_template.h"
-
-#undef TARGET
-#undef TILE_COLS
-#undef FIRST
-#undef LOAD_SOME
-#undef STORE_SOME
-#undef JOIN
-
-#define TARGET __attribute__((target("avx512f")))
-#define TILE_COLS 8
-#define FIRST(count) ((MASK)((1U << (count)) - 1))
-#define LOAD_SOME(address, mask) INTRINSIC(maskz_loadu)(mask, address)
-#define STORE_SOME INTRINSIC(mask_storeu)
-#define JOIN(piece)                                                                                \
-    _mm512_insertf32x4(                                                                            \
-        _mm512_insertf32x4(_mm512_castps256_ps512(_mm256_set_m128(piece(1), piece(0))), piece(2),  \
-                           2),                                                                     \
-        piece(3), 3)
-
-#define REAL float
-#define VECTOR __m512
-#define MASK __mmask16
-#define INTRINSIC(name) _mm512_##name##_ps
-#define TYPED(name) name##_avx512_f32
-#include "backends/cpu/small_gemm_template.h"
-
-#define REAL double
-#define VECTOR __m512d
-#define MASK __mmask8
-#define INTRINSIC(name) _mm512_##name##_pd
-#define TYPED(name) name##_avx512_f64
-#include "backends/cpu/small_gemm_template.h"
+#define TEMPLATE "backends/cpu/small_gemm_template.h"
+#include "backends/cpu/each_vector.h"
 
 /* With AVX-512, OpenBLAS has kernels for small products that are as good as these, unless the
  * product is tiny or narrow. For a transposed a by a plain b, it has them only for a few long dot

@@ -1,7 +1,8 @@
-/* The product for one REAL and one VECTOR, tile by tile, each in registers. Included once for each
- * pair. A MASK selects the FIRST lanes of a vector. */
+/* The product for one REAL and one VECTOR, tile by tile, each in registers. each_vector.h
+ * includes it. */
 
 #define LANES ((int)(sizeof(VECTOR) / sizeof(REAL)))
+#define TILE_COLS (REGISTERS / 4)
 #define HEIGHT (TILE_VECTORS * LANES)
 
 /* A strip of rows of a and c: one tile high, or many if it is narrower than a tile. */
@@ -181,6 +182,7 @@ TARGET static void TYPED(multiply)(double alpha, const ketla_matrix *a, const ke
 }
 
 #undef HEIGHT
+#undef TILE_COLS
 #undef LANES
 #undef REAL
 #undef VECTOR

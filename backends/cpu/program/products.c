@@ -1,83 +1,153 @@
 /* A program's products. A target lies by rows, so BLAS is given c^T = b^T a^T. */
+#include "backends/cpu/lapack.h"
 #include "backends/cpu/program/records.h"
 #include "backends/cpu/slots.h"
 
-/* A tile of c in both precisions, and one of each factor, fit in a thread's room. */
-enum { TILE_EXTENT = 64, TILE_BYTES = CPU_ROOM_BYTES / 4 };
+/* A room holds a panel of each factor. In single precision they take half of it, and the rest holds
+ * a tile of c in both precisions. */
+enum { TILE_EXTENT = 64, PANEL_INNER = 128, MOST_RUNS_IN_PLACE = 16 };
+
+enum { RECORD_COST = 200, TERMS_PER_COST = 8, GRAIN = 8 };
+
+/* From so many multiplications on, BLAS's own threads are as good as a share for each. */
+static const double least_team_work = 1 << 27;
 
 typedef struct operands {
     ketla_scalar alpha, beta;
     ketla_matrix a, b, c;
 } operands;
 
-static ketla_matrix transposed_view(const cpu_job *job, const kt_factor *factor, int64_t rows,
-                                    int64_t cols) {
-    ketla_dtype dtype = job->lists->dtype;
-    char *data = (char *)job->buffers[factor->buffer] + factor->offset * ketla_dtype_size(dtype);
+static inline ketla_matrix transposed_view(ketla_dtype dtype, void *data, const kt_factor *factor,
+                                           int64_t rows, int64_t cols) {
     ketla_matrix view =
         ketla_strided(dtype, data, cols, rows, factor->col_stride, factor->row_stride);
-    return factor->conjugated != 0 ? ketla_conjugate(view) : view;
+    view.flags = factor->conjugated != 0 ? KETLA_FLAG_CONJUGATE : 0;
+    return view;
 }
 
-bool cpu_product_needs_room(ketla_dtype dtype, const kt_product *product) {
-    return product->inner > kt_longest_run(dtype) ||
-           (ketla_dtype_is_complex(dtype) && (product->a.conjugated | product->b.conjugated) != 0);
+static bool is_very_long(ketla_dtype dtype, int64_t inner) {
+    return inner / MOST_RUNS_IN_PLACE > kt_longest_run(dtype);
+}
+
+cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_product *product) {
+    ketla_matrix a = transposed_view(dtype, NULL, &product->a, product->rows, product->inner);
+    ketla_matrix b = transposed_view(dtype, NULL, &product->b, product->inner, product->cols);
+    ketla_matrix c = transposed_view(dtype, NULL, &product->c, product->rows, product->cols);
+    (void)(cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c));
+    double rows = (double)product->rows;
+    double cols = (double)product->cols;
+    double inner = (double)product->inner;
+    double work = rows * cols * inner * (ketla_dtype_is_complex(dtype) ? 4 : 1);
+    bool needs_room =
+        is_very_long(dtype, product->inner) || !kt_is_blas_operand(a) || !kt_is_blas_operand(b);
+    return (cpu_demand){RECORD_COST + work / TERMS_PER_COST + (rows + cols) * inner + rows * cols,
+                        needs_room, !needs_room && work >= least_team_work};
 }
 
 /* BLAS conjugates only what it also transposes, so any other conjugate is copied. */
-static ketla_matrix as_blas_operand(kt_lane *lane, ketla_matrix a, char *room) {
+static ketla_matrix as_blas_operand(const cpu_job *job, ketla_matrix a, int panel) {
     if (kt_is_blas_operand(a)) {
         return a;
     }
+    char *room = job->room + panel * kt_bytes(a.dtype, TILE_EXTENT, PANEL_INNER);
     ketla_matrix copy = ketla_col_major(a.dtype, room, a.rows, a.cols);
-    cpu_copy(lane, KT_ALL, 1, a, copy);
+    cpu_copy(job->lane, KT_ALL, 1, a, copy);
     return copy;
 }
 
-/* The pieces of the inner mode are added up in double precision. */
-static void multiply_tile(const cpu_job *job, const operands *all, ketla_matrix a, ketla_matrix b,
-                          ketla_matrix c) {
-    kt_lane *lane = job->lane;
-    ketla_dtype wide = kt_double_of(c.dtype);
-    ketla_matrix total = ketla_col_major(wide, job->room, c.rows, c.cols);
-    ketla_matrix part = ketla_col_major(c.dtype, job->room + TILE_BYTES, c.rows, c.cols);
-    char *left = job->room + 2 * TILE_BYTES;
-    char *right = left + TILE_BYTES;
-    for (int64_t k = 0; k < a.cols; k += TILE_EXTENT) {
-        int64_t inner = kt_min(TILE_EXTENT, a.cols - k);
-        cpu_gemm(lane, ketla_real(1), as_blas_operand(lane, kt_columns(a, k, inner), left),
-                 as_blas_operand(lane, kt_rows(b, k, inner), right), ketla_real(0), part);
-        ketla_matrix widened = ketla_col_major(wide, left, c.rows, c.cols);
-        cpu_copy(lane, KT_ALL, 1, part, widened);
-        cpu_axpby(lane, ketla_real(1), widened, ketla_real(k > 0), total);
-    }
-    cpu_copy(lane, KT_ALL, 1, total, part);
-    cpu_axpby(lane, all->alpha, part, all->beta, c);
-}
-
-static void multiply_by_tiles(const cpu_job *job, const operands *all) {
-    for (int64_t j = 0; j < all->c.cols; j += TILE_EXTENT) {
-        int64_t cols = kt_min(TILE_EXTENT, all->c.cols - j);
-        for (int64_t i = 0; i < all->c.rows; i += TILE_EXTENT) {
-            int64_t rows = kt_min(TILE_EXTENT, all->c.rows - i);
-            multiply_tile(job, all, kt_rows(all->a, i, rows), kt_columns(all->b, j, cols),
-                          ketla_block(all->c, i, j, rows, cols));
+/* This serves a few long runs, and factors that must be copied. */
+static void multiply_by_panels(const cpu_job *job, const operands *all) {
+    bool copies_a = !kt_is_blas_operand(all->a);
+    bool copies_b = !kt_is_blas_operand(all->b);
+    int64_t height = copies_a ? TILE_EXTENT : all->c.rows;
+    int64_t width = copies_b ? TILE_EXTENT : all->c.cols;
+    int64_t depth = copies_a || copies_b ? PANEL_INNER : kt_longest_run(all->c.dtype);
+    for (int64_t k = 0, inner = 0; k < all->a.cols; k += inner) {
+        inner = kt_min(depth, all->a.cols - k);
+        for (int64_t j = 0; j < all->c.cols; j += width) {
+            int64_t cols = kt_min(width, all->c.cols - j);
+            ketla_matrix b = as_blas_operand(job, ketla_block(all->b, k, j, inner, cols), 1);
+            for (int64_t i = 0; i < all->c.rows; i += height) {
+                int64_t rows = kt_min(height, all->c.rows - i);
+                cpu_gemm(job->lane, all->alpha,
+                         as_blas_operand(job, ketla_block(all->a, i, k, rows, inner), 0), b,
+                         k == 0 ? all->beta : ketla_real(1), ketla_block(all->c, i, j, rows, cols));
+            }
         }
     }
 }
 
+/* The runs of the inner mode are added up in double precision. */
+static void add_runs_widely(const cpu_job *job, const operands *tile) {
+    ketla_matrix c = tile->c;
+    ketla_matrix widened = ketla_col_major(kt_double_of(c.dtype), job->room, c.rows, c.cols);
+    ketla_matrix total = widened;
+    total.data = job->room + CPU_ROOM_BYTES / 2;
+    ketla_matrix part =
+        ketla_col_major(c.dtype, job->room + CPU_ROOM_BYTES / 4 * 3, c.rows, c.cols);
+    for (int64_t k = 0, inner = 0; k < tile->a.cols; k += inner) {
+        inner = kt_min(kt_longest_run(c.dtype), tile->a.cols - k);
+        multiply_by_panels(job,
+                           &(operands){ketla_real(1), ketla_real(0), kt_columns(tile->a, k, inner),
+                                       kt_rows(tile->b, k, inner), part});
+        cpu_copy(job->lane, KT_ALL, 1, part, widened);
+        cpu_axpby(job->lane, ketla_real(1), widened, ketla_real(k > 0), total);
+    }
+    cpu_copy(job->lane, KT_ALL, 1, total, part);
+    cpu_axpby(job->lane, tile->alpha, part, tile->beta, c);
+}
+
+static void multiply_very_long(const cpu_job *job, const operands *all) {
+    for (int64_t j = 0; j < all->c.cols; j += TILE_EXTENT) {
+        int64_t cols = kt_min(TILE_EXTENT, all->c.cols - j);
+        for (int64_t i = 0; i < all->c.rows; i += TILE_EXTENT) {
+            int64_t rows = kt_min(TILE_EXTENT, all->c.rows - i);
+            add_runs_widely(job, &(operands){all->alpha, all->beta, kt_rows(all->a, i, rows),
+                                             kt_columns(all->b, j, cols),
+                                             ketla_block(all->c, i, j, rows, cols)});
+        }
+    }
+}
+
+static inline ketla_matrix view_in(const cpu_job *job, const kt_factor *factor, int64_t rows,
+                                   int64_t cols) {
+    char *data = (char *)job->buffers[factor->buffer] + factor->offset * job->element_size;
+    return transposed_view(job->lists->dtype, data, factor, rows, cols);
+}
+
+/* A share is a range of c's longer side. */
+static void cut_share(operands *all, cpu_share share) {
+    int64_t extent = kt_max(all->c.rows, all->c.cols);
+    int64_t first = cpu_cut(extent, share.first, GRAIN);
+    int64_t count = cpu_cut(extent, share.end, GRAIN) - first;
+    if (all->c.cols == extent) {
+        all->b = kt_columns(all->b, first, count);
+        all->c = kt_columns(all->c, first, count);
+    } else {
+        all->a = kt_rows(all->a, first, count);
+        all->c = kt_rows(all->c, first, count);
+    }
+}
+
 void cpu_run_product(const cpu_job *job, const kt_product *product, cpu_share share) {
-    (void)share;
     operands all = {kt_scaled_coefficient(product->update, job->alpha, product->coefficient),
                     kt_kept_share(product->update, job->beta),
-                    transposed_view(job, &product->b, product->inner, product->cols),
-                    transposed_view(job, &product->a, product->rows, product->inner),
-                    transposed_view(job, &product->c, product->rows, product->cols)};
+                    view_in(job, &product->b, product->inner, product->cols),
+                    view_in(job, &product->a, product->rows, product->inner),
+                    view_in(job, &product->c, product->rows, product->cols)};
+    if (share.first > 0 || share.end < 1) {
+        cut_share(&all, share);
+    }
+    if (kt_is_empty(all.c)) {
+        return;
+    }
     if (kt_is_zero(all.alpha)) {
         cpu_axpby(job->lane, all.alpha, all.c, all.beta, all.c);
+    } else if (is_very_long(all.c.dtype, product->inner)) {
+        multiply_very_long(job, &all);
     } else if (product->inner > kt_longest_run(all.c.dtype) || !kt_is_blas_operand(all.a) ||
                !kt_is_blas_operand(all.b)) {
-        multiply_by_tiles(job, &all);
+        multiply_by_panels(job, &all);
     } else {
         cpu_gemm(job->lane, all.alpha, all.a, all.b, all.beta, all.c);
     }

@@ -2,38 +2,47 @@
 #ifndef KETLA_BACKENDS_CPU_PROGRAM_RECORDS_H
 #define KETLA_BACKENDS_CPU_PROGRAM_RECORDS_H
 
-#include "core/backend.h"
+#include "backends/cpu/program/planes.h"
+#include "backends/cpu/tensor/move.h"
 
 extern const kt_program_table cpu_programs;
 
-/* The bytes of a thread's own room, which only some records need. */
-enum { CPU_ROOM_BYTES = 256 << 10 };
+/* Each thread has a room of this size, if some record needs one. */
+enum { CPU_ROOM_BYTES = CPU_MOVE_BYTES };
 
-/* One run of a program, as one thread sees it. */
+/* A job is one run of a program, as one thread sees it. */
 typedef struct cpu_job {
     kt_lane *lane;
     const kt_lists *lists;
     void *const *buffers;
     ketla_scalar alpha, beta;
+    int64_t element_size;
+    cpu_plane_adder *add_rows;
+    int threads; /* that a record may use, each with a room after the first one's */
     char *room;
 } cpu_job;
 
-/* The part of a record from first / whole to end / whole. */
+typedef struct cpu_demand {
+    double cost; /* in units of the time that moving one entry takes */
+    bool needs_room;
+    bool wants_team; /* whether all threads together run it better than each runs a share */
+} cpu_demand;
+
+/* A share is the part of a record between two fractions. */
 typedef struct cpu_share {
     double first, end;
 } cpu_share;
 
-/* Returns where a fraction cuts an extent. Cuts inside it fall between whole vectors. */
-static inline int64_t cpu_cut(int64_t extent, double fraction) {
-    enum { GRAIN = 8 };
-    return fraction >= 1 ? extent : (int64_t)((double)extent * fraction) / GRAIN * GRAIN;
+/* Returns where a fraction cuts an extent, which is at a multiple of the grain or at its end. */
+static inline int64_t cpu_cut(int64_t extent, double fraction, int64_t grain) {
+    return fraction >= 1 ? extent : (int64_t)((double)extent * fraction) / grain * grain;
 }
 
-/* Runs the gathers from `first` up to `end` on the calling thread. */
-void cpu_run_gathers(const cpu_job *job, int64_t first, int64_t end);
+cpu_demand cpu_demand_of_gather(const kt_lists *lists, const kt_gather *gather);
+void cpu_run_gather(const cpu_job *job, const kt_gather *gather, cpu_share share);
 
-bool cpu_product_needs_room(ketla_dtype dtype, const kt_product *product);
-/* Outside a parallel region, OpenBLAS may take the lane's threads for it. */
+/* Fails the lane if the product is too large for BLAS. */
+cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_product *product);
 void cpu_run_product(const cpu_job *job, const kt_product *product, cpu_share share);
 
 #endif

@@ -1,5 +1,7 @@
 /* A permutation goes tile by tile through a buffer in the cache, since the runs
  * of a tile itself, whose strides may be large powers of two, would evict one another. */
+#include "backends/cpu/tensor/move.h"
+
 #include <omp.h>
 #include <string.h>
 
@@ -220,22 +222,14 @@ static void move_share(const kt_moves *how, const kt_move *move, int thread, int
     }
 }
 
-void cpu_move(kt_lane *lane, const kt_moves *how) {
-    enum { BUFFER_BYTES = 2 * TILE_BYTES };
-    int64_t entries = 0;
-    for (int64_t i = 0; i < how->count; i++) {
-        entries += kt_entries_of(&how->list[i]);
-    }
-    int threads = cpu_loop_threads(lane, entries);
-    char *buffers = lane->workspace(lane, KETLA_HOST, (int64_t)threads * BUFFER_BYTES);
-    if (buffers == NULL) {
-        return;
-    }
+_Static_assert(CPU_MOVE_BYTES == 2 * TILE_BYTES, "a buffer has room for a padded tile");
+
+void cpu_move_on(int threads, char *buffers, const kt_moves *how) {
 #pragma omp parallel num_threads(threads) if (threads > 1)
     {
         int thread = omp_get_thread_num();
         int team = omp_get_num_threads();
-        char *buffer = buffers + (int64_t)thread * BUFFER_BYTES;
+        char *buffer = buffers + (int64_t)thread * CPU_MOVE_BYTES;
         /* Small moves go whole to the threads in turn. */
         for (int64_t i = 0; i < how->count; i++) {
             const kt_move *one = &how->list[i];
@@ -245,5 +239,17 @@ void cpu_move(kt_lane *lane, const kt_moves *how) {
                 move_region(how, one, buffer, false);
             }
         }
+    }
+}
+
+void cpu_move(kt_lane *lane, const kt_moves *how) {
+    int64_t entries = 0;
+    for (int64_t i = 0; i < how->count; i++) {
+        entries += kt_entries_of(&how->list[i]);
+    }
+    int threads = cpu_loop_threads(lane, entries);
+    char *buffers = lane->workspace(lane, KETLA_HOST, (int64_t)threads * CPU_MOVE_BYTES);
+    if (buffers != NULL) {
+        cpu_move_on(threads, buffers, how);
     }
 }
