@@ -12,6 +12,6 @@ add_library(ketla_tensor OBJECT
   plan/cache.c plan/compile.c plan/gathers.c plan/leaves.c plan/matrices.c plan/pairing.c
   plan/plan.c plan/recipe.c plan/slices.c plan/sparse.c plan/tuples.c
   plan/arrangement.c plan/census.c plan/order.c plan/regions.c
-  program/builder.c
+  program/builder.c program/clashes.c program/program.c program/records.c program/sums.c
   split/labels.c split/split.c)
 target_link_libraries(ketla_tensor PRIVATE ketla_settings)

@@ -24,6 +24,10 @@ static void move_matrix(kt_lane *lane, const kt_moves *how, const ketla_matrix s
     ketla_matrix a = sides[KT_A], b = sides[KT_B], c = sides[KT_C];
     if (kt_is_zero(how->alpha)) {
         kt_axpby(lane, how->alpha, c, how->beta, c);
+    } else if (!how->multiplies && how->alpha.re == 1 && how->alpha.im == 0 &&
+               kt_is_zero(how->beta)) {
+        /* A sum with zero would lose the sign of -0. */
+        kt_copy(lane, a, c);
     } else if (!how->multiplies) {
         kt_axpby(lane, how->alpha, a, how->beta, c);
     } else {

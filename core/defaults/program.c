@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "core/defaults/defaults.h"
+#include "core/long_sums.h"
 #include "core/primitives.h"
 #include "core/program_lists.h"
 #include "core/staging.h"
@@ -25,27 +26,76 @@ static void *address_of(const run *job, int32_t buffer, int64_t offset) {
     return (char *)job->buffers[buffer] + offset * ketla_dtype_size(job->lists->dtype);
 }
 
-static void run_gather(kt_lane *lane, const run *job, const kt_gather *gather) {
-    const int64_t *numbers = job->lists->numbers;
-    void *target = address_of(job, gather->buffer, gather->offset);
+/* A place is a window of a gather's shape. */
+typedef struct place {
+    void *data;
+    const int64_t *strides;
+    bool conjugated;
+} place;
+
+typedef struct gathering {
+    const run *job;
+    const kt_gather *gather;
+    const int64_t *dense_strides;
+} gathering;
+
+static void move_between(kt_lane *lane, const gathering *own, ketla_scalar alpha, place from,
+                         ketla_scalar beta, place to) {
+    const kt_lists *lists = own->job->lists;
     kt_mode modes[KETLA_MAX_MODES];
-    kt_move move = {{target, target, target}, modes, gather->modes};
-    kt_moves moves = {&move, 1, job->lists->dtype,
-                      .beta = kt_kept_share(gather->update, job->beta)};
-    for (int32_t k = 0; k < kt_max(gather->sources, 1); k++, moves.beta = ketla_real(1)) {
-        const int64_t *strides = numbers + gather->shape + gather->modes;
-        const int64_t *source_strides = strides;
-        if (gather->sources > 0) {
-            const kt_source *source = &job->lists->sources[gather->first_source + k];
-            source_strides = numbers + source->strides;
-            move.data[KT_A] = address_of(job, source->buffer, source->offset);
-            moves.alpha = kt_scaled_coefficient(gather->update, job->alpha, source->coefficient);
-            moves.conjugated[KT_A] = source->conjugated != 0;
+    for (int32_t i = 0; i < own->gather->modes; i++) {
+        modes[i] =
+            (kt_mode){lists->numbers[own->gather->shape + i], {from.strides[i], 0, to.strides[i]}};
+    }
+    kt_move move = {{from.data, to.data, to.data}, modes, own->gather->modes};
+    kt_moves moves = {&move, 1, lists->dtype, alpha, beta, .conjugated = {from.conjugated}};
+    KT_CALL_SLOT(lane, true, kt_tensor_slots(lane)->move(lane, &moves));
+}
+
+static void add_source(kt_lane *lane, const gathering *own, int64_t number, ketla_scalar beta,
+                       place to) {
+    const kt_source *source = &own->job->lists->sources[own->gather->first_source + number];
+    place from = {address_of(own->job, source->buffer, source->offset),
+                  own->job->lists->numbers + source->strides, source->conjugated != 0};
+    move_between(lane, own,
+                 kt_scaled_coefficient(own->gather->update, own->job->alpha, source->coefficient),
+                 from, beta, to);
+}
+
+static void add_term(kt_lane *lane, const void *job, int64_t term, ketla_scalar beta, kt_stack c) {
+    const gathering *own = job;
+    add_source(lane, own, term, beta, (place){c.first.data, own->dense_strides, false});
+}
+
+/* More sources than may be added in turn are summed as a tree, in scratch of the target's size. */
+static void add_many_sources(kt_lane *lane, gathering own, ketla_scalar beta, place target) {
+    int64_t strides[KETLA_MAX_MODES];
+    int64_t entries = 1;
+    for (int32_t i = 0; i < own.gather->modes; i++) {
+        strides[i] = entries;
+        entries *= own.job->lists->numbers[own.gather->shape + i];
+    }
+    own.dense_strides = strides;
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_matrix sum = kt_scratch(lane, own.job->lists->dtype, entries, 1);
+    kt_add_terms(lane, add_term, &own, own.gather->sources, ketla_real(0), kt_stack_of_one(sum));
+    move_between(lane, &own, ketla_real(1), (place){sum.data, strides, false}, beta, target);
+    kt_scratch_release(lane, mark);
+}
+
+static void run_gather(kt_lane *lane, const run *job, const kt_gather *gather) {
+    const gathering own = {job, gather, NULL};
+    place target = {address_of(job, gather->buffer, gather->offset),
+                    job->lists->numbers + gather->shape + gather->modes, false};
+    ketla_scalar beta = kt_kept_share(gather->update, job->beta);
+    if (gather->sources == 0) {
+        move_between(lane, &own, ketla_real(0), target, beta, target);
+    } else if (gather->sources > kt_longest_run(job->lists->dtype)) {
+        add_many_sources(lane, own, beta, target);
+    } else {
+        for (int32_t k = 0; k < gather->sources; k++) {
+            add_source(lane, &own, k, k == 0 ? beta : ketla_real(1), target);
         }
-        for (int32_t i = 0; i < gather->modes; i++) {
-            modes[i] = (kt_mode){numbers[gather->shape + i], {source_strides[i], 0, strides[i]}};
-        }
-        KT_CALL_SLOT(lane, true, kt_tensor_slots(lane)->move(lane, &moves));
     }
 }
 

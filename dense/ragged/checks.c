@@ -98,9 +98,9 @@ static void check_apart(kt_lane *lane, address_map *map, int64_t count, const pl
         const placed_output *output = &map->outputs[i];
         if (kt_overlap(*member(output->array, output->index), *member(part->array, part->index))) {
             kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                    "%s of block %" PRId64 " overlaps %s of %s %" PRId64 " in memory",
-                    output->array->name, output->index, part->array->name, part->array->item,
-                    part->index);
+                    "%s of %s %" PRId64 " overlaps %s of %s %" PRId64 " in memory",
+                    output->array->name, output->array->item, output->index, part->array->name,
+                    part->array->item, part->index);
         }
     }
 }

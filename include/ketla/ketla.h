@@ -29,6 +29,7 @@
 #include "ketla/krylov.h"
 #include "ketla/libraries.h"
 #include "ketla/matrix.h"
+#include "ketla/program.h"
 #include "ketla/qr.h"
 #include "ketla/ragged.h"
 #include "ketla/report.h"
