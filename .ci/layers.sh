@@ -21,6 +21,7 @@ declare -A allowed=(
     [sparse]='core/'
     [tensor]='core/|dense/'
     [krylov]='core/|dense/|sparse/'
+    [block_krylov]='core/|dense/|tensor/|krylov/'
     [distributed]="$base|interchange/"
     [backends/suitesparse]='core/suitesparse\.h'
     [examples]='\w+\.h"'
@@ -29,7 +30,7 @@ declare -A allowed=(
     [bench]='interchange/|examples/chain\.h|tools/formats/|distributed/prototypes\.h'
 )
 # These include no vendor's header, but for the MPI headers' own mpi.h.
-portable=(include core interchange dense sparse tensor krylov examples ':!include/ketla/mpi')
+portable=(include core interchange dense sparse tensor krylov block_krylov examples ':!include/ketla/mpi')
 vendors='cblas|lapack|omp|mpi|cu(da|blas|solver|sparse|b/)|suitesparse|cholmod|klu|cs\.h'
 
 status=0

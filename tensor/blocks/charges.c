@@ -47,13 +47,6 @@ static int by_number(const void *x, const void *y) {
            (*(const int64_t *)x < *(const int64_t *)y);
 }
 
-static int by_charge_and_number(const void *x, const void *y) {
-    int order = by_charge(x, y);
-    return order != 0 ? order
-                      : by_number(&((const kt_listed_sector *)x)->number,
-                                  &((const kt_listed_sector *)y)->number);
-}
-
 static const kt_listed_sector *list_sectors(kt_lane *lane, const ketla_symmetry *symmetry,
                                             const ketla_leg *leg) {
     kt_listed_sector *list = kt_host_scratch(lane, leg->sectors, sizeof *list);
@@ -61,33 +54,25 @@ static const kt_listed_sector *list_sectors(kt_lane *lane, const ketla_symmetry 
         return NULL;
     }
     for (int64_t i = 0; i < leg->sectors; i++) {
-        list[i] = (kt_listed_sector){kt_add_sector(symmetry, (kt_charge){{0}}, 1, leg, i), i,
-                                     leg->extents[i]};
+        list[i] = (kt_listed_sector){kt_add_sector(symmetry, (kt_charge){{0}}, 1, leg, i), i};
     }
-    qsort(list, (size_t)leg->sectors, sizeof *list, by_charge_and_number);
-    for (int64_t i = 1; i < leg->sectors; i++) {
-        if (by_charge(&list[i - 1], &list[i]) == 0) {
-            list[i].extent = kt_size_sum(list[i].extent, list[i - 1].extent);
-        }
-    }
+    qsort(list, (size_t)leg->sectors, sizeof *list, by_charge);
     return list;
 }
 
-/* Returns the place in the leg's list of the last sector that has this charge and a number below
- * the given one, or -1. */
-static int64_t last_listed(const kt_sums *sums, int64_t mode, kt_charge charge, int64_t below) {
+/* Returns the place in the leg's list of the last sector that has this charge, or -1. */
+static int64_t last_listed(const kt_sums *sums, int64_t mode, kt_charge charge) {
     const kt_listed_sector *list = sums->listed[mode];
-    kt_listed_sector key = {charge, below, 0};
     int64_t low = 0;
     for (int64_t high = sums->legs[mode].sectors; low < high;) {
         int64_t middle = (low + high) / 2;
-        if (by_charge_and_number(&list[middle], &key) < 0) {
+        if (by_charge(&list[middle], &charge) <= 0) {
             low = middle + 1;
         } else {
             high = middle;
         }
     }
-    return low > 0 && by_charge(&list[low - 1], &key) == 0 ? low - 1 : -1;
+    return low > 0 && by_charge(&list[low - 1], &charge) == 0 ? low - 1 : -1;
 }
 
 static void add_leg(kt_lane *lane, kt_sums *sums, int64_t first) {
@@ -163,48 +148,13 @@ int64_t kt_possible_sectors(const kt_sums *sums, int64_t mode, kt_charge needed,
     for (int64_t k = 0; k < sums->lengths[mode + 1]; k++) {
         const kt_sum *sum = &sums->tails[mode + 1][k];
         kt_charge own = kt_add_charge(sums->symmetry, needed, -1, sum->charge.parts);
-        for (int64_t at = last_listed(sums, mode, own, INT64_MAX);
-             at >= 0 && by_charge(&list[at], &own) == 0; at--) {
+        for (int64_t at = last_listed(sums, mode, own); at >= 0 && by_charge(&list[at], &own) == 0;
+             at--) {
             sectors[count++] = list[at].number;
         }
     }
     qsort(sectors, (size_t)count, sizeof *sectors, by_number);
     return count;
-}
-
-/* Returns the entries of all choices from this leg on that add up to a charge, and whose sector of
- * this leg has a number below the given one. */
-static int64_t entries_below(const kt_sums *sums, int64_t mode, kt_charge needed, int64_t below) {
-    const kt_listed_sector *list = sums->listed[mode];
-    int64_t entries = 0;
-    for (int64_t sector = 0; list == NULL && sector < below; sector++) {
-        const kt_sum *sum = sum_after(sums, mode, needed, sector);
-        entries += sum != NULL ? sums->legs[mode].extents[sector] * sum->entries : 0;
-    }
-    for (int64_t k = 0; list != NULL && k < sums->lengths[mode + 1]; k++) {
-        const kt_sum *sum = &sums->tails[mode + 1][k];
-        kt_charge own = kt_add_charge(sums->symmetry, needed, -1, sum->charge.parts);
-        int64_t at = last_listed(sums, mode, own, below);
-        entries += at >= 0 ? list[at].extent * sum->entries : 0;
-    }
-    return entries;
-}
-
-int64_t kt_fused_place(const kt_sums *sums, const int64_t *sectors, int64_t *start) {
-    kt_charge needed = {{0}};
-    for (int64_t i = 0; i < sums->modes; i++) {
-        needed = kt_add_sector(sums->symmetry, needed, 1, &sums->legs[i], sectors[i]);
-    }
-    int64_t fused = kt_find_sum(sums, 0, &needed) - sums->tails[0];
-    int64_t chosen = 1; /* the entries of the sectors so far */
-    *start = 0;
-    for (int64_t i = 0; i < sums->modes; i++) {
-        const ketla_leg *leg = &sums->legs[i];
-        *start += chosen * entries_below(sums, i, needed, sectors[i]);
-        chosen *= leg->extents[sectors[i]];
-        needed = kt_add_sector(sums->symmetry, needed, -1, leg, sectors[i]);
-    }
-    return fused;
 }
 
 ketla_leg kt_leg_of_sums(kt_lane *lane, const ketla_symmetry *symmetry, const kt_sum *sums,

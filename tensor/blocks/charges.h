@@ -38,16 +38,15 @@ typedef struct kt_sum {
     int64_t blocks, entries;
 } kt_sum;
 
-/* A sector in a list that ascends by the charge brought in, and then by number. */
+/* A sector in a list that ascends by the charge brought in. */
 typedef struct kt_listed_sector {
     kt_charge charge;
     int64_t number;
-    int64_t extent; /* with those of the earlier sectors of this charge */
 } kt_listed_sector;
 
 /* A tail is the legs from some leg to the last. This holds, for each tail, the charges that its
  * sectors can add up to, in ascending order and in host scratch. With these, the blocks that have
- * a given total can be counted, listed and placed without trying the others. */
+ * a given total can be counted and listed without trying the others. */
 typedef struct kt_sums {
     const ketla_symmetry *symmetry;
     const ketla_leg *legs;
@@ -69,10 +68,6 @@ const kt_sum *kt_find_sum(const kt_sums *sums, int64_t first, const kt_charge *c
 /* Writes the sectors of a leg with which its tail can add up to a charge, in ascending order.
  * Returns their count. */
 int64_t kt_possible_sectors(const kt_sums *sums, int64_t mode, kt_charge needed, int64_t *sectors);
-
-/* Treats all legs as one fused leg. Returns the sector of it that a choice of sectors falls into,
- * and writes where in that sector the choice starts. */
-int64_t kt_fused_place(const kt_sums *sums, const int64_t *sectors, int64_t *start);
 
 /* Returns a leg with a sector for each of these sums that has entries. Its arrays are in host
  * scratch. */

@@ -120,7 +120,7 @@ static double half_modulus(ketla_scalar x) {
 
 /* Returns the pseudo-inverse in host scratch, in double precision. */
 static ketla_matrix invert(kt_lane *lane, ketla_matrix divisors, double rtol) {
-    ketla_scalar *values = kt_fetch_complex(lane, divisors);
+    ketla_scalar *values = kt_fetch_complex(lane, kt_stage_input(lane, divisors));
     double largest = 0;
     for (int64_t i = 0; i < divisors.rows && values != NULL; i++) {
         if (!isfinite(values[i].re) || !isfinite(values[i].im)) {

@@ -4,7 +4,6 @@
 
 #include "core/call.h"
 #include "core/primitives.h"
-#include "core/staging.h"
 
 bool kt_check_blocks(kt_lane *lane, const char *name, const ketla_block_tensor *a, kt_role role) {
     bool is_output = role == KT_OUTPUT || role == KT_OPTIONAL_OUTPUT;
@@ -134,71 +133,6 @@ bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tenso
                 kt_format_charge(structure->symmetry, structure->total.parts).text);
     }
     return kt_ok(lane);
-}
-
-kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_tensor_layout *layout,
-                         ketla_matrix values) {
-    if (layout == NULL) {
-        return (kt_blocks){.values = values};
-    }
-    int64_t count = layout->count;
-    int64_t modes = layout->forms->modes;
-    ketla_tensor *views = kt_host_scratch(lane, count, sizeof *views);
-    int64_t *shape = kt_host_scratch(lane, 2 * count * modes, sizeof *shape);
-    for (int64_t block = 0; block < count && shape != NULL; block++, shape += 2 * modes) {
-        for (int64_t i = modes - 1, stride = 1; i >= 0; i--) {
-            shape[i] = layout->forms->legs[i].extents[kt_sectors_of(layout, block)[i]];
-            shape[modes + i] = stride;
-            stride *= shape[i];
-        }
-        views[block] = (ketla_tensor){kt_element(values.dtype, values.data, layout->offsets[block]),
-                                      shape,
-                                      shape + modes,
-                                      modes,
-                                      values.dtype,
-                                      values.space,
-                                      values.device,
-                                      .flags = values.flags & KETLA_FLAG_CONJUGATE};
-    }
-    return (kt_blocks){layout, values, views, kt_ok(lane) ? count : 0};
-}
-
-kt_blocks kt_stage_blocks(kt_lane *lane, ketla_scalar factor, const ketla_block_tensor *a) {
-    return kt_blocks_over(lane, a->layout, kt_stage_scaled(lane, factor, a->values));
-}
-
-kt_block_output kt_open_blocks(kt_lane *lane, const char *name, ketla_block_tensor *given,
-                               const kt_structure *structure, ketla_dtype dtype,
-                               ketla_scalar beta) {
-    kt_block_output output = {.given = given};
-    if (given == NULL || !kt_ok(lane)) {
-        return output;
-    }
-    if (given->modes != structure->modes) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " legs, and must have %" PRId64, name,
-                given->modes, structure->modes);
-    } else if (kt_is_new_blocks(given)) {
-        const ketla_block_tensor_layout *layout = kt_make_layout(lane, structure, true);
-        output.made = (ketla_block_tensor){
-            layout,
-            kt_allocate(lane, dtype, layout != NULL ? layout->offsets[layout->count] : 0, 1),
-            structure->modes, .flags = KETLA_FLAG_ALLOCATED};
-        output.work = kt_blocks_over(lane, layout, output.made.values);
-    } else if (kt_check_structure(lane, name, given, structure, dtype, NULL)) {
-        output.beta = beta;
-        output.work = kt_stage_blocks(lane, beta, given);
-    }
-    return output;
-}
-
-void kt_close_blocks(kt_lane *lane, const kt_block_output *output) {
-    if (!kt_ok(lane)) {
-        kt_free_blocks(lane, output->made);
-    } else if (output->made.layout != NULL) {
-        *output->given = output->made;
-    } else if (output->given != NULL) {
-        kt_store(lane, output->work.values, output->given->values);
-    }
 }
 
 void kt_free_blocks(kt_lane *lane, ketla_block_tensor a) {

@@ -40,31 +40,6 @@ bool kt_check_structure(kt_lane *lane, const char *name, const ketla_block_tenso
                         const kt_structure *structure, ketla_dtype dtype,
                         const kt_network *network);
 
-/* A tensor in the backend's memory, with a view of each block in host scratch. */
-typedef struct kt_blocks {
-    const ketla_block_tensor_layout *layout;
-    ketla_matrix values;
-    const ketla_tensor *views;
-    int64_t count; /* 0 if the lane has failed */
-} kt_blocks;
-
-kt_blocks kt_blocks_over(kt_lane *lane, const ketla_block_tensor_layout *layout,
-                         ketla_matrix values);
-
-/* Brings a tensor into the backend's memory. Its values are not loaded if their factor is zero. */
-kt_blocks kt_stage_blocks(kt_lane *lane, ketla_scalar factor, const ketla_block_tensor *a);
-
-/* A block tensor that a call writes, with the fields of kt_tensor_output. */
-typedef struct kt_block_output {
-    ketla_block_tensor *given, made;
-    kt_blocks work;
-    ketla_scalar beta;
-} kt_block_output;
-
-kt_block_output kt_open_blocks(kt_lane *lane, const char *name, ketla_block_tensor *given,
-                               const kt_structure *structure, ketla_dtype dtype, ketla_scalar beta);
-void kt_close_blocks(kt_lane *lane, const kt_block_output *output);
-
 void kt_free_blocks(kt_lane *lane, ketla_block_tensor a);
 
 #endif

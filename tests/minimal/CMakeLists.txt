@@ -23,6 +23,7 @@ foreach(suite IN ITEMS
     agreement corpus eig eigh elements products qr randomized refusals resources solve svd
     svd_guards truncation underflow
     tensor_blocks tensor_contract tensor_networks tensor_permute tensor_plans tensor_split
+    tensor_factors tensor_fermions tensor_layouts tensor_legs tensor_solvers
     eigen_kernels eigen_resources eigh_hard graded levels modulus one_stage overwrite sturm
     tridiagonal tridiagonal_hard tridiagonal_refusals
     programs program_refusals recoupling

@@ -155,6 +155,7 @@ static const int64_t *check_cut(spread_batch *spread, ketla_truncation rule) {
 TEST(one_cut_across_ranks_is_the_cut_on_one_machine) {
     static const int64_t weights[BLOCKS] = {3, 1, 2, 1, 5, 1, 1, 2},
                          minima[BLOCKS] = {0, 0, 1, 0, 2, 3, 0, 1};
+    static const double dimensions[BLOCKS] = {1.5, 1, 2.5, 0.5, 4.25, 1, 1, 1.75};
     static const ketla_truncation rules[] = {
         {.max_rank = 25, .renormalize = KETLA_RENORMALIZE_UNIT},
         {.discard = 0.02, .absorb = KETLA_ABSORB_BOTH},
@@ -173,6 +174,8 @@ TEST(one_cut_across_ranks_is_the_cut_on_one_machine) {
             rule.absorb = kind == SVD ? rule.absorb : KETLA_ABSORB_NONE;
             rule.by = KETLA_TRUNCATE_BY_MODULUS;
             spread.all.options.weights = (i / 2 + at.step) % 2 == 0 ? weights : NULL;
+            spread.all.options.real_weights = (i / 2 + at.step) % 4 == 1 ? dimensions : NULL;
+            spread.all.options.count_multiplets = (i / 2 + at.step) % 3 == 1;
             spread.all.options.min_ranks = (i / 2 + at.step) % 3 == 0 ? minima : NULL;
             check_cut(&spread, rule);
             end_case();

@@ -18,6 +18,8 @@ typedef struct cut {
     ketla_truncation rule;
     int64_t ranks[BLOCKS];
     const int64_t *weights, *min_ranks;
+    const double *real_weights;
+    int32_t count_multiplets;
 } cut;
 
 static host_matrix column_of(const double *sigma, int64_t count, double factor, double power) {
@@ -53,6 +55,7 @@ static double check_cut_report(const batch *all, const spectra *given, const cut
     int64_t rank = 0;
     for (int i = 0; i < BLOCKS; i++) {
         double weight = expected->weights != NULL ? (double)expected->weights[i] : 1;
+        weight = expected->real_weights != NULL ? expected->real_weights[i] : weight;
         for (int k = 0; k < LONGEST; k++) {
             *(k < expected->ranks[i] ? &kept : &discarded) += weight * pow(given->sigma[i][k], 2);
         }
@@ -97,6 +100,8 @@ static void check_cut(batch_kind kind, setting at, const spectra *given, const c
     batch all = batch_with(kind, at, given);
     all.options.weights = expected->weights;
     all.options.min_ranks = expected->min_ranks;
+    all.options.real_weights = expected->real_weights;
+    all.options.count_multiplets = expected->count_multiplets;
     ketla_truncation rule = expected->rule;
     rule.size = sizeof rule;
     ketla_ragged_plan *plan = NULL;
@@ -176,6 +181,24 @@ TEST(a_weight_multiplies_the_squares_and_the_count) {
     check_cuts(&distinct, cuts, COUNT_OF(cuts));
 }
 
+TEST(weights_may_be_real_and_multiplets_may_count_as_one) {
+    const double golden[BLOCKS] = {1, 1.618, 1, 2.618};
+    const double light[BLOCKS] = {0.1, 0.2, 1, 0.3};
+    const int64_t last[BLOCKS] = {0, 0, 0, 1};
+    const ketla_truncation four = {.min_rank = 4, .atol = 100};
+    const ketla_truncation unit = {.max_rank = 2, .renormalize = KETLA_RENORMALIZE_UNIT};
+    const cut cuts[] = {
+        {"max_rank 4", {.max_rank = 4}, {1, 1, 0, 0}, .real_weights = golden},
+        {"max_rank 5", {.max_rank = 5}, {1, 2, 0, 0}, .real_weights = golden},
+        {"discard", {.discard = 0.05}, {2, 2, 0, 1}, .real_weights = golden},
+        {"a sum that rounds", {.max_rank = 1}, {3, 2, 0, 1}, .real_weights = light},
+        {"one light value", {.atol = 100}, {1, 0, 0, 0}, .real_weights = light},
+        {"multiplets", {.max_rank = 3}, {1, 2, 0, 0}, multiplets, .count_multiplets = 1},
+        {"min_rank of multiplets", four, {2, 2, 0, 0}, multiplets, .count_multiplets = 1},
+        {"minima of multiplets", unit, {1, 0, 0, 1}, NULL, last, golden, 1}};
+    check_cuts(&distinct, cuts, COUNT_OF(cuts));
+}
+
 TEST(a_block_keeps_its_minimum_where_it_has_so_many) {
     const int64_t last[BLOCKS] = {0, 0, 5, 1};
     const int64_t first_and_last[BLOCKS] = {3, 0, 0, 9};
@@ -183,7 +206,7 @@ TEST(a_block_keeps_its_minimum_where_it_has_so_many) {
         {"within max_rank", {.max_rank = 3}, {1, 1, 0, 1}, .min_ranks = last},
         {"against atol", {.atol = 2.5}, {3, 2, 0, 1}, .min_ranks = first_and_last},
         {"filling max_rank", {.max_rank = 4}, {3, 0, 0, 1}, .min_ranks = first_and_last},
-        {"weighted", {.max_rank = 6}, {1, 1, 0, 1}, multiplets, last}};
+        {"weighted", {.max_rank = 6}, {1, 1, 0, 1}, multiplets, .min_ranks = last}};
     check_cuts(&distinct, cuts, COUNT_OF(cuts));
 }
 
@@ -291,6 +314,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_callers_own_cut_replaces_a_plans),
         cmocka_unit_test(each_option_makes_one_cut_across_the_blocks),
         cmocka_unit_test(a_weight_multiplies_the_squares_and_the_count),
+        cmocka_unit_test(weights_may_be_real_and_multiplets_may_count_as_one),
         cmocka_unit_test(a_block_keeps_its_minimum_where_it_has_so_many),
         cmocka_unit_test(values_within_the_error_bound_go_by_block_index),
         cmocka_unit_test(renormalising_is_over_all_blocks_with_their_weights),

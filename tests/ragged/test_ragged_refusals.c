@@ -109,7 +109,11 @@ TEST(a_plan_refuses_bad_weights_minima_and_rules) {
         ketla_truncation rule = {sizeof rule, .max_rank = 3};
         all.options.weights = zero_weight;
         check_plan_refused(&all, &rule, KETLA_ERROR_ARGUMENT, "block 2");
+        all.options.real_weights = (const double[BLOCKS]){0.5, NAN, 1, 1};
+        check_plan_refused(&all, &rule, KETLA_ERROR_ARGUMENT, "both weights and real_weights");
         all.options.weights = NULL;
+        check_plan_refused(&all, &rule, KETLA_ERROR_ARGUMENT, "block 1: its weight is");
+        all.options.real_weights = NULL;
         all.options.min_ranks = ones;
         check_plan_refused(&all, &rule, KETLA_ERROR_ARGUMENT, "max_rank");
         all.options.min_ranks = NULL;

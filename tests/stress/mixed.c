@@ -10,7 +10,8 @@ struct mixed_operands {
     ketla_matrix blocks[BLOCK_COUNT], values[BLOCK_COUNT];
     const ketla_sparse *sparse;
     const ketla_tensor *tensors, *dense_ket;
-    const ketla_block_tensor *ket;
+    const ketla_block_tensor *ket, *block_operator;
+    const ketla_matrix *along_leg;
     host_blocks layout;
 };
 
@@ -37,6 +38,11 @@ const mixed_operands *make_mixed_operands(ketla_dtype dtype) {
     *legs = sample_legs(1, 3, 3);
     on->layout = sample_blocks(dtype, legs, "abc");
     on->ket = block_input(at, on->layout);
+    on->along_leg = input(real, host_constant(on->layout.dense.shape[0], 1, 2));
+    host_blocks h = blocks_with_total(dtype, legs, "aA", (charge){{0}});
+    host_matrix square = {h.dense.shape[0], h.dense.shape[0], h.dense.values.data};
+    h.dense.values.data = host_sum(1, square, 1, host_adjoint(square)).data;
+    on->block_operator = block_input(at, h);
     on->dense_ket = tensor_input(at, on->layout.dense);
     return on;
 }
@@ -197,12 +203,156 @@ static ketla_status fuse_and_unfuse(ketla_context *context, const mixed_operands
     return after_freeing(status, ketla_block_tensor_free(context, &fused));
 }
 
+/* Frees a call's outputs, and returns its status. */
+static ketla_status after_freeing_blocks(ketla_context *context, ketla_status status,
+                                         ketla_block_tensor *made, int count) {
+    for (int i = 0; i < count; i++) {
+        after_freeing(status, ketla_block_tensor_free(context, &made[i]));
+    }
+    drop_scratch(context);
+    return status;
+}
+
+static ketla_status relabel_layout(ketla_context *context, const mixed_operands *on) {
+    const host_blocks *of = &on->layout;
+    const ketla_block_tensor_layout *layouts[3] = {NULL};
+    ketla_block_tensor zeros = {0};
+    ketla_status status =
+        ketla_block_layout_alloc(context, of->symmetry, 3, of->legs, of->total.parts, &layouts[0]);
+    if (status == KETLA_OK) {
+        status = ketla_block_layout_flip(context, layouts[0], 1, &layouts[1]);
+    }
+    if (status == KETLA_OK) {
+        status = ketla_block_layout_shift(context, layouts[1], 2, &(int64_t){1}, &layouts[2]);
+    }
+    if (status == KETLA_OK) {
+        status = ketla_block_tensor_zeros(context, on->x->dtype, layouts[2], &zeros);
+    }
+    for (int i = 0; i < COUNT_OF(layouts); i++) {
+        ketla_block_layout_free(layouts[i]);
+    }
+    return after_freeing_blocks(context, status, &zeros, 1);
+}
+
+typedef ketla_status block_step(ketla_context *context, const mixed_operands *on, int number,
+                                ketla_block_tensor *made);
+
+/* Runs numbered calls, each of which may make up to three tensors. */
+static ketla_status run_steps(ketla_context *context, const mixed_operands *on, block_step *step,
+                              int count) {
+    ketla_status status = KETLA_OK;
+    for (int number = 0; number < count && status == KETLA_OK; number++) {
+        ketla_block_tensor made[] = {ketla_block_tensor_new(3), ketla_block_tensor_new(2),
+                                     ketla_block_tensor_new(2)};
+        status = after_freeing_blocks(context, step(context, on, number, made), made, 3);
+    }
+    return status;
+}
+
+static ketla_status change_a_leg(ketla_context *context, const mixed_operands *on, int number,
+                                 ketla_block_tensor *made) {
+    static const int64_t indices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    static const uint8_t mask[9] = {1, 0, 1};
+    static const int32_t legs[] = {0, 2};
+    const ketla_block_tensor *a = on->ket, pair[] = {*a, *a};
+    const ketla_block_tensor bra = ketla_block_tensor_conjugate(*a);
+    const ketla_leg *leg = on->layout.legs;
+    switch (number) {
+    case 0:
+        return ketla_block_tensor_direct_sum(context, 2, pair, 2, legs, 1, made);
+    case 1:
+        return ketla_block_tensor_pad(context, a, 0, leg, made);
+    case 2:
+        return ketla_block_tensor_project(context, a, 0, leg->extents, made);
+    case 3:
+        return ketla_block_tensor_mask(context, a, 0, mask, made);
+    case 4:
+        return ketla_block_tensor_take(context, a, 0, leg, indices, made);
+    case 5:
+        return ketla_block_tensor_scale(context, &bra, 0, on->along_leg, made);
+    case 6:
+        return ketla_block_tensor_divide(context, a, 0, on->along_leg, 0, made);
+    case 7:
+        return ketla_block_tensor_twist(context, a, 2, legs, made);
+    default:
+        return ketla_block_tensor_convert(context, a, KETLA_C128, made);
+    }
+}
+
+static ketla_status change_legs(ketla_context *context, const mixed_operands *on) {
+    return run_steps(context, on, change_a_leg, 9);
+}
+
+static ketla_status fill_operator(ketla_context *context, const mixed_operands *on, int number,
+                                  ketla_block_tensor *made) {
+    ketla_status status =
+        ketla_block_tensor_zeros(context, on->x->dtype, on->block_operator->layout, made);
+    if (status != KETLA_OK) {
+        return status;
+    }
+    return number == 0   ? ketla_block_tensor_identity(context, made)
+           : number == 1 ? ketla_block_tensor_from_diagonal(context, on->along_leg, made)
+                         : ketla_block_tensor_random_isometry(context, 1, 1, &(int32_t){1}, made);
+}
+
+static ketla_status fill_operators(ketla_context *context, const mixed_operands *on) {
+    return run_steps(context, on, fill_operator, 3);
+}
+
+static ketla_status factor_once(ketla_context *context, const mixed_operands *on, int number,
+                                ketla_block_tensor *made) {
+    const ketla_truncation rule = {sizeof rule, .rtol = 0.5, .by = KETLA_TRUNCATE_BY_MODULUS};
+    const ketla_bond_options bond = {sizeof bond, .min_sector_rank = 1, .diagonal = &made[2]};
+    const ketla_ragged_options options = {sizeof options, .bond = &bond};
+    switch (number) {
+    case 0:
+        return ketla_block_tensor_eigh(context, on->block_operator, KETLA_LABELS("ab"), &rule, NULL,
+                                       &made[1], KETLA_LABELS("ax"), &options, NULL);
+    case 1:
+        return ketla_block_tensor_polar(context, on->ket, 1, &(int32_t){1}, made, &made[1], NULL,
+                                        NULL);
+    case 2:
+        return ketla_block_tensor_null_space(context, on->ket, KETLA_LABELS("abc"), 0.1, made,
+                                             KETLA_LABELS("abx"), NULL, NULL);
+    default:
+        return ketla_block_tensor_expm(context, ketla_real(0.1), on->block_operator, NULL, &made[1],
+                                       NULL);
+    }
+}
+
+static ketla_status factor_blocks(ketla_context *context, const mixed_operands *on) {
+    return run_steps(context, on, factor_once, 4);
+}
+
+static ketla_status double_blocks(void *user, ketla_context *context, const ketla_block_tensor *x,
+                                  ketla_block_tensor *y) {
+    (void)user;
+    return ketla_axpby(context, ketla_real(2), &x->values, ketla_real(0), &y->values);
+}
+
+static ketla_status solve_once(ketla_context *context, const mixed_operands *on, int number,
+                               ketla_block_tensor *made) {
+    const ketla_block_operator a = ketla_block_operator_of_callback(double_blocks, NULL);
+    const ketla_block_tensor x = ketla_block_tensor_conjugate(*on->block_operator);
+    int64_t k = smaller(2, x.values.rows);
+    return number == 0 ? ketla_block_tensor_lanczos(context, &a, &x, k, NULL, &made[1], NULL, NULL)
+           : number == 1
+               ? ketla_block_tensor_arnoldi(context, &a, &x, 1, NULL, &made[1], NULL, NULL)
+               : ketla_block_tensor_expm_multiply(context, ketla_real(1), &a, on->ket, made, NULL,
+                                                  NULL);
+}
+
+static ketla_status solve_on_blocks(ketla_context *context, const mixed_operands *on) {
+    return run_steps(context, on, solve_once, 3);
+}
+
 #define CALL(function)                                                                             \
     { #function, function }
 
 const mixed_call mixed_calls[] = {
-    CALL(allocate_matrix),   CALL(allocate_tensor), CALL(take_norms),     CALL(count_eigenvalues),
-    CALL(solve_tridiagonal), CALL(exponentiate),    CALL(find_lowest),    CALL(multiply_vector),
-    CALL(cut_batch),         CALL(contract),        CALL(plan_by_labels), CALL(plan_by_equation),
-    CALL(fill_blocks),       CALL(contract_blocks), CALL(fuse_and_unfuse)};
+    CALL(allocate_matrix),   CALL(allocate_tensor), CALL(take_norms),      CALL(count_eigenvalues),
+    CALL(solve_tridiagonal), CALL(exponentiate),    CALL(find_lowest),     CALL(multiply_vector),
+    CALL(cut_batch),         CALL(contract),        CALL(plan_by_labels),  CALL(plan_by_equation),
+    CALL(fill_blocks),       CALL(contract_blocks), CALL(fuse_and_unfuse), CALL(relabel_layout),
+    CALL(change_legs),       CALL(fill_operators),  CALL(factor_blocks),   CALL(solve_on_blocks)};
 const int mixed_call_count = COUNT_OF(mixed_calls);

@@ -1,7 +1,8 @@
 add_library(ketla_tensor_checks STATIC block_networks.c block_operands.c host_tensor.c operands.c)
 target_link_libraries(ketla_tensor_checks PUBLIC ketla_test_support)
 
-foreach(suite IN ITEMS blocks contract networks permute plans split)
+foreach(suite IN ITEMS blocks contract factors fermions layouts legs networks permute plans solvers
+                       split)
   ketla_add_suite(tensor_${suite} SOURCES test_tensor_${suite}.c
                   LIBRARIES ketla_tensor_checks ketla_test_faults)
 endforeach()

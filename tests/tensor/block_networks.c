@@ -21,45 +21,11 @@ block_network sample_network(const leg_set *set, int count, int wires) {
     return network;
 }
 
-static bool is_odd_index(const ketla_symmetry *symmetry, const ketla_leg *leg, int64_t index) {
-    int64_t sector = 0;
-    for (; index >= leg->extents[sector]; sector++) {
-        index -= leg->extents[sector];
-    }
-    int64_t sum = 0;
-    for (int64_t i = 0; i < symmetry->count; i++) {
-        sum += (symmetry->fermionic >> i) % 2 * leg->charges[sector * symmetry->count + i];
-    }
-    return sum % 2 != 0;
-}
-
-/* Returns the tensor whose conjugate view is a. */
-static host_blocks unconjugated(host_blocks a) {
-    int64_t modes = a.dense.modes;
-    ketla_leg *legs = case_allocate(modes, sizeof *legs);
-    for (int64_t i = 0; i < modes; i++) {
-        legs[i] = a.legs[i];
-        legs[i].direction *= -1;
-    }
-    host_blocks result = {a.symmetry, legs,
-                          charge_sum(a.symmetry, (charge){{0}}, -1, a.total.parts),
-                          conjugated_tensor(a.dense)};
-    int64_t index[LONGEST_TERM] = {0};
-    for (int64_t k = 0; k < a.dense.values.rows; k++, next_index(modes, a.dense.shape, index)) {
-        int odd = 0;
-        for (int64_t i = 0; i < modes; i++) {
-            odd += is_odd_index(a.symmetry, &legs[i], index[i]);
-        }
-        result.dense.values.data[k] *= odd % 4 >= 2 ? -1 : 1;
-    }
-    return result;
-}
-
 static void store_operand(setting at, block_network *network, int number, bool conjugated) {
     host_blocks a = network->operands[number];
     at = sample_storage(at);
     at.mixed = false;
-    const ketla_block_tensor stored = *block_input(at, conjugated ? unconjugated(a) : a);
+    const ketla_block_tensor stored = *block_input(at, conjugated ? conjugated_blocks(a) : a);
     network->tensors[number] = conjugated ? ketla_block_tensor_conjugate(stored) : stored;
 }
 
@@ -145,7 +111,7 @@ static double complex term_at(const block_network *network, const int64_t *index
 }
 
 host_blocks host_network(ketla_dtype dtype, const block_network *network) {
-    int64_t extents[LETTERS];
+    int64_t extents[LETTERS] = {0};
     int64_t index[LETTERS] = {0};
     charge total = {{0}};
     int64_t letters = 0;
@@ -161,6 +127,11 @@ host_blocks host_network(ketla_dtype dtype, const block_network *network) {
     host_blocks c = blocks_with_total(dtype, network->set, output, total);
     c.dense = constant_tensor(0, c.dense.modes, c.dense.shape);
     double *bulks = case_allocate(c.dense.values.rows, sizeof *bulks);
+    for (int64_t i = 0; i < letters; i++) {
+        if (extents[i] == 0) {
+            return c;
+        }
+    }
     do {
         int64_t place = 0;
         for (int64_t i = 0; i < c.dense.modes; i++) {
@@ -172,4 +143,45 @@ host_blocks host_network(ketla_dtype dtype, const block_network *network) {
         c.dense.bulk = fmax(c.dense.bulk, bulks[place]);
     } while (next_index(letters, extents, index));
     return c;
+}
+
+static void check_same_leg(const ketla_symmetry *symmetry, const ketla_leg *x, const ketla_leg *y) {
+    int64_t *charges = case_allocate(x->sectors + 1, sizeof(charge));
+    for (int64_t k = 0; k < x->sectors; k++) {
+        charge reduced = charge_sum(symmetry, (charge){{0}}, 1, x->charges + k * symmetry->count);
+        memcpy(charges + k * symmetry->count, reduced.parts, sizeof reduced);
+    }
+    check_leg(symmetry, &(ketla_leg){x->sectors, charges, x->extents, x->direction, 0}, y);
+}
+
+host_blocks host_contraction(const char *equation, const host_blocks *operands) {
+    leg_set *set = case_allocate(1, sizeof *set);
+    block_network network = {.set = set};
+    char seen[LETTERS + 1] = "";
+    set->symmetry = operands->symmetry;
+    for (const char *next = equation; network.count == 0 || next[-1] == ','; next++) {
+        const host_blocks *a = &operands[network.count];
+        char *term = case_allocate(LONGEST_TERM, 1);
+        for (int i = 0; islower(*next); i++, next++) {
+            bool again = strchr(seen, *next) != NULL;
+            int64_t letter = again ? strchr(seen, *next) - seen : (int64_t)strlen(seen);
+            ketla_leg leg = a->legs[i];
+            if (again) {
+                leg.direction *= -1;
+                check_same_leg(set->symmetry, &leg, &set->legs[letter]);
+            }
+            seen[letter] = *next;
+            set->legs[letter] = leg;
+            term[i] = (char)((again ? 'A' : 'a') + letter);
+        }
+        network.terms[network.count] = term;
+        network.operands[network.count++] = *a;
+    }
+    const char *output = strchr(equation, '>') + 1;
+    char *term = case_allocate(LONGEST_TERM, 1);
+    for (int i = 0; output[i] != '\0'; i++) {
+        term[i] = (char)('a' + (strchr(seen, output[i]) - seen));
+    }
+    network.terms[network.count] = term;
+    return host_network(KETLA_F64, &network);
 }

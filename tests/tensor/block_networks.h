@@ -29,4 +29,8 @@ const char *equation_of(const block_network *network);
 const int32_t *sample_contraction_order(int count);
 host_blocks host_network(ketla_dtype dtype, const block_network *network);
 
+/* Contracts the operands with the fermionic signs, and checks that their legs match. The equation
+ * has small letters and "->". */
+host_blocks host_contraction(const char *equation, const host_blocks *operands);
+
 #endif

@@ -39,6 +39,34 @@ leg_set sample_legs(int number, int64_t most_sectors, int64_t longest) {
     return set;
 }
 
+leg_set sample_graded_legs(bool fermionic, int64_t most_sectors, int64_t longest) {
+    static const ketla_symmetry graded[] = {{1, .fermionic = 1},
+                                            {1, {2}, .fermionic = 1},
+                                            {2, {0, 2}, .fermionic = 2},
+                                            {2, {0, 4}, .fermionic = 3}};
+    leg_set set = sample_legs((int)sample_below(5), most_sectors, longest);
+    set.symmetry = fermionic ? &graded[sample_below(COUNT_OF(graded))] : set.symmetry;
+    return set;
+}
+
+leg_set spin_legs(void) {
+    static const ketla_symmetry u1 = {.count = 1};
+    static const int64_t charges[] = {-1, 1}, extents[] = {1, 2};
+    const ketla_leg leg = {2, charges, extents, KETLA_LEG_IN, 0};
+    return (leg_set){&u1, {leg, leg}};
+}
+
+void run_block_trials(int count, void (*check)(setting at, const leg_set *set, int trial)) {
+    for (setting at = {0}; each_type(&at);) {
+        for (int trial = 0; trial < count; trial++) {
+            begin_case("trial %d", trial);
+            leg_set set = sample_graded_legs(sample_below(2) == 0, trial % 13 == 12 ? 1 : 3, 2);
+            check(scattered(at), &set, trial);
+            end_case();
+        }
+    }
+}
+
 const ketla_leg *legs_of(const leg_set *set, const char *term) {
     ketla_leg *legs = case_allocate((int64_t)strlen(term), sizeof *legs);
     for (int i = 0; term[i] != '\0'; i++) {
@@ -139,6 +167,72 @@ host_blocks sample_blocks(ketla_dtype dtype, const leg_set *set, const char *ter
     return blocks_with_total(dtype, set, term, charge_sum(set->symmetry, total, 1, far.parts));
 }
 
+bool is_odd_index(const ketla_symmetry *symmetry, const ketla_leg *leg, int64_t index) {
+    int64_t sector = 0;
+    for (; index >= leg->extents[sector]; sector++) {
+        index -= leg->extents[sector];
+    }
+    int64_t sum = 0;
+    for (int64_t i = 0; i < symmetry->count; i++) {
+        sum += (symmetry->fermionic >> i) % 2 * leg->charges[sector * symmetry->count + i];
+    }
+    return sum % 2 != 0;
+}
+
+/* Applies the signs of reversing the legs. */
+static void reverse_signs(host_blocks a) {
+    int64_t index[KETLA_MAX_MODES] = {0};
+    for (int64_t k = 0; k < a.dense.values.rows && a.symmetry->fermionic != 0;
+         k++, next_index(a.dense.modes, a.dense.shape, index)) {
+        int odd = 0;
+        for (int64_t i = 0; i < a.dense.modes; i++) {
+            odd += is_odd_index(a.symmetry, &a.legs[i], index[i]);
+        }
+        a.dense.values.data[k] *= odd % 4 >= 2 ? -1 : 1;
+    }
+}
+
+host_blocks conjugated_blocks(host_blocks a) {
+    int64_t modes = a.dense.modes;
+    ketla_leg *legs = case_allocate(modes, sizeof *legs);
+    for (int64_t i = 0; i < modes; i++) {
+        legs[i] = a.legs[i];
+        legs[i].direction *= -1;
+    }
+    host_blocks result = {a.symmetry, legs,
+                          charge_sum(a.symmetry, (charge){{0}}, -1, a.total.parts),
+                          conjugated_tensor(a.dense)};
+    reverse_signs(result);
+    return result;
+}
+
+host_blocks with_leg(host_blocks a, int64_t number, ketla_leg leg) {
+    ketla_leg *legs = case_allocate(a.dense.modes, sizeof *legs);
+    for (int64_t i = 0; i < a.dense.modes; i++) {
+        legs[i] = i == number ? leg : a.legs[i];
+    }
+    return (host_blocks){a.symmetry, legs, a.total, zeros_along(a.dense.modes, legs)};
+}
+
+host_blocks scaled_blocks(host_blocks a, int64_t number, host_matrix factors) {
+    int64_t index[KETLA_MAX_MODES] = {0};
+    a.dense.values = host_copy(a.dense.values);
+    for (int64_t k = 0; k < a.dense.values.rows;
+         k++, next_index(a.dense.modes, a.dense.shape, index)) {
+        a.dense.values.data[k] *= factors.data[index[number]];
+    }
+    a.dense.bulk = host_norm_max(a.dense.values);
+    return a;
+}
+
+host_blocks twisted_blocks(host_blocks a, int64_t number) {
+    host_matrix signs = host_zeros(a.dense.shape[number], 1);
+    for (int64_t i = 0; i < signs.rows; i++) {
+        signs.data[i] = is_odd_index(a.symmetry, &a.legs[number], i) ? -1 : 1;
+    }
+    return scaled_blocks(a, number, signs);
+}
+
 static void free_blocks(void *tensor) {
     CHECK_EQUAL(ketla_block_tensor_free(suite_context(), tensor), KETLA_OK);
 }
@@ -152,17 +246,10 @@ ketla_block_tensor *new_blocks(int64_t modes) {
 
 static ketla_block_tensor *make_operand(setting at, host_blocks a, bool writable) {
     bool conjugated = at.mixed && sample_below(3) == 0;
-    int32_t sign = conjugated ? -1 : 1;
-    ketla_leg legs[KETLA_MAX_MODES];
-    for (int64_t i = 0; i < a.dense.modes; i++) {
-        legs[i] = a.legs[i];
-        legs[i].direction *= sign;
-    }
-    charge total = charge_sum(a.symmetry, (charge){{0}}, sign, a.total.parts);
+    a = conjugated ? conjugated_blocks(a) : a;
     ketla_block_tensor *owner = new_blocks(0);
-    REQUIRE_OK(ketla_block_tensor_alloc(suite_context(), at.dtype, a.symmetry, a.dense.modes, legs,
-                                        total.parts, owner));
-    a.dense = conjugated ? conjugated_tensor(a.dense) : a.dense;
+    REQUIRE_OK(ketla_block_tensor_alloc(suite_context(), at.dtype, a.symmetry, a.dense.modes,
+                                        a.legs, a.total.parts, owner));
     ketla_block_tensor *view = case_allocate(1, sizeof *view);
     *view = ketla_block_tensor_over(
         *owner, *(writable ? input_output : input)(sample_storage(at), stored_values(a)));
@@ -183,6 +270,14 @@ ketla_block_tensor *block_output(setting at, host_blocks a) {
     return make_operand(at, a, true);
 }
 
+const char *some_letters(int count) {
+    return &"abcde"[5 - count];
+}
+
+ketla_block_tensor *new_or_given(setting at, host_blocks a) {
+    return sample_below(2) == 0 ? new_blocks(a.dense.modes) : block_output(at, a);
+}
+
 ketla_block_tensor_info describe_blocks(const ketla_block_tensor *a) {
     ketla_block_tensor_info info = KETLA_BLOCK_TENSOR_INFO_INIT;
     REQUIRE_OK(ketla_block_tensor_describe(suite_context(), a, &info));
@@ -194,6 +289,9 @@ host_blocks fetch_blocks(const ketla_block_tensor *a) {
     host_blocks result = {info.symmetry, info.legs, {{0}}, zeros_along(a->modes, info.legs)};
     memcpy(result.total.parts, info.total, (size_t)info.symmetry->count * sizeof *info.total);
     spread(download(a->values), result);
+    if ((a->flags & KETLA_FLAG_CONJUGATE) != 0) {
+        reverse_signs(result);
+    }
     return result;
 }
 

@@ -9,14 +9,6 @@ static const ketla_symmetry u1 = {.count = 1};
 static const int64_t spins[] = {-1, 1};
 static const int64_t ones[] = {1, 1};
 
-static const char *some_letters(int count) {
-    return &"abcde"[5 - count];
-}
-
-static ketla_block_tensor *new_or_given(setting at, host_blocks a) {
-    return sample_below(2) == 0 ? new_blocks(a.dense.modes) : block_output(at, a);
-}
-
 /* Each trial has its own type, group and layouts. */
 static void run_trials(int count, void (*check)(setting at, const leg_set *set, int trial)) {
     for (setting at = {0}; each_type(&at);) {

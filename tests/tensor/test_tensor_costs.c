@@ -72,6 +72,35 @@ static ketla_status split_by_svd(const ketla_block_tensor *a) {
                                   new_blocks(2), xc, NULL, NULL);
 }
 
+static ketla_status rebuild_a_leg(const ketla_block_tensor *a) {
+    const ketla_leg *leg = describe_blocks(a).legs;
+    const ketla_block_tensor twice[] = {*a, *a};
+    int64_t leading[MANY];
+    for (int64_t k = 0; k < leg->sectors; k++) {
+        leading[k] = k % 3 != 0;
+    }
+    ketla_block_tensor *part = new_blocks(3);
+    REQUIRE_OK(ketla_block_tensor_project(suite_context(), a, 0, leading, part));
+    REQUIRE_OK(ketla_block_tensor_pad(suite_context(), part, 0, leg, new_blocks(3)));
+    return ketla_block_tensor_direct_sum(suite_context(), 2, twice, 2, (const int32_t[]){0, 2}, 1,
+                                         new_blocks(3));
+}
+
+static ketla_status scale_a_leg(const ketla_block_tensor *a) {
+    ketla_matrix factors = ketla_block(a->values, 0, 0, describe_blocks(a).shape[1], 1);
+    return ketla_block_tensor_scale(suite_context(), a, 1, &factors, new_blocks(3));
+}
+
+static ketla_status split_by_polar(const ketla_block_tensor *a) {
+    return ketla_block_tensor_polar(suite_context(), a, 1, (const int32_t[]){2}, new_blocks(3),
+                                    new_blocks(2), NULL, NULL);
+}
+
+static ketla_status find_the_null_space(const ketla_block_tensor *a) {
+    return ketla_block_tensor_null_space(suite_context(), a, abc, -1, new_blocks(2), xc, NULL,
+                                         NULL);
+}
+
 typedef ketla_status block_call(const ketla_block_tensor *a);
 
 static device_costs costs_of(block_call *run, int64_t sectors) {
@@ -98,6 +127,8 @@ TEST(moves_of_blocks_take_a_fixed_number_of_launches_and_no_wait) {
     CHECK_EQUAL(fixed_costs_of("permuting", permute).waits, 0);
     CHECK_EQUAL(fixed_costs_of("fusing", fuse_and_unfuse).waits, 0);
     CHECK_EQUAL(fixed_costs_of("converting", convert).waits, 0);
+    CHECK_EQUAL(fixed_costs_of("rebuilding a leg", rebuild_a_leg).waits, 0);
+    CHECK_EQUAL(fixed_costs_of("scaling", scale_a_leg).waits, 0);
 }
 
 TEST(contractions_take_a_fixed_number_of_launches_and_no_wait) {
@@ -152,6 +183,8 @@ TEST(a_run_of_a_plan_takes_a_launch_a_stage_and_nothing_else) {
 TEST(splits_factor_every_charge_in_one_batch) {
     CHECK_EQUAL(fixed_costs_of("qr", split_by_qr).factored_blocks, MANY);
     CHECK_EQUAL(fixed_costs_of("svd", split_by_svd).factored_blocks, MANY);
+    CHECK_EQUAL(fixed_costs_of("polar", split_by_polar).factored_blocks, MANY);
+    CHECK_EQUAL(fixed_costs_of("the null space", find_the_null_space).factored_blocks, MANY);
 }
 
 int main(int argc, char **argv) {

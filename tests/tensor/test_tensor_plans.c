@@ -56,16 +56,6 @@ static void check_run(setting at, block_network *network, const int32_t *bound,
     check_blocks(c, sum);
 }
 
-static leg_set sample_graded_legs(bool fermionic, int64_t most_sectors, int64_t longest) {
-    static const ketla_symmetry graded[] = {{1, .fermionic = 1},
-                                            {1, {2}, .fermionic = 1},
-                                            {2, {0, 2}, .fermionic = 2},
-                                            {2, {0, 4}, .fermionic = 3}};
-    leg_set set = sample_legs((int)sample_below(5), most_sectors, longest);
-    set.symmetry = fermionic ? &graded[sample_below(COUNT_OF(graded))] : set.symmetry;
-    return set;
-}
-
 static void check_random_plan(setting at, bool fermionic, int trial) {
     const leg_set set = sample_graded_legs(fermionic, 3, 2);
     block_network network = sample_network(&set, 1 + trial % 5, 3 + trial % 4);
