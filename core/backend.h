@@ -25,7 +25,7 @@
 
 /* Raise the low part with every change to this file, tuning.h, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 15)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 16)
 
 enum { KT_TEXT_SIZE = 256 };
 
@@ -177,8 +177,8 @@ typedef struct kt_factor_table {
     /* The lower triangle becomes L. Gives 0, or the order of the first minor that is not positive.
      */
     int64_t (*cholesky)(kt_lane *lane, ketla_matrix a);
-    /* a becomes its LU factors and b the solution. Gives 0, or the number (from 1) of the first
-     * zero pivot. */
+    /* a becomes its LU factors and b the solution. Gives the number (from 1) of the first zero
+     * pivot; if there is none, 0, or where b is not wanted, minus the number of row swaps. */
     int64_t (*solve)(kt_lane *lane, ketla_matrix a, ketla_matrix b);
     /* LAPACK's geqrf. */
     void (*reflect)(kt_lane *lane, ketla_matrix a, ketla_matrix tau);

@@ -8,7 +8,8 @@ add_library(ketla_dense OBJECT
   qr/cholesky.c qr/householder.c qr/qr.c
   ragged/batch.c ragged/checks.c ragged/factorize.c ragged/gemm.c
   ragged/graded_blocks.c ragged/outputs.c ragged/plan.c ragged/schedule.c ragged/truncate.c
-  solve/cholesky.c solve/doubtful.c solve/elimination.c solve/solve.c
+  solve/cholesky.c solve/determinant.c solve/doubtful.c solve/elimination.c
+  solve/matching.c solve/solve.c
   svd/backend.c svd/choice.c svd/gram.c svd/polar.c svd/problem.c svd/randomized.c
   svd/rotation.c svd/scratch.c svd/svd.c
   tridiagonal/grading.c tridiagonal/inverse_iteration.c tridiagonal/spectrum.c

@@ -32,6 +32,14 @@ int64_t cpu_cholesky_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order) 
     return 0;
 }
 
+static int64_t count_swaps(const lapack_int *pivots, int64_t n) {
+    int64_t swaps = 0;
+    for (int64_t i = 0; i < n; i++) {
+        swaps += pivots[i] != i + 1;
+    }
+    return swaps;
+}
+
 int64_t cpu_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     lapack_int *pivots = cpu_workspace(lane, a.rows, sizeof *pivots);
     if (!cpu_takes(lane, a) || !cpu_takes(lane, b)) {
@@ -40,10 +48,13 @@ int64_t cpu_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     cpu_team team =
         cpu_team_begin(lane, (double)a.rows * (double)a.rows * (double)(a.rows + b.cols) / 3);
     lapack_int info = LAPACK_ANY(a.dtype, getrf, ROWS(a), ROWS(a), STORAGE(a), pivots);
-    if (info == 0) {
+    if (info == 0 && b.cols > 0) {
         info = LAPACK_ANY(a.dtype, getrs, 'N', ROWS(a), COLS(b), STORAGE(a), pivots, STORAGE(b));
     }
     cpu_team_end(team);
+    if (info == 0 && b.cols == 0) {
+        return -count_swaps(pivots, a.rows);
+    }
     return cpu_check_info(lane, "getrf", info);
 }
 

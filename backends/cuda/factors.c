@@ -25,6 +25,18 @@ int64_t cuda_cholesky(kt_lane *lane, ketla_matrix a) {
     return cuda_finish(lane, "Xpotrf", cusolverDnXpotrf(POTRF(lane, a), BUFFERS(work)), &work);
 }
 
+static int64_t count_swaps(kt_lane *lane, const int64_t *pivots, int64_t n) {
+    int64_t bytes = n * (int64_t)sizeof *pivots;
+    int64_t *rows = lane->workspace(lane, KETLA_HOST, bytes);
+    int64_t swaps = 0;
+    if (rows != NULL && cuda_copy_bytes(lane, KETLA_HOST, rows, pivots, bytes)) {
+        for (int64_t i = 0; i < n; i++) {
+            swaps += rows[i] != i + 1;
+        }
+    }
+    return swaps;
+}
+
 int64_t cuda_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     int64_t n = a.rows;
     cudaDataType type = cuda_type(a.dtype);
@@ -38,6 +50,9 @@ int64_t cuda_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     result = cusolverDnXgetrf(HANDLES(lane), n, n, TYPED_STORAGE(a), pivots, type, BUFFERS(work));
     int zero_pivot = cuda_finish(lane, "Xgetrf", result, &work);
     if (zero_pivot == 0 && lane->status == KETLA_OK) {
+        if (b.cols == 0) {
+            return -count_swaps(lane, pivots, n);
+        }
         result = cusolverDnXgetrs(HANDLES(lane), CUBLAS_OP_N, n, b.cols, TYPED_STORAGE(a), pivots,
                                   TYPED_STORAGE(b), work.info);
         cuda_finish(lane, "Xgetrs", result, &work);

@@ -42,13 +42,17 @@ static void load(kt_lane *lane, kt_elimination *job, ketla_matrix b, ketla_matri
 }
 
 /* The residual is about epsilon times the pivots' growth, which is near the root of the order for
- * ordinary matrices and up to 2^n for a few. Returns false if they grew past what the bound
- * allows. */
+ * ordinary matrices and up to 2^n for a few. */
+bool kt_has_grown(kt_lane *lane, ketla_matrix factors, double before) {
+    kt_copy_part(lane, KT_UPPER, 1.0, factors, factors);
+    return !(kt_reduce(lane, KT_MAX_PART, 1.0, factors) <= 4 * (double)factors.cols * before);
+}
+
+/* Returns false if the pivots grew too large. */
 static bool solve_by_lu(kt_lane *lane, ketla_matrix a, ketla_matrix x, int64_t *pivot) {
     double before = kt_reduce(lane, KT_MAX_PART, 1.0, a);
     *pivot = kt_vendor_solve(lane, a, x);
-    kt_copy_part(lane, KT_UPPER, 1.0, a, a);
-    return kt_reduce(lane, KT_MAX_PART, 1.0, a) <= 4 * (double)a.rows * before;
+    return !kt_has_grown(lane, a, before);
 }
 
 static int64_t solve_by_qr(kt_lane *lane, ketla_matrix a, ketla_matrix x) {

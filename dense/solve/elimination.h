@@ -17,6 +17,10 @@ typedef struct kt_elimination {
  * is zero, and then x means nothing. */
 int64_t kt_eliminate(kt_lane *lane, kt_elimination *job, ketla_matrix b, ketla_matrix x);
 
+/* Returns whether the entries of U have grown past what the error bounds allow, given leading rows
+ * of the LU factors and the size of the largest entry before. It erases L. */
+bool kt_has_grown(kt_lane *lane, ketla_matrix factors, double before);
+
 /* Overwrites b with t^-1 b, and returns as kt_eliminate() does. */
 int64_t kt_substitute(kt_lane *lane, ketla_triangle triangle, ketla_matrix t, ketla_matrix b);
 

@@ -1,5 +1,5 @@
-/* Cholesky factorisation and linear solves. To solve x a = b, pass transposed views of all three.
- */
+/* Cholesky factorisation, linear solves and determinants. To solve x a = b, pass transposed views
+ * of all three. */
 #ifndef KETLA_SOLVE_H
 #define KETLA_SOLVE_H
 
@@ -54,5 +54,17 @@ KETLA_API ketla_status ketla_solve_triangular(ketla_context *context, const ketl
 KETLA_API ketla_status ketla_solve(ketla_context *context, const ketla_matrix *a,
                                    const ketla_matrix *b, const ketla_matrix *x,
                                    const ketla_solve_options *options, ketla_report *report);
+
+/* The determinant of square a, which is 1 for order 0. It comes from LU in double precision, with
+ * rows and columns scaled to one size. A singular matrix gives 0, or a value at the level of
+ * rounding. Fails with KETLA_ERROR_OVERFLOW if the result is too large for a double; one that is
+ * too small becomes 0. */
+KETLA_API ketla_status ketla_det(ketla_context *context, const ketla_matrix *a,
+                                 ketla_scalar *result);
+
+/* The same determinant as sign exp(log_modulus), however large or small it is. The sign has modulus
+ * 1, except that a determinant of 0 has the sign 0 and the logarithm -Inf. */
+KETLA_API ketla_status ketla_slogdet(ketla_context *context, const ketla_matrix *a,
+                                     ketla_scalar *sign, double *log_modulus);
 
 #endif

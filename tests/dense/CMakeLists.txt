@@ -1,8 +1,8 @@
 add_library(ketla_dense_checks STATIC calls.c checked.c checked_others.c resident.c)
 target_link_libraries(ketla_dense_checks PUBLIC ketla_test_support)
 
-foreach(suite IN ITEMS agreement corpus eig eigh elements products qr randomized refusals resources
-                       solve svd svd_guards underflow truncation)
+foreach(suite IN ITEMS agreement corpus determinant eig eigh elements products qr randomized
+                       refusals resources solve svd svd_guards underflow truncation)
   ketla_add_suite(${suite} SOURCES test_${suite}.c LIBRARIES ketla_dense_checks)
 endforeach()
 

@@ -105,6 +105,15 @@ static ketla_status run_solve(ketla_context *context, call *c) {
     return ketla_solve(context, THREE(c), OPTIONS_AND_REPORT(c));
 }
 
+static ketla_status run_det(ketla_context *context, call *c) {
+    return ketla_det(context, c->operands[0], &c->scalar);
+}
+
+static ketla_status run_slogdet(ketla_context *context, call *c) {
+    ketla_scalar sign;
+    return ketla_slogdet(context, c->operands[0], &sign, &c->scalar.re);
+}
+
 /* clang-format off */
 #define IN(name, rows, cols) {name, GENERAL_INPUT, rows, cols, NULL}
 #define DEFINITE(name) {name, DEFINITE_INPUT, N, N, NULL}
@@ -150,6 +159,8 @@ static const operation operations[] = {
      sizeof(ketla_solve_triangular_options), 0},
     {"solve", run_solve, {DEFINITE("a"), IN("b", N, K), OUT("x", N, K)},
      sizeof(ketla_solve_options), PLAIN | HOUSEHOLDER},
+    {"det", run_det, {IN("a", N, N)}, 0, 0},
+    {"slogdet", run_slogdet, {IN("a", N, N)}, 0, 0},
 };
 /* clang-format on */
 

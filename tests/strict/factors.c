@@ -31,11 +31,13 @@ static int64_t cholesky(kt_lane *lane, ketla_matrix a) {
 
 static int64_t solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     EXPECT(strict_has_shape(a, b.dtype, b.rows, b.rows));
-    int64_t zero_pivot = kt_cpu_backend.factors->solve(
-        strict_begin_waiting(lane), USABLE(STRICT_PLAIN, a), USABLE(STRICT_PLAIN, b));
-    /* The substitution is a second call of cuSOLVER's, with a status of its own to wait for. */
-    if (zero_pivot == 0) {
-        strict_count_launches(1);
+    int64_t zero_pivot =
+        kt_cpu_backend.factors->solve(strict_begin_waiting(lane), USABLE(STRICT_PLAIN, a),
+                                      b.cols > 0 ? USABLE(STRICT_PLAIN, b) : b);
+    /* The substitution is a second call of cuSOLVER's, with a status of its own to wait for.
+     * Without one, the wait is for the pivots. */
+    if (zero_pivot <= 0) {
+        strict_count_launches(b.cols > 0 ? 1 : 0);
         strict_wait(lane);
     }
     return zero_pivot;
