@@ -148,6 +148,27 @@ void norm(Context &context, nb::handle given, nb::handle result, ketla_norm_kind
     });
 }
 
+/* Each determinant goes to a vector of one entry, and so do each sign and logarithm. */
+void det(Context &context, nb::handle given, nb::handle result) {
+    Matrices a(given, MATRICES), values(result, VECTORS);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        ketla_scalar value{};
+        ketla_status status = ketla_det(c, a.at(i), &value);
+        return status != KETLA_OK ? status : ketla_fill(c, value, values.at(i));
+    });
+}
+
+void slogdet(Context &context, nb::handle given, nb::handle signs_given, nb::handle logs_given) {
+    Matrices a(given, MATRICES), signs(signs_given, VECTORS), logs(logs_given, VECTORS);
+    context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
+        ketla_scalar sign{};
+        double logarithm = 0;
+        ketla_status status = ketla_slogdet(c, a.at(i), &sign, &logarithm);
+        status = status != KETLA_OK ? status : ketla_fill(c, sign, signs.at(i));
+        return status != KETLA_OK ? status : ketla_fill(c, ketla_real(logarithm), logs.at(i));
+    });
+}
+
 void gemm(Context &context, nb::handle first, nb::handle second, nb::handle result) {
     Matrices a(first, MATRICES), b(second, MATRICES), c(result, MATRICES);
     context.call(ketla_gemm, ketla_real(1), a.at(), b.at(), ketla_real(0), c.at());
@@ -171,5 +192,7 @@ void bind_dense(nb::module_ &module) {
     module.def("solve_triangular", solve_triangular);
     module.def("expm", expm);
     module.def("norm", norm);
+    module.def("det", det);
+    module.def("slogdet", slogdet);
     module.def("gemm", gemm);
 }

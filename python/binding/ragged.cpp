@@ -32,8 +32,9 @@ void ragged_svd(Context &context, nb::handle given, Optional left, nb::handle va
     context.call(ketla_ragged_svd, a.count(), a.at(), u.at(), s.at(), vh.at(), nullptr, nullptr);
 }
 
-const int64_t *for_each_block(const std::optional<Numbers> &numbers, const char *name,
-                              int64_t count) {
+template <typename Number>
+const Number *for_each_block(const std::optional<std::vector<Number>> &numbers, const char *name,
+                             int64_t count) {
     if (numbers && static_cast<int64_t>(numbers->size()) != count) {
         throw nb::value_error(
             nb::str("there are {} {} for {} blocks").format(numbers->size(), name, count).c_str());
@@ -43,14 +44,17 @@ const int64_t *for_each_block(const std::optional<Numbers> &numbers, const char 
 
 /* Gives the blocks' ranks, and leaves the plan in the context. */
 template <auto function>
-std::pair<Numbers, ketla_report> ragged_plan(Context &context, nb::handle given,
-                                             const ketla_truncation &truncation,
-                                             const std::optional<Numbers> &weights,
-                                             const std::optional<Numbers> &min_ranks, bool upper) {
+std::pair<Numbers, ketla_report>
+ragged_plan(Context &context, nb::handle given, const ketla_truncation &truncation,
+            const std::optional<Numbers> &weights,
+            const std::optional<std::vector<double>> &real_weights, bool count_multiplets,
+            const std::optional<Numbers> &min_ranks, bool upper) {
     Matrices a(given, MATRICES);
     ketla_ragged_options options = KETLA_RAGGED_OPTIONS_INIT;
     options.triangle = triangle(upper);
     options.weights = for_each_block(weights, "weights", a.count());
+    options.real_weights = for_each_block(real_weights, "weights", a.count());
+    options.count_multiplets = count_multiplets;
     options.min_ranks = for_each_block(min_ranks, "min_ranks", a.count());
     Numbers ranks(a.count());
     ketla_report report = KETLA_REPORT_INIT;

@@ -4,10 +4,13 @@ The functions take NumPy, PyTorch, CuPy and JAX arrays without a copy, and give 
 Device arrays run on their device. Host arrays run on the backend that `backend` or KETLA_BACKEND
 names, and without either on the CPU. Those that share a name with numpy.linalg follow it.
 
+`ketla.linalg` has them under the names that autoray looks for.
 `ketla.tenpy` and `ketla.quimb` make those packages use Ketla.
 """
 
+from importlib import import_module as _import_module
 from inspect import isfunction as _isfunction
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from numpy.linalg import LinAlgError
 
@@ -19,7 +22,7 @@ from ketla._eigen import eig, eigh, eigh_tridiagonal, eigvals, eigvalsh, eigvals
 from ketla._errors import BackendError, ConvergenceError
 from ketla._factorizations import cholesky, expm, lq, polar, qr, svd, svdvals
 from ketla._krylov import arnoldi, expm_multiply, lanczos
-from ketla._norms import cond, matrix_rank, norm
+from ketla._norms import matrix_norm, matrix_rank, norm, vector_norm
 from ketla._products import einsum, matmul, multi_dot, tensordot
 from ketla._ragged import (
     ragged_eigh,
@@ -40,8 +43,10 @@ from ketla._results import (
     Report,
     ReportedEigenpairs,
     ReportedSVD,
+    SlogdetResult,
     SVDResult,
 )
+from ketla._singularity import cond, det, slogdet
 from ketla._solves import inv, lstsq, pinv, solve, solve_triangular
 from ketla._sparse import spgemm, spmm, spsolve
 from ketla._truncation import Truncation, eigh_truncated, svd_truncated
@@ -62,11 +67,13 @@ __all__ = [
     "ReportedEigenpairs",
     "ReportedSVD",
     "SVDResult",
+    "SlogdetResult",
     "Truncation",
     "arnoldi",
     "backend",
     "cholesky",
     "cond",
+    "det",
     "eig",
     "eigh",
     "eigh_tridiagonal",
@@ -83,6 +90,7 @@ __all__ = [
     "lq",
     "lstsq",
     "matmul",
+    "matrix_norm",
     "matrix_rank",
     "multi_dot",
     "norm",
@@ -98,6 +106,7 @@ __all__ = [
     "ragged_svd",
     "ragged_svd_truncated",
     "ragged_svdvals",
+    "slogdet",
     "solve",
     "solve_triangular",
     "spgemm",
@@ -108,9 +117,20 @@ __all__ = [
     "svdvals",
     "tensordot",
     "trim",
+    "vector_norm",
 ]
 
 # All public functions are guarded here, so that none can be forgotten.
 for _name in __all__:
     if _isfunction(globals()[_name]):
         globals()[_name] = _tracing.untraced(globals()[_name])
+
+if _TYPE_CHECKING:
+    from ketla import linalg as linalg
+else:
+
+    def __getattr__(name: str) -> object:
+        """Imports `ketla.linalg` on its first use, because that imports autoray."""
+        if name != "linalg":
+            raise AttributeError(f"module 'ketla' has no attribute {name!r}")
+        return _import_module("ketla.linalg")

@@ -105,6 +105,8 @@ def solve_triangular(
 ) -> None: ...
 def expm(on: Context, a: _Array, y: _Array, t: complex, /) -> None: ...
 def norm(on: Context, a: _Array, norms: _Array, kind: int, /) -> None: ...
+def det(on: Context, a: _Array, values: _Array, /) -> None: ...
+def slogdet(on: Context, a: _Array, signs: _Array, logarithms: _Array, /) -> None: ...
 def gemm(on: Context, a: _Array, b: _Array, c: _Array, /) -> None: ...
 def ragged_qr(on: Context, a: _Array, q: _Array, r: _Array, /) -> None: ...
 def ragged_lq(on: Context, a: _Array, left: _Array, q: _Array, /) -> None: ...
@@ -115,6 +117,8 @@ def ragged_svd_plan(
     a: _Array,
     rule: Truncation,
     weights: _Numbers | None,
+    real_weights: Sequence[float] | None,
+    count_multiplets: bool,
     min_ranks: _Numbers | None,
     upper: bool,
     /,
@@ -124,6 +128,8 @@ def ragged_eigh_plan(
     a: _Array,
     rule: Truncation,
     weights: _Numbers | None,
+    real_weights: Sequence[float] | None,
+    count_multiplets: bool,
     min_ranks: _Numbers | None,
     upper: bool,
     /,

@@ -1,11 +1,11 @@
 """Norms, and what else the singular values tell."""
 
-from math import inf, prod
+from math import inf, isnan, prod
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
-from numpy.linalg import LinAlgError
 
 from ketla import _core
 from ketla._calls import run
@@ -15,10 +15,10 @@ from ketla._operands import REAL, choose, gather, matrix_shape
 from ketla._precision import double_precision, widen
 from ketla._results import Array
 
-_FROBENIUS, _ONE, _TWO, _INF, _MAX = range(5)
+_FROBENIUS, _ONE, _INF, _MAX = 0, 1, 3, 4  # of ketla_norm_kind
 _VECTOR_KINDS = {None: _FROBENIUS, 2: _FROBENIUS, 1: _ONE, inf: _MAX}
-_MATRIX_KINDS = {None: _FROBENIUS, "fro": _FROBENIUS, 1: _ONE, inf: _INF, 2: _TWO}
-_MATRIX_KINDS |= {-2: _TWO, "nuc": _TWO}
+_MATRIX_KINDS = {None: _FROBENIUS, "fro": _FROBENIUS, "f": _FROBENIUS, 1: _ONE, inf: _INF}
+MATRIX_ORDERS = dict.fromkeys([*_MATRIX_KINDS, "nuc", 2, -1, -2, -inf])
 
 _ENTRY_WORK, _CALL_WORK = 20, 1e4
 
@@ -26,7 +26,7 @@ _ENTRY_WORK, _CALL_WORK = 20, 1e4
 _ENTRY_EPSILONS = 32
 
 
-def _matrix_norms(x: Array, kind: int) -> Array:
+def _backend_norms(x: Array, kind: int) -> Array:
     library, dtype, (x,) = gather(x)
     stack, m, n = matrix_shape(x)
     norms = library.empty((*stack, 1), REAL[dtype])
@@ -34,35 +34,90 @@ def _matrix_norms(x: Array, kind: int) -> Array:
     return norms[..., 0]
 
 
+def _smallest(library: Library, sizes: Array) -> Array:
+    if sizes.shape[-1] == 0:
+        raise ValueError("this norm is a minimum, and the array has nothing to take it over")
+    return library.xp.amin(sizes, -1)
+
+
+def _power_norms(library: Library, moduli: Array, p: float) -> Array:
+    """Returns sum(moduli^p)^(1/p) over the last axis."""
+    if abs(p) <= 0.5 or moduli.shape[-1] == 0:
+        # These powers stay in range, and a modulus that a scale would flush to 0 may still count.
+        return (moduli**p).sum(-1) ** (1 / p)
+    xp = library.xp
+    leading = xp.amax(moduli, -1) if p > 0 else xp.amin(moduli, -1)
+    scale = xp.where((leading > 0) & (leading < inf), leading, xp.ones_like(leading))
+    return ((moduli / scale[..., None]) ** p).sum(-1) ** (1 / p) * scale
+
+
+def _vector_norms(library: Library, x: Array, order: Any) -> Array:
+    if order in _VECTOR_KINDS:
+        return _backend_norms(x[..., None], _VECTOR_KINDS[order])
+    if not isinstance(order, Real) or isnan(order):
+        raise ValueError(f"ord is {order!r}, and for vectors must be None or a real number")
+    real = REAL[library.dtype_of(x)]
+    if order == 0:
+        return library.cast((x != 0).sum(-1), real)
+    if order == -inf:
+        return _smallest(library, abs(x))
+    with double_precision(library), np.errstate(all="ignore"):
+        return library.cast(_power_norms(library, abs(widen(library, x)), float(order)), real)
+
+
+def _matrix_norms(library: Library, x: Array, order: Any) -> Array:
+    choose("ord", order, MATRIX_ORDERS)
+    if order in _MATRIX_KINDS:
+        return _backend_norms(x, _MATRIX_KINDS[order])
+    if order in (2, "nuc"):
+        return svdvals(x)[..., : 1 if order == 2 else None].sum(-1)
+    with double_precision(library), np.errstate(over="ignore"):
+        if order == -2:
+            norms = values_in_double(library, x)[..., -1:].sum(-1)
+        else:
+            norms = _smallest(library, abs(widen(library, x)).sum(-2 if order == -1 else -1))
+        return library.cast(norms, REAL[library.dtype_of(x)])
+
+
 def norm(x: Array, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Array:
     """A vector or matrix norm, free of overflow and underflow wherever the result fits.
 
     Args:
         x: Without `ord` and `axis`, all its entries are taken as one vector.
-        ord: For vectors None, 1, 2 or inf. For matrices None, "fro", "nuc", 1, 2, -2 or inf.
+        ord: For vectors None or any real number, with inf and -inf; 0 counts the nonzero entries.
+            For matrices None, "fro", "nuc", 1, 2, inf, -1, -2 or -inf.
         axis: The axis of the vectors, or the two of the matrices.
         keepdims: Leave those axes in the result, with an extent of 1.
     """
-    library, dtype, (x,) = gather(x)
+    library, _, (x,) = gather(x)
     axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
     kept_shape = tuple(1 if i in axes else extent for i, extent in enumerate(x.shape))
     if ord is None and axis is None and x.ndim != 2:
         x, axes = x.reshape(-1), (0,)
     if len(axes) not in (1, 2):
         raise ValueError(f"a norm is over 1 or 2 axes, not {len(axes)}")
-    kind = choose("ord", ord, _VECTOR_KINDS if len(axes) == 1 else _MATRIX_KINDS)
     x = library.xp.moveaxis(x, axes, tuple(range(-len(axes), 0)))
-    if kind != _TWO:
-        norms = _matrix_norms(x[..., None] if len(axes) == 1 else x, kind)
-    elif ord == -2:
-        with double_precision(library):
-            norms = library.cast(_values_in_double(library, x)[..., -1:].sum(-1), REAL[dtype])
-    else:
-        norms = svdvals(x)[..., : 1 if ord == 2 else None].sum(-1)
+    norms = (_vector_norms if len(axes) == 1 else _matrix_norms)(library, x, ord)
     return (norms.reshape(kept_shape) if keepdims else norms)[()]
 
 
-def _values_in_double(library: Library, a: Array) -> Array:
+def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: Any = "fro") -> Array:
+    """The `norm` of each matrix of x (..., m, n)."""
+    return norm(x, ord, (-2, -1), keepdims)
+
+
+def vector_norm(x: Array, /, *, axis: Any = None, keepdims: bool = False, ord: Any = 2) -> Array:
+    """The `norm` of the vectors that lie along any number of axes, by default along all."""
+    library, _, (x,) = gather(x)
+    axes = normalize_axis_tuple(range(x.ndim) if axis is None else axis, x.ndim)
+    kept_shape = tuple(1 if i in axes else extent for i, extent in enumerate(x.shape))
+    stack = x.ndim - len(axes)
+    x = library.xp.moveaxis(x, axes, tuple(range(stack, x.ndim)))
+    norms = _vector_norms(library, x.reshape((*x.shape[:stack], prod(x.shape[stack:]))), ord)
+    return (norms.reshape(kept_shape) if keepdims else norms)[()]
+
+
+def values_in_double(library: Library, a: Array) -> Array:
     """Single precision would leave the small singular values with few digits, or none."""
     return svdvals(widen(library, a))
 
@@ -83,19 +138,7 @@ def matrix_rank(A: Array, tol: Any = None, hermitian: bool = False, *, rtol: Any
         of_entries = min(extent, _ENTRY_EPSILONS) * float(np.finfo(dtype).eps)
         rtol = max(of_entries, extent * float(np.finfo(np.float64).eps))
     with double_precision(library):
-        s = _values_in_double(library, a)
+        s = values_in_double(library, a)
         limit = library.adopt(rtol if tol is None else tol)[..., None]
         kept = s > (limit * s[..., :1] if tol is None else limit)
     return kept.sum(-1)
-
-
-def cond(x: Array, p: Any = None) -> Array:
-    """The largest singular value of x (..., m, n) over the smallest; for p = -2 the inverse."""
-    inverse = choose("p", p, {None: False, 2: False, -2: True})
-    library, dtype, (x,) = gather(x)
-    with double_precision(library), np.errstate(all="ignore"):
-        s = _values_in_double(library, x)
-        if s.shape[-1] == 0:
-            raise LinAlgError("an empty matrix has no condition number")
-        over, under = (s[..., -1], s[..., 0]) if inverse else (s[..., 0], s[..., -1])
-        return library.cast(library.xp.where(under > 0, over / under, inf), REAL[dtype])[()]

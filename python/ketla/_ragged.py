@@ -2,11 +2,12 @@
 
 import operator
 from collections.abc import Iterable, Sequence
-from typing import Literal, Unpack
+from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from ketla import _core
 from ketla._calls import Call, run
 from ketla._operands import REAL, check_single, factoring_work, gather, is_upper, square_shape
+from ketla._outputs import outputs
 from ketla._results import (
     Array,
     EighResult,
@@ -18,6 +19,12 @@ from ketla._results import (
     SVDResult,
 )
 from ketla._truncation import Absorb, By, Truncation, make_rule
+
+# A list of arrays for each factor, or None for a factor that is to be allocated.
+_Factors: TypeAlias = Sequence[Sequence[Array] | None] | None
+
+# A factor's shape, with m for a block's rows, n for its columns and k for its rank.
+_LEFT, _VALUES, _RIGHT = "mk", "k", "kn"
 
 
 class _Batch:
@@ -33,76 +40,118 @@ class _Batch:
         self.ranks: list[int] = [min(shape) for shape in self.shapes]
         self.work = sum(factoring_work((), m, n) for m, n in self.shapes)
 
-    def left(self) -> list[Array]:
-        shapes = zip(self.shapes, self.ranks, strict=True)
-        return [self.library.empty((m, k), self.dtype) for (m, _), k in shapes]
+    def factor(
+        self, form: str, out: Sequence[Array] | None, name: str = "out", roomy: bool = False
+    ) -> list[Array]:
+        """Returns one factor of all blocks. If `roomy`, those in `out` may have a higher rank."""
+        shapes = [
+            (m, k) if form == _LEFT else (k, n) if form == _RIGHT else (k,)
+            for (m, n), k in zip(self.shapes, self.ranks, strict=True)
+        ]
+        dtype = REAL[self.dtype] if form == _VALUES else self.dtype
+        return outputs(self.library, out, shapes, dtype, name, form.index("k") if roomy else None)
 
-    def values(self) -> list[Array]:
-        return [self.library.empty((k,), REAL[self.dtype]) for k in self.ranks]
+    def factors(self, out: _Factors, *forms: str, roomy: bool = False) -> list[list[Array]]:
+        if out is None:
+            return [self.factor(form, None) for form in forms]
+        if len(out) != len(forms):
+            raise ValueError(f"out has {len(out)} lists, and there are {len(forms)} factors")
+        return [self.factor(form, out[i], f"out[{i}]", roomy) for i, form in enumerate(forms)]
 
-    def right(self) -> list[Array]:
-        shapes = zip(self.shapes, self.ranks, strict=True)
-        return [self.library.empty((k, n), self.dtype) for (_, n), k in shapes]
 
+def ragged_qr(blocks: Iterable[Array], *, out: _Factors = None) -> QRResult:
+    """The reduced `qr` of each block: the list of the Qs, and that of the Rs.
 
-def ragged_qr(blocks: Iterable[Array]) -> QRResult:
-    """The reduced `qr` of each block: the list of the Qs, and that of the Rs."""
+    `out` has such a list to write to for each factor, or None in its place. An earlier result will
+    do. Each array must be as `matmul` wants its `out`.
+    """
     batch = _Batch(blocks)
-    result = QRResult(batch.left(), batch.right())
+    result = QRResult(*batch.factors(out, _LEFT, _RIGHT))
     run(batch.library, batch.work, _core.ragged_qr, batch.blocks, *result)
     return result
 
 
-def ragged_lq(blocks: Iterable[Array]) -> LQResult:
-    """The reduced `lq` of each block: the list of the Ls, and that of the Qs."""
+def ragged_lq(blocks: Iterable[Array], *, out: _Factors = None) -> LQResult:
+    """The reduced `lq` of each block: the list of the Ls, and that of the Qs.
+
+    `out` is as in `ragged_qr`.
+    """
     batch = _Batch(blocks)
-    result = LQResult(batch.left(), batch.right())
+    result = LQResult(*batch.factors(out, _LEFT, _RIGHT))
     run(batch.library, batch.work, _core.ragged_lq, batch.blocks, *result)
     return result
 
 
-def ragged_eigh(blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L") -> EighResult:
-    """The `eigh` of each block: the list of the eigenvalues, and that of the eigenvectors."""
+def ragged_eigh(
+    blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L", *, out: _Factors = None
+) -> EighResult:
+    """The `eigh` of each block: the list of the eigenvalues, and that of the eigenvectors.
+
+    `out` is as in `ragged_qr`.
+    """
     batch = _Batch(blocks, square=True)
-    result = EighResult(batch.values(), batch.left())
+    result = EighResult(*batch.factors(out, _VALUES, _LEFT))
     run(batch.library, batch.work, _core.ragged_eigh, batch.blocks, *result, is_upper(UPLO))
     return result
 
 
-def ragged_eigvalsh(blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L") -> list[Array]:
-    """The eigenvalues of each Hermitian block."""
+def ragged_eigvalsh(
+    blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L", *, out: Sequence[Array] | None = None
+) -> list[Array]:
+    """The eigenvalues of each Hermitian block, in the arrays of `out` if that is given."""
     batch = _Batch(blocks, square=True)
-    values = batch.values()
+    values = batch.factor(_VALUES, out)
     run(batch.library, batch.work, _core.ragged_eigh, batch.blocks, values, None, is_upper(UPLO))
     return values
 
 
-def ragged_svd(blocks: Iterable[Array]) -> SVDResult:
-    """The thin `svd` of each block: the lists of the Us, of the Ss and of the Vhs."""
+def ragged_svd(blocks: Iterable[Array], *, out: _Factors = None) -> SVDResult:
+    """The thin `svd` of each block: the lists of the Us, of the Ss and of the Vhs.
+
+    `out` is as in `ragged_qr`.
+    """
     batch = _Batch(blocks)
-    result = SVDResult(batch.left(), batch.values(), batch.right())
+    result = SVDResult(*batch.factors(out, _LEFT, _VALUES, _RIGHT))
     run(batch.library, batch.work, _core.ragged_svd, batch.blocks, *result)
     return result
 
 
-def ragged_svdvals(blocks: Iterable[Array]) -> list[Array]:
-    """The singular values of each block."""
+def ragged_svdvals(blocks: Iterable[Array], *, out: Sequence[Array] | None = None) -> list[Array]:
+    """The singular values of each block, in the arrays of `out` if that is given."""
     batch = _Batch(blocks)
-    values = batch.values()
+    values = batch.factor(_VALUES, out)
     run(batch.library, batch.work, _core.ragged_svd, batch.blocks, None, values, None)
     return values
 
 
-def _numbers(given: Iterable[int] | None) -> list[int] | None:
-    return None if given is None else list(map(operator.index, given))
+class _Counting(NamedTuple):
+    """How the values of each block count in a cut."""
+
+    weights: list[int] | None
+    real_weights: list[float] | None
+    multiplets: bool
+    min_ranks: list[int] | None
+
+
+def _counting(weights: Any, multiplets: bool, min_ranks: Iterable[int] | None) -> _Counting:
+    minima = None if min_ranks is None else list(map(operator.index, min_ranks))
+    if weights is None:
+        return _Counting(None, None, bool(multiplets), minima)
+    weights = list(weights)
+    try:
+        return _Counting(list(map(operator.index, weights)), None, bool(multiplets), minima)
+    except TypeError:
+        return _Counting(None, list(map(float, weights)), bool(multiplets), minima)
 
 
 def ragged_svd_truncated(
     blocks: Iterable[Array],
     *,
-    weights: Iterable[int] | None = None,
+    weights: Iterable[float] | None = None,
+    count_multiplets: bool = False,
     min_ranks: Iterable[int] | None = None,
     absorb: Absorb = None,
+    out: _Factors = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedSVD:
     """The `svd_truncated` of each block, under one cut across all their values.
@@ -111,17 +160,22 @@ def ragged_svd_truncated(
 
     Args:
         blocks: The matrices.
-        weights: For each block, how often its values count, such as a multiplet's dimension.
+        weights: For each block, how often its values count, such as a multiplet's dimension. They
+            need not be whole.
+        count_multiplets: Count each value once towards `max_rank` and `min_rank`, whatever its
+            weight.
         min_ranks: For each block, the fewest values that it keeps.
         absorb: Multiply S into U ("left"), into Vh ("right"), or its root into "both".
+        out: As in `ragged_qr`, but each array may have room for a higher rank than is kept. The
+            factors are views of their leading parts.
     """
-    cut = make_rule(truncation, absorb), _numbers(weights), _numbers(min_ranks), False
+    cut = make_rule(truncation, absorb), *_counting(weights, count_multiplets, min_ranks), False
     batch = _Batch(blocks)
     with Call(batch.library) as call:
         batch.ranks, report = call.run(batch.work, _core.ragged_svd_plan, batch.blocks, *cut)
-        factors = batch.left(), batch.values(), batch.right()
-        call.run(0, _core.ragged_extract, *factors)
-    return ReportedSVD(*factors, Report._of(report))
+        u, s, vh = batch.factors(out, _LEFT, _VALUES, _RIGHT, roomy=True)
+        call.run(0, _core.ragged_extract, u, s, vh)
+    return ReportedSVD(u, s, vh, Report._of(report))
 
 
 def ragged_eigh_truncated(
@@ -129,22 +183,29 @@ def ragged_eigh_truncated(
     UPLO: Literal["L", "U"] = "L",
     *,
     by: By = "value",
-    weights: Iterable[int] | None = None,
+    weights: Iterable[float] | None = None,
+    count_multiplets: bool = False,
     min_ranks: Iterable[int] | None = None,
+    out: _Factors = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedEigenpairs:
-    """The `eigh_truncated` of each block, under one cut as in `ragged_svd_truncated`."""
-    cut = make_rule(truncation, by=by), _numbers(weights), _numbers(min_ranks), is_upper(UPLO)
+    """The `eigh_truncated` of each block, with one cut and `out` as in `ragged_svd_truncated`."""
+    counting = _counting(weights, count_multiplets, min_ranks)
+    cut = make_rule(truncation, by=by), *counting, is_upper(UPLO)
     batch = _Batch(blocks, square=True)
     with Call(batch.library) as call:
         batch.ranks, report = call.run(batch.work, _core.ragged_eigh_plan, batch.blocks, *cut)
-        w, v = batch.values(), batch.left()
+        w, v = batch.factors(out, _VALUES, _LEFT, roomy=True)
         call.run(0, _core.ragged_extract, v, w, None)
     return ReportedEigenpairs(w, v, Report._of(report))
 
 
 def ragged_matmul(
-    a: Sequence[Array], b: Sequence[Array], targets: Iterable[int] | None = None
+    a: Sequence[Array],
+    b: Sequence[Array],
+    targets: Iterable[int] | None = None,
+    *,
+    out: Sequence[Array] | None = None,
 ) -> list[Array]:
     """The products a[i] @ b[i].
 
@@ -153,6 +214,7 @@ def ragged_matmul(
         b: As many right factors.
         targets: For each product, the number of the result that it adds into. Each number from 0
             to the largest must come at least once.
+        out: The arrays to write the results to, each as `matmul` wants its `out`.
     """
     places = list(range(len(a)) if targets is None else map(operator.index, targets))
     if not len(a) == len(b) == len(places):
@@ -167,6 +229,6 @@ def ragged_matmul(
         work += left.shape[0] * left.shape[1] * right.shape[1]
     for place in set(range(len(shapes))) - shapes.keys():
         raise ValueError(f"no product has the target {place}")
-    results = [library.empty(shapes[place], dtype) for place in range(len(shapes))]
+    results = outputs(library, out, [shapes[place] for place in range(len(shapes))], dtype)
     run(library, work, _core.ragged_gemm, a, b, results, places)
     return results

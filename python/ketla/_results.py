@@ -75,6 +75,13 @@ class EigResult(NamedTuple):
     eigenvectors: Array
 
 
+class SlogdetResult(NamedTuple):
+    """det(a) = sign * exp(logabsdet)"""
+
+    sign: Array
+    logabsdet: Array
+
+
 class ReportedSVD(NamedTuple):
     """The factors that a truncation has kept, and the report."""
 

@@ -109,7 +109,7 @@ def test_the_other_products_follow_numpy(rng, dtype):
         (lambda: ketla.solve(np.zeros((2, 2)), [1, 1]), ketla.LinAlgError, "singular"),
         (lambda: ketla.solve(np.eye(2), [1, 1, 1]), ValueError, r"shape \(3,\)"),
         (lambda: ketla.lstsq(np.eye(2), [1, 1, 1]), ketla.LinAlgError, r"shape \(3,\)"),
-        (lambda: ketla.norm([1], 3), ValueError, "ord is 3"),
+        (lambda: ketla.norm([[1]], 3), ValueError, "ord is 3"),
         (lambda: ketla.einsum("ab,bc", np.eye(2), np.eye(3)), ValueError, "'b'"),
         (lambda: ketla.einsum("a->b", [1]), ValueError, "'b'"),
         (lambda: ketla.einsum("a\0,b", [1]), ValueError, "null"),

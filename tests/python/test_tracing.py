@@ -21,6 +21,7 @@ REFUSAL = "cannot trace Ketla|Ketla has no gradients"
 OF_A_MATRIX = ["arnoldi", "cholesky", "cond", "eig", "eigh", "eigh_truncated", "eigvals"]
 OF_A_MATRIX += ["eigvalsh", "expm", "inv", "lanczos", "lq", "matrix_rank", "norm", "pinv", "polar"]
 OF_A_MATRIX += ["qr", "svd", "svd_truncated", "svdvals"]
+OF_A_MATRIX += ["det", "matrix_norm", "slogdet", "vector_norm"]
 OF_TWO = ["expm_multiply", "lstsq", "matmul", "solve", "solve_triangular", "tensordot"]
 OF_BLOCKS = ["multi_dot", *(name for name in ketla.__all__ if name.startswith("ragged_"))]
 OF_BLOCKS.remove("ragged_matmul")

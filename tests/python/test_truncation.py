@@ -86,6 +86,8 @@ def test_ragged_factors_are_those_of_single_calls(rng, dtype):
     [
         ({"max_rank": 3}, [2, 1, 0]),
         ({"max_rank": 4, "weights": np.array([1, 3, 1])}, [1, 1, 0]),
+        ({"max_rank": 4, "weights": [1.5, 1.25, 1]}, [1, 1, 0]),
+        ({"max_rank": 4, "weights": [1.5, 3, 1], "count_multiplets": True}, [2, 2, 0]),
         ({"max_rank": 3, "min_ranks": [0, 0, 1]}, [1, 1, 1]),
     ],
 )
