@@ -10,10 +10,19 @@
 #include "backends/cuda/kernels.h"
 #include "backends/cuda/pool.h"
 
-enum { CUDA_MAILBOX_BYTES = 1 << 20, CUDA_KNOWN_PAGES = 16, CUDA_KNOWN_KERNELS = 4096 };
+enum { CUDA_MAILBOX_BYTES = 1 << 20, CUDA_FREIGHT_BYTES = 16 << 20 };
+enum { CUDA_KNOWN_PAGES = 16, CUDA_KNOWN_KERNELS = 4096 };
 
 /* With less than this free, CUDA may not be able to load a kernel or make a library's handle. */
 enum { CUDA_LOADING_BYTES = 64 << 20 };
+
+/* Page-locked memory that copies go through. */
+typedef struct cuda_mailbox {
+    char *memory;
+    int64_t bytes, used; /* queued copies may be using that much of it */
+    bool is_full;
+    cudaEvent_t sent; /* follows the last of those copies, once the mailbox is full */
+} cuda_mailbox;
 
 typedef struct cuda_lane {
     int device;
@@ -21,11 +30,9 @@ typedef struct cuda_lane {
     bool entered;                            /* whether it is on the calling thread's stack */
     enum cudaStreamCaptureMode callers_mode; /* which leave() gives back to that thread */
     bool owns_stream;
-    void *mailbox;      /* page-locked, of CUDA_MAILBOX_BYTES */
-    int64_t mail_bytes; /* how much of it queued copies may be using */
-    bool mail_is_full;
-    cudaEvent_t mail_sent; /* follows the last of those copies, once the mailbox is full */
-    cuda_pool *pool;       /* null if memory cannot be allocated in stream order */
+    cuda_mailbox mailbox;
+    cuda_mailbox freight; /* for long lists, and opened by the first of them */
+    cuda_pool *pool;      /* null if memory cannot be allocated in stream order */
     uintptr_t device_pages[CUDA_KNOWN_PAGES]; /* that this call has checked, each plus 1 */
     uint64_t loaded[CUDA_KNOWN_KERNELS];      /* hashes of what has found room to load */
     int shared_bytes, processors;
@@ -52,6 +59,15 @@ bool cuda_check_solver(kt_lane *lane, const char *call, cusolverStatus_t result)
 extern const kt_lane_table cuda_lanes;
 extern const kt_memory_table cuda_memory;
 extern const kt_blas_table cuda_blas;
+
+/* A mailbox that could not be opened has no room, and may be closed like any other. */
+cudaError_t cuda_open_mailbox(cuda_mailbox *box, int64_t bytes);
+void cuda_close_mailbox(cuda_mailbox *box);
+
+/* Returns page-locked memory for a list, or null if the lane has none free or is capturing. The
+ * caller fills and sends it before anything else that it does on the lane. Neither call waits. */
+void *cuda_take_mail(kt_lane *lane, int64_t bytes);
+void cuda_send_mail(kt_lane *lane, void *target, const void *mail, int64_t bytes);
 
 void cuda_wait(kt_lane *lane);
 void cuda_transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target);

@@ -110,14 +110,10 @@ static void close_lane(kt_lane *lane) {
         if (state->blas != NULL) {
             cublasDestroy(state->blas);
         }
-        if (state->mailbox != NULL) {
-            cudaFreeHost(state->mailbox);
-        }
+        cuda_close_mailbox(&state->mailbox);
+        cuda_close_mailbox(&state->freight);
         if (state->event != NULL) {
             cudaEventDestroy(state->event);
-        }
-        if (state->mail_sent != NULL) {
-            cudaEventDestroy(state->mail_sent);
         }
         if (state->owns_stream) {
             cudaStreamDestroy(lane->stream);
@@ -199,10 +195,8 @@ static bool make_handles(kt_lane *lane, const kt_lane_request *request) {
     state->may_emulate_double = emulation != NULL && strcmp(emulation, "0") != 0;
     return cuda_check(lane, "cudaEventCreate",
                       cudaEventCreateWithFlags(&state->event, cudaEventDisableTiming)) &&
-           cuda_check(lane, "cudaEventCreate",
-                      cudaEventCreateWithFlags(&state->mail_sent, cudaEventDisableTiming)) &&
-           cuda_check(lane, "cudaMallocHost",
-                      cudaMallocHost(&state->mailbox, CUDA_MAILBOX_BYTES)) &&
+           cuda_check(lane, "allocating page-locked memory",
+                      cuda_open_mailbox(&state->mailbox, CUDA_MAILBOX_BYTES)) &&
            cuda_check_blas(lane, "cublasCreate", cublasCreate(&state->blas)) &&
            cuda_check_blas(lane, "cublasSetStream", cublasSetStream(state->blas, stream)) &&
            cuda_check_solver(lane, "cusolverDnCreate", cusolverDnCreate(&state->solver)) &&

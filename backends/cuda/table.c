@@ -1,6 +1,7 @@
 /* The CUDA backend's table. */
 #include "backends/cuda/eigen/slots.h"
 #include "backends/cuda/lane.h"
+#include "backends/cuda/program/slots.h"
 #include "backends/cuda/ragged/slots.h"
 #include "backends/cuda/sparse/slots.h"
 #include "backends/cuda/tensor/slots.h"
@@ -69,6 +70,12 @@ const kt_backend *ketla_backend_table(void) {
         .multiply = cuda_multiply_blocks,
     };
     static const kt_tensor_table tensor = {.move = cuda_move, .gemm_batch = cuda_gemm_batch};
+    static const kt_program_table program = {
+        .prepare = cuda_prepare_program,
+        .run = cuda_run_program,
+        .release = cuda_release_program,
+        .count_nonzeros = cuda_count_nonzeros,
+    };
     static const kt_backend table = {
         .version = KT_TABLE_VERSION,
         .dlpack_device_type = KT_DLPACK_CUDA,
@@ -82,6 +89,7 @@ const kt_backend *ketla_backend_table(void) {
         .sparse = &sparse,
         .tensor = &tensor,
         .ragged = &ragged,
+        .program = &program,
     };
     return &table;
 }

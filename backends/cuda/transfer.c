@@ -8,6 +8,9 @@
 
 enum { MAIL_ALIGNMENT = 256 };
 
+/* A longer list goes as freight, since it would soon fill the mailbox and make a transfer wait. */
+enum { LONGEST_LETTER = CUDA_MAILBOX_BYTES / 4 };
+
 static size_t pitch(ketla_matrix a) {
     return (size_t)kt_bytes(a.dtype, a.cols > 1 ? a.col_stride : a.rows, 1);
 }
@@ -31,9 +34,35 @@ static cudaError_t queue_transfer(cudaStream_t stream, ketla_matrix source, ketl
     return result;
 }
 
-static void empty_mailbox(cuda_lane *state) {
-    state->mail_bytes = 0;
-    state->mail_is_full = false;
+cudaError_t cuda_open_mailbox(cuda_mailbox *box, int64_t bytes) {
+    void *memory = NULL;
+    cudaError_t result = cudaEventCreateWithFlags(&box->sent, cudaEventDisableTiming);
+    result = result == cudaSuccess ? cudaMallocHost(&memory, (size_t)bytes) : result;
+    if (result == cudaSuccess) {
+        box->memory = memory;
+        box->bytes = bytes;
+    }
+    return result;
+}
+
+void cuda_close_mailbox(cuda_mailbox *box) {
+    if (box->memory != NULL) {
+        cudaFreeHost(box->memory);
+    }
+    if (box->sent != NULL) {
+        cudaEventDestroy(box->sent);
+    }
+}
+
+static void empty_mailbox(cuda_mailbox *box) {
+    box->used = 0;
+    box->is_full = false;
+}
+
+static void *take_room(cuda_mailbox *box, int64_t bytes) {
+    char *start = box->memory + box->used;
+    box->used += (bytes + MAIL_ALIGNMENT - 1) / MAIL_ALIGNMENT * MAIL_ALIGNMENT;
+    return start;
 }
 
 /* The core refuses such calls earlier. This spares the capture if one should slip through. */
@@ -48,20 +77,19 @@ static bool is_outside_capture(kt_lane *lane) {
 void cuda_wait(kt_lane *lane) {
     if (is_outside_capture(lane)) {
         cuda_check(lane, "work on the stream", cudaStreamSynchronize(lane->stream));
-        empty_mailbox(cuda_state(lane));
+        empty_mailbox(&cuda_state(lane)->mailbox);
+        empty_mailbox(&cuda_state(lane)->freight);
     }
 }
 
 /* Room for a copy of a, which is not used again before the next wait. */
 static ketla_matrix take_mail(kt_lane *lane, ketla_matrix a) {
-    cuda_lane *state = cuda_state(lane);
+    cuda_mailbox *box = &cuda_state(lane)->mailbox;
     int64_t bytes = kt_bytes(a.dtype, a.rows, a.cols);
-    if (state->mail_is_full || state->mail_bytes + bytes > CUDA_MAILBOX_BYTES) {
+    if (box->is_full || box->used + bytes > box->bytes) {
         cuda_wait(lane);
     }
-    char *start = (char *)state->mailbox + state->mail_bytes;
-    state->mail_bytes += (bytes + MAIL_ALIGNMENT - 1) / MAIL_ALIGNMENT * MAIL_ALIGNMENT;
-    return ketla_col_major(a.dtype, start, a.rows, a.cols);
+    return ketla_col_major(a.dtype, take_room(box, bytes), a.rows, a.cols);
 }
 
 static void copy_on_host(ketla_matrix source, ketla_matrix target) {
@@ -109,29 +137,41 @@ void cuda_transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target) {
 }
 
 /* A full mailbox is used again once the stream has passed the copies out of it. */
-static bool has_room_at_once(kt_lane *lane, int64_t bytes) {
+static bool has_room_at_once(kt_lane *lane, cuda_mailbox *box, int64_t bytes) {
+    if (!box->is_full && box->used + bytes > box->bytes) {
+        box->is_full = true;
+        cuda_check(lane, "cudaEventRecord", cudaEventRecord(box->sent, lane->stream));
+    }
+    if (box->is_full && lane->status == KETLA_OK && cudaEventQuery(box->sent) == cudaSuccess) {
+        empty_mailbox(box);
+    }
+    return !box->is_full;
+}
+
+void *cuda_take_mail(kt_lane *lane, int64_t bytes) {
     cuda_lane *state = cuda_state(lane);
-    if (!state->mail_is_full && state->mail_bytes + bytes > CUDA_MAILBOX_BYTES) {
-        state->mail_is_full = true;
-        cuda_check(lane, "cudaEventRecord", cudaEventRecord(state->mail_sent, lane->stream));
+    cuda_mailbox *box = bytes > LONGEST_LETTER ? &state->freight : &state->mailbox;
+    if (lane->capturing || bytes > CUDA_FREIGHT_BYTES) {
+        return NULL;
     }
-    if (state->mail_is_full && lane->status == KETLA_OK &&
-        cudaEventQuery(state->mail_sent) == cudaSuccess) {
-        empty_mailbox(state);
+    /* Lists have a slower way to go, so it is no failure if the memory cannot be had. */
+    if (box->sent == NULL && cuda_open_mailbox(box, CUDA_FREIGHT_BYTES) != cudaSuccess) {
+        cudaGetLastError();
     }
-    return !state->mail_is_full;
+    return bytes <= box->bytes && has_room_at_once(lane, box, bytes) ? take_room(box, bytes) : NULL;
+}
+
+void cuda_send_mail(kt_lane *lane, void *target, const void *mail, int64_t bytes) {
+    cuda_check(lane, "a copy between host and device",
+               cudaMemcpyAsync(target, mail, (size_t)bytes, cudaMemcpyHostToDevice, lane->stream));
 }
 
 bool cuda_post(kt_lane *lane, void *target, const void *list, int64_t bytes) {
-    if (lane->capturing || bytes > CUDA_MAILBOX_BYTES || !has_room_at_once(lane, bytes)) {
-        return false;
+    void *mail = cuda_take_mail(lane, bytes);
+    if (mail != NULL) {
+        cuda_send_mail(lane, target, memcpy(mail, list, (size_t)bytes), bytes);
     }
-    ketla_matrix into = ketla_vector(KETLA_F32, target, bytes / ketla_dtype_size(KETLA_F32));
-    ketla_matrix mail = take_mail(lane, into);
-    into.space = KETLA_DEVICE;
-    memcpy(mail.data, list, (size_t)bytes);
-    queue(lane, mail, into);
-    return true;
+    return mail != NULL;
 }
 
 bool cuda_copy_bytes(kt_lane *lane, ketla_space to, void *target, const void *source,

@@ -1,0 +1,235 @@
+// All products of a stage in one launch. A thread block takes a tile of a target, and multiplies
+// the panels of one step while those of the next few are on their way to shared memory.
+#include <tuple>
+
+#include "backends/cuda/program/fragments.cuh"
+
+namespace ketla {
+namespace {
+
+template <int Rows, int Cols, int WarpsDown, int WarpsAcross, int Buffers, int Resident, int Clocks>
+struct TileShape {
+    static constexpr int rows = Rows, cols = Cols;
+    static constexpr int warps_down = WarpsDown, warps_across = WarpsAcross;
+    static constexpr int threads = WarpsDown * WarpsAcross * warp_threads;
+    static constexpr int buffers = Buffers; // for so many steps' panels
+    static constexpr int resident = Resident, step_clocks = Clocks;
+};
+
+// The first shape of each type fits the 48 KB of shared memory that every card has.
+template <typename V>
+auto shapes_of(V) {
+    if constexpr (std::is_same_v<V, Value<double, 1>>) {
+        return std::tuple<TileShape<32, 32, 2, 2, 4, 5, 300>, TileShape<64, 64, 2, 2, 3, 3, 700>,
+                          TileShape<128, 64, 2, 2, 3, 2, 1250> /*F64*/>{};
+    } else if constexpr (std::is_same_v<V, Value<double, 2>>) {
+        return std::tuple<TileShape<32, 32, 2, 2, 2, 4, 700>,
+                          TileShape<64, 64, 2, 2, 2, 2, 2400> /*C128*/>{};
+    } else if constexpr (std::is_same_v<V, Value<float, 1>>) {
+        return std::tuple<TileShape<32, 32, 2, 2, 4, 5, 450>,
+                          TileShape<64, 64, 2, 2, 3, 3, 1100>>{};
+    } else {
+        return std::tuple<TileShape<32, 32, 2, 2, 3, 4, 900>>{};
+    }
+}
+
+// Calls body(V{}, Shape{}), and returns whether the type has a shape of that number.
+template <typename Body>
+bool with_shape(ketla_dtype dtype, int number, Body body) {
+    int seen = 0;
+    with_value(dtype, [&](auto value) {
+        std::apply([&](auto... shape) { ((seen++ == number ? body(value, shape) : void()), ...); },
+                   shapes_of(value));
+    });
+    return number < seen;
+}
+
+template <typename V, typename Shape>
+constexpr int buffer_entries = Panel<V>::offset(Shape::rows + Shape::cols, 0);
+
+template <typename V, typename Shape>
+constexpr int64_t shared_bytes = Shape::buffers *buffer_entries<V, Shape> * sizeof(V);
+
+// Tiles are numbered down bands of so many, so that those that run together share their factors.
+constexpr int64_t band_tiles = 8;
+
+// Single precision moves its sums to totals in double precision after so many terms.
+constexpr int64_t longest_stretch = 1024;
+
+struct Tile {
+    int64_t top, left, part;
+    int rows, cols;
+};
+
+template <typename Shape>
+__device__ Tile find_tile(const kt_product &product, int64_t number) {
+    int64_t down = divide_up(product.rows, Shape::rows);
+    int64_t across = divide_up(product.cols, Shape::cols);
+    int64_t part = number / (down * across), own = number - part * down * across;
+    int64_t band = own / (band_tiles * across) * band_tiles;
+    int64_t height = min(down - band, int64_t{band_tiles}), in_band = own - band * across;
+    int64_t top = (band + in_band % height) * Shape::rows, left = in_band / height * Shape::cols;
+    return {top, left, part, static_cast<int>(min(product.rows - top, int64_t{Shape::rows})),
+            static_cast<int>(min(product.cols - left, int64_t{Shape::cols}))};
+}
+
+template <typename V, typename Shape>
+struct Totals {
+    using Sums = Fragments<V, Shape>;
+    static constexpr int count = sizeof(Sums::sums) / sizeof(V);
+
+    typename V::Wide totals[count] = {};
+
+    __device__ static V &entry(Sums &own, int i) {
+        return own.sums[i / 4 / Sums::across][i / 4 % Sums::across][i / 2 % 2][i % 2];
+    }
+
+    __device__ void take(Sums &own) {
+#pragma unroll
+        for (int i = 0; i < count; i++) {
+            totals[i] = totals[i] + entry(own, i).widened();
+            entry(own, i) = {};
+        }
+    }
+
+    __device__ void give_back(Sums &own) const {
+#pragma unroll
+        for (int i = 0; i < count; i++) {
+            entry(own, i) = V::rounded(totals[i] + entry(own, i).widened());
+        }
+    }
+};
+
+template <typename V, typename Shape>
+__device__ void multiply(const cuda_arguments &run, const kt_product &product, const Tile &tile,
+                         int64_t first_term, int64_t terms, Fragments<V, Shape> &sums) {
+    extern __shared__ double2 memory[];
+    constexpr int ahead = Shape::buffers - 1, b_panel = Panel<V>::offset(Shape::rows, 0);
+    constexpr bool is_single = std::is_same_v<typename V::Real, float>;
+    const kt_factor a = product.a, b = product.b;
+    PanelReader<V, Shape::rows, Shape::threads> a_reader(address_of<V>(run, a.buffer, a.offset) +
+                                                             tile.top * a.row_stride +
+                                                             first_term * a.col_stride,
+                                                         a.row_stride, a.col_stride, tile.rows);
+    PanelReader<V, Shape::cols, Shape::threads> b_reader(address_of<V>(run, b.buffer, b.offset) +
+                                                             tile.left * b.col_stride +
+                                                             first_term * b.row_stride,
+                                                         b.col_stride, b.row_stride, tile.cols);
+    Reading of_a = {a_reader.along_terms, a.conjugated != 0, tile.rows};
+    Reading of_b = {b_reader.along_terms, b.conjugated != 0, tile.cols};
+    Totals<V, Shape> totals;
+    // The first rounds only start copies. Each round fills the buffer that the last one has used.
+    int filled = 0;
+#pragma unroll 1
+    for (int64_t done = -ahead * step_terms; done < terms; done += step_terms) {
+        int used = filled == ahead ? 0 : filled + 1;
+        V *arriving = reinterpret_cast<V *>(memory) + filled * buffer_entries<V, Shape>;
+        const V *panels = reinterpret_cast<V *>(memory) + used * buffer_entries<V, Shape>;
+        filled = used;
+        if (done >= 0) {
+            wait_for_copies<ahead - 1>();
+            sums.add(panels, panels + b_panel, of_a, of_b);
+        }
+        if (int64_t left = terms - done - ahead * step_terms; left > 0) {
+            auto count = static_cast<int>(min(left, int64_t{step_terms}));
+            a_reader.start(arriving, count);
+            b_reader.start(arriving + b_panel, count);
+        }
+        end_group_of_copies();
+        if (done >= 0 && done + fragment_terms < terms) {
+            panels += Panel<V>::offset(0, fragment_terms);
+            sums.add(panels, panels + b_panel, of_a, of_b);
+        }
+        if (is_single && done > 0 && done % longest_stretch == 0) {
+            totals.take(sums);
+        }
+    }
+    if (is_single && terms > longest_stretch) {
+        totals.give_back(sums);
+    }
+}
+
+template <typename V, typename Shape>
+__global__ void __launch_bounds__(Shape::threads, Shape::resident)
+    products_kernel(const __grid_constant__ cuda_products stage,
+                    const __grid_constant__ cuda_arguments run, V *partials) {
+    for (int64_t number = blockIdx.x; number < stage.tiles; number += gridDim.x) {
+        int record = record_of(number, stage.first_tiles, stage.count);
+        const cuda_product &own = stage.products[record];
+        const kt_product &product = own.given;
+        Tile tile = find_tile<Shape>(product, number - stage.first_tiles[record]);
+        int64_t first_term = tile.part * own.part_terms;
+        Fragments<V, Shape> sums;
+        if (!Factor<V>::of_value(run, product.update, product.coefficient).is_zero()) {
+            multiply(run, product, tile, first_term,
+                     min(product.inner - first_term, own.part_terms), sums);
+        }
+        bool is_part = own.parts > 1;
+        int64_t row_stride = is_part ? product.cols : product.c.row_stride;
+        V *c = is_part ? partials + own.first_partial + tile.part * product.rows * product.cols
+                       : address_of<V>(run, product.c.buffer, product.c.offset);
+        int update = is_part ? 0 : product.update;
+        ketla_scalar coefficient = is_part ? ketla_scalar{1, 0} : product.coefficient;
+        sums.write(Factor<V>::of_value(run, update, coefficient), Factor<V>::of_target(run, update),
+                   c + tile.top * row_stride + tile.left, row_stride, tile.rows, tile.cols);
+        __syncthreads();
+    }
+}
+
+// Each layer of the grid adds up the parts of a product.
+template <typename V>
+__global__ void parts_kernel(const __grid_constant__ cuda_products stage,
+                             const __grid_constant__ cuda_arguments run, const V *partials) {
+    int64_t entry = int64_t{blockIdx.x} * block_threads + threadIdx.x;
+    for (int64_t record = blockIdx.y; record < stage.cut_count; record += gridDim.y) {
+        const cuda_product &own = stage.products[record];
+        const kt_product &product = own.given;
+        int64_t entries = product.rows * product.cols;
+        if (own.parts == 1 || entry >= entries) {
+            continue;
+        }
+        typename V::Wide total = {};
+#pragma unroll 8
+        for (int64_t part = 0; part < own.parts; part++) {
+            total = total + V(partials[own.first_partial + part * entries + entry]).widened();
+        }
+        V *c = address_of<V>(run, product.c.buffer, product.c.offset) +
+               entry / product.cols * product.c.row_stride + entry % product.cols;
+        V value = Factor<V>::of_value(run, product.update, product.coefficient) * V::rounded(total);
+        auto kept = Factor<V>::of_target(run, product.update);
+        *c = kept.is_zero() ? value : value + kept * *c;
+    }
+}
+
+template <typename V, typename Shape>
+void launch_products(kt_lane *lane, const cuda_products &stage, const cuda_arguments &run,
+                     V *partials) {
+    allow_shared_memory(lane, products_kernel<V, Shape>, 0);
+    launch(lane, products_kernel<V, Shape>, {stage.tiles, 1, shared_bytes<V, Shape>},
+           Shape::threads, stage, run, partials);
+    if (stage.cut_count > 0) {
+        launch(lane, parts_kernel<V>,
+               {divide_up(stage.largest_cut_target, block_threads), stage.cut_count}, block_threads,
+               stage, run, partials);
+    }
+}
+
+} // namespace
+} // namespace ketla
+
+using namespace ketla;
+
+bool cuda_find_tile_shape(ketla_dtype dtype, int32_t number, cuda_tile_shape *found) {
+    return with_shape(dtype, number, [&](auto value, auto shape) {
+        *found = {shape.rows, shape.cols, shape.resident, shape.step_clocks,
+                  shared_bytes<decltype(value), decltype(shape)>};
+    });
+}
+
+void cuda_launch_products(kt_lane *lane, ketla_dtype dtype, const cuda_products *stage,
+                          const cuda_arguments *arguments, void *partials) {
+    with_shape(dtype, stage->shape, [&](auto value, auto shape) {
+        using V = decltype(value);
+        launch_products<V, decltype(shape)>(lane, *stage, *arguments, static_cast<V *>(partials));
+    });
+}
