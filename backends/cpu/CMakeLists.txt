@@ -2,7 +2,7 @@
 add_library(ketla_cpu_table OBJECT
   bidiagonal.c blas.c eigen.c elements.c factors.c lanes.c memory.c ranges.c reductions.c
   reflectors.c runs.c small_gemm.c svd.c svd_bidiagonal.c table.c threads.c tuning.c
-  program/gathers.c program/planes.c program/products.c program/stages.c
+  program/gathers.c program/planes.c program/products.c program/stages.c program/strips.c
   tensor/batch.c tensor/boxes.c tensor/move.c
   sparse/column_set.c sparse/combine.c sparse/dense.c sparse/indices.c sparse/sort.c
   sparse/spgemm.c sparse/spmm.c sparse/substitute.c sparse/transpose.c

@@ -8,7 +8,6 @@
 enum {
     TILE_VECTORS = 3,
     LEAST_EXTENT = 4,
-    LONGEST_INNER = 256,
     CLASHING_BYTES = 1024, /* columns so far apart share a few sets of the cache */
     TINY_WORK = 512,
     LEAST_DOTTED_INNER = 32,
@@ -29,6 +28,11 @@ static bool blas_has_kernel(int64_t work, bool dotted, int64_t inner, ketla_matr
            (!dotted || (inner >= LEAST_DOTTED_INNER && c.rows * c.cols <= MOST_DOTTED_ENTRIES));
 }
 
+int cpu_small_gemm_bits(void) {
+    bool runs = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return !runs ? 0 : __builtin_cpu_supports("avx512f") ? 512 : 256;
+}
+
 bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
     int64_t work = kt_size_product(c.rows * c.cols, a.cols);
     bool wide = __builtin_cpu_supports("avx512f");
@@ -37,11 +41,11 @@ bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b,
         c.rows >= LEAST_EXTENT && (c.cols >= LEAST_EXTENT || kt_has_dense_columns(a));
     int64_t largest =
         wide && dotted && a.cols >= LEAST_DOTTED_INNER ? LARGEST_DOTTED_WORK : LARGEST_WORK;
-    return !ketla_dtype_is_complex(c.dtype) && a.cols <= LONGEST_INNER &&
+    return !ketla_dtype_is_complex(c.dtype) && a.cols <= CPU_SMALL_GEMM_INNER &&
            (fills_tiles || work <= TINY_WORK) &&
            !(wide && blas_has_kernel(work, dotted, a.cols, c)) &&
            (work < LEAST_SHARED_WORK || (work <= largest && cpu_loop_threads(lane, work) == 1)) &&
-           __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+           cpu_small_gemm_bits() > 0;
 }
 
 void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, ketla_matrix c) {
@@ -53,6 +57,10 @@ void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, k
     }
 }
 #else
+int cpu_small_gemm_bits(void) {
+    return 0;
+}
+
 bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
     (void)lane, (void)a, (void)b, (void)c;
     return false;

@@ -9,6 +9,11 @@
 /* Whether it is the faster way for the gemm slot's operands, on this processor. */
 bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c);
 
+/* Returns the width of its vectors on this processor, or 0 if it cannot run. */
+int cpu_small_gemm_bits(void);
+
+/* a is a BLAS operand of at most so many columns, and b may have any strides. */
+enum { CPU_SMALL_GEMM_INNER = 256 };
 void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, ketla_matrix c);
 
 #endif

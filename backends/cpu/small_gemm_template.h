@@ -146,7 +146,7 @@ TARGET static void TYPED(pack)(const ketla_matrix *a, int64_t row, int rows, REA
 
 TARGET static void TYPED(multiply)(double alpha, const ketla_matrix *a, const ketla_matrix *b,
                                    double beta, const ketla_matrix *c) {
-    _Alignas(VECTOR) REAL panel[HEIGHT * LONGEST_INNER];
+    _Alignas(VECTOR) REAL panel[HEIGHT * CPU_SMALL_GEMM_INNER];
     bool packs =
         !kt_has_dense_columns(*a) ||
         (c->cols > TILE_COLS && a->col_stride * (int64_t)sizeof(REAL) % CLASHING_BYTES == 0);

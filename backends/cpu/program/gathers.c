@@ -6,7 +6,7 @@
 enum {
     SHORTEST_ROW = 4, /* shorter ones give way to the second mode, unless they are vectors */
     MOST_PLAIN_ENTRIES = 2048,     /* Up to so many, a gather never takes tiles, */
-    MOST_CACHED_ENTRIES = 1 << 14, /* up to so many only if its planes are tiny, */
+    MOST_CACHED_ENTRIES = 1 << 16, /* up to so many only if its planes are tiny, */
     LEAST_TEAM_ENTRIES = 1 << 18,  /* and from so many also for a copy or for short rows. */
     SMALLEST_PLANE = 64,
     SHORTEST_LARGE_ROW = 8,

@@ -1,6 +1,7 @@
 /* A program's products. A target lies by rows, so BLAS is given c^T = b^T a^T. */
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/program/records.h"
+#include "backends/cpu/program/strips.h"
 #include "backends/cpu/slots.h"
 
 /* A room holds a panel of each factor. In single precision they take half of it, and the rest holds
@@ -29,6 +30,11 @@ static bool is_very_long(ketla_dtype dtype, int64_t inner) {
     return inner / MOST_RUNS_IN_PLACE > kt_longest_run(dtype);
 }
 
+static bool takes_strips(ketla_dtype dtype, const kt_product *product) {
+    return !is_very_long(dtype, product->inner) &&
+           cpu_prefers_strips(dtype, product->cols, product->rows, product->inner);
+}
+
 cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_product *product) {
     ketla_matrix a = transposed_view(dtype, NULL, &product->a, product->rows, product->inner);
     ketla_matrix b = transposed_view(dtype, NULL, &product->b, product->inner, product->cols);
@@ -38,10 +44,12 @@ cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_prod
     double cols = (double)product->cols;
     double inner = (double)product->inner;
     double work = rows * cols * inner * (ketla_dtype_is_complex(dtype) ? 4 : 1);
-    bool needs_room =
-        is_very_long(dtype, product->inner) || !kt_is_blas_operand(a) || !kt_is_blas_operand(b);
+    bool by_strips = takes_strips(dtype, product);
+    bool needs_room = by_strips ? ketla_dtype_is_complex(dtype)
+                                : is_very_long(dtype, product->inner) || !kt_is_blas_operand(a) ||
+                                      !kt_is_blas_operand(b);
     return (cpu_demand){RECORD_COST + work / TERMS_PER_COST + (rows + cols) * inner + rows * cols,
-                        needs_room, !needs_room && work >= least_team_work};
+                        needs_room, !needs_room && !by_strips && work >= least_team_work};
 }
 
 /* BLAS conjugates only what it also transposes, so any other conjugate is copied. */
@@ -143,6 +151,12 @@ void cpu_run_product(const cpu_job *job, const kt_product *product, cpu_share sh
     }
     if (kt_is_zero(all.alpha)) {
         cpu_axpby(job->lane, all.alpha, all.c, all.beta, all.c);
+    } else if (takes_strips(all.c.dtype, product)) {
+        if (all.beta.im != 0) {
+            cpu_axpby(job->lane, ketla_real(0), all.c, all.beta, all.c);
+            all.beta = ketla_real(1);
+        }
+        cpu_multiply_strips(job->room, all.alpha, &all.a, &all.b, all.beta.re, &all.c);
     } else if (is_very_long(all.c.dtype, product->inner)) {
         multiply_very_long(job, &all);
     } else if (product->inner > kt_longest_run(all.c.dtype) || !kt_is_blas_operand(all.a) ||
