@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 #endif
 
+#include "tests/program/drafts.h"
 #include "tests/support/support.h"
 #include "tests/tensor/block_operands.h"
 
@@ -195,6 +196,76 @@ TEST(a_graph_replays_a_block_contraction) {
     check_close("the replay", download(c->values), expected, 1e-12);
 }
 
+/* The last buffer, which is scratch, sums the transposes of the inputs. The first becomes its
+ * square. */
+static draft *square_of_sum(ketla_dtype dtype, int32_t inputs) {
+    static const int32_t transposed[] = {1, 0};
+    draft *own = new_draft(dtype, inputs + 2, inputs);
+    own->scratch_buffers = 1;
+    begin_stage(own, false);
+    for (int32_t i = 1; i <= inputs; i++) {
+        add_move(own, (ketla_program_move){2,
+                                           NUMBERS(ORDER, ORDER),
+                                           transposed,
+                                           {.buffer = i},
+                                           {.buffer = inputs + 1},
+                                           ketla_real(1),
+                                           true,
+                                           0});
+    }
+    begin_stage(own, true);
+    ketla_matrix_window sum = {inputs + 1, 0, 0, 1, ORDER};
+    add_product(own, (ketla_program_product){
+                         ORDER, ORDER, ORDER, sum, sum, {0, 0, 0, 1, ORDER}, {1, 0}, 0, 0});
+    for (int64_t i = 0; i < own->buffer_count; i++) {
+        own->lengths[i] = ORDER * ORDER;
+    }
+    return own;
+}
+
+/* On CUDA the inputs change between the capture and the replay. */
+static void check_program_replay(setting at, int32_t inputs) {
+    const draft *own = square_of_sum(at.dtype, inputs);
+    const ketla_program *program = prepare_draft(own);
+    const ketla_matrix *result = output(at, ORDER * ORDER, 1);
+    ketla_matrix *buffers = case_allocate(inputs + 1, sizeof *buffers);
+    host_matrix expected = host_zeros(ORDER, ORDER);
+    buffers[0] = *result;
+    for (int32_t i = 1; i <= inputs; i++) {
+        host_matrix values = sample_gaussian(at.dtype, ORDER * ORDER, 1);
+        buffers[i] = *input_output(at, values);
+        for (int k = 0; k < ORDER * ORDER; k++) {
+            AT(expected, k / ORDER, k % ORDER) += values.data[k];
+        }
+    }
+    ketla_program *refused = NULL;
+    graph recorded = begin_capture();
+    CHECK_EQUAL(ketla_program_run(suite_context(), program, ketla_real(0.5), ketla_real(0),
+                                  inputs + 1, buffers),
+                KETLA_OK);
+    CHECK_ERROR(try_draft(own, &refused), KETLA_ERROR_UNAVAILABLE, "capturing a graph");
+    end_capture(&recorded);
+    CHECK(recorded.nodes > 0);
+
+    double growth = suite_backend_is("strict") ? 1 : 2;
+    for (int32_t i = 1; i <= inputs; i++) {
+        REQUIRE_OK(ketla_axpby(suite_context(), ketla_real(growth), &buffers[i], ketla_real(0),
+                               &buffers[i]));
+    }
+    REQUIRE_OK(ketla_context_trim(suite_context()));
+    replay_and_free(recorded);
+    expected = host_scaled(0.5 * growth * growth, host_product(expected, expected));
+    check_close("the replay", fetch(result), (host_matrix){ORDER * ORDER, 1, expected.data},
+                1e-5 * host_norm_max(expected));
+}
+
+TEST(a_graph_replays_a_program_on_few_buffers_or_many) {
+    for (setting at = {0}; each_type(&at);) {
+        check_program_replay(at, 2);
+        check_program_replay(at, 600);
+    }
+}
+
 #define CHECK_NOT_CAPTURED(call) CHECK_ERROR(call, KETLA_ERROR_UNAVAILABLE, "capturing a graph")
 
 static void check_waits_are_refused(const operands *on, const ketla_matrix *c) {
@@ -305,6 +376,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_graph_replays_products_of_device_operands),
         cmocka_unit_test(a_graph_replays_a_block_contraction),
+        cmocka_unit_test(a_graph_replays_a_program_on_few_buffers_or_many),
         cmocka_unit_test(other_calls_are_refused_and_leave_the_capture_empty_and_valid),
         cmocka_unit_test(captured_scratch_comes_from_neither_the_arena_nor_the_allocator),
         cmocka_unit_test(another_context_works_as_usual_during_a_capture),

@@ -40,16 +40,6 @@ ketla_scalar sample_coefficient(ketla_dtype dtype) {
     return kind < 5 ? ketla_real(kind > 0) : ketla_complex(3 * sample_uniform() - 1.5, im);
 }
 
-const int32_t *sample_order(int64_t modes) {
-    int32_t *order = case_allocate(modes + 1, sizeof *order);
-    for (int32_t i = 0; i < modes; i++) {
-        int64_t k = sample_below(i + 1);
-        order[i] = order[k];
-        order[k] = i;
-    }
-    return order;
-}
-
 static int64_t place_span(draft *own, int32_t buffer, int64_t span, bool is_target) {
     int64_t offset = is_target ? own->ends[buffer] + sample_below(4)
                                : sample_below(larger(own->lengths[buffer] - span, 0) + 4);

@@ -4,6 +4,7 @@
 #define KETLA_TESTS_PROGRAM_DRAFTS_H
 
 #include "tests/support/support.h"
+#include "tests/tensor/host_tensor.h"
 
 enum { MOST_STAGES = 8 };
 
@@ -30,7 +31,6 @@ const int64_t *keep_numbers(int64_t count, const int64_t *numbers);
 
 /* A coefficient is often 1 or real, and seldom 0. */
 ketla_scalar sample_coefficient(ketla_dtype dtype);
-const int32_t *sample_order(int64_t modes);
 
 /* These place a window at an odd offset, often with gaps in it. A target lies behind the stage's
  * others. An input may overlap other inputs, and is sometimes conjugated. Unless it is shuffled, a

@@ -346,6 +346,30 @@ static ketla_status solve_on_blocks(ketla_context *context, const mixed_operands
     return run_steps(context, on, solve_once, 3);
 }
 
+/* y = 40 x x^T x, through scratch and through partial sums. */
+static ketla_status run_program(ketla_context *context, const mixed_operands *on) {
+    enum { TERMS = 40 };
+    ketla_program_product dots[TERMS];
+    ketla_matrix_window x = {0, 0, 0, 1, 1}, y = {1, 0, 0, 1, 1}, dot = {2, 0, 0, 1, 1};
+    for (int i = 0; i < TERMS; i++) {
+        dots[i] = (ketla_program_product){1, 1, ORDER, x, x, dot, {1, 0}, 0, 0};
+    }
+    const ketla_program_product scaling = {ORDER, 1, 1, x, dot, y, {1, 0}, 0, 0};
+    const ketla_program_stage stages[] = {{.product_count = TERMS, .products = dots},
+                                          {.product_count = 1, .products = &scaling}};
+    ketla_program_options options = {sizeof options, .scratch_buffers = 1};
+    ketla_program *program = NULL;
+    ketla_status status = ketla_prepare_program(
+        context, on->x->dtype, 3, (int64_t[]){ORDER, ORDER, 1}, 2, stages, &program, &options);
+    CHECK((program != NULL) == (status == KETLA_OK));
+    if (status == KETLA_OK) {
+        drop_scratch(context);
+        status = ketla_program_run(context, program, ketla_real(1), ketla_real(0), 2,
+                                   (const ketla_matrix[]){*on->x, *on->y});
+    }
+    return after_freeing(status, ketla_program_free(context, program));
+}
+
 #define CALL(function)                                                                             \
     { #function, function }
 
@@ -354,5 +378,6 @@ const mixed_call mixed_calls[] = {
     CALL(solve_tridiagonal), CALL(exponentiate),    CALL(find_lowest),     CALL(multiply_vector),
     CALL(cut_batch),         CALL(contract),        CALL(plan_by_labels),  CALL(plan_by_equation),
     CALL(fill_blocks),       CALL(contract_blocks), CALL(fuse_and_unfuse), CALL(relabel_layout),
-    CALL(change_legs),       CALL(fill_operators),  CALL(factor_blocks),   CALL(solve_on_blocks)};
+    CALL(change_legs),       CALL(fill_operators),  CALL(factor_blocks),   CALL(solve_on_blocks),
+    CALL(run_program)};
 const int mixed_call_count = COUNT_OF(mixed_calls);
