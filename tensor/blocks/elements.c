@@ -150,7 +150,7 @@ ketla_status ketla_block_tensor_divide(ketla_context *context, const ketla_block
                 rtol);
     }
     if (check_scaling(lane, a, leg, "divisors", divisors, b)) {
-        scale(lane, a, leg, invert(lane, kt_as_column(*divisors), rtol), b);
+        scale(lane, a, leg, invert(lane, kt_stage_input(lane, kt_as_column(*divisors)), rtol), b);
     }
     return kt_call_end(lane);
 }
