@@ -87,8 +87,13 @@ void Working::suspend() {
     }
 }
 
-Context::Context(const char *spec, int32_t threads) {
+Context::Context(const char *spec, int32_t threads, nb::object keeper) : keeper(std::move(keeper)) {
     ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
+    if (!this->keeper.is_none()) {
+        const ketla_context_info &shared = nb::cast<Context &>(this->keeper).info;
+        options.borrow_stream = shared.has_stream;
+        options.stream = shared.has_stream ? shared.stream : nullptr;
+    }
     options.threads = threads;
     options.user = this;
     options.progress = should_stop;
@@ -135,11 +140,14 @@ void bind_context(nb::module_ &module) {
     nb::module_::import_("atexit").attr("register")(nb::cpp_function(prepare_exit));
     pthread_atfork(nullptr, nullptr, [] { working_threads = 0; });
 
-    nb::class_<Context>(module, "Context")
+    nb::class_<Context>(module, "Context", nb::is_weak_referenceable())
         .def("__init__",
-             [](Context *self, const std::optional<std::string> &spec, int32_t threads) {
-                 new (self) Context(spec ? spec->c_str() : nullptr, threads);
+             [](Context *self, const std::optional<std::string> &spec, int32_t threads,
+                const std::optional<nb::object> &keeper) {
+                 new (self)
+                     Context(spec ? spec->c_str() : nullptr, threads, keeper.value_or(nb::none()));
              })
+        .def_ro("keeper", &Context::keeper)
         .def("cancel", [](Context &self) { self.cancelled = true; })
         .def("drop_plans", &Context::drop_plans)
         .def("wait", [](Context &self) { self.call(wait_unless_capturing); })

@@ -37,7 +37,7 @@ class Working {
 
 class Context {
   public:
-    Context(const char *spec, int32_t threads);
+    Context(const char *spec, int32_t threads, nb::object keeper);
     Context(const Context &) = delete;
     ~Context();
 
@@ -71,6 +71,10 @@ class Context {
     ketla_context *handle = nullptr;
     ketla_context_info info = KETLA_CONTEXT_INFO_INIT;
     std::atomic<bool> cancelled{false};
+
+    /* A context for block tensors has a keeper: another context, whose stream it runs on, and which
+     * does nothing but free memory. Whoever holds the GIL may use a keeper. */
+    nb::object keeper;
 
     /* Between the phase that finds a result's size and the one that writes it. They are held here
      * because freeing one takes a context that no other thread is using. */

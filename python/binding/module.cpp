@@ -10,4 +10,10 @@ NB_MODULE(_core, module) {
     bind_tensor(module);
     bind_sparse(module);
     bind_krylov(module);
+    bind_blocks(module);
+    bind_block_legs(module);
+    bind_block_splits(module);
+    bind_block_networks(module);
+    bind_block_krylov(module);
+    bind_programs(module);
 }

@@ -1,6 +1,6 @@
 #include "operands.hpp"
 
-#include <complex>
+#include "blocks.hpp"
 
 namespace {
 
@@ -55,6 +55,13 @@ void *integers(const Array &array, const char *name, int64_t length) {
 } // namespace
 
 Tensor::Tensor(nb::handle given) {
+    if (nb::inst_check(given)) {
+        const ketla_matrix &values = nb::cast<const Blocks &>(given).view.values;
+        static constexpr int64_t adjacent = 1;
+        view = ketla_tensor_over(values, 1, &values.rows);
+        view.strides = &adjacent;
+        return;
+    }
     bool conjugated = nb::isinstance<nb::tuple>(given);
     array = conjugated ? import_array(given[0]) : import_array(given);
     mend_strides(array);

@@ -5,6 +5,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <complex>
 #include <optional>
 #include <vector>
 
@@ -13,7 +14,8 @@ namespace nb = nanobind;
 /* An argument that may be None. */
 using Optional = std::optional<nb::handle>;
 
-/* Of an array or its capsule; in a tuple, that stands for its conjugate. */
+/* Of an array or its capsule; in a tuple, that stands for its conjugate. A block tensor stands for
+ * the vector of its values. */
 class Tensor {
   public:
     explicit Tensor(nb::handle given);
@@ -23,6 +25,18 @@ class Tensor {
   private:
     nb::ndarray<nb::ro> array;
 };
+
+using Numbers = std::vector<int64_t>;
+using Labels = std::vector<int32_t>;
+
+template <typename Item>
+int64_t count_of(const std::vector<Item> &items) {
+    return static_cast<int64_t>(items.size());
+}
+
+inline ketla_scalar scalar_of(std::complex<double> number) {
+    return ketla_complex(number.real(), number.imag());
+}
 
 enum Modes { VECTORS = 1, MATRICES = 2 };
 

@@ -11,3 +11,11 @@ void bind_ragged(nanobind::module_ &module);
 void bind_tensor(nanobind::module_ &module);
 void bind_sparse(nanobind::module_ &module);
 void bind_krylov(nanobind::module_ &module);
+void bind_programs(nanobind::module_ &module);
+
+/* These return the block tensors that the library has allocated. */
+void bind_blocks(nanobind::module_ &module);
+void bind_block_legs(nanobind::module_ &module);
+void bind_block_splits(nanobind::module_ &module);
+void bind_block_networks(nanobind::module_ &module);
+void bind_block_krylov(nanobind::module_ &module);

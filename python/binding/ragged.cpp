@@ -10,8 +10,6 @@
 
 namespace {
 
-using Numbers = std::vector<int64_t>;
-
 template <auto function>
 void ragged_in_two(Context &context, nb::handle given, Optional left_given, Optional right_given) {
     Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);

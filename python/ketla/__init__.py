@@ -4,6 +4,9 @@ The functions take NumPy, PyTorch, CuPy and JAX arrays without a copy, and give 
 Device arrays run on their device. Host arrays run on the backend that `backend` or KETLA_BACKEND
 names, and without either on the CPU. Those that share a name with numpy.linalg follow it.
 
+`BlockTensor` is a tensor with conserved charges, which the contractions, factorisations and Krylov
+solvers take too. `ketla.programs` serves codes with a symmetry layer of their own.
+
 `ketla.linalg` has them under the names that autoray looks for.
 `ketla.tenpy` and `ketla.quimb` make those packages use Ketla.
 """
@@ -14,16 +17,21 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from numpy.linalg import LinAlgError
 
-from ketla import _core, _tracing
+from ketla import _block_functions, _core, _tracing
+from ketla import programs as programs
 from ketla import quimb as quimb
 from ketla import tenpy as tenpy
 from ketla._backends import BackendInfo, backend, info, trim
+from ketla._block_plans import BlockPlan
+from ketla._block_splits import Bond
+from ketla._block_tensor import BlockTensor
 from ketla._eigen import eig, eigh, eigh_tridiagonal, eigvals, eigvalsh, eigvalsh_tridiagonal
 from ketla._errors import BackendError, ConvergenceError
 from ketla._factorizations import cholesky, expm, lq, polar, qr, svd, svdvals
 from ketla._krylov import arnoldi, expm_multiply, lanczos
+from ketla._legs import Leg, Symmetry
 from ketla._norms import matrix_norm, matrix_rank, norm, vector_norm
-from ketla._products import einsum, matmul, multi_dot, tensordot
+from ketla._products import einsum, matmul, multi_dot, ncon, tensordot
 from ketla._ragged import (
     ragged_eigh,
     ragged_eigh_truncated,
@@ -57,10 +65,14 @@ __version__ = _core.version()
 __all__ = [
     "BackendError",
     "BackendInfo",
+    "BlockPlan",
+    "BlockTensor",
+    "Bond",
     "ConvergenceError",
     "EigResult",
     "EighResult",
     "LQResult",
+    "Leg",
     "LinAlgError",
     "QRResult",
     "Report",
@@ -68,6 +80,7 @@ __all__ = [
     "ReportedSVD",
     "SVDResult",
     "SlogdetResult",
+    "Symmetry",
     "Truncation",
     "arnoldi",
     "backend",
@@ -93,6 +106,7 @@ __all__ = [
     "matrix_norm",
     "matrix_rank",
     "multi_dot",
+    "ncon",
     "norm",
     "pinv",
     "polar",
@@ -123,7 +137,7 @@ __all__ = [
 # All public functions are guarded here, so that none can be forgotten.
 for _name in __all__:
     if _isfunction(globals()[_name]):
-        globals()[_name] = _tracing.untraced(globals()[_name])
+        globals()[_name] = _tracing.untraced(_block_functions.extended(globals()[_name]))
 
 if _TYPE_CHECKING:
     from ketla import linalg as linalg

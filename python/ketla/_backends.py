@@ -3,6 +3,7 @@
 import ctypes
 import operator
 import os
+import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,6 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
+from weakref import WeakValueDictionary
 
 from ketla import _core
 from ketla._errors import BackendError
@@ -27,6 +29,18 @@ _chosen: ContextVar[_Choice | None] = ContextVar("ketla.backend", default=None)
 
 # A call takes a context out and puts it back, so there are as many as calls have run at once.
 _idle: defaultdict[_Choice, list[_core.Context]] = defaultdict(list)
+
+# Block tensors have contexts of their own. Those of one device share the stream of its keeper, so
+# all work on a tensor and its freeing are in order, whichever threads ask for them. A keeper lasts
+# as long as one of its contexts, tensors or plans does.
+_idle_for_blocks: defaultdict[_Choice, list[_core.Context]] = defaultdict(list)
+_keepers: WeakValueDictionary[str, _core.Context] = WeakValueDictionary()
+_keepers_lock = threading.RLock()
+os.register_at_fork(
+    before=_keepers_lock.acquire,
+    after_in_parent=_keepers_lock.release,
+    after_in_child=_keepers_lock.release,
+)
 
 # OpenMP's threads do not survive a fork, and a child that asks for them hangs. The library knows
 # of a fork only once it has a context, but another package may have started them.
@@ -59,16 +73,31 @@ def end_idle_threads(context: _core.Context) -> None:
             ctypes.CDLL("libgomp.so.1", os.RTLD_NOLOAD).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
-def take_context(spec: str | None) -> tuple[_core.Context, list[_core.Context]]:
+def spec_of(context: _core.Context) -> str:
+    return f"{context.backend}:{context.device}"
+
+
+def _keeper(spec: str | None) -> _core.Context:
+    """Only a context tells which device a spec such as "auto" means."""
+    found = _keepers.get(spec or "") or _core.Context(spec, 1, None)
+    with _keepers_lock:
+        return _keepers.setdefault(spec_of(found), found)
+
+
+def take_context(
+    spec: str | None, for_blocks: bool = False
+) -> tuple[_core.Context, list[_core.Context]]:
     """For a device's spec, or None for host arrays. The list is where to put it back."""
     given = (spec, 0) if spec else _chosen.get()
-    idle = _idle[given or (_core.environment_spec(), 0)]
+    idle = (_idle_for_blocks if for_blocks else _idle)[given or (_core.environment_spec(), 0)]
     try:
         return idle.pop(), idle
     except IndexError:
         pass
     spec, threads = given or (None, 0)
-    return _core.Context(spec, threads or _default_threads), idle
+    keeper = _keeper(spec) if for_blocks else None
+    spec = spec_of(keeper) if keeper else spec
+    return _core.Context(spec, threads or _default_threads, keeper), idle
 
 
 def spec_of_device(dlpack_type: int, ordinal: int) -> str:
@@ -144,5 +173,5 @@ def backend(spec: str, *, threads: int | None = None) -> Iterator[BackendInfo]:
 
 def trim() -> None:
     """Gives back the scratch memory and vendor handles that are kept between calls."""
-    for idle in list(_idle.values()):
+    for idle in [*_idle.values(), *_idle_for_blocks.values()]:
         idle.clear()

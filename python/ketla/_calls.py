@@ -38,9 +38,9 @@ class Call:
 
     __slots__ = ("context", "idle", "left_running", "library")
 
-    def __init__(self, library: Library) -> None:
+    def __init__(self, library: Library, for_blocks: bool = False, spec: str | None = None) -> None:
         self.library = library
-        self.context, self.idle = take_context(library.spec)
+        self.context, self.idle = take_context(spec or library.spec, for_blocks)
         self.left_running = False
 
     def __enter__(self) -> Self:
@@ -99,11 +99,16 @@ class Call:
         return outcome.result()
 
 
+def is_short(work: float) -> bool:
+    """Whether a Call is sure to do so much work on the calling thread."""
+    return work < _LONG_ON_HOST and not _at_work
+
+
 def run(
     library: Library, work: float, function: Callable[..., _Result], *arguments: Any
 ) -> _Result:
     """A Call of one function."""
-    if library is NUMPY and work < _LONG_ON_HOST and not _at_work:
+    if library is NUMPY and is_short(work):
         # The same as below, at a third of the cost.
         context, idle = take_context(None)
         try:

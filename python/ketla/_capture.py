@@ -10,7 +10,7 @@ from typing import Any
 
 from ketla._errors import BackendError
 
-_REPLAYABLE = frozenset({"einsum", "matmul", "multi_dot", "ragged_matmul", "tensordot"})
+_REPLAYABLE = frozenset({"einsum", "matmul", "multi_dot", "ncon", "ragged_matmul", "tensordot"})
 
 
 def _is_being_captured(a: Any) -> bool:
@@ -21,6 +21,12 @@ def _is_being_captured(a: Any) -> bool:
         stream = cupy.cuda.get_current_stream(a.device.id)
         return bool(stream.ptr and stream.is_capturing())
     return False
+
+
+def check_not_capturing(array: Any) -> None:
+    """Refuses work on a block tensor with these values, since that allocates its results."""
+    if _is_being_captured(array):
+        raise BackendError("the stream is capturing a graph, which cannot replay block tensors")
 
 
 def check_replayable(name: str, arrays: Iterable[Any]) -> None:

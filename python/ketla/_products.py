@@ -1,63 +1,70 @@
 """Matrix products and contractions."""
 
 import operator
-import string
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from ketla import _core
+from ketla._block_storage import StoredBlocks
 from ketla._calls import Call, run
+from ketla._networks import NconOrder, Network, read_einsum, read_ncon
 from ketla._operands import gather
 from ketla._outputs import output
 from ketla._results import Array
 
-_LETTERS = string.ascii_uppercase + string.ascii_lowercase  # as NumPy numbers them
 
-
-def _contract(
-    operands: Sequence[Array],
-    plan: Callable[..., tuple[list[int], int]],
-    *labels: Any,
-    out: Array | None = None,
-) -> Array:
+def _contract(network: Network, operands: Sequence[Array], out: Array | None = None) -> Array:
+    for operand in operands:
+        if isinstance(operand, StoredBlocks):
+            if out is not None:
+                raise TypeError("a contraction of block tensors takes no out")
+            return operand._contract(network, operands)
     library, dtype, arrays = gather(*operands)
     with Call(library) as call:
-        shape, products = plan(call.context, [a.shape for a in arrays], *labels)
+        shape, products = _core.plan_contraction(call.context, [a.shape for a in arrays], network)
         result = output(library, out, shape, dtype)
         call.run(products, _core.contract, arrays, result)
     return result if shape or out is not None else result[()]
 
 
-def _term(labels: Sequence[Any]) -> str:
-    for label in labels:
-        if label is not ... and not 0 <= operator.index(label) < len(_LETTERS):
-            raise ValueError(f"label {label} is not from 0 to {len(_LETTERS) - 1}")
-    return "".join("..." if label is ... else _LETTERS[label] for label in labels)
+def _with_shapes(operands: Sequence[Array]) -> Sequence[Array]:
+    """Returns block tensors as they are, and anything else as arrays."""
+    has_blocks = any(isinstance(operand, StoredBlocks) for operand in operands)
+    return operands if has_blocks else gather(*operands)[2]
 
 
 def einsum(
     subscripts: Any, /, *operands: Any, out: Array | None = None, optimize: Any = True
 ) -> Array:
-    """Contracts the operands by an equation such as "ab,bc->ac", or by lists as in numpy.einsum.
+    """Contracts arrays or block tensors by an equation such as "ab,bc->ac", or by lists of integers
+    as in numpy.einsum, which may have any number of labels.
 
-    The order is always Ketla's own, whatever `optimize` says: the cheapest up to 12 operands, and a
-    greedy one beyond. An extent of 1 is broadcast only under "...". Integers become float64.
-    `out` is as in `matmul`.
+    If `optimize` is a path as from numpy.einsum_path, that is the order. Otherwise the order is
+    Ketla's own: the cheapest up to 12 operands, and a greedy one beyond. An extent of 1 is
+    broadcast only under "...". Integers become float64. `out` is as in `matmul`.
     """
-    if not isinstance(subscripts, str):
-        given = [subscripts, *operands]
-        kept = f"->{_term(given.pop())}" if len(given) % 2 == 1 else ""
-        subscripts, operands = ",".join(map(_term, given[1::2])) + kept, tuple(given[::2])
-    if "\0" in subscripts:
-        raise ValueError("the equation has a null character")
-    return _contract(operands, _core.plan_einsum, subscripts, out=out)
+    return _contract(*read_einsum(subscripts, operands, optimize), out)
+
+
+def ncon(
+    tensors: Iterable[Array], labels: Iterable[Iterable[int]], order: NconOrder = None
+) -> Array:
+    """Contracts arrays or block tensors: `ncon([a, b], [[-1, 1], [1, -2]])` is a @ b.
+
+    Args:
+        labels: A list for each tensor. A positive label joins two legs, and the result has the
+            legs -1, -2 and so on.
+        order: The positive labels in the order of their contraction, by default ascending; or
+            "auto" for the order that `einsum` would choose.
+    """
+    return _contract(read_ncon(labels, order), list(tensors))
 
 
 def tensordot(a: Array, b: Array, /, axes: Any = 2) -> Array:
     """Sums over the last `axes` axes of a and the first of b, or over a pair of lists of axes."""
-    _, _, (a, b) = gather(a, b)
+    a, b = _with_shapes((a, b))
     if hasattr(axes, "__len__"):
         of_a, of_b = axes
     elif operator.index(axes) >= 0:
@@ -69,9 +76,9 @@ def tensordot(a: Array, b: Array, /, axes: Any = 2) -> Array:
     if extents[0] != extents[1]:
         raise ValueError(f"the summed axes have extents {extents[0]} in a, but {extents[1]} in b")
     shared = dict(zip(of_b, of_a, strict=True))
-    labels = list(range(a.ndim)), [shared.get(i, a.ndim + i) for i in range(b.ndim)]
-    kept = [label for label in labels[0] + labels[1] if label not in of_a]
-    return _contract((a, b), _core.plan_contraction, labels, kept)
+    labels = tuple(range(a.ndim)), tuple(shared.get(i, a.ndim + i) for i in range(b.ndim))
+    kept = tuple(label for label in labels[0] + labels[1] if label not in of_a)
+    return _contract(Network(None, labels, kept), (a, b))
 
 
 def matmul(x1: Array, x2: Array, /, out: Array | None = None) -> Array:
@@ -97,7 +104,7 @@ def multi_dot(arrays: Sequence[Array], *, out: Array | None = None) -> Array:
 
     `out` is as in `matmul`.
     """
-    _, _, factors = gather(*arrays)
+    factors = _with_shapes(list(arrays))
     count = len(factors)
     if count < 2:
         raise ValueError("a product takes at least two arrays")
@@ -106,4 +113,4 @@ def multi_dot(arrays: Sequence[Array], *, out: Array | None = None) -> Array:
     for end in (0, -1):
         if factors[end].ndim == 1:
             del labels[end][end], kept[end]
-    return _contract(factors, _core.plan_contraction, labels, kept, out=out)
+    return _contract(Network(None, tuple(map(tuple, labels)), tuple(kept)), factors, out)

@@ -114,7 +114,7 @@ def test_the_other_products_follow_numpy(rng, dtype):
         (lambda: ketla.einsum("a->b", [1]), ValueError, "'b'"),
         (lambda: ketla.einsum("a\0,b", [1]), ValueError, "null"),
         (lambda: ketla.einsum("a,b", [1]), ValueError, "operand"),
-        (lambda: ketla.einsum([1], [60]), ValueError, "label 60"),
+        (lambda: ketla.einsum([1], [..., 60]), ValueError, "label 60"),
         (lambda: ketla.matmul(np.eye(2), np.eye(3)), ValueError, "no matrix product"),
         (lambda: ketla.tensordot(np.eye(2), np.eye(3), 1), ValueError, r"\[2\] in a"),
         (lambda: ketla.multi_dot([np.eye(2), np.ones((2, 2, 2))]), ValueError, "operand 1"),

@@ -33,6 +33,7 @@ USES = {
     **{f"{name} right": lambda x, c, name=name: getattr(ketla, name)(A, x) for name in OF_TWO},
     **{name: lambda x, c, name=name: getattr(ketla, name)([c, x]) for name in OF_BLOCKS},
     "einsum": lambda x, c: ketla.einsum("ab,bc", c, x),
+    "ncon": lambda x, c: ketla.ncon([c, x], [[-1, 1], [1, -2]]),
     "ragged_matmul": lambda x, c: ketla.ragged_matmul([c], [x]),
     "eigh_tridiagonal": lambda x, c: ketla.eigh_tridiagonal(A[0], x[0, 1:]),
     "eigvalsh_tridiagonal": lambda x, c: ketla.eigvalsh_tridiagonal(x[0], A[0, 1:]),
