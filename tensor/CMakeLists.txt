@@ -5,6 +5,8 @@ add_library(ketla_tensor OBJECT
   blocks/layout.c blocks/matrices.c blocks/operand.c blocks/split.c
   blocks/dot.c blocks/network.c blocks/plan.c
   contract/contract.c contract/evaluate.c contract/fit.c contract/pairs.c contract/products.c
+  contract/binding.c contract/call.c contract/plan.c contract/recipes.c contract/routes.c
+  contract/slices.c
   network/equation.c network/greedy.c network/network.c network/order.c network/refine.c
   network/steps.c network/subsets.c network/sweep.c network/tree.c
   operands/allocation.c operands/descriptor.c operands/output.c operands/staging.c

@@ -8,6 +8,7 @@
 #ifndef KETLA_CONTRACT_H
 #define KETLA_CONTRACT_H
 
+#include "ketla/krylov.h"
 #include "ketla/report.h"
 #include "ketla/tensor.h"
 
@@ -27,7 +28,7 @@ typedef struct ketla_contract_options {
     /* Null, or count - 1 pairs of numbers. The operands count from 0, and the pairs' results after.
      */
     const int32_t *order;
-    /* Null, or for each operand whether a plan is to bind its values: see ketla/block_plan.h. */
+    /* Null, or for each operand whether a plan is to keep its values. */
     const int32_t *bound;
 } ketla_contract_options;
 #define KETLA_CONTRACT_OPTIONS_INIT                                                                \
@@ -42,12 +43,22 @@ KETLA_API ketla_status ketla_einsum(ketla_context *context, const char *equation
                                     const ketla_tensor *tensors, ketla_tensor *c,
                                     const ketla_contract_options *options, ketla_report *report);
 
-/* The labels, the extents and the order of a contraction. It serves any context, and operands of
- * those extents in any type, layout and memory. */
+/* The labels, the extents and the order of a contraction. Without bound operands, a plan serves any
+ * context, several threads at once, and operands of those extents in any type, layout and memory.
+ * Real operands may stand beside complex ones of their precision, and the result is then complex.
+ * If the intermediates do not fit the scratch limit or the free memory, a run works in slices.
+ *
+ * The options' `bound` marks the operands whose values stay the same from run to run; one at least
+ * must be left unbound. The plan keeps its own copy of them, so the originals may change or be
+ * freed. It applies a sparse one, such as an MPO tensor or a gate, as scaled moves unless GEMM is
+ * far faster, so its zeros need not turn Inf into NaN. Binding an operand that is on a device may
+ * wait on the stream. Such a plan has the type that all operands, bound or not, give its result. It
+ * serves any context of its backend and device whose work is ordered after the plan's making, and
+ * one thread at a time. */
 typedef struct ketla_contract_plan ketla_contract_plan;
 
-/* These read only the tensors' modes and shapes, and report as ketla_einsum() does. labels[i] are
- * those of tensors[i]. On failure *plan is null. */
+/* These report as ketla_einsum() does. Of an unbound tensor they read only the modes and the shape,
+ * and its type if others are bound. labels[i] are those of tensors[i]. On failure *plan is null. */
 KETLA_API ketla_status ketla_plan_contract(ketla_context *context, int64_t count,
                                            const ketla_tensor *tensors,
                                            const int32_t *const *labels, int64_t c_modes,
@@ -60,11 +71,19 @@ KETLA_API ketla_status ketla_plan_einsum(ketla_context *context, const char *equ
                                          const ketla_contract_options *options,
                                          ketla_report *report);
 
-/* c = alpha times the contraction + beta c, as often as wanted. */
+/* c = alpha times the contraction + beta c, as often as wanted. `tensors` has an entry for each
+ * operand, and those of the bound ones are ignored. A graph that has captured a run of a plan with
+ * bound operands may be replayed until the plan is freed. */
 KETLA_API ketla_status ketla_contract_plan_run(ketla_context *context,
                                                const ketla_contract_plan *plan, ketla_scalar alpha,
                                                const ketla_tensor *tensors, ketla_scalar beta,
                                                ketla_tensor *c, ketla_report *report);
+
+/* Makes the operator that maps the plan's one unbound operand to its result, both as the vectors of
+ * their row-major entries. The two must have one shape. The operator lasts as long as the plan, and
+ * ketla_hermitian_operator() can mark it. */
+KETLA_API ketla_status ketla_contract_plan_operator(ketla_context *context,
+                                                    ketla_contract_plan *plan, ketla_operator *a);
 
 /* The plan's order, as the options take it; it lasts as long as the plan. Null for a null plan. */
 KETLA_API const int32_t *ketla_contract_plan_order(const ketla_contract_plan *plan);
@@ -73,7 +92,7 @@ KETLA_API const int32_t *ketla_contract_plan_order(const ketla_contract_plan *pl
  * null or has room for KETLA_MAX_MODES. */
 KETLA_API int64_t ketla_contract_plan_shape(const ketla_contract_plan *plan, int64_t *shape);
 
-/* Takes a null plan. */
+/* Takes a null plan. One with bound operands needs a context that it serves. */
 KETLA_API ketla_status ketla_contract_plan_free(ketla_context *context, ketla_contract_plan *plan);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { MOST_CANDIDATES = 4, LIST_ENTRIES_PER_CALL = 32 };
+enum { MOST_CANDIDATES = 4 };
 
 static const kt_mode absent = {1, {1, 1, 1}};
 
@@ -96,7 +96,7 @@ static int list_candidates(const kt_fit_request *request, const kt_fit *fit, con
 static int32_t choose_batch(const kt_fit_request *request, const kt_fit *fit, const kt_mode *runs,
                             const int32_t *chosen) {
     int32_t batch = -1;
-    for (int32_t run = 0; run < fit->runs && !request->in_list; run++) {
+    for (int32_t run = 0; run < fit->runs; run++) {
         const int64_t *strides = runs[run].strides;
         if (run != chosen[KT_ROWS] && run != chosen[KT_COLS] &&
             request->kinds[fit->firsts[run]] != KT_INNER && strides[KT_A] >= 0 &&
@@ -108,20 +108,23 @@ static int32_t choose_batch(const kt_fit_request *request, const kt_fit *fit, co
     return batch;
 }
 
+/* A product's arithmetic and its memory traffic mostly overlap. */
+double kt_product_cost(const kt_tuning *tuning, double rows, double cols, double inner) {
+    double work = rows * cols * inner;
+    double traffic = (double)tuning->entry_cost * (rows * inner + inner * cols + rows * cols);
+    return (work > traffic ? work + traffic / 4 : traffic + work / 4) +
+           (double)tuning->product_cost;
+}
+
 /* Returns the cost of so many multiplications, in products of these extents, with so many products
- * to a call. A product's arithmetic and its memory traffic mostly overlap. */
-static double cost_of(const kt_tuning *tuning, const kt_fit_request *request, double volume,
+ * to a call. */
+static double cost_of(const kt_tuning *tuning, double volume,
                       const double extents[KT_LABEL_KINDS]) {
     double m = extents[KT_ROWS];
     double n = extents[KT_COLS];
     double k = extents[KT_INNER];
-    double work = m * n * k;
-    double traffic = (double)tuning->entry_cost * (m * k + k * n + m * n);
-    return volume / work *
-           ((work > traffic ? work + traffic / 4 : traffic + work / 4) +
-            (double)tuning->product_cost +
-            (double)tuning->call_cost /
-                (request->in_list ? LIST_ENTRIES_PER_CALL : extents[KT_BATCH]));
+    return volume / (m * n * k) *
+           (kt_product_cost(tuning, m, n, k) + (double)tuning->call_cost / extents[KT_BATCH]);
 }
 
 static void try_roles(const kt_tuning *tuning, const kt_fit_request *request, const kt_mode *runs,
@@ -133,7 +136,7 @@ static void try_roles(const kt_tuning *tuning, const kt_fit_request *request, co
         roles[role] = chosen[role] >= 0 ? &runs[chosen[role]] : &absent;
         extents[role] = (double)roles[role]->extent;
     }
-    double cost = cost_of(tuning, request, volume, extents);
+    double cost = cost_of(tuning, volume, extents);
     if (cost < fit->cost) {
         ketla_matrix matrices[KT_SIDES];
         make_matrices(request, roles[KT_ROWS], roles[KT_COLS], roles[KT_INNER], matrices);
@@ -162,7 +165,7 @@ void kt_fit_gemm(kt_lane *lane, const kt_fit_request *request, kt_fit *fit) {
         counts[role] = list_candidates(request, fit, runs, role, candidates[role]);
     }
     fit->cost = INFINITY;
-    fit->least_cost = cost_of(tuning, request, volume, whole);
+    fit->least_cost = cost_of(tuning, volume, whole);
     for (int i = counts[0] - 1; i >= 0 && fit->cost > fit->least_cost; i--) {
         for (int j = counts[1] - 1; j >= 0 && fit->cost > fit->least_cost; j--) {
             for (int k = counts[2] - 1; k >= 0; k--) {

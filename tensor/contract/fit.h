@@ -30,7 +30,6 @@ typedef struct kt_fit_request {
     const kt_mode *modes; /* none is empty */
     ketla_dtype dtype;
     bool conjugated[2];
-    bool in_list; /* for a ragged product, which has no strided batches */
 } kt_fit_request;
 
 typedef struct kt_fit {
@@ -41,10 +40,12 @@ typedef struct kt_fit {
     double cost, least_cost; /* in multiplications; the second is that of one run in each kind */
 } kt_fit;
 
+/* Returns the cost of one product in a call, in multiplications of a large one. */
+double kt_product_cost(const kt_tuning *tuning, double rows, double cols, double inner);
+
 void kt_fit_gemm(kt_lane *lane, const kt_fit_request *request, kt_fit *fit);
 
-/* Returns a run as one mode. A fit also serves modes of smaller extents, if the tensors have no
- * gaps and the same order. */
+/* Returns a run as one mode. */
 kt_mode kt_run_mode(const kt_fit *fit, int32_t run, const kt_mode *modes);
 
 /* Writes the three matrices of one product, without their data. */

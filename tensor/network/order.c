@@ -115,15 +115,10 @@ static kt_cost_model model_dense_tensors(kt_lane *lane, const kt_network *networ
     return (kt_cost_model){labels, operands, false, most};
 }
 
-int64_t kt_choose_order(kt_lane *lane, const kt_network *network,
-                        const ketla_contract_options *given, bool in_blocks) {
-    int64_t most = 0;
-    if (kt_read_order_options(lane, network, given, &most)) {
-        kt_mark mark = kt_scratch_mark(lane);
-        kt_cost_model model =
-            model_dense_tensors(lane, network, most > 0 && !in_blocks ? (double)most : INFINITY);
-        kt_search_order(lane, network, &model);
-        kt_scratch_release(lane, mark);
-    }
-    return most;
+void kt_search_dense_order(kt_lane *lane, const kt_network *network, int64_t most_entries) {
+    kt_mark mark = kt_scratch_mark(lane);
+    kt_cost_model model =
+        model_dense_tensors(lane, network, most_entries > 0 ? (double)most_entries : INFINITY);
+    kt_search_order(lane, network, &model);
+    kt_scratch_release(lane, mark);
 }

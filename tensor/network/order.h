@@ -12,4 +12,7 @@ bool kt_read_order_options(kt_lane *lane, const kt_network *network,
 /* Writes the cheapest order that it finds for three or more operands. */
 void kt_search_order(kt_lane *lane, const kt_network *network, const kt_cost_model *model);
 
+/* Does that by the costs of dense tensors. A limit of 0 is none. */
+void kt_search_dense_order(kt_lane *lane, const kt_network *network, int64_t most_entries);
+
 #endif

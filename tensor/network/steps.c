@@ -58,19 +58,16 @@ static kt_term join(const kt_steps *steps, kt_term large, kt_term small, int32_t
     return (kt_term){count, room};
 }
 
-kt_term kt_try_step(const kt_steps *steps, int32_t a, int32_t b, int32_t *room) {
-    bool first =
-        kt_size_of(steps->network, steps->terms[a]) >= kt_size_of(steps->network, steps->terms[b]);
-    return join(steps, steps->terms[first ? a : b], steps->terms[first ? b : a], room);
-}
-
 void kt_take_step(kt_lane *lane, kt_steps *steps, int32_t a, int32_t b) {
     kt_term left = steps->terms[a];
-    int32_t *room = kt_host_scratch(lane, left.count + steps->terms[b].count, sizeof *room);
+    kt_term right = steps->terms[b];
+    int32_t *room = kt_host_scratch(lane, left.count + right.count, sizeof *room);
     if (room != NULL) {
-        steps->terms[steps->count++] = kt_try_step(steps, a, b, room);
+        bool first = kt_size_of(steps->network, left) >= kt_size_of(steps->network, right);
+        steps->terms[steps->count++] =
+            join(steps, first ? left : right, first ? right : left, room);
         for (int32_t i = 0; i < left.count; i++) {
-            steps->uses[left.labels[i]] -= kt_find_label(steps->terms[b], left.labels[i]) >= 0;
+            steps->uses[left.labels[i]] -= kt_find_label(right, left.labels[i]) >= 0;
         }
     }
 }
@@ -101,10 +98,8 @@ static void refuse_intermediate(kt_lane *lane, const kt_steps *steps, int32_t st
             term.count > LISTED_LABELS ? " and more" : "", cause);
 }
 
-/* The few entries that the next step sums must be side by side, or it would have to copy them. In
- * a block tensor, only the slowest modes are side by side without a loop over the others. */
-static void gather_summed(kt_lane *lane, const kt_steps *steps, kt_term other, bool in_blocks,
-                          kt_term *term) {
+/* The few entries that the next step sums must be side by side, or it would have to copy them. */
+static void gather_summed(kt_lane *lane, const kt_steps *steps, kt_term other, kt_term *term) {
     int32_t *labels = kt_host_scratch(lane, term->count, sizeof *labels);
     int32_t count = 0;
     int32_t first = term->count;
@@ -119,7 +114,7 @@ static void gather_summed(kt_lane *lane, const kt_steps *steps, kt_term other, b
     kt_term summed = {count, labels};
     if (count == 0 ||
         kt_size_of(steps->network, summed) > kt_tuning_of(lane)->thin_step_max_inner ||
-        (last - first < count && !in_blocks)) {
+        last - first < count) {
         return;
     }
     for (int32_t i = 0; i < term->count; i++) {
@@ -130,14 +125,13 @@ static void gather_summed(kt_lane *lane, const kt_steps *steps, kt_term other, b
     term->labels = labels;
 }
 
-kt_steps kt_lay_out_steps(kt_lane *lane, const kt_network *network, bool in_blocks) {
+kt_steps kt_lay_out_steps(kt_lane *lane, const kt_network *network) {
     kt_steps steps = kt_start_steps(lane, network);
     for (int32_t step = 0; step < network->operands - 1 && kt_ok(lane); step++) {
         const int32_t *pair = network->order + 2 * (int64_t)step;
         for (int k = 0; k < 2; k++) {
             if (pair[k] >= network->operands) {
-                gather_summed(lane, &steps, steps.terms[pair[1 - k]], in_blocks,
-                              &steps.terms[pair[k]]);
+                gather_summed(lane, &steps, steps.terms[pair[1 - k]], &steps.terms[pair[k]]);
             }
         }
         kt_take_step(lane, &steps, pair[0], pair[1]);
@@ -203,21 +197,32 @@ static void leave_places(place *places, int32_t *count, const int32_t *pair) {
     *count = kept;
 }
 
-ketla_matrix *kt_place_intermediates(kt_lane *lane, const kt_steps *steps, ketla_dtype dtype,
-                                     const int64_t *entries) {
-    const kt_network *network = steps->network;
-    int32_t count = (int32_t)kt_max(network->operands - 2, 0);
-    ketla_matrix *runs = kt_host_scratch(lane, count, sizeof *runs);
-    int64_t *firsts = kt_host_scratch(lane, count, sizeof *firsts);
-    place *places = kt_host_scratch(lane, count, sizeof *places);
+/* Writes where each intermediate starts, and returns the entries that they span. */
+static int64_t find_places(kt_lane *lane, const kt_network *network, const int64_t *entries,
+                           int64_t *firsts) {
+    place *places = kt_host_scratch(lane, network->operands, sizeof *places);
     int32_t used = 0;
     int64_t total = 0;
-    for (int32_t step = 0; step < count && kt_ok(lane); step++) {
+    for (int32_t step = 0; step < network->operands - 2 && kt_ok(lane); step++) {
         int64_t padded = kt_size_product(entries[step] / ALIGNED_ENTRIES + 1, ALIGNED_ENTRIES);
         firsts[step] = take_place(places, &used, network->operands + step, padded);
         total = kt_max(total, kt_size_sum(firsts[step], padded));
         leave_places(places, &used, network->order + 2 * (int64_t)step);
     }
+    return total;
+}
+
+int64_t kt_span_intermediates(kt_lane *lane, const kt_steps *steps, const int64_t *entries) {
+    return find_places(lane, steps->network, entries,
+                       kt_host_scratch(lane, steps->network->operands, sizeof(int64_t)));
+}
+
+ketla_matrix *kt_place_intermediates(kt_lane *lane, const kt_steps *steps, ketla_dtype dtype,
+                                     const int64_t *entries) {
+    int32_t count = (int32_t)kt_max(steps->network->operands - 2, 0);
+    ketla_matrix *runs = kt_host_scratch(lane, count, sizeof *runs);
+    int64_t *firsts = kt_host_scratch(lane, count, sizeof *firsts);
+    int64_t total = find_places(lane, steps->network, entries, firsts);
     int64_t bytes = kt_bytes(dtype, total, 1);
     int64_t available = kt_scratch_available(lane, bytes);
     if (kt_ok(lane) && total > 0 && (bytes > available || bytes == INT64_MAX)) {

@@ -17,8 +17,7 @@ typedef struct kt_steps {
 /* Returns steps that have only the operands' terms so far. */
 kt_steps kt_start_steps(kt_lane *lane, const kt_network *network);
 
-/* Returns the term that contracting two others would leave. `room` must hold the labels of both. */
-kt_term kt_try_step(const kt_steps *steps, int32_t a, int32_t b, int32_t *room);
+/* Adds the term that contracting two others leaves. */
 void kt_take_step(kt_lane *lane, kt_steps *steps, int32_t a, int32_t b);
 
 /* Returns the multiplications of the step that joins two terms of dense tensors. */
@@ -26,7 +25,7 @@ double kt_multiplications(const kt_steps *steps, int32_t a, int32_t b);
 
 /* Returns all steps in the network's order, with each result's modes where the next step wants
  * them. Fails if a result has too many modes. */
-kt_steps kt_lay_out_steps(kt_lane *lane, const kt_network *network, bool in_blocks);
+kt_steps kt_lay_out_steps(kt_lane *lane, const kt_network *network);
 
 /* Given the entries of each step's result, reports the largest intermediate. Fails if that has
  * more than `most`, unless `most` is 0. */
@@ -38,9 +37,7 @@ bool kt_check_intermediates(kt_lane *lane, const kt_steps *steps, const int64_t 
 ketla_matrix *kt_place_intermediates(kt_lane *lane, const kt_steps *steps, ketla_dtype dtype,
                                      const int64_t *entries);
 
-/* Reads the options, and writes the network's order. Returns their max_entries, which binds the
- * search only for dense tensors. */
-int64_t kt_choose_order(kt_lane *lane, const kt_network *network,
-                        const ketla_contract_options *given, bool in_blocks);
+/* Returns the entries of scratch that this takes. */
+int64_t kt_span_intermediates(kt_lane *lane, const kt_steps *steps, const int64_t *entries);
 
 #endif

@@ -289,6 +289,7 @@ kt_step_counts kt_count_step(kt_lane *lane, kt_census *census, uint32_t a, uint3
         counts.products += m * k->indices * n;
         counts.entries[KT_A] += m * k->indices;
         counts.entries[KT_B] += k->indices * n;
+        counts.reached += m * n;
     }
     counts.entries[KT_C] = count_matches(census, rows, cols, total_of(census, a | b));
     return counts;

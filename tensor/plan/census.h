@@ -21,9 +21,10 @@ kt_census *kt_start_census(kt_lane *lane, const kt_network *network,
 double kt_count_entries(kt_lane *lane, kt_census *census, uint32_t set);
 
 /* These are the sums over the charges of m k n, m k, k n and m n, for a step that multiplies an
- * m by k matrix with a k by n one for each charge. */
+ * m by k matrix with a k by n one for each charge. `reached` is the last of them without the
+ * charges whose k is 0, which a plan does not store. */
 typedef struct kt_step_counts {
-    double products, entries[KT_SIDES];
+    double products, entries[KT_SIDES], reached;
 } kt_step_counts;
 
 kt_step_counts kt_count_step(kt_lane *lane, kt_census *census, uint32_t a, uint32_t b);

@@ -11,9 +11,6 @@
 
 enum { MOST_COUNTING_ROUNDS = 24, MOST_TIGHTENINGS = 6 };
 
-/* An estimate is seldom more than twice the count. */
-static const double discount = 0.5;
-
 static kt_cost_model model_blocks(kt_lane *lane, const kt_network *network,
                                   const kt_operand_costs *operands, int64_t most) {
     kt_bulk *labels = kt_host_scratch(lane, network->label_count, sizeof *labels);
@@ -48,19 +45,28 @@ typedef struct counting {
     bool counted[1 << KT_MOST_CENSUS_OPERANDS]; /* by set: whether its entries are */
 } counting;
 
+/* Of several counts for one set, the least holds. */
 static void correct_entries(counting *self, uint32_t set, double entries) {
     kt_bulk *bulk = &self->subsets.sets[set].bulk;
     if (entries >= 0) {
         /* Rounding must not push a term that just keeps to the limit over it. */
-        bulk->spread = bulk->volume / fmax(entries * (1 - 0x1p-48), 0.5);
+        double spread = bulk->volume / fmax(entries * (1 - 0x1p-48), 0.5);
+        bulk->spread = self->counted[set] ? fmax(bulk->spread, spread) : spread;
         bulk->fill = bulk->sparse ? fmin(bulk->fill, 1 / bulk->spread) : 1 / bulk->spread;
+        self->counted[set] = true;
     }
-    self->counted[set] = true;
 }
 
-/* Returns the part of its structure's entries that a term really has. */
+static void count_entries(kt_lane *lane, counting *self, uint32_t set) {
+    if (!self->counted[set]) {
+        correct_entries(self, set, kt_count_entries(lane, self->census, set));
+    }
+}
+
+/* Returns the part of a product that is left if a term lacks some of its structure's entries. The
+ * product shrinks only where whole rows or columns are missing, so by less than the term does. */
 static double kept_part(const kt_bulk *bulk, double entries) {
-    return fmin(bulk->volume * bulk->fill / fmax(entries, 1), 1);
+    return sqrt(fmin(bulk->volume * bulk->fill / fmax(entries, 1), 1));
 }
 
 /* A step with a sparse term keeps its estimated multiplications, since the structure does not say
@@ -72,13 +78,14 @@ static double count_step(kt_lane *lane, counting *self, uint32_t set, uint32_t p
     if (!a->bulk.sparse && !b->bulk.sparse) {
         kt_step_counts counts = kt_count_step(lane, self->census, part, set ^ part);
         if (counts.products >= 0) {
-            correct_entries(self, set, counts.entries[KT_C]);
+            bool is_pair = __builtin_popcount(set) == 2;
+            correct_entries(self, set, is_pair ? counts.reached : counts.entries[KT_C]);
             return counts.products * kept_part(&a->bulk, counts.entries[KT_A]) *
                    kept_part(&b->bulk, counts.entries[KT_B]);
         }
     }
-    if (!self->counted[set] && !c->bulk.sparse) {
-        correct_entries(self, set, kt_count_entries(lane, self->census, set));
+    if (!c->bulk.sparse) {
+        count_entries(lane, self, set);
     }
     return kt_estimate_products(&a->bulk, &b->bulk, kt_summed_volume(a, b, c), &c->bulk);
 }
@@ -99,6 +106,45 @@ static bool count_best_order(kt_lane *lane, counting *self, uint32_t set) {
     return true;
 }
 
+/* An estimate is seldom more than twice the count. But an operand that stores far less than its
+ * legs suggest has charges that hardly meet, and then so may the intermediates. */
+static double discount_for(const kt_network *network, const kt_cost_model *model) {
+    double discount = 0.5;
+    for (const kt_bulk *a = model->operands; a < model->operands + network->operands; a++) {
+        discount *= a->sparse ? 1 : fmin(2 * a->fill * a->spread, 1);
+    }
+    return discount;
+}
+
+/* Returns the cost of the best order. The last round takes the estimates as they are. */
+static double search_and_count(kt_lane *lane, counting *self, double discount) {
+    double cost = 0;
+    bool fresh = true;
+    for (int round = 0; fresh; round++) {
+        self->subsets.discount = round < MOST_COUNTING_ROUNDS ? discount : 1;
+        cost = kt_split_subsets(&self->subsets, INFINITY);
+        fresh = round < MOST_COUNTING_ROUNDS && count_best_order(lane, self, self->subsets.all);
+    }
+    return cost;
+}
+
+/* Counts the sets that might break the limit. Which of its blocks a set of more than two reaches
+ * may depend on its order. So it is taken to store them all, unless the count is `hopeful`. */
+static void count_large_sets(kt_lane *lane, counting *self, bool hopeful) {
+    for (uint32_t set = 1; set < self->subsets.all; set++) {
+        uint32_t rest = set & (set - 1);
+        if (rest == 0 || self->subsets.sets[set].bulk.volume <= self->subsets.model->most) {
+            continue;
+        }
+        count_entries(lane, self, set);
+        bool by_splits = hopeful || __builtin_popcount(set) == 2;
+        for (uint32_t part = by_splits ? rest : 0; part != 0; part = (part - 1) & rest) {
+            kt_step_counts counts = kt_count_step(lane, self->census, set ^ part, part);
+            correct_entries(self, set, counts.products >= 0 ? counts.reached : -1);
+        }
+    }
+}
+
 static void order_by_counts(kt_lane *lane, const kt_network *network, const kt_cost_model *model,
                             kt_census *census) {
     uint32_t all = (1U << network->operands) - 1;
@@ -111,17 +157,11 @@ static void order_by_counts(kt_lane *lane, const kt_network *network, const kt_c
     for (int32_t i = 0; i < splits; i++) {
         self.products[i] = -1;
     }
-    for (uint32_t set = 1; set < all; set++) {
-        if ((set & (set - 1)) != 0 && self.subsets.sets[set].bulk.volume > model->most) {
-            correct_entries(&self, set, kt_count_entries(lane, census, set));
-        }
-    }
     self.subsets.products = self.products;
-    bool fresh = true;
-    for (int round = 0; fresh; round++) {
-        self.subsets.discount = round < MOST_COUNTING_ROUNDS ? discount : 1 / discount;
-        kt_split_subsets(&self.subsets, INFINITY);
-        fresh = round < MOST_COUNTING_ROUNDS && count_best_order(lane, &self, all);
+    count_large_sets(lane, &self, false);
+    if (search_and_count(lane, &self, discount_for(network, model)) >= KT_LEAST_PENALTY) {
+        count_large_sets(lane, &self, true);
+        search_and_count(lane, &self, discount_for(network, model));
     }
     kt_write_splits(&self.subsets, network);
 }

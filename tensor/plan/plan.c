@@ -65,31 +65,33 @@ void kt_finish_plan(kt_lane *lane, kt_plan *plan, const ketla_matrix *values) {
     prepare(lane, &builder, &plan->whole);
 }
 
-/* Returns the entries of scratch that a program may take, or at least as many as it wants. A share
- * is left for the backend's workspace. */
-static int64_t room_for(kt_lane *lane, ketla_dtype dtype, int64_t wanted) {
+int64_t kt_room_for(kt_lane *lane, ketla_dtype dtype, int64_t wanted) {
     int64_t bytes = kt_bytes(dtype, wanted, 1);
     int64_t room = kt_scratch_available(lane, kt_size_sum(bytes, KT_SMALL_WORKSPACE));
     return kt_max(room - kt_min(room / 8, KT_SMALL_WORKSPACE) - 256, 0) /
            kt_max(ketla_dtype_size(dtype), 1);
 }
 
+/* Free memory is seldom all in one piece. */
+int64_t kt_room_for_slices(kt_lane *lane, int64_t room) {
+    return kt_scratch_room(lane) < kt_device_of(lane)->memory_bytes ? room : room / 4 * 3;
+}
+
 /* Returns a program whose intermediates fit. A graph may have captured the whole one, so that one
  * is always kept, and the sliced one, which may be replaced, is never captured. */
 static const kt_compiled *choose_program(kt_lane *lane, kt_plan *plan, kt_compiled *passing) {
     ketla_dtype dtype = plan->recipe.dtype;
-    int64_t room = room_for(lane, dtype, plan->whole.needs.scratch);
+    int64_t room = kt_room_for(lane, dtype, plan->whole.needs.scratch);
     if (plan->whole.needs.scratch <= room) {
         return &plan->whole;
     }
     kt_compiled *sliced = lane->capturing ? passing : &plan->sliced;
     if (sliced->slices > 0 &&
-        sliced->needs.scratch <= room_for(lane, dtype, sliced->needs.scratch)) {
+        sliced->needs.scratch <= kt_room_for(lane, dtype, sliced->needs.scratch)) {
         return sliced;
     }
     kt_release_program(lane, sliced->program);
-    /* Free memory is seldom all in one piece. */
-    room = kt_scratch_room(lane) < kt_device_of(lane)->memory_bytes ? room : room / 4 * 3;
+    room = kt_room_for_slices(lane, room);
     kt_builder builder = new_builder(&plan->recipe);
     sliced->slices = kt_compile_in_slices(lane, &plan->recipe, &plan->whole.needs, room, &builder,
                                           &sliced->needs);

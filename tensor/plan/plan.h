@@ -32,6 +32,13 @@ void kt_finish_plan(kt_lane *lane, kt_plan *plan, const ketla_matrix *values);
 void kt_run_plan(kt_lane *lane, kt_plan *plan, ketla_scalar alpha, const ketla_matrix *values,
                  ketla_scalar beta, ketla_matrix output);
 
+/* Returns the entries of scratch that a run may take, or at least as many as it wants. A share is
+ * left for the backend's workspace. */
+int64_t kt_room_for(kt_lane *lane, ketla_dtype dtype, int64_t wanted);
+
+/* Returns the part of that room that slices should keep to. */
+int64_t kt_room_for_slices(kt_lane *lane, int64_t room);
+
 void kt_report_plan(const kt_plan *plan, ketla_report *report);
 
 /* Frees what a plan holds, also on a lane that has failed. */
