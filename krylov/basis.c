@@ -121,7 +121,7 @@ static void symmetrize(kt_lane *lane, kt_basis *basis) {
     }
     /* A start near the null space gives mere rounding, which says nothing of the norm. */
     bool knows_norm = basis->steps > 1 || kt_basis_coupling(basis) == 0;
-    if (knows_norm && basis->asymmetry > cbrt(kt_epsilon(basis->vectors.dtype)) * basis->norm) {
+    if (knows_norm && basis->asymmetry > cbrt(kt_basis_epsilon(basis)) * basis->norm) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "a is not Hermitian: xh a y and conj(yh a x) differ by %.3g for unit vectors, "
                 "beside a norm of about %.3g",
@@ -148,7 +148,8 @@ void kt_basis_extend(kt_lane *lane, kt_basis *basis) {
                           .near = first_coupled(basis),
                           .projections = &KT_AT(basis->h, 0, j),
                           .graded = basis->graded,
-                          .discarded = ++basis->steps == basis->max_steps};
+                          .discarded = kt_steps_left(basis) == 1};
+    basis->steps++;
     column.far = basis->recurrence == KT_THREE_TERM ? column.near : 0;
     if (basis->graded) {
         purge(lane, basis, kt_basis_next(basis));

@@ -32,6 +32,14 @@ typedef struct kt_basis {
 kt_basis kt_basis_make(kt_lane *lane, const kt_operator *a, kt_recurrence recurrence,
                        const ketla_krylov_options *options);
 
+static inline double kt_basis_epsilon(const kt_basis *basis) {
+    return kt_epsilon(basis->vectors.dtype);
+}
+
+static inline int64_t kt_steps_left(const kt_basis *basis) {
+    return basis->max_steps - basis->steps;
+}
+
 static inline ketla_matrix kt_basis_next(const kt_basis *basis) {
     return kt_columns(basis->vectors, basis->size, 1);
 }

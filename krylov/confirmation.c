@@ -22,20 +22,17 @@ enum { MOST_REPEATS = 3 };
  * takes three. */
 static const double close_enough = 1e-4;
 
-static double epsilon_of(const kt_pair_search *s) {
-    return kt_epsilon(s->basis->vectors.dtype);
-}
-
 static double aim_of(const kt_pair_search *s) {
-    return pow(fmax(s->tolerance, KT_DEFAULT_EPSILONS * epsilon_of(s)), 2.0 / 3);
+    return pow(fmax(s->tolerance, KT_DEFAULT_EPSILONS * kt_basis_epsilon(s->basis)), 2.0 / 3);
 }
 
 static bool is_doubtful(const kt_pair_search *s, int64_t i) {
     if (s->run.origin == KT_GIVEN_START && kt_is_zero_beside_residual(s, i) &&
-        s->residuals[i] > KT_DEFAULT_EPSILONS * epsilon_of(s) * s->basis->norm) {
+        s->residuals[i] > KT_DEFAULT_EPSILONS * kt_basis_epsilon(s->basis) * s->basis->norm) {
         return false; /* Rounding is far below what the caller has asked of a good start. */
     }
-    double error = epsilon_of(s) * s->basis->norm + (s->hermitian ? 0 : s->residuals[i]);
+    double error =
+        kt_basis_epsilon(s->basis) * s->basis->norm + (s->hermitian ? 0 : s->residuals[i]);
     return !(s->condition * error <= aim_of(s) * cabs(s->values[i]));
 }
 
@@ -52,12 +49,7 @@ static image image_of(kt_lane *lane, kt_pair_search *s, ketla_matrix work) {
     ketla_matrix y = kt_columns(work, 1, 1);
     kt_normalize(lane, x);
     kt_progress(lane, s->hermitian ? "lanczos" : "arnoldi", s->fraction);
-    kt_apply_operator(lane, s->basis->a, x, y);
-    s->basis->steps++;
-    kt_length length = kt_normalize(lane, y);
-    if (isnan(length.mantissa)) {
-        kt_refuse_operator(lane, s->basis->a, s->basis->steps);
-    }
+    kt_length length = kt_apply_and_normalize(lane, s->basis->a, x, y, ++s->basis->steps);
     double size = ldexp(length.mantissa, (int)length.exponent);
     double cosine = kt_dot(lane, x, y).re;
     kt_axpby(lane, ketla_real(-cosine), x, ketla_real(1), y);
@@ -75,17 +67,13 @@ static image scrambled_image(kt_lane *lane, kt_pair_search *s, ketla_matrix v, k
 static image rounded_image(kt_lane *lane, kt_pair_search *s, ketla_matrix v, ketla_matrix work) {
     ketla_matrix x = kt_columns(work, 0, 1);
     ketla_matrix offset = kt_columns(work, 1, 1);
-    double large = kt_reduce(lane, KT_MAX_PART, 1.0, v) / sqrt(epsilon_of(s));
+    double large = kt_reduce(lane, KT_MAX_PART, 1.0, v) / sqrt(kt_basis_epsilon(s->basis));
     kt_fill_complex(lane, ketla_complex(large, ketla_dtype_is_complex(v.dtype) ? large : 0),
                     offset);
     kt_copy(lane, v, x);
     kt_axpby(lane, ketla_real(1), offset, ketla_real(1), x);
     kt_axpby(lane, ketla_real(-1), offset, ketla_real(1), x);
     return image_of(lane, s, work);
-}
-
-static bool has_steps(const kt_pair_search *s, int64_t steps) {
-    return s->basis->max_steps - s->basis->steps >= steps;
 }
 
 static void set_value(kt_pair_search *s, int64_t i, double value) {
@@ -96,7 +84,6 @@ typedef struct inquiry {
     ketla_matrix work;       /* two columns */
     ketla_matrix doubtful;   /* the sum of the vectors that are in doubt */
     double complex *earlier; /* the values of the search before, once there is one */
-    int repeats;
     bool given;
     bool rough, was_rough; /* whether the last two searches, and the two before, agreed roughly */
     double least_quotient; /* of the scrambled vectors */
@@ -107,11 +94,11 @@ static bool agrees(const kt_pair_search *s, inquiry *q, int64_t i, double slack)
     double difference = cabs(s->values[i] - q->earlier[i]);
     double size = cabs(s->values[i]);
     double limit = fmax(fmax(close_enough, kt_largest_error(s->basis->vectors.dtype)), aim_of(s));
-    if (q->repeats > 0 && difference <= fmax(limit * size, slack)) {
+    if (s->repeats > 0 && difference <= fmax(limit * size, slack)) {
         q->rough = q->rough || difference > fmax(aim_of(s) * size, slack);
         return true;
     }
-    if (q->repeats > 0) {
+    if (s->repeats > 0) {
         q->disagreement = fmax(q->disagreement, fmin(1, difference / size));
     }
     return false;
@@ -129,24 +116,24 @@ static bool confirms_hermitian(kt_lane *lane, kt_pair_search *s, inquiry *q, int
     ketla_matrix v = kt_columns(s->basis->vectors, i, 1);
     image scrambled = scrambled_image(lane, s, v, q->work);
     if (fabs(scrambled.quotient) * KT_LIKE_SCALE >= s->basis->norm) {
-        if (has_steps(s, s->count - i)) {
+        if (kt_steps_left(s->basis) >= s->count - i) {
             refine_value(lane, s, i, q->work);
         }
         return true;
     }
     q->least_quotient = fmin(q->least_quotient, fabs(scrambled.quotient));
-    if (!has_steps(s, 2)) {
+    if (kt_steps_left(s->basis) < 2) {
         return false;
     }
     image rounded = rounded_image(lane, s, v, q->work);
-    if (rounded.residual <= s->tolerance * rounded.length && (q->repeats > 0 || !q->given)) {
+    if (rounded.residual <= s->tolerance * rounded.length && (s->repeats > 0 || !q->given)) {
         set_value(s, i, rounded.quotient);
         return true;
     }
     image plain = refine_value(lane, s, i, q->work);
-    double noise = 4 * epsilon_of(s);
-    double zero = pow(epsilon_of(s), 2.0 / 3) * fabs(scrambled.quotient);
-    return (q->repeats > 0 && plain.residual <= KT_DEFAULT_EPSILONS * noise * scrambled.length) ||
+    double noise = 4 * kt_basis_epsilon(s->basis);
+    double zero = pow(kt_basis_epsilon(s->basis), 2.0 / 3) * fabs(scrambled.quotient);
+    return (s->repeats > 0 && plain.residual <= KT_DEFAULT_EPSILONS * noise * scrambled.length) ||
            agrees(s, q, i, fabs(plain.quotient) < zero ? zero : noise * fabs(scrambled.quotient));
 }
 
@@ -156,7 +143,8 @@ static bool confirms_general(kt_lane *lane, kt_pair_search *s, inquiry *q, int64
     double local = scrambled_image(lane, s, v, q->work).length;
     double zero = sqrt(aim_of(s)) * fmin(local, cabs(s->values[0]));
     return agrees(s, q, i, cabs(s->values[i]) < zero ? zero : 0) ||
-           (q->repeats > 0 && has_steps(s, 1) && rounded_image(lane, s, v, q->work).length == 0);
+           (s->repeats > 0 && kt_steps_left(s->basis) > 0 &&
+            rounded_image(lane, s, v, q->work).length == 0);
 }
 
 /* Returns whether every value is right, and leaves the sum of the vectors in doubt. */
@@ -167,7 +155,7 @@ static bool examine(kt_lane *lane, kt_pair_search *s, inquiry *q) {
     kt_fill(lane, 0, q->doubtful);
     for (int64_t i = 0; i < s->count && kt_ok(lane); i++) {
         if (is_doubtful(s, i)) {
-            bool confirmed = has_steps(s, 1) &&
+            bool confirmed = kt_steps_left(s->basis) > 0 &&
                              (s->hermitian ? confirms_hermitian : confirms_general)(lane, s, q, i);
             agreed = agreed && confirmed;
             kt_axpby(lane, ketla_real(!confirmed || q->rough), kt_columns(s->basis->vectors, i, 1),
@@ -188,7 +176,7 @@ static void prepare_repeat(kt_lane *lane, kt_pair_search *s, inquiry *q) {
     basis->graded = basis->graded || local * KT_LIKE_SCALE < basis->norm;
     s->local_norm = basis->graded ? local : INFINITY;
     s->least_outlier = KT_LIKE_SCALE * q->least_quotient;
-    s->repeats = true;
+    s->repeats++;
     for (int64_t i = 1; i < s->count && s->trust_start; i++) {
         kt_axpby(lane, ketla_real(1), kt_columns(basis->vectors, i, 1), ketla_real(1),
                  kt_columns(basis->vectors, 0, 1));
@@ -202,12 +190,12 @@ static kt_verdict confirm(kt_lane *lane, kt_pair_search *s, bool given, double *
                  .doubtful = kt_scratch(lane, vectors.dtype, vectors.rows, 1),
                  .earlier = kt_small_zeros(lane, s->count, 1).data,
                  .given = given};
-    for (; kt_ok(lane) && !examine(lane, s, &q); q.repeats++) {
-        if (q.repeats == MOST_REPEATS) {
+    while (kt_ok(lane) && !examine(lane, s, &q)) {
+        if (s->repeats == MOST_REPEATS) {
             *disagreement = q.disagreement;
             return KT_HIDDEN_BY_ROUNDING;
         }
-        if (!has_steps(s, s->basis->capacity + 1)) {
+        if (kt_steps_left(s->basis) <= s->basis->capacity) {
             return KT_OUT_OF_STEPS;
         }
         prepare_repeat(lane, s, &q);

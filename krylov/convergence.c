@@ -13,16 +13,13 @@ enum {
     LEAST_SHARPENING = 8
 };
 
-static double epsilon_of(const kt_pair_search *s) {
-    return kt_epsilon(s->basis->vectors.dtype);
-}
-
 double kt_scale_of(const kt_pair_search *s, double complex value) {
     return fmin(s->basis->norm, fmax(s->local_norm, cabs(value)));
 }
 
 double kt_margin_of(const kt_pair_search *s, double complex value) {
-    return fmax(2 * s->tolerance, TIE_EPSILONS * epsilon_of(s)) * kt_scale_of(s, value);
+    return fmax(2 * s->tolerance, TIE_EPSILONS * kt_basis_epsilon(s->basis)) *
+           kt_scale_of(s, value);
 }
 
 /* The error of a Hermitian value is the squared residual over the gap. A gap far below the scale is
@@ -41,14 +38,14 @@ static bool resolves_value(const kt_pair_search *s, int64_t column) {
 
 static bool is_noise(const kt_pair_search *s, int64_t column) {
     double complex value = s->values[column];
-    return cabs(value) <= NOISE_EPSILONS * epsilon_of(s) * kt_scale_of(s, value);
+    return cabs(value) <= NOISE_EPSILONS * kt_basis_epsilon(s->basis) * kt_scale_of(s, value);
 }
 
 bool kt_has_converged(const kt_pair_search *s, int64_t column) {
     double scale = kt_scale_of(s, s->values[column]);
     return s->residuals[column] <= s->tolerance * scale &&
            (resolves_value(s, column) || (s->hermitian && is_noise(s, column)) ||
-            s->residuals[column] <= KT_DEFAULT_EPSILONS * epsilon_of(s) * scale);
+            s->residuals[column] <= KT_DEFAULT_EPSILONS * kt_basis_epsilon(s->basis) * scale);
 }
 
 /* The share of the run's start that lies along the form's cell at i. */
@@ -72,7 +69,7 @@ bool kt_started_well(const kt_pair_search *s) {
 static bool has_sharp_residual(const kt_pair_search *s, int64_t i) {
     int64_t column = s->basis->locked + i;
     double size = cabs(s->values[column]);
-    double epsilon = epsilon_of(s);
+    double epsilon = kt_basis_epsilon(s->basis);
     double scale = kt_scale_of(s, size);
     if (s->basis->graded && !s->hermitian) {
         return s->residuals[column] == 0; /* No residual in norm speaks for the tiny entries. */
@@ -106,7 +103,7 @@ bool kt_is_sharp(kt_pair_search *s, int64_t count) {
     if (steps < run->deadline) {
         return false;
     }
-    double noise = epsilon_of(s) * kt_scale_of(s, last);
+    double noise = kt_basis_epsilon(s->basis) * kt_scale_of(s, last);
     if (run->deadline > 0 && (s->hermitian ? creal(run->mark - last) <= noise
                                            : cabs(last - run->mark) <= 2 * kt_margin_of(s, last))) {
         return true;

@@ -52,10 +52,6 @@ static kt_substeps evolve_start(kt_lane *lane, problem *p, double tolerance) {
     return kt_take_substeps(lane, &p->basis, p->t, tolerance);
 }
 
-static bool has_steps_left(const problem *p) {
-    return p->basis.steps < p->basis.max_steps;
-}
-
 /* The binary logarithm of the most that an error can outgrow the solution, if it grows as fast as
  * the witness does over any interval of the same length. */
 static double excess_growth(const kt_profile *solution, const kt_profile *witness) {
@@ -72,7 +68,7 @@ static double excess_growth(const kt_profile *solution, const kt_profile *witnes
 
 /* Returns the excess growth of the run's errors, or NaN if the steps do not suffice to find it. */
 static double probe_growth(kt_lane *lane, problem *p, const kt_substeps *run) {
-    if (!has_steps_left(p)) {
+    if (kt_steps_left(&p->basis) == 0) {
         return NAN;
     }
     ketla_matrix start = kt_columns(p->basis.vectors, 0, 1);
@@ -86,8 +82,7 @@ static double probe_growth(kt_lane *lane, problem *p, const kt_substeps *run) {
 
 /* The error up to which no other method is tried. It allows the loss of a fifth of the digits. */
 static double aim_of(const problem *p) {
-    return p->options.tolerance +
-           KT_DEFAULT_EPSILONS * pow(kt_epsilon(p->basis.vectors.dtype), 0.8);
+    return p->options.tolerance + KT_DEFAULT_EPSILONS * pow(kt_basis_epsilon(&p->basis), 0.8);
 }
 
 static double limit_of(const problem *p) {
@@ -130,7 +125,7 @@ static answer use_krylov_spaces(kt_lane *lane, problem *p, bool *checked) {
     double tighter = p->options.tolerance / exp2(excess + 1);
     if (isnan(excess)) {
         found.shortfall = UNCHECKED;
-    } else if (found.error > aim_of(p) && has_steps_left(p) &&
+    } else if (found.error > aim_of(p) && kt_steps_left(&p->basis) > 0 &&
                tighter > kt_reachable_tolerance(&p->basis, p->t)) {
         run = evolve_start(lane, p, tighter);
         answer second = answer_of(p, &run, excess);

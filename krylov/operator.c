@@ -7,6 +7,7 @@
 #include "core/primitives.h"
 #include "core/scaling.h"
 #include "core/staging.h"
+#include "krylov/orthogonalize.h"
 #include "sparse/descriptor.h"
 #include "sparse/forms.h"
 #include "sparse/input.h"
@@ -110,6 +111,16 @@ void kt_refuse_operator(kt_lane *lane, const kt_operator *a, int64_t step) {
         kt_fail(lane, KETLA_ERROR_NONFINITE, "a has a non-finite entry");
     }
     kt_check_fits(lane, "a times a unit vector", a->given.dtype, INFINITY);
+}
+
+kt_length kt_apply_and_normalize(kt_lane *lane, const kt_operator *a, ketla_matrix x,
+                                 ketla_matrix y, int64_t step) {
+    kt_apply_operator(lane, a, x, y);
+    kt_length length = kt_normalize(lane, y);
+    if (isnan(length.mantissa)) {
+        kt_refuse_operator(lane, a, step);
+    }
+    return length;
 }
 
 bool kt_check_time(kt_lane *lane, ketla_scalar t, ketla_dtype dtype) {

@@ -6,6 +6,7 @@
 
 #include "core/check.h"
 #include "ketla/krylov.h"
+#include "krylov/length.h"
 
 typedef struct kt_operator {
     ketla_operator given; /* with the order and the type set, whatever its kind */
@@ -25,6 +26,10 @@ void kt_apply_operator(kt_lane *lane, const kt_operator *a, ketla_matrix x, ketl
 
 /* Fails for a result that is not finite, naming the matrix's entry if one is to blame. */
 void kt_refuse_operator(kt_lane *lane, const kt_operator *a, int64_t step);
+
+/* y = a x over its length, which it returns. NaN or Inf is refused as that of this step. */
+kt_length kt_apply_and_normalize(kt_lane *lane, const kt_operator *a, ketla_matrix x,
+                                 ketla_matrix y, int64_t step);
 
 /* The t of an exponential must be finite, and real for a real type. */
 bool kt_check_time(kt_lane *lane, ketla_scalar t, ketla_dtype dtype);

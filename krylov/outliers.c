@@ -17,11 +17,11 @@ bool kt_lock_outliers(kt_lane *lane, kt_pair_search *s) {
     int64_t needed =
         kt_max(1, s->count - found) + (basis->capacity < basis->vectors.rows ? ROOM_FOR_RUNS : 0);
     /* So many separate two subspaces whose gains differ by KT_LIKE_SCALE, to rounding. */
-    int powers = (int)round(-log(kt_epsilon(basis->vectors.dtype)) / log(KT_LIKE_SCALE));
+    int powers = (int)round(-log(kt_basis_epsilon(basis)) / log(KT_LIKE_SCALE));
     double before = 0;
     bool negative = false;
     while (basis->size + needed <= basis->capacity &&
-           basis->max_steps - basis->steps > powers + basis->capacity &&
+           kt_steps_left(basis) > powers + basis->capacity &&
            kt_progress(lane, "lanczos", s->fraction)) {
         kt_basis_start_randomly(lane, basis);
         double gain = INFINITY;

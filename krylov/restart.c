@@ -91,7 +91,7 @@ static int64_t count_wanted(const kt_pair_search *s) {
 /* Huge values would swamp smaller ones with their rounding errors, so they are locked first, if
  * the steps suffice for another run. */
 static int64_t count_alike(const kt_pair_search *s, int64_t wanted) {
-    if (s->basis->max_steps - s->basis->steps < s->count) {
+    if (kt_steps_left(s->basis) < s->count) {
         return wanted;
     }
     const double complex *values = &s->values[s->basis->locked];
@@ -230,8 +230,7 @@ static bool is_time_to_solve(const kt_pair_search *s, int64_t steps) {
     const kt_basis *basis = s->basis;
     int64_t order = basis->size - basis->locked;
     int64_t rows = s->hermitian ? ROWS_PER_SYMMETRIC_ENTRY : ROWS_PER_GENERAL_ENTRY;
-    return order <= ALWAYS_SOLVED || basis->size == basis->capacity ||
-           basis->steps == basis->max_steps ||
+    return order <= ALWAYS_SOLVED || basis->size == basis->capacity || kt_steps_left(basis) == 0 ||
            kt_basis_coupling(basis) <= s->tolerance * kt_scale_of(s, 0) ||
            steps * basis->vectors.rows / rows >= order * order;
 }
@@ -279,8 +278,7 @@ static bool needs_no_check(const kt_pair_search *s) {
         return true;
     }
     return s->count == 1 && kt_started_well(s) &&
-           s->run.least_coupling >
-               CLOSING_EPSILONS * kt_epsilon(basis->vectors.dtype) * basis->norm;
+           s->run.least_coupling > CLOSING_EPSILONS * kt_basis_epsilon(basis) * basis->norm;
 }
 
 /* Locks the run's wanted pairs, which have converged. Returns whether the search is complete. */
@@ -314,7 +312,7 @@ static outcome run(kt_lane *lane, kt_pair_search *s) {
         int64_t alike = count_alike(s, wanted);
         int64_t converged = count_converged(s);
         int64_t most = kt_max(1, basis->capacity - basis->locked - (s->hermitian ? 1 : 2));
-        bool exhausted = basis->steps == basis->max_steps;
+        bool exhausted = kt_steps_left(basis) == 0;
         bool full = basis->size == basis->capacity;
         note_progress(s, wanted);
         if (wanted == 0 ? excludes_more(s, converged)
@@ -356,9 +354,8 @@ static void start_randomly(kt_lane *lane, kt_pair_search *s, int64_t powers) {
     const double complex zero = 0;
     kt_basis_start_randomly(lane, basis);
     begin_run(s, KT_RANDOM_START);
-    for (int64_t i = 0; i < powers && basis->max_steps - basis->steps > basis->capacity &&
-                        report_progress(lane, s);
-         i++) {
+    for (int64_t i = 0;
+         i < powers && kt_steps_left(basis) > basis->capacity && report_progress(lane, s); i++) {
         double length = kt_basis_iterate(lane, basis, NULL);
         if (length == 0) {
             kt_basis_start_randomly(lane, basis);
@@ -372,7 +369,7 @@ static void start_randomly(kt_lane *lane, kt_pair_search *s, int64_t powers) {
         }
     }
     /* One entry of a start may decide all of its powers, and a repeat must round differently. */
-    if (s->repeats && powers == GRADING_POWERS && kt_ok(lane)) {
+    if (s->repeats > 0 && powers == GRADING_POWERS && kt_ok(lane)) {
         ketla_matrix graded = kt_columns(basis->vectors, basis->size + 1, 1);
         kt_copy(lane, kt_basis_next(basis), graded);
         kt_basis_scramble(lane, basis, graded, kt_basis_next(basis));
@@ -407,7 +404,7 @@ bool kt_search_once(kt_lane *lane, kt_pair_search *s, bool given) {
             return last == COMPLETE;
         }
     }
-    while (kt_ok(lane) && last != COMPLETE && s->basis->steps < s->basis->max_steps) {
+    while (kt_ok(lane) && last != COMPLETE && kt_steps_left(s->basis) > 0) {
         start_randomly(lane, s,
                        s->hermitian      ? 0
                        : last == STALLED ? s->basis->steps

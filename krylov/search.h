@@ -41,7 +41,7 @@ typedef struct kt_pair_search {
      * infinite. */
     double local_norm;
     double least_outlier; /* infinite until there is reason to look for any */
-    bool repeats;         /* whether this search repeats an earlier one */
+    int repeats;          /* how many searches came before this one */
     int64_t outliers;     /* so many of the locked columns, the last, are no part of the result */
     double condition;     /* the worst of the values', as far as the projected problems show */
     double fraction;      /* of the progress */

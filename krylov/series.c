@@ -22,15 +22,9 @@ static ketla_matrix make_columns(kt_lane *lane, const kt_series *series, int64_t
 /* Applies the operator to one of the two columns, as k is even or odd, and normalises the product
  * in the other. Returns its length. */
 static kt_length next_power(kt_lane *lane, kt_series *series, ketla_matrix pair, int k) {
-    ketla_matrix product = kt_columns(pair, (k + 1) % 2, 1);
     kt_progress(lane, "expm_multiply", 1.0);
-    kt_apply_operator(lane, series->a, kt_columns(pair, k % 2, 1), product);
-    series->steps++;
-    kt_length length = kt_normalize(lane, product);
-    if (isnan(length.mantissa)) {
-        kt_refuse_operator(lane, series->a, series->steps);
-    }
-    return length;
+    return kt_apply_and_normalize(lane, series->a, kt_columns(pair, k % 2, 1),
+                                  kt_columns(pair, (k + 1) % 2, 1), ++series->steps);
 }
 
 /* The larger root of the norms of the first two powers that a sum leaves out. */

@@ -16,7 +16,7 @@ typedef struct evolution {
 } evolution;
 
 static double rounding_error(const kt_basis *basis, double complex t) {
-    return kt_epsilon(basis->vectors.dtype) * cabs(t) * basis->norm;
+    return kt_basis_epsilon(basis) * cabs(t) * basis->norm;
 }
 
 double kt_reachable_tolerance(const kt_basis *basis, double complex t) {
@@ -45,7 +45,7 @@ static bool looks_unitary(const evolution *e) {
  * exempt, since a stiff start is slow and then gains pace. A last, smaller basis reaches about as
  * far as the square of its size. */
 static double least_span(const evolution *e) {
-    int64_t left = e->basis->max_steps - e->basis->steps;
+    int64_t left = kt_steps_left(e->basis);
     double whole = 0;
     double part = modf((double)left / (double)e->basis->size, &whole);
     return left <= e->basis->steps ? e->remaining / (1 + whole + part * part) : 0;
@@ -62,7 +62,7 @@ static kt_substep find_substep(kt_lane *lane, evolution *e) {
         }
         double coupling = kt_basis_coupling(basis) * cabs(e->t);
         leading_term *= coupling * e->remaining / (double)basis->size;
-        bool full = basis->steps == basis->max_steps || basis->size == basis->capacity ||
+        bool full = kt_steps_left(basis) == 0 || basis->size == basis->capacity ||
                     kt_basis_coupling(basis) == 0;
         kt_demand demand = {fmax(e->tolerance, kt_reachable_tolerance(basis, e->t)),
                             1 - e->remaining, kt_log_length(e->result.solution.length),
