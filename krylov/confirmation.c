@@ -17,10 +17,10 @@
 
 enum { MOST_REPEATS = 3 };
 
-/* Searches agree roughly if their values are this close, or as close as the type allows. That
- * admits the small Jordan blocks of an operator's transfer matrix. Two may do so by chance, so it
- * takes three. */
-static const double close_enough = 1e-4;
+/* Searches agree roughly if their values are within so many roots of epsilon, which is as far as
+ * rounding moves the double value of an operator's transfer matrix. Two may agree so by chance, so
+ * it takes three. */
+static const double rough_roots = 8;
 
 static double aim_of(const kt_pair_search *s) {
     return pow(fmax(s->tolerance, KT_DEFAULT_EPSILONS * kt_basis_epsilon(s->basis)), 2.0 / 3);
@@ -33,7 +33,8 @@ static bool is_doubtful(const kt_pair_search *s, int64_t i) {
     }
     double error =
         kt_basis_epsilon(s->basis) * s->basis->norm + (s->hermitian ? 0 : s->residuals[i]);
-    return !(s->condition * error <= aim_of(s) * cabs(s->values[i]));
+    /* The norm may have come to light only after the pair was locked. */
+    return !(s->condition * error <= aim_of(s) * cabs(s->values[i])) || kt_may_mislead(s, i);
 }
 
 /* What the operator does to one vector x. */
@@ -93,7 +94,7 @@ typedef struct inquiry {
 static bool agrees(const kt_pair_search *s, inquiry *q, int64_t i, double slack) {
     double difference = cabs(s->values[i] - q->earlier[i]);
     double size = cabs(s->values[i]);
-    double limit = fmax(fmax(close_enough, kt_largest_error(s->basis->vectors.dtype)), aim_of(s));
+    double limit = fmax(rough_roots * sqrt(kt_basis_epsilon(s->basis)), aim_of(s));
     if (s->repeats > 0 && difference <= fmax(limit * size, slack)) {
         q->rough = q->rough || difference > fmax(aim_of(s) * size, slack);
         return true;
@@ -116,7 +117,8 @@ static bool confirms_hermitian(kt_lane *lane, kt_pair_search *s, inquiry *q, int
     ketla_matrix v = kt_columns(s->basis->vectors, i, 1);
     image scrambled = scrambled_image(lane, s, v, q->work);
     if (fabs(scrambled.quotient) * KT_LIKE_SCALE >= s->basis->norm) {
-        if (kt_steps_left(s->basis) >= s->count - i) {
+        /* An update of the caller's start is too short to gather errors, and is spared the step. */
+        if (s->run.origin != KT_GIVEN_START && kt_steps_left(s->basis) >= s->count - i) {
             refine_value(lane, s, i, q->work);
         }
         return true;

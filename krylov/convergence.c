@@ -17,9 +17,11 @@ double kt_scale_of(const kt_pair_search *s, double complex value) {
     return fmin(s->basis->norm, fmax(s->local_norm, cabs(value)));
 }
 
+/* The tolerance counts against the values, since the norm may be so large that all would tie. */
 double kt_margin_of(const kt_pair_search *s, double complex value) {
-    return fmax(2 * s->tolerance, TIE_EPSILONS * kt_basis_epsilon(s->basis)) *
-           kt_scale_of(s, value);
+    double scale = kt_scale_of(s, value);
+    return fmax(2 * s->tolerance * (s->hermitian ? cabs(value) : fmin(scale, s->radius)),
+                TIE_EPSILONS * kt_basis_epsilon(s->basis) * scale);
 }
 
 /* The error of a Hermitian value is the squared residual over the gap. A gap far below the scale is
@@ -41,10 +43,17 @@ static bool is_noise(const kt_pair_search *s, int64_t column) {
     return cabs(value) <= NOISE_EPSILONS * kt_basis_epsilon(s->basis) * kt_scale_of(s, value);
 }
 
+bool kt_may_mislead(const kt_pair_search *s, int64_t column) {
+    double scale = kt_scale_of(s, s->values[column]);
+    return !s->hermitian && scale > KT_LIKE_SCALE * s->radius &&
+           KT_LIKE_SCALE * sqrt(s->residuals[column]) * sqrt(scale) > s->radius;
+}
+
 bool kt_has_converged(const kt_pair_search *s, int64_t column) {
     double scale = kt_scale_of(s, s->values[column]);
     return s->residuals[column] <= s->tolerance * scale &&
-           (resolves_value(s, column) || (s->hermitian && is_noise(s, column)) ||
+           ((resolves_value(s, column) && !kt_may_mislead(s, column)) ||
+            (s->hermitian && is_noise(s, column)) ||
             s->residuals[column] <= KT_DEFAULT_EPSILONS * kt_basis_epsilon(s->basis) * scale);
 }
 

@@ -19,6 +19,8 @@ enum {
     /* Arnoldi's random starts are multiplied so often by the operator. That gives their entries the
      * sizes of an eigenvector's, however the rows are scaled. */
     GRADING_POWERS = 3,
+    /* A limit up to this leaves no room for a check, and asks for an update of the start. */
+    FEW_STEPS = 100,
     PATIENCE = 12 /* Arnoldi enlarges a basis once a run has taken so many times its steps */
 };
 
@@ -42,6 +44,10 @@ static void solve_window(kt_lane *lane, kt_pair_search *s, int64_t first) {
         kt_symmetric_schur(lane, s->form);
     } else {
         kt_general_schur(lane, s->form);
+        s->radius = first > 0 ? cabs(s->values[0]) : 0;
+        for (int64_t i = 0; i < order; i++) {
+            s->radius = fmax(s->radius, unit * cabs(kt_schur_value(t, i)));
+        }
         kt_sort_schur(s->form, kt_margin_of(s, 0) / unit);
     }
     for (int64_t i = 0; i < order; i++) {
@@ -137,10 +143,17 @@ static bool has_value_near_border(const kt_pair_search *s) {
     return false;
 }
 
+/* Whether the run's space is invariant to rounding. A loose tolerance would not do, since powers of
+ * an operator far from normal turn any start nearly into one eigenvector. */
+static bool has_closed(const kt_pair_search *s) {
+    double noise = KT_DEFAULT_EPSILONS * kt_basis_epsilon(s->basis) * s->basis->norm;
+    return kt_basis_coupling(s->basis) <= noise * sqrt((double)s->form.t.rows);
+}
+
 /* For a run that has no value for the result: whether it shows that there is none. */
 static bool excludes_more(kt_pair_search *s, int64_t converged) {
     const double complex *values = &s->values[s->basis->locked];
-    if (converged == s->form.t.rows && (!s->hermitian || kt_is_sharp(s, 1))) {
+    if (converged == s->form.t.rows && (s->hermitian ? kt_is_sharp(s, 1) : has_closed(s))) {
         return true;
     }
     if (s->hermitian) {
@@ -270,14 +283,20 @@ static bool is_full(const kt_pair_search *s) {
     return s->basis->size - s->outliers >= s->count;
 }
 
-/* Whether a run that has converged on values for the result can have missed no better one. The
- * caller's start is believed if it was close to the result, but not already an eigenvector. */
+static bool has_few_steps(const kt_pair_search *s) {
+    return s->basis->max_steps <= FEW_STEPS;
+}
+
+/* Whether a run that has converged on values for the result ends the search. No run from the
+ * caller's start can show that there is no better value: lowering one whose vector is orthogonal to
+ * the run's space would change none of its numbers. So that start is believed only on request, or
+ * in a few steps, if it was close to the result without being an eigenvector already. */
 static bool needs_no_check(const kt_pair_search *s) {
     const kt_basis *basis = s->basis;
     if (s->trust_start || basis->size == basis->vectors.rows) {
         return true;
     }
-    return s->count == 1 && kt_started_well(s) &&
+    return has_few_steps(s) && s->count == 1 && kt_started_well(s) &&
            s->run.least_coupling > CLOSING_EPSILONS * kt_basis_epsilon(basis) * basis->norm;
 }
 
@@ -333,11 +352,6 @@ static outcome run(kt_lane *lane, kt_pair_search *s) {
         }
     }
     return INCOMPLETE;
-}
-
-/* A limit that the basis holds without a restart asks for a few steps, as in a DMRG update. */
-static bool has_few_steps(const kt_pair_search *s) {
-    return s->basis->max_steps <= s->basis->capacity;
 }
 
 static void begin_run(kt_pair_search *s, kt_origin origin) {
@@ -400,7 +414,7 @@ bool kt_search_once(kt_lane *lane, kt_pair_search *s, bool given) {
     if (given && kt_ok(lane)) {
         begin_run(s, KT_GIVEN_START);
         last = run(lane, s);
-        if (s->count == 1 && has_few_steps(s)) {
+        if (s->count == 1 && has_few_steps(s) && s->basis->max_steps <= s->basis->capacity) {
             return last == COMPLETE;
         }
     }

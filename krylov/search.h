@@ -44,6 +44,7 @@ typedef struct kt_pair_search {
     int repeats;          /* how many searches came before this one */
     int64_t outliers;     /* so many of the locked columns, the last, are no part of the result */
     double condition;     /* the worst of the values', as far as the projected problems show */
+    double radius;        /* Arnoldi's largest modulus among the values at present */
     double fraction;      /* of the progress */
 
     kt_run run;
@@ -101,6 +102,10 @@ double kt_margin_of(const kt_pair_search *s, double complex value);
 
 /* Whether a Hermitian value is no larger than the error that its residual stands for. */
 bool kt_is_zero_beside_residual(const kt_pair_search *s, int64_t column);
+
+/* Whether a residual is so large that it may belong to a value that the operator lacks. Where the
+ * norm is far above all values, it can move one by the root of its product with the norm. */
+bool kt_may_mislead(const kt_pair_search *s, int64_t column);
 
 bool kt_has_converged(const kt_pair_search *s, int64_t column);
 

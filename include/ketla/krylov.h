@@ -92,9 +92,9 @@ typedef struct ketla_krylov_options {
  * be null, but not both.
  *
  * The solver ends by searching for pairs that it has missed, so repeated eigenvalues come with
- * their multiplicity, and a start may lie in any sector. For k = 1 it skips that search if the
- * start was close to the result without being an eigenvector. An operator that proves clearly not
- * Hermitian gives KETLA_ERROR_ARGUMENT. */
+ * their multiplicity, and a start may lie in any sector or near any eigenvector. A max_steps
+ * of at most 100, for k = 1, asks only to improve a start that is close to a pair without being an
+ * eigenvector. An operator that proves clearly not Hermitian gives KETLA_ERROR_ARGUMENT. */
 KETLA_API ketla_status ketla_lanczos(ketla_context *context, const ketla_operator *a,
                                      const ketla_matrix *w, const ketla_matrix *v,
                                      const ketla_krylov_options *options, ketla_report *report);

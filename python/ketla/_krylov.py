@@ -184,8 +184,8 @@ def lanczos(
         shape: In place of v0, the shape of the NumPy arrays that a function acts on.
         dtype: Their type, by default float64.
         trust_start: Whether to look only at what v0 leads to, such as its sector of a symmetry.
-            Otherwise a random vector checks the result, unless k is 1 and v0 was close to it
-            without being an exact eigenvector.
+            Otherwise a random vector checks the result, which takes tens of steps. A max_steps of
+            at most 100, for k = 1, trusts a v0 that is close to an eigenvector without being one.
         tol: Of |a v - w v| over |w|, or over the norm of a if v0 is close to v. The default is
             32 epsilon.
         steps: To apply the operator just so many times, as a DMRG update does. The result is the

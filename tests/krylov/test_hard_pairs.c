@@ -142,16 +142,40 @@ TEST(a_start_in_an_invariant_subspace_is_left_unless_it_is_trusted) {
     }
 }
 
-TEST(a_good_start_or_a_few_steps_pay_for_no_check) {
+/* The start has an error in the upper half of the spectrum only, so it converges to the second
+ * value: at once under a loose tolerance, and as a good guess would under a tight one. */
+TEST(a_start_near_an_excited_state_gives_the_lowest) {
+    enum { ORDER = 300 };
+    for (setting at = {0}; each_type(&at);) {
+        host_matrix values = host_zeros(ORDER, 1), start = host_zeros(ORDER, 1);
+        for (int i = 0; i < ORDER; i++) {
+            values.data[i] = i < 2 ? i - 10 : -8 * sample_uniform();
+            start.data[i] = i == 1 ? 1 : i > 1 && creal(values.data[i]) > -4 ? 1e-5 : 0;
+        }
+        ketla_operator a = diagonal_operator(at.dtype, values);
+        for (int i = 0; i < 4; i++) {
+            ketla_krylov_options options = {sizeof options, .tolerance = i % 2 * 1e-3,
+                                            .max_steps = i < 2 ? 0 : 500,
+                                            .start = input(at, start)};
+            for (solver which = LANCZOS; which <= ARNOLDI; which++) {
+                pairs found = find_pairs(which, at, a, ORDER, 1, &options);
+                check_value(&found, 0, -10, options.tolerance + 100 * epsilon_of(at.dtype));
+            }
+        }
+    }
+}
+
+TEST(a_few_steps_pay_for_no_check) {
     setting at = plain_setting(KETLA_F64);
     host_matrix ring = heisenberg_ring(10);
     ketla_operator a = make_operator(SPARSE, at, ring);
     host_matrix exact = find_one(LANCZOS, at, a, ring.rows, 0).v;
     host_matrix close = host_sum(1, exact, 1e-4, sample_gaussian(at.dtype, ring.rows, 1));
-    ketla_krylov_options options = {sizeof options, .start = input(at, close)};
+    ketla_krylov_options options = {sizeof options, .max_steps = 100, .start = input(at, close)};
     pairs checked = find_pairs(LANCZOS, at, a, ring.rows, 1, &options);
     check_value(&checked, 0, ring_energy, 1e-12);
     options.trust_start = 1;
+    options.max_steps = 0;
     CHECK_EQUAL(checked.report.steps,
                 find_pairs(LANCZOS, at, a, ring.rows, 1, &options).report.steps);
 
@@ -226,7 +250,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_zero_value_is_no_reason_to_refuse),
         cmocka_unit_test(a_large_multiplet_does_not_hide_the_value_below_it),
         cmocka_unit_test(a_start_in_an_invariant_subspace_is_left_unless_it_is_trusted),
-        cmocka_unit_test(a_good_start_or_a_few_steps_pay_for_no_check),
+        cmocka_unit_test(a_start_near_an_excited_state_gives_the_lowest),
+        cmocka_unit_test(a_few_steps_pay_for_no_check),
         cmocka_unit_test(one_comes_first_among_tied_moduli),
         cmocka_unit_test(one_comes_first_among_nearly_tied_moduli),
     };

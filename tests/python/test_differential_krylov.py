@@ -2,6 +2,8 @@
 
 Where a family is built from a tame matrix, the reference comes from that one, in double."""
 
+import contextlib
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -117,9 +119,24 @@ def test_a_good_start_with_zero_energy_stops_at_a_loose_tolerance():
     rng = np.random.default_rng(0)
     q = np.linalg.qr(rng.normal(size=(200, 200))).Q
     a = q * np.linspace(0, 5, 200) @ q.T
-    found = ketla.lanczos(a, v0=q[:, 0] + 1e-12 * rng.normal(size=200), tol=1e-10)
-    assert abs(found.eigenvalues[0]) <= 1e-14
-    assert found.report.steps <= 4
+    start = q[:, 0] + 1e-12 * rng.normal(size=200)
+    for limit in {"max_steps": 100}, {"trust_start": True}:
+        found = ketla.lanczos(a, v0=start, tol=1e-10, **limit)
+        assert abs(found.eigenvalues[0]) <= 1e-14
+        assert found.report.steps <= 4
+    assert abs(ketla.lanczos(a, v0=start, tol=1e-10).eigenvalues[0]) <= 1e-14
+
+
+def test_the_value_of_a_steep_triangle_is_accurate_or_refused(dtype):
+    errors = []
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        steepness = 10 ** rng.uniform(0, 1.5 if is_single(dtype) else 3)
+        a = np.diag(0.8 ** np.arange(8)) + steepness * np.triu(gaussian(rng, (8, 8), dtype), 1)
+        with contextlib.suppress(ketla.ConvergenceError):
+            errors.append(abs(ketla.arnoldi(a.astype(dtype), seed=seed).eigenvalues[0] - 1))
+    assert len(errors) > 50
+    assert max(errors) <= 20 * np.sqrt(np.finfo(dtype).eps)
 
 
 def test_a_steady_state_stays_however_fast_others_grow(dtype):
@@ -174,3 +191,31 @@ def test_a_stiff_block_leaves_the_slow_one_accurate(dtype):
         mixed = np.ix_(*[rng.permutation(7)] * 2)
         error = abs(ketla.expm(a[mixed].astype(dtype)) - expected[mixed]).max()
         assert error <= 200 * np.finfo(dtype).eps * abs(expected).max(), seed
+
+
+@pytest.mark.parametrize("k", [1, 2])
+@pytest.mark.parametrize(("penalty", "tol"), [(1e3, 1e-3), (1e6, 1e-6), (1e9, 1e-8)])
+def test_a_large_norm_does_not_make_an_excited_start_tie_with_the_lowest(penalty, tol, k):
+    values = np.r_[1, 1.1, 1.2, np.linspace(2, 5, 96), penalty]
+    start = np.r_[0, 1, k - 1, np.full(97, 1e-9)]
+    found = ketla.lanczos(np.diag(values), k, v0=start, tol=tol).eigenvalues
+    assert found == pytest.approx(values[:k], rel=2 * tol)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_large_norm_does_not_make_a_lesser_start_tie_with_the_dominant_value(sign):
+    a = np.diag(np.r_[sign, 0.9, np.linspace(0, 0.5, 60)])
+    a[5, 6] = 1e6
+    found = ketla.arnoldi(a, v0=np.r_[0, 1, np.full(60, 1e-9)], tol=1e-3).eigenvalues
+    assert found == pytest.approx([sign], rel=2e-3)
+
+
+def test_a_loose_tolerance_brings_in_no_values_that_a_steep_operator_lacks():
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        values = np.sort(rng.random(40))[::-1] * rng.choice([-1, 1], 40)
+        a = np.diag(values)
+        a[-2, -1] = 3e5
+        start = np.eye(40)[seed % 4] + 10 ** rng.uniform(-12, -2) * rng.normal(size=40)
+        found = ketla.arnoldi(a, 2, v0=start, tol=1e-4, seed=seed).eigenvalues
+        assert abs(found) == pytest.approx(abs(values[:2]), rel=5e-3), seed
