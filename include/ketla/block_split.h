@@ -1,5 +1,6 @@
-/* Factorisations and functions of a block-sparse tensor, each as one ragged batch of a matrix for
- * each charge. The options have no weights or minima but those of their `bond`.
+/* Factorisations and functions of a block-sparse tensor, which is one matrix for each charge. A
+ * factorisation takes those as one ragged batch. Its options have no weights or minima but those of
+ * their `bond`.
  *
  * Splits go by labels, as in ketla/tensor_split.h, and their outputs are new or null. The bond has
  * a sector for each charge that keeps any rank, ascending. Contracting the left factor with the
@@ -70,8 +71,9 @@ KETLA_API ketla_status ketla_block_tensor_eigh(ketla_context *context, const ket
 
 /* n is a left factor whose columns are an orthonormal basis of all that is orthogonal to a's
  * columns, in every charge that its legs can have. With a's column legs in n, the conjugate of n
- * spans what a maps to zero. Singular values up to rtol times the largest of all count as zero. If
- * rtol is negative none does, and a QR does the work, which suits an isometry. */
+ * spans what a maps to zero, for fermions once n's outgoing legs are twisted. Singular values up to
+ * rtol times the largest of all count as zero. If rtol is negative none does, and a QR does the
+ * work, which suits an isometry. */
 KETLA_API ketla_status ketla_block_tensor_null_space(ketla_context *context,
                                                      const ketla_block_tensor *a,
                                                      const int32_t *a_labels, double rtol,

@@ -10,7 +10,7 @@ struct mixed_operands {
     ketla_matrix blocks[BLOCK_COUNT], values[BLOCK_COUNT];
     const ketla_sparse *sparse;
     const ketla_tensor *tensors, *dense_ket;
-    const ketla_block_tensor *ket, *block_operator;
+    const ketla_block_tensor *ket, *block_operator, *block_target;
     const ketla_matrix *along_leg;
     host_blocks layout;
 };
@@ -43,6 +43,7 @@ const mixed_operands *make_mixed_operands(ketla_dtype dtype) {
     host_matrix square = {h.dense.shape[0], h.dense.shape[0], h.dense.values.data};
     h.dense.values.data = host_sum(1, square, 1, host_adjoint(square)).data;
     on->block_operator = block_input(at, h);
+    on->block_target = block_output(at, h);
     on->dense_ket = tensor_input(at, on->layout.dense);
     return on;
 }
@@ -203,14 +204,9 @@ static ketla_status fuse_and_unfuse(ketla_context *context, const mixed_operands
     return after_freeing(status, ketla_block_tensor_free(context, &fused));
 }
 
-/* Frees a call's outputs, and returns its status. */
-static ketla_status after_freeing_blocks(ketla_context *context, ketla_status status,
-                                         ketla_block_tensor *made, int count) {
-    for (int i = 0; i < count; i++) {
-        after_freeing(status, ketla_block_tensor_free(context, &made[i]));
-    }
-    drop_scratch(context);
-    return status;
+/* Frees a call's output, and returns the call's status. */
+static ketla_status discard(ketla_context *context, ketla_block_tensor *made, ketla_status status) {
+    return after_freeing(status, ketla_block_tensor_free(context, made));
 }
 
 static ketla_status relabel_layout(ketla_context *context, const mixed_operands *on) {
@@ -231,97 +227,107 @@ static ketla_status relabel_layout(ketla_context *context, const mixed_operands 
     for (int i = 0; i < COUNT_OF(layouts); i++) {
         ketla_block_layout_free(layouts[i]);
     }
-    return after_freeing_blocks(context, status, &zeros, 1);
+    return discard(context, &zeros, status);
 }
 
-typedef ketla_status block_step(ketla_context *context, const mixed_operands *on, int number,
-                                ketla_block_tensor *made);
-
-/* Runs numbered calls, each of which may make up to three tensors. */
-static ketla_status run_steps(ketla_context *context, const mixed_operands *on, block_step *step,
-                              int count) {
-    ketla_status status = KETLA_OK;
-    for (int number = 0; number < count && status == KETLA_OK; number++) {
-        ketla_block_tensor made[] = {ketla_block_tensor_new(3), ketla_block_tensor_new(2),
-                                     ketla_block_tensor_new(2)};
-        status = after_freeing_blocks(context, step(context, on, number, made), made, 3);
-    }
-    return status;
+static ketla_status sum_directly(ketla_context *context, const mixed_operands *on) {
+    const ketla_block_tensor pair[] = {*on->ket, *on->ket};
+    const int32_t legs[] = {0, 2};
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b, ketla_block_tensor_direct_sum(context, 2, pair, 2, legs, 1, &b));
 }
 
-static ketla_status change_a_leg(ketla_context *context, const mixed_operands *on, int number,
-                                 ketla_block_tensor *made) {
-    static const int64_t indices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
-    static const uint8_t mask[9] = {1, 0, 1};
-    static const int32_t legs[] = {0, 2};
-    const ketla_block_tensor *a = on->ket, pair[] = {*a, *a};
-    const ketla_block_tensor bra = ketla_block_tensor_conjugate(*a);
-    const ketla_leg *leg = on->layout.legs;
-    switch (number) {
-    case 0:
-        return ketla_block_tensor_direct_sum(context, 2, pair, 2, legs, 1, made);
-    case 1:
-        return ketla_block_tensor_pad(context, a, 0, leg, made);
-    case 2:
-        return ketla_block_tensor_project(context, a, 0, leg->extents, made);
-    case 3:
-        return ketla_block_tensor_mask(context, a, 0, mask, made);
-    case 4:
-        return ketla_block_tensor_take(context, a, 0, leg, indices, made);
-    case 5:
-        return ketla_block_tensor_scale(context, &bra, 0, on->along_leg, made);
-    case 6:
-        return ketla_block_tensor_divide(context, a, 0, on->along_leg, 0, made);
-    case 7:
-        return ketla_block_tensor_twist(context, a, 2, legs, made);
-    default:
-        return ketla_block_tensor_convert(context, a, KETLA_C128, made);
-    }
+static ketla_status pad_leg(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b, ketla_block_tensor_pad(context, on->ket, 0, on->layout.legs, &b));
 }
 
-static ketla_status change_legs(ketla_context *context, const mixed_operands *on) {
-    return run_steps(context, on, change_a_leg, 9);
+static ketla_status project_leg(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b,
+                   ketla_block_tensor_project(context, on->ket, 0, on->layout.legs->extents, &b));
 }
 
-static ketla_status fill_operator(ketla_context *context, const mixed_operands *on, int number,
-                                  ketla_block_tensor *made) {
-    ketla_status status =
-        ketla_block_tensor_zeros(context, on->x->dtype, on->block_operator->layout, made);
-    if (status != KETLA_OK) {
-        return status;
-    }
-    return number == 0   ? ketla_block_tensor_identity(context, made)
-           : number == 1 ? ketla_block_tensor_from_diagonal(context, on->along_leg, made)
-                         : ketla_block_tensor_random_isometry(context, 1, 1, &(int32_t){1}, made);
+static ketla_status mask_leg(ketla_context *context, const mixed_operands *on) {
+    const uint8_t mask[9] = {1, 0, 1};
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b, ketla_block_tensor_mask(context, on->ket, 0, mask, &b));
 }
 
-static ketla_status fill_operators(ketla_context *context, const mixed_operands *on) {
-    return run_steps(context, on, fill_operator, 3);
+static ketla_status take_leg(ketla_context *context, const mixed_operands *on) {
+    const int64_t indices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8};
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b,
+                   ketla_block_tensor_take(context, on->ket, 0, on->layout.legs, indices, &b));
 }
 
-static ketla_status factor_once(ketla_context *context, const mixed_operands *on, int number,
-                                ketla_block_tensor *made) {
+static ketla_status scale_leg(ketla_context *context, const mixed_operands *on) {
+    const ketla_block_tensor bra = ketla_block_tensor_conjugate(*on->ket);
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b, ketla_block_tensor_scale(context, &bra, 0, on->along_leg, &b));
+}
+
+static ketla_status divide_leg(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b,
+                   ketla_block_tensor_divide(context, on->ket, 0, on->along_leg, 0, &b));
+}
+
+static ketla_status twist_leg(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b, ketla_block_tensor_twist(context, on->ket, 1, &(int32_t){2}, &b));
+}
+
+static ketla_status convert_blocks(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b, ketla_block_tensor_convert(context, on->ket, KETLA_C128, &b));
+}
+
+static ketla_status fill_identity(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor target = *on->block_target;
+    return ketla_block_tensor_identity(context, &target);
+}
+
+static ketla_status fill_diagonal(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor target = *on->block_target;
+    return ketla_block_tensor_from_diagonal(context, on->along_leg, &target);
+}
+
+static ketla_status draw_isometry(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor target = *on->block_target;
+    return ketla_block_tensor_random_isometry(context, 1, 1, &(int32_t){1}, &target);
+}
+
+static ketla_status diagonalize_blocks(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor v = ketla_block_tensor_new(2), w = ketla_block_tensor_new(2);
     const ketla_truncation rule = {sizeof rule, .rtol = 0.5, .by = KETLA_TRUNCATE_BY_MODULUS};
-    const ketla_bond_options bond = {sizeof bond, .min_sector_rank = 1, .diagonal = &made[2]};
+    const ketla_bond_options bond = {sizeof bond, .min_sector_rank = 1, .diagonal = &w};
     const ketla_ragged_options options = {sizeof options, .bond = &bond};
-    switch (number) {
-    case 0:
-        return ketla_block_tensor_eigh(context, on->block_operator, KETLA_LABELS("ab"), &rule, NULL,
-                                       &made[1], KETLA_LABELS("ax"), &options, NULL);
-    case 1:
-        return ketla_block_tensor_polar(context, on->ket, 1, &(int32_t){1}, made, &made[1], NULL,
-                                        NULL);
-    case 2:
-        return ketla_block_tensor_null_space(context, on->ket, KETLA_LABELS("abc"), 0.1, made,
-                                             KETLA_LABELS("abx"), NULL, NULL);
-    default:
-        return ketla_block_tensor_expm(context, ketla_real(0.1), on->block_operator, NULL, &made[1],
-                                       NULL);
-    }
+    ketla_status status =
+        ketla_block_tensor_eigh(context, on->block_operator, KETLA_LABELS("ab"), &rule, NULL, &v,
+                                KETLA_LABELS("ax"), &options, NULL);
+    return discard(context, &v, discard(context, &w, status));
 }
 
-static ketla_status factor_blocks(ketla_context *context, const mixed_operands *on) {
-    return run_steps(context, on, factor_once, 4);
+static ketla_status split_polar(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor u = ketla_block_tensor_new(3), p = ketla_block_tensor_new(2);
+    ketla_status status =
+        ketla_block_tensor_polar(context, on->ket, 1, &(int32_t){1}, &u, &p, NULL, NULL);
+    return discard(context, &u, discard(context, &p, status));
+}
+
+static ketla_status find_null_space(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b,
+                   ketla_block_tensor_null_space(context, on->ket, KETLA_LABELS("abc"), 0.1, &b,
+                                                 KETLA_LABELS("abx"), NULL, NULL));
+}
+
+static ketla_status exponentiate_blocks(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(2);
+    return discard(
+        context, &b,
+        ketla_block_tensor_expm(context, ketla_real(0.1), on->block_operator, NULL, &b, NULL));
 }
 
 static ketla_status double_blocks(void *user, ketla_context *context, const ketla_block_tensor *x,
@@ -330,20 +336,29 @@ static ketla_status double_blocks(void *user, ketla_context *context, const ketl
     return ketla_axpby(context, ketla_real(2), &x->values, ketla_real(0), &y->values);
 }
 
-static ketla_status solve_once(ketla_context *context, const mixed_operands *on, int number,
-                               ketla_block_tensor *made) {
-    const ketla_block_operator a = ketla_block_operator_of_callback(double_blocks, NULL);
-    const ketla_block_tensor x = ketla_block_tensor_conjugate(*on->block_operator);
-    int64_t k = smaller(2, x.values.rows);
-    return number == 0 ? ketla_block_tensor_lanczos(context, &a, &x, k, NULL, &made[1], NULL, NULL)
-           : number == 1
-               ? ketla_block_tensor_arnoldi(context, &a, &x, 1, NULL, &made[1], NULL, NULL)
-               : ketla_block_tensor_expm_multiply(context, ketla_real(1), &a, on->ket, made, NULL,
-                                                  NULL);
+static const ketla_block_operator doubling = {.apply = double_blocks};
+static const ketla_krylov_options two_steps = {sizeof two_steps, .fixed_steps = 2};
+
+static ketla_status find_lowest_blocks(ketla_context *context, const mixed_operands *on) {
+    const ketla_block_tensor start = ketla_block_tensor_conjugate(*on->block_operator);
+    ketla_block_tensor v[] = {ketla_block_tensor_new(2), ketla_block_tensor_new(2)};
+    ketla_status status = ketla_block_tensor_lanczos(
+        context, &doubling, &start, smaller(2, start.values.rows), NULL, v, &two_steps, NULL);
+    return discard(context, &v[0], discard(context, &v[1], status));
 }
 
-static ketla_status solve_on_blocks(ketla_context *context, const mixed_operands *on) {
-    return run_steps(context, on, solve_once, 3);
+static ketla_status find_largest_blocks(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(2);
+    return discard(context, &b,
+                   ketla_block_tensor_arnoldi(context, &doubling, on->block_operator, 1, NULL, &b,
+                                              &two_steps, NULL));
+}
+
+static ketla_status evolve_blocks(ketla_context *context, const mixed_operands *on) {
+    ketla_block_tensor b = ketla_block_tensor_new(3);
+    return discard(context, &b,
+                   ketla_block_tensor_expm_multiply(context, ketla_real(1), &doubling, on->ket, &b,
+                                                    &two_steps, NULL));
 }
 
 /* y = 40 x x^T x, through scratch and through partial sums. */
@@ -373,11 +388,22 @@ static ketla_status run_program(ketla_context *context, const mixed_operands *on
 #define CALL(function)                                                                             \
     { #function, function }
 
-const mixed_call mixed_calls[] = {
-    CALL(allocate_matrix),   CALL(allocate_tensor), CALL(take_norms),      CALL(count_eigenvalues),
-    CALL(solve_tridiagonal), CALL(exponentiate),    CALL(find_lowest),     CALL(multiply_vector),
-    CALL(cut_batch),         CALL(contract),        CALL(plan_by_labels),  CALL(plan_by_equation),
-    CALL(fill_blocks),       CALL(contract_blocks), CALL(fuse_and_unfuse), CALL(relabel_layout),
-    CALL(change_legs),       CALL(fill_operators),  CALL(factor_blocks),   CALL(solve_on_blocks),
-    CALL(run_program)};
+const mixed_call mixed_calls[] = {CALL(allocate_matrix),    CALL(allocate_tensor),
+                                  CALL(take_norms),         CALL(count_eigenvalues),
+                                  CALL(solve_tridiagonal),  CALL(exponentiate),
+                                  CALL(find_lowest),        CALL(multiply_vector),
+                                  CALL(cut_batch),          CALL(contract),
+                                  CALL(plan_by_labels),     CALL(plan_by_equation),
+                                  CALL(fill_blocks),        CALL(contract_blocks),
+                                  CALL(fuse_and_unfuse),    CALL(relabel_layout),
+                                  CALL(sum_directly),       CALL(pad_leg),
+                                  CALL(project_leg),        CALL(mask_leg),
+                                  CALL(take_leg),           CALL(scale_leg),
+                                  CALL(divide_leg),         CALL(twist_leg),
+                                  CALL(convert_blocks),     CALL(fill_identity),
+                                  CALL(fill_diagonal),      CALL(draw_isometry),
+                                  CALL(diagonalize_blocks), CALL(split_polar),
+                                  CALL(find_null_space),    CALL(exponentiate_blocks),
+                                  CALL(find_lowest_blocks), CALL(find_largest_blocks),
+                                  CALL(evolve_blocks),      CALL(run_program)};
 const int mixed_call_count = COUNT_OF(mixed_calls);
