@@ -16,11 +16,27 @@ __device__ bool rotate_pair(const Sheet<V> &a, int p, int q, bool active) {
     V *x = &a.at(0, p), *y = &a.at(0, q);
     Value<Real, 2> squares = {};
     V dot = {};
-#pragma unroll 4
-    for (int i = team_lane(); i < stop; i += team_lanes) {
-        V left = x[i], right = y[i];
+    auto measure = [&](V left, V right) {
         squares = squares + Value<Real, 2>{{left.square(), right.square()}};
         dot = dot.plus_product(left.conjugate(), right);
+    };
+    // Shared memory sets the pace, so the top of both columns stays in registers until it is
+    // rotated.
+    constexpr int held = sizeof(V) == 16 ? 4 : 10;
+    V lefts[held], rights[held];
+#pragma unroll
+    for (int k = 0; k < held; k++) {
+        int i = team_lane() + k * team_lanes;
+        lefts[k] = i < stop ? x[i] : V{};
+        rights[k] = i < stop ? y[i] : V{};
+    }
+#pragma unroll
+    for (int k = 0; k < held && k * team_lanes < a.cols; k++) {
+        measure(lefts[k], rights[k]);
+    }
+#pragma unroll 2
+    for (int i = team_lane() + held * team_lanes; i < stop; i += team_lanes) {
+        measure(x[i], y[i]);
     }
     squares = sum_over_team(squares);
     Number<double> coupling = convert<double>(sum_over_team(dot).number());
@@ -36,11 +52,20 @@ __device__ bool rotate_pair(const Sheet<V> &a, int p, int q, bool active) {
     Real c = static_cast<Real>(cosine);
     V s = V::from(
         convert<Real>(Number<double>{cosine * ratio * coupling.re, cosine * ratio * coupling.im}));
-#pragma unroll 4
-    for (int i = team_lane(); i < stop; i += team_lanes) {
-        V left = x[i], right = y[i];
+    auto rotate = [&](int i, V left, V right) {
         x[i] = (left * c).plus_product(-s.conjugate(), right);
         y[i] = (right * c).plus_product(s, left);
+    };
+#pragma unroll
+    for (int k = 0; k < held; k++) {
+        int i = team_lane() + k * team_lanes;
+        if (i < stop) {
+            rotate(i, lefts[k], rights[k]);
+        }
+    }
+#pragma unroll 2
+    for (int i = team_lane() + held * team_lanes; i < stop; i += team_lanes) {
+        rotate(i, x[i], y[i]);
     }
     return true;
 }

@@ -75,6 +75,8 @@ struct Sheet {
     }
 
     __device__ V &at(int row, int col) const {
+        // A function that is not inlined would otherwise use the slower generic addresses.
+        __builtin_assume(__isShared(entries));
         return entries[row + col * rows];
     }
 
