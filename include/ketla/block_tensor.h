@@ -13,7 +13,8 @@
  *    the two legs of each label together, with the outgoing one first, and the other legs into the
  *    output's order. So the order of the steps does not matter.
  *  - Conjugation reverses the legs. A conjugate view keeps their order, and so it has the signs of
- *    swapping them back: -1 for a block with 2 or 3 odd legs, modulo 4. Its `values` lack them.
+ *    swapping them back: -1 for a block with 2 or 3 odd legs, modulo 4. Its `values` lack them,
+ *    and it cannot be the output of a permutation or a contraction.
  *
  * Permutations, contractions, fusing and conversions wait on the stream only if an input or the
  * output is in host memory, however many blocks there are, or to check a finite tolerance. */

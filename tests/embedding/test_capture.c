@@ -266,6 +266,40 @@ TEST(a_graph_replays_a_program_on_few_buffers_or_many) {
     }
 }
 
+/* Makes each tensor from the one before it. */
+static void change_legs(const ketla_block_tensor *ket, const ketla_matrix *factors,
+                        ketla_block_tensor *const made[4]) {
+    ketla_context *context = suite_context();
+    const ketla_block_tensor pair[] = {*ket, *ket};
+    const uint8_t mask[64] = {1, 0, 1, 1};
+    REQUIRE_OK(ketla_block_tensor_direct_sum(context, 2, pair, 1, &(int32_t){0}, 1, made[0]));
+    REQUIRE_OK(ketla_block_tensor_mask(context, made[0], 0, mask, made[1]));
+    REQUIRE_OK(ketla_block_tensor_scale(context, made[1], 1, factors, made[2]));
+    REQUIRE_OK(ketla_block_tensor_fuse(context, made[2], 0, 2, made[3]));
+}
+
+TEST(a_graph_replays_operations_on_legs) {
+    setting at = plain_setting(KETLA_C128);
+    host_blocks values = sample_ket(at.dtype);
+    const ketla_block_tensor *ket = block_input(at, values);
+    const ketla_matrix *factors =
+        input(with_real_type(at), sample_gaussian(KETLA_F64, values.dense.shape[1], 1));
+    ketla_block_tensor *const made[] = {new_blocks(3), new_blocks(3), new_blocks(3), new_blocks(2)};
+    change_legs(ket, factors, made);
+    host_matrix expected = download(made[3]->values);
+    CHECK(host_norm_max(expected) > 0);
+    for (int i = 0; i < COUNT_OF(made); i++) {
+        REQUIRE_OK(ketla_fill(suite_context(), ketla_real(NAN), &made[i]->values));
+    }
+
+    graph recorded = begin_capture();
+    change_legs(ket, factors, made);
+    end_capture(&recorded);
+    REQUIRE_OK(ketla_context_trim(suite_context()));
+    replay_and_free(recorded);
+    check_close("the replay", download(made[3]->values), expected, 0);
+}
+
 #define CHECK_NOT_CAPTURED(call) CHECK_ERROR(call, KETLA_ERROR_UNAVAILABLE, "capturing a graph")
 
 static void check_waits_are_refused(const operands *on, const ketla_matrix *c) {
@@ -376,6 +410,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_graph_replays_products_of_device_operands),
         cmocka_unit_test(a_graph_replays_a_block_contraction),
+        cmocka_unit_test(a_graph_replays_operations_on_legs),
         cmocka_unit_test(a_graph_replays_a_program_on_few_buffers_or_many),
         cmocka_unit_test(other_calls_are_refused_and_leave_the_capture_empty_and_valid),
         cmocka_unit_test(captured_scratch_comes_from_neither_the_arena_nor_the_allocator),
