@@ -1,4 +1,4 @@
-"""Times the DMRG of TeNPy and of quimb with and without Ketla, on the backend of KETLA_BACKEND.
+"""Times the DMRG of TeNPy with and without Ketla, on the backend of KETLA_BACKEND.
 
 The model is the Heisenberg chain; TeNPy conserves its magnetisation. Untimed sweeps grow the state
 to the full bond dimension, and trial sweeps find the host's fastest count of threads, and TeNPy's
@@ -71,36 +71,7 @@ class Tenpy:
         return int(max(state.chi))
 
 
-class Quimb:
-    default_sites, default_bond = 24, 128
-    combines = (False,)  # It has no such option.
-
-    def __init__(self, sites: int) -> None:
-        import quimb.tensor
-
-        self.hamiltonian = quimb.tensor.MPO_ham_heis(sites)
-        self.start = quimb.tensor.MPS_rand_state(sites, FIRST_BOND, seed=7)
-        self.enable = ketla.quimb.enable
-        self.factorizations = quimb.tensor.tensor_core, ("array_split",)
-
-    def prepare(
-        self, state: Any, bond: int, combine: bool = False
-    ) -> Callable[[], tuple[Any, float]]:
-        from quimb.tensor import DMRG2
-
-        engine = DMRG2(self.hamiltonian, bond_dims=bond, cutoffs=SMALLEST_VALUE**2, p0=state)
-
-        def sweep() -> tuple[Any, float]:
-            engine.solve(tol=0, max_sweeps=2, sweep_sequence="RL", suppress_warnings=True)
-            return engine.state, float(engine.energy)
-
-        return sweep
-
-    def bond_of(self, state: Any) -> int:
-        return int(state.max_bond())
-
-
-HOSTS: dict[str, type[Tenpy | Quimb]] = {"tenpy": Tenpy, "quimb": Quimb}
+HOSTS: dict[str, type[Tenpy]] = {"tenpy": Tenpy}
 
 
 class Sweep(NamedTuple):
@@ -129,9 +100,7 @@ def timing(module: Any, names: tuple[str, ...]) -> Iterator[list[float]]:
         yield seconds
 
 
-def time_sweep(
-    host: Tenpy | Quimb, state: Any, bond: int, setting: Setting, with_ketla: bool
-) -> Sweep:
+def time_sweep(host: Tenpy, state: Any, bond: int, setting: Setting, with_ketla: bool) -> Sweep:
     sweep = host.prepare(state, bond, setting.combine)
     with (
         threadpool_limits(setting.threads),
@@ -144,7 +113,7 @@ def time_sweep(
         return Sweep(time.perf_counter() - start, sum(calls), energy)
 
 
-def grow(host: Tenpy | Quimb, bond: int) -> Any:
+def grow(host: Tenpy, bond: int) -> Any:
     """Also warms up both sides: numba compiles, and Ketla makes its context."""
     state, reached = host.start, FIRST_BOND
     for with_ketla in (False, True):
@@ -157,7 +126,7 @@ def grow(host: Tenpy | Quimb, bond: int) -> Any:
             return state
 
 
-def fastest_setting(host: Tenpy | Quimb, state: Any, bond: int) -> Setting:
+def fastest_setting(host: Tenpy, state: Any, bond: int) -> Setting:
     most = len(os.sched_getaffinity(0))
     counts = {most, *(2**power for power in range(most.bit_length()))}
     settings = [Setting(threads, combine) for threads in counts for combine in host.combines]
@@ -205,7 +174,7 @@ def positive(text: str) -> int:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--host", choices=HOSTS, help="by default both")
+    parser.add_argument("--host", choices=HOSTS)
     parser.add_argument("--sites", type=positive, help="by default the host's own number")
     parser.add_argument("--bond", type=positive, help="the largest bond dimension; likewise")
     parser.add_argument("--rounds", type=positive, default=3)
