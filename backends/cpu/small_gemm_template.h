@@ -91,9 +91,10 @@ TARGET static APART void TYPED(last_tiles)(TYPED(strip) s) {
     TYPED(across)(&s, false);
 }
 
-/* One vector's rows of an a that lies by rows. The last of them stands in for those that lack. */
+/* One vector's rows of an a that lies by rows. The last of them stands in for those that lack.
+ * The same rows of the next strip can be fetched meanwhile. */
 TARGET static INLINED void TYPED(transpose)(const REAL *a, int64_t step, int rows, int64_t inner,
-                                            REAL *panel) {
+                                            bool fetches_next, REAL *panel) {
     enum { PIECE = sizeof(__m128) / sizeof(REAL) };
     const REAL *from[LANES];
     for (int i = 0; i < LANES; i++) {
@@ -102,6 +103,11 @@ TARGET static INLINED void TYPED(transpose)(const REAL *a, int64_t step, int row
     int64_t k = 0;
     for (; k + PIECE <= inner; k += PIECE) {
         VECTOR v[PIECE];
+        /* Four steps cover a line of the cache, so each fetches a quarter of the rows. */
+#pragma GCC unroll 4
+        for (int i = 0; i < LANES / 4 && fetches_next; i++) {
+            __builtin_prefetch(a + (HEIGHT + k / PIECE % 4 * (LANES / 4) + i) * step + k);
+        }
 #pragma GCC unroll 4
         for (int i = 0; i < PIECE; i++) {
 #define LOAD_PIECE(number) _mm_loadu_ps((const float *)(from[(number)*PIECE + i] + k))
@@ -134,7 +140,8 @@ TARGET static void TYPED(pack)(const ketla_matrix *a, int64_t row, int rows, REA
     for (int i = 0; i < rows; i += LANES) {
         const REAL *first = (const REAL *)a->data + (row + i) * a->row_stride;
         if (!kt_has_dense_columns(*a)) {
-            TYPED(transpose)(first, a->row_stride, rows - i, a->cols, panel + i);
+            bool fetches_next = row + i + HEIGHT + LANES <= a->rows;
+            TYPED(transpose)(first, a->row_stride, rows - i, a->cols, fetches_next, panel + i);
             continue;
         }
         MASK mask = FIRST((int)kt_min(LANES, rows - i));

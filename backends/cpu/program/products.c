@@ -8,7 +8,7 @@
  * a tile of c in both precisions. */
 enum { TILE_EXTENT = 64, PANEL_INNER = 128, MOST_RUNS_IN_PLACE = 16 };
 
-enum { RECORD_COST = 200, TERMS_PER_COST = 8, GRAIN = 8 };
+enum { RECORD_COST = 200, TERMS_PER_COST = 8, ROW_GRAIN = 24, COLUMN_GRAIN = 48, MANY_ROWS = 768 };
 
 /* From so many multiplications on, BLAS's own threads are as good as a share for each. */
 static const double least_team_work = 1 << 27;
@@ -123,17 +123,19 @@ static inline ketla_matrix view_in(const cpu_job *job, const kt_factor *factor, 
     return transposed_view(job->lists->dtype, data, factor, rows, cols);
 }
 
-/* A share is a range of c's longer side. */
+/* Each share of c's columns copies all of a again, so a share is of rows unless there are few. */
 static void cut_share(operands *all, cpu_share share) {
-    int64_t extent = kt_max(all->c.rows, all->c.cols);
-    int64_t first = cpu_cut(extent, share.first, GRAIN);
-    int64_t count = cpu_cut(extent, share.end, GRAIN) - first;
-    if (all->c.cols == extent) {
-        all->b = kt_columns(all->b, first, count);
-        all->c = kt_columns(all->c, first, count);
-    } else {
+    bool of_rows = all->c.rows >= kt_min(all->c.cols / 4, MANY_ROWS);
+    int64_t extent = of_rows ? all->c.rows : all->c.cols;
+    int64_t grain = of_rows ? ROW_GRAIN : COLUMN_GRAIN;
+    int64_t first = cpu_cut(extent, share.first, grain);
+    int64_t count = cpu_cut(extent, share.end, grain) - first;
+    if (of_rows) {
         all->a = kt_rows(all->a, first, count);
         all->c = kt_rows(all->c, first, count);
+    } else {
+        all->b = kt_columns(all->b, first, count);
+        all->c = kt_columns(all->c, first, count);
     }
 }
 
