@@ -239,7 +239,10 @@ void check_same_results(const call *actual, const call *expected, double toleran
         }
     }
     double complex wanted = complex_of(expected->scalar.re, expected->scalar.im);
-    CHECK_BOUND("the result's difference",
-                cabs(complex_of(actual->scalar.re, actual->scalar.im) - wanted),
-                tolerance * cabs(wanted));
+    double complex found = complex_of(actual->scalar.re, actual->scalar.im);
+    /* The logarithm of a zero determinant is infinite, and has no difference. */
+    if (found != wanted) {
+        CHECK_BOUND("the result's difference", cabs(found - wanted),
+                    isfinite(cabs(wanted)) ? tolerance * cabs(wanted) : 0);
+    }
 }
