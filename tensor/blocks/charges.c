@@ -3,9 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* A leg is listed by charge if it has so many sectors for each sum of the tail after it. */
-enum { LISTED_SECTORS_PER_SUM = 16 };
+#include <string.h>
 
 kt_charge kt_add_charge(const ketla_symmetry *symmetry, kt_charge x, int64_t sign,
                         const int64_t *y) {
@@ -42,37 +40,28 @@ static int by_charge(const void *x, const void *y) {
     return kt_compare_charges(x, y);
 }
 
-static int by_number(const void *x, const void *y) {
-    return (*(const int64_t *)x > *(const int64_t *)y) -
-           (*(const int64_t *)x < *(const int64_t *)y);
-}
+/* The sums of a tail while they are found, with a hash table of their numbers. */
+typedef struct sum_set {
+    kt_sum *sums;
+    int32_t length, bits;
+    int32_t *slots;
+} sum_set;
 
-static const kt_listed_sector *list_sectors(kt_lane *lane, const ketla_symmetry *symmetry,
-                                            const ketla_leg *leg) {
-    kt_listed_sector *list = kt_host_scratch(lane, leg->sectors, sizeof *list);
-    if (list == NULL) {
-        return NULL;
+/* Returns the sum with this charge, which starts empty if it is new. */
+static kt_sum *sum_with(sum_set *set, int64_t parts, const kt_charge *charge) {
+    uint64_t hash = 0;
+    for (int64_t i = 0; i < parts; i++) {
+        hash = ((hash ^ hash >> 29) + (uint64_t)charge->parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
     }
-    for (int64_t i = 0; i < leg->sectors; i++) {
-        list[i] = (kt_listed_sector){kt_add_sector(symmetry, (kt_charge){{0}}, 1, leg, i), i};
-    }
-    qsort(list, (size_t)leg->sectors, sizeof *list, by_charge);
-    return list;
-}
-
-/* Returns the place in the leg's list of the last sector that has this charge, or -1. */
-static int64_t last_listed(const kt_sums *sums, int64_t mode, kt_charge charge) {
-    const kt_listed_sector *list = sums->listed[mode];
-    int64_t low = 0;
-    for (int64_t high = sums->legs[mode].sectors; low < high;) {
-        int64_t middle = (low + high) / 2;
-        if (by_charge(&list[middle], &charge) <= 0) {
-            low = middle + 1;
-        } else {
-            high = middle;
+    uint64_t slot = hash >> (64 - set->bits);
+    for (; set->slots[slot] >= 0; slot = (slot + 1) & ((UINT64_C(1) << set->bits) - 1)) {
+        if (memcmp(&set->sums[set->slots[slot]].charge, charge, sizeof *charge) == 0) {
+            return &set->sums[set->slots[slot]];
         }
     }
-    return low > 0 && by_charge(&list[low - 1], &charge) == 0 ? low - 1 : -1;
+    set->slots[slot] = set->length;
+    set->sums[set->length] = (kt_sum){*charge, .first_way = -1};
+    return &set->sums[set->length++];
 }
 
 static void add_leg(kt_lane *lane, kt_sums *sums, int64_t first) {
@@ -83,32 +72,33 @@ static void add_leg(kt_lane *lane, kt_sums *sums, int64_t first) {
         kt_fail(lane, KETLA_ERROR_OVERFLOW,
                 "the charges from leg %" PRId64 " on can be added in more than %d ways", first,
                 KT_MOST_BLOCKS);
-    }
-    kt_sum *tail = kt_host_scratch(lane, count, sizeof *tail);
-    if (tail == NULL || rest == 0) {
         return;
     }
-    for (int64_t i = 0; i < count; i++) {
-        const kt_sum *shorter = &sums->tails[first + 1][i % rest];
-        tail[i] =
-            (kt_sum){kt_add_sector(sums->symmetry, shorter->charge, 1, leg, i / rest),
-                     shorter->blocks, kt_size_product(shorter->entries, leg->extents[i / rest])};
+    sum_set set = {kt_host_scratch(lane, count, sizeof *set.sums),
+                   .bits = 64 - __builtin_clzll((uint64_t)(count + count / 2 + 1))};
+    set.slots = kt_host_scratch(lane, INT64_C(1) << set.bits, sizeof *set.slots);
+    kt_way *ways = kt_host_scratch(lane, count, sizeof *ways);
+    if (!kt_ok(lane) || count == 0) {
+        return;
     }
-    qsort(tail, (size_t)count, sizeof *tail, by_charge);
-    int64_t length = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (length > 0 && by_charge(&tail[length - 1], &tail[i]) == 0) {
-            tail[length - 1].blocks = kt_size_sum(tail[length - 1].blocks, tail[i].blocks);
-            tail[length - 1].entries = kt_size_sum(tail[length - 1].entries, tail[i].entries);
-        } else {
-            tail[length++] = tail[i];
+    memset(set.slots, -1, sizeof *set.slots << set.bits);
+    /* Each way goes to the head of its list, so the sectors go in descending order. */
+    for (int32_t sector = (int32_t)leg->sectors - 1, way = 0; sector >= 0; sector--) {
+        for (int32_t k = 0; k < rest; k++, way++) {
+            const kt_sum *shorter = &sums->tails[first + 1][k];
+            kt_charge charge = kt_add_sector(sums->symmetry, shorter->charge, 1, leg, sector);
+            kt_sum *sum = sum_with(&set, sums->symmetry->count, &charge);
+            sum->blocks = kt_size_sum(sum->blocks, shorter->blocks);
+            sum->entries =
+                kt_size_sum(sum->entries, kt_size_product(shorter->entries, leg->extents[sector]));
+            ways[way] = (kt_way){sector, k, sum->first_way};
+            sum->first_way = way;
         }
     }
-    sums->tails[first] = tail;
-    sums->lengths[first] = length;
-    if (leg->sectors >= LISTED_SECTORS_PER_SUM * rest) {
-        sums->listed[first] = list_sectors(lane, sums->symmetry, leg);
-    }
+    qsort(set.sums, (size_t)set.length, sizeof *set.sums, by_charge);
+    sums->tails[first] = set.sums;
+    sums->lengths[first] = set.length;
+    sums->ways[first] = ways;
 }
 
 void kt_find_sums(kt_lane *lane, const ketla_symmetry *symmetry, int64_t modes,
@@ -127,34 +117,6 @@ const kt_sum *kt_find_sum(const kt_sums *sums, int64_t first, const kt_charge *c
                ? bsearch(charge, sums->tails[first], (size_t)sums->lengths[first], sizeof(kt_sum),
                          by_charge)
                : NULL;
-}
-
-static const kt_sum *sum_after(const kt_sums *sums, int64_t mode, kt_charge needed,
-                               int64_t sector) {
-    kt_charge rest = kt_add_sector(sums->symmetry, needed, -1, &sums->legs[mode], sector);
-    return kt_find_sum(sums, mode + 1, &rest);
-}
-
-int64_t kt_possible_sectors(const kt_sums *sums, int64_t mode, kt_charge needed, int64_t *sectors) {
-    const kt_listed_sector *list = sums->listed[mode];
-    int64_t count = 0;
-    if (list == NULL) {
-        for (int64_t sector = 0; sector < sums->legs[mode].sectors; sector++) {
-            sectors[count] = sector;
-            count += sum_after(sums, mode, needed, sector) != NULL;
-        }
-        return count;
-    }
-    for (int64_t k = 0; k < sums->lengths[mode + 1]; k++) {
-        const kt_sum *sum = &sums->tails[mode + 1][k];
-        kt_charge own = kt_add_charge(sums->symmetry, needed, -1, sum->charge.parts);
-        for (int64_t at = last_listed(sums, mode, own); at >= 0 && by_charge(&list[at], &own) == 0;
-             at--) {
-            sectors[count++] = list[at].number;
-        }
-    }
-    qsort(sectors, (size_t)count, sizeof *sectors, by_number);
-    return count;
 }
 
 ketla_leg kt_leg_of_sums(kt_lane *lane, const ketla_symmetry *symmetry, const kt_sum *sums,

@@ -36,13 +36,15 @@ kt_charge_text kt_format_charge(const ketla_symmetry *symmetry, const int64_t *p
 typedef struct kt_sum {
     kt_charge charge;
     int64_t blocks, entries;
+    int32_t first_way; /* in a tail's ways */
 } kt_sum;
 
-/* A sector in a list that ascends by the charge brought in. */
-typedef struct kt_listed_sector {
-    kt_charge charge;
-    int64_t number;
-} kt_listed_sector;
+/* One way to a tail's sum: a sector of its first leg, and the number of a sum of the legs after it.
+ * The ways to one sum make a list, in which the sectors ascend. */
+typedef struct kt_way {
+    int32_t sector, shorter;
+    int32_t next; /* -1 at the end */
+} kt_way;
 
 /* A tail is the legs from some leg to the last. This holds, for each tail, the charges that its
  * sectors can add up to, in ascending order and in host scratch. With these, the blocks that have
@@ -53,9 +55,7 @@ typedef struct kt_sums {
     int64_t modes;
     const kt_sum *tails[KETLA_MAX_MODES + 1]; /* by first leg */
     int64_t lengths[KETLA_MAX_MODES + 1];
-    /* Of a leg with far more sectors than the tail after it has sums, which are then the quicker to
-     * go through; else null. */
-    const kt_listed_sector *listed[KETLA_MAX_MODES];
+    const kt_way *ways[KETLA_MAX_MODES];
 } kt_sums;
 
 /* Finds the sums of the tails that start at leg number `first` or later. */
@@ -64,10 +64,6 @@ void kt_find_sums(kt_lane *lane, const ketla_symmetry *symmetry, int64_t modes,
 
 /* Returns that tail's sum with this charge, or null if it has none. */
 const kt_sum *kt_find_sum(const kt_sums *sums, int64_t first, const kt_charge *charge);
-
-/* Writes the sectors of a leg with which its tail can add up to a charge, in ascending order.
- * Returns their count. */
-int64_t kt_possible_sectors(const kt_sums *sums, int64_t mode, kt_charge needed, int64_t *sectors);
 
 /* Returns a leg with a sector for each of these sums that has entries. Its arrays are in host
  * scratch. */

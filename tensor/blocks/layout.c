@@ -62,7 +62,7 @@ bool kt_check_legs(kt_lane *lane, const ketla_symmetry *symmetry, int64_t count,
 }
 
 static kt_sum count_blocks(kt_lane *lane, const kt_structure *structure, kt_sums *sums) {
-    kt_sum all = {structure->total, 0, 0};
+    kt_sum all = {.charge = structure->total};
     kt_find_sums(lane, structure->symmetry, structure->modes, structure->legs, 1, sums);
     if (structure->modes == 0) {
         all.blocks = all.entries = kt_find_sum(sums, 0, &all.charge) != NULL;
@@ -93,23 +93,37 @@ int64_t kt_stored_entries(kt_lane *lane, const kt_structure *structure) {
     return is_too_large(&all) ? INT64_MAX : all.entries;
 }
 
-/* Lists the blocks, trying only choices that lead to one. `room` holds the sectors from this leg
- * on. */
-static void list_blocks(ketla_block_tensor_layout *layout, const kt_sums *sums, int64_t *chosen,
-                        int64_t *room, int64_t mode, kt_charge needed, int64_t entries) {
+/* Lists the blocks that begin with the chosen sectors, and whose legs from `mode` on give the sum.
+ */
+static void list_tail(ketla_block_tensor_layout *layout, const kt_sums *sums, int64_t *chosen,
+                      int64_t mode, const kt_sum *sum, int64_t entries) {
     if (mode == sums->modes) {
         memcpy(layout->sectors + layout->count * mode, chosen, (size_t)mode * sizeof *chosen);
         layout->offsets[layout->count + 1] = layout->offsets[layout->count] + entries;
         layout->count++;
         return;
     }
-    const ketla_leg *leg = &sums->legs[mode];
-    int64_t count = kt_possible_sectors(sums, mode, needed, room);
-    for (int64_t i = 0; i < count; i++) {
-        chosen[mode] = room[i];
-        list_blocks(layout, sums, chosen, room + count, mode + 1,
-                    kt_add_sector(sums->symmetry, needed, -1, leg, room[i]),
-                    entries * leg->extents[room[i]]);
+    for (int32_t number = sum->first_way; number >= 0; number = sums->ways[mode][number].next) {
+        const kt_way *way = &sums->ways[mode][number];
+        chosen[mode] = way->sector;
+        list_tail(layout, sums, chosen, mode + 1, &sums->tails[mode + 1][way->shorter],
+                  entries * sums->legs[mode].extents[way->sector]);
+    }
+}
+
+/* The layout must have a block. Only one sum matters for all its legs, so the sums omit the first.
+ */
+static void list_blocks(ketla_block_tensor_layout *layout, const kt_sums *sums, kt_charge total) {
+    int64_t chosen[KETLA_MAX_MODES];
+    if (sums->modes == 0) {
+        list_tail(layout, sums, chosen, 0, sums->tails[0], 1);
+    }
+    for (chosen[0] = 0; sums->modes > 0 && chosen[0] < sums->legs->sectors; chosen[0]++) {
+        kt_charge rest = kt_add_sector(sums->symmetry, total, -1, sums->legs, chosen[0]);
+        const kt_sum *sum = kt_find_sum(sums, 1, &rest);
+        if (sum != NULL) {
+            list_tail(layout, sums, chosen, 1, sum, sums->legs->extents[chosen[0]]);
+        }
     }
 }
 
@@ -206,11 +220,9 @@ ketla_block_tensor_layout *kt_make_layout(kt_lane *lane, const kt_structure *str
         kt_fail(lane, KETLA_ERROR_OVERFLOW, "the tensor is too large: it would have %s",
                 all.blocks > KT_MOST_BLOCKS ? "more than 2^24 blocks" : "more than 2^54 entries");
     }
-    int64_t *room = kt_host_scratch(lane, count_sectors(structure), sizeof *room);
     ketla_block_tensor_layout *layout = start_layout(lane, structure, all.blocks, lasting);
     if (layout != NULL && all.blocks > 0) {
-        int64_t chosen[KETLA_MAX_MODES];
-        list_blocks(layout, &sums, chosen, room, 0, structure->total, 1);
+        list_blocks(layout, &sums, structure->total);
     }
     return layout;
 }

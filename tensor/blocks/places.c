@@ -1,24 +1,17 @@
 #include "tensor/blocks/places.h"
 
-#include <string.h>
-
 static const kt_place *find_steps(kt_lane *lane, const kt_sums *sums, int64_t mode) {
     const ketla_leg *leg = &sums->legs[mode];
     int64_t rest = sums->lengths[mode + 1];
     kt_place *steps = kt_host_scratch(lane, leg->sectors * rest, sizeof *steps);
-    int64_t *filled = kt_host_scratch(lane, sums->lengths[mode], sizeof *filled);
-    if (!kt_ok(lane) || sums->lengths[mode] == 0) {
-        return steps;
-    }
-    memset(filled, 0, (size_t)sums->lengths[mode] * sizeof *filled);
-    for (int64_t sector = 0; sector < leg->sectors; sector++) {
-        for (int64_t k = 0; k < rest; k++) {
-            const kt_sum *shorter = &sums->tails[mode + 1][k];
-            kt_charge charge = kt_add_sector(sums->symmetry, shorter->charge, 1, leg, sector);
-            int64_t sum = kt_find_sum(sums, mode, &charge) - sums->tails[mode];
-            steps[sector * rest + k] = (kt_place){sum, filled[sum]};
-            filled[sum] =
-                kt_size_sum(filled[sum], kt_size_product(leg->extents[sector], shorter->entries));
+    for (int64_t sum = 0; sum < sums->lengths[mode] && steps != NULL; sum++) {
+        int64_t filled = 0;
+        for (int32_t number = sums->tails[mode][sum].first_way; number >= 0;
+             number = sums->ways[mode][number].next) {
+            const kt_way *way = &sums->ways[mode][number];
+            int64_t entries = sums->tails[mode + 1][way->shorter].entries;
+            steps[way->sector * rest + way->shorter] = (kt_place){sum, filled};
+            filled = kt_size_sum(filled, kt_size_product(leg->extents[way->sector], entries));
         }
     }
     return steps;
