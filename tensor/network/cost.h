@@ -18,7 +18,10 @@ enum {
     KT_RUNS_A_PLAN = 4  /* among which the packing of a bound operand is shared */
 };
 
+/* An intermediate over the limit on entries costs the first for each entry, and one with too many
+ * modes the second. */
 #define KT_LEAST_PENALTY 1e60
+#define KT_MODES_PENALTY 1e250
 
 /* A bulk says how large a term or a single label is. */
 typedef struct kt_bulk {
@@ -103,7 +106,7 @@ static inline double kt_step_cost(const kt_cost_model *model, const kt_bulk *a, 
 /* Returns what an intermediate adds to the cost by breaking a limit. That outweighs all else, so an
  * order keeps to the limits if it can, and otherwise misses them by little. */
 static inline double kt_penalty(const kt_cost_model *model, const kt_bulk *c) {
-    return c->modes > KETLA_MAX_MODES            ? 1e250
+    return c->modes > KETLA_MAX_MODES            ? KT_MODES_PENALTY
            : c->volume > model->most * c->spread ? KT_LEAST_PENALTY * c->volume / c->spread
                                                  : 0;
 }

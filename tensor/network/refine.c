@@ -144,7 +144,8 @@ void kt_refine_tree(kt_lane *lane, kt_tree *tree) {
         return;
     }
     memset(changed, 0, (size_t)tree->count * sizeof *changed);
-    double before = INFINITY;
+    /* A tree with too many modes has lost some of its labels, and is left as it is. */
+    double before = KT_MODES_PENALTY;
     for (int8_t pass = 1; pass <= MOST_PASSES && kt_tree_cost(tree) < (1 - least_gain) * before;
          pass++) {
         before = kt_tree_cost(tree);

@@ -122,12 +122,14 @@ const kt_node *kt_try_join(const kt_tree *tree, int32_t a, int32_t b) {
     return &tree->nodes[tree->count];
 }
 
-/* Hands the ends of one part's links to the newest node, but for those that lead to the other. */
+/* Hands the ends of one part's links to the newest node, but for those that lead to the other. A
+ * node with too many modes gets none, since its tree is lost and should end quickly. */
 static void hand_over_ends(kt_tree *tree, int32_t part, int32_t other) {
+    bool lost = tree->nodes[tree->count].bulk.modes > KETLA_MAX_MODES;
     int32_t next = -1;
     for (int32_t end = tree->first[part]; end >= 0; end = next) {
         next = tree->next[end];
-        if (tree->holders[end] < 0 || tree->holders[end ^ 1] == other) {
+        if (lost || tree->holders[end] < 0 || tree->holders[end ^ 1] == other) {
             tree->holders[end] = tree->holders[end ^ 1] = -1;
         } else {
             tree->holders[end] = tree->count;
