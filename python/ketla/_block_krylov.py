@@ -1,4 +1,4 @@
-"""The Krylov solvers on block tensors. They take the arguments of those on arrays."""
+"""The Krylov solvers on block tensors."""
 
 import operator
 from collections.abc import Callable
@@ -9,11 +9,9 @@ from ketla import _core
 from ketla._block_calls import BlockCall, Delivered, common_memory
 from ketla._block_plans import BlockPlan
 from ketla._block_tensor import BlockTensor
-from ketla._krylov import _converged, _Limits, _limits
+from ketla._krylov_limits import Limits, converged
 from ketla._operands import COMPLEX, REAL
 from ketla._results import Report, ReportedEigenpairs
-
-_DEFAULT_STEPS, _STEP_WORK = 10_000, 5e4
 
 
 class _Problem:
@@ -55,15 +53,13 @@ class _Problem:
         call.run(0, _core.block_add, 1, result.astype(self.start.dtype)._blocks, 0, y)
 
     def solve(
-        self, solver: Callable[..., Any], limits: _Limits, *arguments: Any
+        self, solver: Callable[..., Any], limits: Limits, *arguments: Any
     ) -> tuple[list[BlockTensor], Report, str | None]:
         a: object
         with BlockCall(self.library, self.spec) as call:
             if isinstance(self.operator, BlockPlan):
-                steps = (
-                    limits.steps or limits.max_steps or _DEFAULT_STEPS + 100 * self.start.entries
-                )
-                a, work = self.operator._plan, steps * (self.operator.products + _STEP_WORK)
+                a = self.operator._plan
+                work = limits.most_work(self.start.entries, self.operator.products)
             else:
                 # On this thread, where Python looks for signals as it runs the function.
                 a, work = partial(self._apply, call), 0
@@ -73,20 +69,13 @@ class _Problem:
             return list(map(self._tensor, call.deliver(made))), Report._of(report), message
 
 
-def _eigenpairs(
-    solver: Callable[..., Any],
-    a: Any,
-    k: int = 1,
-    *,
-    v0: BlockTensor | None = None,
-    trust_start: bool = False,
-    tol: float = 0,
-    steps: int | None = None,
-    max_steps: int | None = None,
-    basis: int | None = None,
-    seed: int = 0,
+def takes(a: object, start: object) -> bool:
+    return isinstance(a, (BlockPlan, BlockTensor)) or isinstance(start, BlockTensor)
+
+
+def eigenpairs(
+    solver: Callable[..., Any], a: Any, v0: Any, k: int, limits: Limits
 ) -> ReportedEigenpairs:
-    limits = _limits(tol, max_steps, basis, seed, trust_start, steps)
     problem = _Problem(a, v0, "v0")
     if not 1 <= operator.index(k) <= problem.start.entries:
         raise ValueError(f"k is {k}, and must be from 1 to the order, {problem.start.entries}")
@@ -94,31 +83,12 @@ def _eigenpairs(
         (k,), (REAL if solver is _core.block_lanczos else COMPLEX)[problem.start.dtype]
     )
     vectors, report, message = problem.solve(solver, limits, w)
-    return _converged(ReportedEigenpairs(w, vectors, report), report, message)
+    return converged(ReportedEigenpairs(w, vectors, report), report, message)
 
 
-lanczos = partial(_eigenpairs, _core.block_lanczos)
-arnoldi = partial(_eigenpairs, _core.block_arnoldi)
-
-
-def expm_multiply(
-    a: Any,
-    x: BlockTensor,
-    t: complex = 1,
-    *,
-    hermitian: bool = False,
-    trust_start: bool = False,
-    tol: float = 0,
-    steps: int | None = None,
-    max_steps: int | None = None,
-    basis: int | None = None,
-    seed: int = 0,
-    return_report: bool = False,
-) -> Any:
-    if x is None:
-        raise TypeError("x is None, and must be a BlockTensor")
-    t, limits = complex(t), _limits(tol, max_steps, basis, seed, trust_start, steps)
+def evolve(
+    a: Any, x: Any, t: complex, hermitian: bool, limits: Limits
+) -> tuple[BlockTensor, Report, str | None]:
     problem = _Problem(a, x, "x", complex_=t.imag != 0)
-    (y,), report, message = problem.solve(_core.block_expm_multiply, limits, t, bool(hermitian))
-    y = _converged(y, report, message)
-    return (y, report) if return_report else y
+    (y,), report, message = problem.solve(_core.block_expm_multiply, limits, t, hermitian)
+    return y, report, message

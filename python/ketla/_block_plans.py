@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_tuple
 
 from ketla import _core
 from ketla._backends import spec_of
-from ketla._block_calls import CODES, DTYPES, BlockCall, common_memory, compute, inspect
+from ketla._block_calls import DTYPES, BlockCall, common_memory, compute, inspect
 from ketla._block_storage import ENTRY_WORK, gather_blocks
 from ketla._block_tensor import BlockTensor
 from ketla._libraries import DType, Library
@@ -61,9 +61,9 @@ class BlockPlan:
         library, dtype, blocks = gather_blocks(operands, mixed=True)
         numbers = set(normalize_axis_tuple(tuple(bound), len(blocks), "bound"))
         free = [number for number in range(len(blocks)) if number not in numbers]
-        if len(free) == 1 and blocks[free[0]].dtype != CODES[dtype]:
-            # An operator's vectors have the type of its result.
-            blocks[free[0]] = operands[free[0]].astype(dtype)._blocks
+        if len(free) == 1:
+            # An operator's vectors have the type of its result, and are no conjugate views.
+            blocks[free[0]] = operands[free[0]].astype(dtype)._resolved()._blocks
         flags = [int(number in numbers) for number in range(len(blocks))]
         with BlockCall(library) as call:
             work = ENTRY_WORK * sum([part.entries for part in blocks])
@@ -100,11 +100,10 @@ class BlockPlan:
         return tensor.conj().copy().conj() if model.is_conjugate else tensor.copy()
 
     def _zeros(self) -> BlockTensor:
-        """Returns zeros with the legs of the first unbound operand."""
+        """Returns zeros with the legs of the one unbound operand."""
         (library, spec), model = self._place([]), self._free[0]
         made = compute(library, 0, _core.block_zeros, model, model.dtype, spec=spec)
-        zeros = BlockTensor._of(library, self._symmetry, made)
-        return zeros.conj() if model.is_conjugate else zeros
+        return BlockTensor._of(library, self._symmetry, made)
 
     def _widened(self, number: int, given: DType) -> DType:
         dtype = DTYPES[self._free[number].dtype]

@@ -208,12 +208,17 @@ class SplitBlocks(StoredBlocks):
     def polar(self, rows: Rows = None) -> tuple[Self, Self]:
         """An isometry u with the tensor's legs, and a positive semidefinite operator p. The tensor
         is the contraction of u's column legs with the first half of p's legs."""
-        u, p = self._compute(_core.block_polar, sides(self.ndim, rows)[1])
+        columns = sides(self.ndim, rows)[1]
+        if not columns:
+            raise ValueError("rows has all legs, and must leave one for the columns")
+        u, p = self._compute(_core.block_polar, columns)
         return self._factor(u), self._factor(p)
 
     def expm(self, t: complex = 1, *, rows: Rows = None) -> Self:
         """The exponential of t times an operator, as `eigh` defines one, with the same legs."""
         t = complex(t)
         listed, columns = sides(self.ndim, rows)
+        if len(listed) != len(columns):
+            raise ValueError(f"rows has {len(listed)} legs, and must have half of all {self.ndim}")
         a = self.astype(COMPLEX[self._dtype]) if t.imag else self
         return a._factor(a._compute(_core.block_expm, t, (*sorted(listed), *columns)))

@@ -147,7 +147,7 @@ class StoredBlocks:
     @property
     def shape(self) -> tuple[int, ...]:
         """That of the dense tensor."""
-        return tuple(leg.size for leg in self.legs)
+        return tuple([leg.size for leg in self.legs])
 
     @property
     def dtype(self) -> DType:

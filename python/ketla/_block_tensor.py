@@ -197,8 +197,9 @@ class BlockTensor(LegBlocks, SplitBlocks):
         return read_tensor(file, cls).to()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        make = _restore if type(self._library) is OwnMemory else BlockTensor
-        return make, (self.legs, self._resolved().values, self.total)
+        if type(self._library) is OwnMemory:
+            return operator.methodcaller("to"), (self._moved(NUMPY),)
+        return BlockTensor, (self.legs, self._resolved().values, self.total)
 
     def __copy__(self) -> Self:
         return self._view(self._blocks)
@@ -291,7 +292,3 @@ def _seed(given: int | None) -> int:
 def _home(library: Library) -> Library:
     """Returns the memory for a new tensor that is made from an array of this library."""
     return memory_of(None) if library is NUMPY else library
-
-
-def _restore(legs: Iterable[Leg], values: Array, total: ArrayLike) -> BlockTensor:
-    return BlockTensor(legs, values, total).to()

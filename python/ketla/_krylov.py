@@ -5,31 +5,19 @@ import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import prod
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ketla import _core
+from ketla import _block_krylov, _core
 from ketla._calls import Call
-from ketla._errors import ConvergenceError
+from ketla._krylov_limits import Limits, converged, read_limits
 from ketla._operands import COMPLEX, REAL, check_single, gather, square_shape
 from ketla._results import Array, Report, ReportedEigenpairs
 from ketla._sparse import gather_sparse, is_sparse
 
-_Result = TypeVar("_Result")
 _Outcome: TypeAlias = tuple[_core.Report, str | None]  # with the message, if the steps ran out
-
-_DEFAULT_STEPS, _STEP_WORK = 10_000, 5e4
-
-
-class _Limits(NamedTuple):
-    tol: float
-    max_steps: int
-    basis: int
-    seed: int
-    trust_start: bool
-    steps: int
 
 
 class _Problem:
@@ -90,48 +78,17 @@ class _Problem:
         call.run(0, _core.write_result, step, y.reshape(-1))
 
     def solve(
-        self, solver: Callable[..., _Outcome], start: Array, limits: _Limits, *arguments: Any
+        self, solver: Callable[..., _Outcome], start: Array, limits: Limits, *arguments: Any
     ) -> _Outcome:
         arguments = *arguments, limits
         vector = None if start is None else start.reshape(-1)
         with Call(self.library) as call:
             if self.function is None:
                 n = self.shape[0]
-                most_steps = limits.steps or limits.max_steps or _DEFAULT_STEPS + 100 * n
-                most_work = most_steps * (n * n + _STEP_WORK)
-                return call.run(most_work, solver, self.matrix, vector, *arguments)
+                return call.run(limits.most_work(n, n * n), solver, self.matrix, vector, *arguments)
             # On this thread, where Python looks for signals as it runs the function.
             apply = partial(self._apply, call, tuple(start.shape))
             return call.run(0, solver, apply, vector, *arguments)
-
-
-def _limits(
-    tol: float,
-    max_steps: int | None,
-    basis: int | None,
-    seed: int,
-    trust_start: bool,
-    steps: int | None,
-) -> _Limits:
-    for name, given in (("max_steps", max_steps), ("basis", basis), ("steps", steps)):
-        if given is not None and operator.index(given) < 1:
-            raise ValueError(f"{name} is {given}, and must be at least 1")
-    return _Limits(
-        float(tol),
-        int(max_steps or 0),
-        int(basis or 0),
-        operator.index(seed) % 2**64,
-        bool(trust_start),
-        int(steps or 0),
-    )
-
-
-def _converged(result: _Result, report: Report, message: str | None) -> _Result:
-    if message is not None:
-        error = ConvergenceError(message)
-        error.result, error.report = result, report
-        raise error
-    return result
 
 
 def _start(v0: Array | None, shape: int | Sequence[int] | None, dtype: DTypeLike | None) -> Array:
@@ -144,7 +101,7 @@ def _start(v0: Array | None, shape: int | Sequence[int] | None, dtype: DTypeLike
 
 
 def _eigenpairs(
-    solver: Callable[..., _Outcome], problem: _Problem, k: int, limits: _Limits
+    solver: Callable[..., _Outcome], problem: _Problem, k: int, limits: Limits
 ) -> ReportedEigenpairs:
     n = prod(problem.shape)
     if not 1 <= operator.index(k) <= n:
@@ -156,7 +113,7 @@ def _eigenpairs(
     start = problem.start.sum(1) if problem.in_columns else problem.start
     made, message = problem.solve(solver, start, limits, w, v)
     result = ReportedEigenpairs(w, v.reshape((*problem.shape, k)), Report._of(made))
-    return _converged(result, result.report, message)
+    return converged(result, result.report, message)
 
 
 def lanczos(
@@ -177,8 +134,10 @@ def lanczos(
 
     Args:
         a: A dense matrix, a sparse one, a LinearOperator, or a function x -> a x. A function gets
-            new arrays of v0's shape, type and library, and may itself call Ketla.
+            new arrays of v0's shape, type and library, and may itself call Ketla. For a
+            BlockTensor as v0, it is such a function or a BlockPlan.
         k: How many pairs. The eigenvectors have the start's shape, and a last axis of extent k.
+            Block tensors come as a list.
         v0: The start; zeros stand for a random one. If the operator has the shape (n, n), the
             start for an (n, m) v0 is its columns' sum.
         shape: In place of v0, the shape of the NumPy arrays that a function acts on.
@@ -198,8 +157,11 @@ def lanczos(
         ConvergenceError: max_steps ran out, or rounding errors hide the values. Its `result` has
             the best pairs so far.
     """
-    limits = _limits(tol, max_steps, basis, seed, trust_start, steps)
-    return _eigenpairs(_core.lanczos, _Problem(a, _start(v0, shape, dtype), "v0"), k, limits)
+    limits = read_limits(tol, max_steps, basis, seed, trust_start, steps)
+    start = _start(v0, shape, dtype)
+    if _block_krylov.takes(a, start):
+        return _block_krylov.eigenpairs(_core.block_lanczos, a, start, k, limits)
+    return _eigenpairs(_core.lanczos, _Problem(a, start, "v0"), k, limits)
 
 
 def arnoldi(
@@ -217,8 +179,11 @@ def arnoldi(
     seed: int = 0,
 ) -> ReportedEigenpairs:
     """The k eigenpairs of largest modulus of any operator, as complex arrays; see `lanczos`."""
-    limits = _limits(tol, max_steps, basis, seed, trust_start, steps)
-    return _eigenpairs(_core.arnoldi, _Problem(a, _start(v0, shape, dtype), "v0"), k, limits)
+    limits = read_limits(tol, max_steps, basis, seed, trust_start, steps)
+    start = _start(v0, shape, dtype)
+    if _block_krylov.takes(a, start):
+        return _block_krylov.eigenpairs(_core.block_arnoldi, a, start, k, limits)
+    return _eigenpairs(_core.arnoldi, _Problem(a, start, "v0"), k, limits)
 
 
 def _joint_report(reports: list[Report]) -> Report:
@@ -234,6 +199,29 @@ def _joint_report(reports: list[Report]) -> Report:
         converged=sum(report.converged for report in reports),
         residual=max((report.residual for report in reports), default=0),
     )
+
+
+def _evolve(
+    a: Any, x: Array, t: complex, hermitian: bool, limits: Limits
+) -> tuple[Array, Report, str | None]:
+    problem = _Problem(a, x, "x", complex_=t.imag != 0)
+    in_columns = problem.in_columns
+    results, outcomes = [], []
+    for start in problem.start.T if in_columns else [problem.start]:
+        results.append(problem.library.empty((prod(start.shape),), problem.dtype))
+        outcomes.append(
+            problem.solve(_core.expm_multiply, start, limits, results[-1], t, hermitian)
+        )
+    if results:
+        y = (
+            problem.library.xp.stack(results, 1)
+            if in_columns
+            else results[0].reshape(problem.shape)
+        )
+    else:
+        y = problem.library.empty(tuple(problem.start.shape), problem.dtype)
+    report = _joint_report([Report._of(made) for made, _ in outcomes])
+    return y, report, next((message for _, message in outcomes if message), None)
 
 
 def expm_multiply(
@@ -269,22 +257,8 @@ def expm_multiply(
     """
     if x is None:
         raise TypeError("x is None, and must be an array")
-    t = complex(t)
-    problem = _Problem(a, x, "x", complex_=t.imag != 0)
-    limits, options = _limits(tol, max_steps, basis, seed, trust_start, steps), (t, bool(hermitian))
-    in_columns = problem.in_columns
-    results, outcomes = [], []
-    for start in problem.start.T if in_columns else [problem.start]:
-        results.append(problem.library.empty((prod(start.shape),), problem.dtype))
-        outcomes.append(problem.solve(_core.expm_multiply, start, limits, results[-1], *options))
-    if results:
-        y = (
-            problem.library.xp.stack(results, 1)
-            if in_columns
-            else results[0].reshape(problem.shape)
-        )
-    else:
-        y = problem.library.empty(tuple(problem.start.shape), problem.dtype)
-    report = _joint_report([Report._of(made) for made, _ in outcomes])
-    y = _converged(y, report, next((message for _, message in outcomes if message), None))
+    t, limits = complex(t), read_limits(tol, max_steps, basis, seed, trust_start, steps)
+    evolve = _block_krylov.evolve if _block_krylov.takes(a, x) else _evolve
+    y, report, message = evolve(a, x, t, bool(hermitian), limits)
+    y = converged(y, report, message)
     return (y, report) if return_report else y

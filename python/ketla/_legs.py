@@ -2,6 +2,7 @@
 
 import operator
 import re
+from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
@@ -181,7 +182,7 @@ class Leg:
     @property
     def size(self) -> int:
         """The extent of the dense tensor's axis, along which the sectors follow one another."""
-        return int(self.extents.sum())
+        return sum(array("q", self._packed[1]))
 
     def conj(self) -> Self:
         """The leg with the same sectors and the opposite direction."""

@@ -72,7 +72,8 @@ def tensordot(a: Array, b: Array, /, axes: Any = 2) -> Array:
     else:
         raise ValueError(f"axes is {axes}, and must not be negative")
     of_a, of_b = normalize_axis_tuple(of_a, a.ndim), normalize_axis_tuple(of_b, b.ndim)
-    extents = [a.shape[i] for i in of_a], [b.shape[i] for i in of_b]
+    shapes = a.shape, b.shape
+    extents = [shapes[0][i] for i in of_a], [shapes[1][i] for i in of_b]
     if extents[0] != extents[1]:
         raise ValueError(f"the summed axes have extents {extents[0]} in a, but {extents[1]} in b")
     shared = dict(zip(of_b, of_a, strict=True))

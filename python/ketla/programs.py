@@ -18,13 +18,13 @@ from functools import partial
 from math import prod
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from ketla import _core
 from ketla._block_calls import CODES, BlockCall, common_memory
 from ketla._block_storage import StoredBlocks, element_type
-from ketla._libraries import NUMPY, DType, Jax, Library, library_of
+from ketla._libraries import NUMPY, DType, Library, library_of
+from ketla._outputs import output
 from ketla._results import Array
 from ketla._tracing import check_untraced
 
@@ -171,26 +171,22 @@ class Program:
 
     def _buffer(self, number: int, given: Any) -> tuple[Library, Any]:
         """Returns a buffer's library, and the buffer as the binding takes it."""
+        name, is_written = f"buffer {number}", number in self._written
         if isinstance(given, StoredBlocks):
-            plain = given._resolved()
-            library, dtype, buffer = plain._library, plain._dtype, plain._blocks
-            is_copy, sample = plain is not given, plain._array
-        else:
-            library = library_of(given)
-            sample = library.adopt(given)
-            dtype = library.dtype_of(sample)
-            if sample.ndim != 1:
-                raise ValueError(f"buffer {number} is {sample.ndim}-dimensional, and must be flat")
-            buffer = library.cast(sample, dtype) if dtype == self._dtype else sample
-            is_copy = buffer is not sample or (
-                library is NUMPY and not isinstance(given, np.ndarray)
-            )
-        if dtype != self._dtype:
-            raise TypeError(f"buffer {number} has type {dtype}, and must have {self._dtype}")
-        is_locked = isinstance(sample, np.ndarray) and not sample.flags.writeable
-        if number in self._written and (is_copy or is_locked or isinstance(library, Jax)):
-            raise ValueError(f"the program writes to buffer {number}, which is not writable")
-        return library, buffer
+            if is_written and given._blocks.is_conjugate:
+                raise ValueError(f"{name} is a conjugate view, which cannot be written")
+            if given._array is None or given._blocks.is_conjugate:
+                return given._library, given._resolved()._blocks
+            given = given._array
+        library = library_of(given)
+        array = library.adopt(given)
+        if array.ndim != 1:
+            raise ValueError(f"{name} is {array.ndim}-dimensional, and must be flat")
+        if (dtype := library.dtype_of(array)) != self._dtype:
+            raise TypeError(f"{name} has type {dtype}, and must have {self._dtype}")
+        if is_written:
+            output(library, given, array.shape, dtype, name)
+        return library, library.cast(array, dtype)
 
     def __call__(self, *buffers: Array, alpha: complex = 1, beta: complex = 0) -> None:
         """Runs it on vectors of NumPy, PyTorch or CuPy, or on the values of block tensors."""

@@ -25,6 +25,7 @@ def results_of(a):
     w, (ground,), _ = ketla.lanczos(plan, v0=u, steps=3)
     evolved = ketla.expm_multiply(plan.__call__, u, -0.1)
     products = plan(u), ketla.tensordot(u.scale(2, s), vh, 1), u.scale(1, np.ones(2, a.dtype))
+    products += a.conj().scale(2, np.arange(9, dtype=a.dtype)), a.conj().twist(0), -a.conj()
     made = BlockTensor.from_dense(a.legs, a.to_dense()), pickle.loads(pickle.dumps(a.conj()))
     parts = a.conj().values, a.block(1, 1, 1, 1), a.to_blocks()[1][2], h.eigvalsh()
     return [h / h.norm(), s, w, ground, evolved, *products, *made, *parts, a.fuse(0, 2).flip(0)]

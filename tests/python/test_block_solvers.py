@@ -69,6 +69,7 @@ def test_functions_of_an_operator(rng, dtype):
     check_close(np.sort(w), exact)
     check_close(matrix @ matrix_of(v), matrix_of(v) * w)
     check_close(ketla.eigvalsh(h), w)
+    check_close(h.eigh(diagonal=True).eigenvalues.to_dense(), np.diag(w))
     kept, v, report = ketla.eigh_truncated(h, by="modulus", max_rank=4)
     check_close(np.sort(kept), np.sort(exact[np.argsort(-abs(exact))[:4]]))
     assert v.shape == (9, 2, report.rank) == (9, 2, 4)
@@ -250,6 +251,23 @@ def test_evolution(problem):
         problem.vector(y), scipy.linalg.expm(t * problem.matrix) @ problem.vector(problem.start)
     )
     assert report.algorithm == "lanczos"
+
+
+def test_a_start_may_be_a_conjugate_view(problem):
+    view = problem.start.conj().copy().conj()
+    expected = ketla.expm_multiply(problem.operator, problem.start, -0.1).values
+    check_close(ketla.expm_multiply(problem.operator, view, -0.1).values, expected)
+
+
+def test_a_plan_made_with_a_conjugate_view_is_an_operator_too(rng):
+    h, x = (
+        hermitian(rng, [WIDE], "complex128"),
+        BlockTensor.random([WIDE.conj()], -1, dtype=complex, seed=1),
+    )
+    plan = BlockPlan("ab,b", h, x.conj(), bound=[0])
+    for start in None, x.conj():
+        w = ketla.lanczos(plan, v0=start).eigenvalues
+        check_close(w, np.linalg.eigvalsh(h.block(2, 2))[:1])
 
 
 def test_a_plan_needs_no_start(rng):

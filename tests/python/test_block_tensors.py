@@ -247,6 +247,8 @@ REFUSED = {
     "leg 0 of a is not what the legs fuse to": lambda a: a.unfuse(0, [SPIN, SPIN]),
     "rows must say how to part them": lambda a: a.qr(),
     "unexpected keyword argument 'max_rank'": lambda a: a.svd(2, max_rank=3),
+    "rows has 1 legs, and must have half": lambda a: a.expm(rows=1),
+    "must leave one for the columns": lambda a: a.polar(3),
     "unsupported operand": lambda a: a * a,
 }
 

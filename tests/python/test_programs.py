@@ -73,10 +73,11 @@ def test_bad_records_are_named(message, stage):
     [
         ("buffer 1 has type float32", lambda: np.zeros(29, "float32")),
         ("buffer 1 is 2-dimensional", lambda: np.zeros((29, 1))),
+        ("buffer 1.*f32", lambda: BlockTensor.identity([WIDE], dtype="float32")),
         ("buffer 1", lambda: np.zeros(28)),
-        ("buffer 1, which is not writable", lambda: [0.0] * 29),
-        ("buffer 1, which is not writable", lambda: np.frombuffer(bytes(29 * 8))),
-        ("buffer 1, which is not writable", lambda: BlockTensor.identity([WIDE]).conj()),
+        ("buffer 1 must be an array of NumPy", lambda: [0.0] * 29),
+        ("buffer 1 is read-only", lambda: np.frombuffer(bytes(29 * 8))),
+        ("buffer 1 is a conjugate view", lambda: BlockTensor.identity([WIDE]).conj()),
     ],
 )
 def test_bad_buffers_are_named(message, target):
