@@ -53,9 +53,11 @@ TABLES = {
     },
     "python": {
         "H100": """python/svd/graded/2048 python/qr/gaussian/2048x1024 python/spgemm/stencil27/64
+            python/bond/hubbard/1024
             tenpy/factorisations/24x482 tenpy/sweep/24x482
             quimb/factorisations/20x256 quimb/sweep/20x256""",
         "EPYC": """python/svd/graded/1024 python/qr/gaussian/2048x512
+            python/bond/hubbard/256
             tenpy/factorisations/48x256 tenpy/sweep/48x256""",
     },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
