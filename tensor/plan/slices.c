@@ -8,11 +8,13 @@
 
 #include "tensor/plan/gathers.h"
 
-enum { MOST_SLICES = 4096 };
+/* A label is cut into only a few pieces at a time, since another intermediate, which may lack that
+ * label, soon becomes the bulkiest. */
+enum { MOST_SLICES = 4096, MOST_PIECES = 4 };
 
 typedef struct slicer {
     const kt_needs *whole;
-    int64_t most, slices, tries;
+    int64_t most, slices;
     kt_builder *builder;
     kt_needs *needs;
 } slicer;
@@ -119,9 +121,8 @@ static void add_slices(kt_lane *lane, slicer *self, const kt_recipe *recipe,
     int32_t label = choose_label(recipe, &uncut->bulkiest);
     int64_t wanted = uncut->scratch / kt_max(self->most, 1) + 1;
     int64_t length = label >= 0 ? recipe->wires[label].length : 0;
-    int64_t count = kt_min(wanted + wanted / 4, length);
-    self->tries += count;
-    if (label < 0 || wanted > MOST_SLICES || self->tries > 2 * (int64_t)MOST_SLICES) {
+    int64_t count = kt_min(kt_min(wanted, MOST_PIECES), length);
+    if (label < 0 || self->slices + wanted > MOST_SLICES) {
         kt_fail(lane, KETLA_ERROR_MEMORY,
                 "the intermediates are too large: they need %" PRId64 " bytes of scratch memory, "
                 "and no slices of them fit the %" PRId64
@@ -151,7 +152,7 @@ static void add_slices(kt_lane *lane, slicer *self, const kt_recipe *recipe,
 
 int64_t kt_compile_in_slices(kt_lane *lane, const kt_recipe *recipe, const kt_needs *whole,
                              int64_t most, kt_builder *builder, kt_needs *needs) {
-    slicer self = {whole, most, 0, 0, builder, needs};
+    slicer self = {whole, most, 0, builder, needs};
     *needs = *whole;
     needs->scratch = 0;
     needs->multiplications = 0;
