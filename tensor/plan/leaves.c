@@ -8,6 +8,7 @@
 #include "core/defaults/defaults.h"
 #include "core/primitives.h"
 #include "core/staging.h"
+#include "tensor/network/cost.h"
 #include "tensor/plan/order.h"
 #include "tensor/plan/pairing.h"
 
@@ -18,6 +19,10 @@ enum { MOST_NONZEROS_IN_A_ROW = 8 };
 /* A device operand of up to so many entries is fetched at once, which spares it a second wait. One
  * of more than the second number is never sparse. */
 enum { FETCHED_ENTRIES = 1 << 14, MOST_SPARSE_ENTRIES = 1 << 24 };
+
+/* The lists of scaled moves are no burden with up to so many sources in all, or with up to so many
+ * nonzeros in a block, since a product would have to list each block too. */
+enum { FEW_SOURCES = 1 << 20, FEW_NONZEROS_IN_A_BLOCK = 32 };
 
 static void make_wire(kt_lane *lane, kt_recipe *recipe, const ketla_symmetry *symmetry,
                       const ketla_leg *leg, kt_wire *wire) {
@@ -143,8 +148,37 @@ static void list_nonzeros(kt_lane *lane, kt_recipe *recipe, ketla_matrix values,
     }
 }
 
-static void bind(kt_lane *lane, kt_recipe *recipe, const kt_planned_tensor *tensor, int32_t buffer,
-                 kt_piece *piece) {
+/* Scaled moves list each nonzero once for each block that it meets. Returns whether the blocks of
+ * some unbound tensor are so many and so small that those lists would cost more than a product. */
+static bool meets_tiny_blocks(const kt_network *network, const kt_planned_tensor *tensors,
+                              const kt_wire *wires, const kt_pattern *pattern, int64_t nonzeros) {
+    if (nonzeros <= FEW_NONZEROS_IN_A_BLOCK * pattern->count) {
+        return false;
+    }
+    double stored = (double)kt_entries_in(wires, pattern);
+    for (int32_t t = 0; t <= network->operands; t++) {
+        const ketla_block_tensor_layout *other = tensors[t].layout;
+        if (tensors[t].bound || kt_size_product(nonzeros, other->count) <= FEW_SOURCES) {
+            continue;
+        }
+        kt_term term = kt_term_of(network, t);
+        double slab = 1; /* the mean entries that one nonzero scales in a block */
+        for (int32_t i = 0; i < term.count; i++) {
+            if (kt_mode_of(pattern, term.labels[i]) < 0) {
+                slab *= (double)other->shape[i] / (double)other->forms->legs[i].sectors;
+            }
+        }
+        if (slab * stored < KT_HOST_COST * (double)nonzeros) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void bind(kt_lane *lane, const kt_network *network, const kt_planned_tensor *tensors,
+                 int32_t number, kt_recipe *recipe) {
+    const kt_planned_tensor *tensor = &tensors[number];
+    kt_piece *piece = &recipe->leaves[number];
     const ketla_block_tensor_layout *layout = tensor->layout;
     kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix values = kt_as_column(tensor->values);
@@ -166,9 +200,10 @@ static void bind(kt_lane *lane, kt_recipe *recipe, const kt_planned_tensor *tens
     for (int32_t i = 0; i < piece->pattern.modes; i++) {
         size *= (double)layout->shape[i];
     }
-    list_blocks(lane, recipe, tensor, nonzeros, buffer, piece);
-    if (values.rows <= MOST_SPARSE_ENTRIES &&
-        (double)count <= MOST_NONZEROS_IN_A_ROW * sqrt(size)) {
+    list_blocks(lane, recipe, tensor, nonzeros, KT_OPERAND_BUFFERS + number, piece);
+    if (kt_ok(lane) && values.rows <= MOST_SPARSE_ENTRIES &&
+        (double)count <= MOST_NONZEROS_IN_A_ROW * sqrt(size) &&
+        !meets_tiny_blocks(network, tensors, recipe->wires, &piece->pattern, count)) {
         list_nonzeros(lane, recipe, on_host(lane, values), count, piece);
     } else {
         piece->to_bind = true;
@@ -301,7 +336,7 @@ int64_t kt_write_recipe(kt_lane *lane, const kt_network *network, const kt_plann
         int32_t buffer = t < operands ? KT_OPERAND_BUFFERS + t : KT_OUTPUT_BUFFER;
         *piece = outline_piece(lane, recipe, tensors[t].structure, kt_term_of(network, t));
         if (tensors[t].bound) {
-            bind(lane, recipe, &tensors[t], buffer, piece);
+            bind(lane, network, tensors, t, recipe);
         } else {
             list_blocks(lane, recipe, &tensors[t], NULL, buffer, piece);
         }
