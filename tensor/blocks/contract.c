@@ -5,7 +5,9 @@
  *   plan/cache.c      finds the plan of an earlier call with the same structure, or else:
  *   plan/leaves.c       lists the operands' blocks, and has plan/order.c choose the order
  *   plan/compile.c      turns the steps into the gathers and products of a program
- *   plan/plan.c       runs the program, in slices if memory is short */
+ *   plan/plan.c       runs the program, in slices if memory is short
+ *
+ * Operands that are dense in all but name go to contract/routes.c instead of the last four. */
 #include <string.h>
 
 #include "core/call.h"
@@ -79,21 +81,19 @@ static int64_t bytes_of(const ketla_block_plan *plan) {
 
 typedef struct contraction {
     kt_block_network operands;
-    ketla_scalar alpha, beta;
-    const char *name;
-    ketla_block_tensor *c;
+    kt_block_output output;
 } contraction;
 
 static void run_planned(kt_lane *lane, const contraction *job, ketla_report *report) {
     const kt_block_network *operands = &job->operands;
     kt_key key = key_of(lane, operands);
     ketla_block_plan *found = kt_find_plan(lane, key);
-    ketla_block_plan *plan = found != NULL ? found : kt_make_block_plan(lane, operands, job->c);
+    ketla_block_plan *plan =
+        found != NULL ? found : kt_make_block_plan(lane, operands, job->output.c);
     if (plan == NULL) {
         return;
     }
-    kt_run_block_plan(lane, plan, job->alpha, operands->tensors, job->beta, job->name, job->c,
-                      job->name[0] == 'c' ? &operands->network : NULL);
+    kt_run_block_plan(lane, plan, operands->tensors, &job->output);
     kt_report_plan(&plan->plan, report);
     if (found == NULL) {
         kt_keep_plan(lane, key, plan, bytes_of(plan), kt_free_block_plan);
@@ -104,12 +104,15 @@ static void contract(kt_lane *lane, const contraction *job, ketla_report *report
     const kt_network *network = &job->operands.network;
     for (int32_t t = 0; t < network->operands && kt_ok(lane); t++) {
         kt_name name = kt_name_operand(network->naming, network->operands, t);
-        kt_check_blocks_apart(lane, job->name, job->c, name.text, &job->operands.tensors[t]);
+        kt_check_blocks_apart(lane, job->output.name, job->output.c, name.text,
+                              &job->operands.tensors[t]);
     }
-    if (kt_is_new_blocks(job->c)) {
+    if (kt_is_new_blocks(job->output.c)) {
         kt_refuse_capture(lane, "allocates its output");
     }
-    if (kt_ok(lane)) {
+    if (kt_ok(lane) && kt_is_dense_network(&job->operands) && !kt_is_zero(job->output.alpha)) {
+        kt_run_dense_network(lane, &job->operands, &job->output, report);
+    } else if (kt_ok(lane)) {
         run_planned(lane, job, report);
     }
 }
@@ -118,7 +121,7 @@ static bool read_call(kt_lane *lane, kt_naming naming, int64_t count,
                       const ketla_block_tensor *tensors, const ketla_contract_options *options,
                       contraction *job) {
     return kt_read_block_operands(lane, naming, count, tensors, options, false, &job->operands) &&
-           kt_check_blocks(lane, job->name, job->c, KT_OUTPUT);
+           kt_check_blocks(lane, job->output.name, job->output.c, KT_OUTPUT);
 }
 
 ketla_status ketla_block_tensor_contract(ketla_context *context, ketla_scalar alpha,
@@ -132,7 +135,7 @@ ketla_status ketla_block_tensor_contract(ketla_context *context, ketla_scalar al
     }
     if (kt_check_pointer(lane, "a", a) && kt_check_pointer(lane, "b", b)) {
         const ketla_block_tensor tensors[] = {*a, *b};
-        contraction job = {.alpha = alpha, beta, "c", c};
+        contraction job = {.output = {alpha, beta, "c", c, &job.operands.network}};
         if (read_call(lane, KT_NAMED_PAIR, 2, tensors, NULL, &job) &&
             kt_make_network(lane, KT_NAMED_PAIR, 2, job.operands.shapes,
                             (const int32_t *[]){a_labels, b_labels}, c->modes, c_labels,
@@ -151,7 +154,7 @@ ketla_status ketla_block_tensor_einsum(ketla_context *context, const char *equat
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    contraction job = {.alpha = ketla_real(1), ketla_real(0), "c", c};
+    contraction job = {.output = {ketla_real(1), ketla_real(0), "c", c, &job.operands.network}};
     ketla_report result = {0};
     if (kt_check_struct(lane, "report", report) &&
         read_call(lane, KT_FROM_EQUATION, count, tensors, options, &job) &&
@@ -171,7 +174,7 @@ ketla_status ketla_block_tensor_network(ketla_context *context, ketla_scalar alp
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    contraction job = {.alpha = alpha, beta, "c", c};
+    contraction job = {.output = {alpha, beta, "c", c, &job.operands.network}};
     ketla_report result = {0};
     if (kt_check_struct(lane, "report", report) &&
         read_call(lane, KT_NUMBERED, count, tensors, options, &job) &&
@@ -189,7 +192,7 @@ ketla_status ketla_block_tensor_permute(ketla_context *context, ketla_scalar alp
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    contraction job = {.alpha = alpha, beta, "b", b};
+    contraction job = {.output = {alpha, beta, "b", b, NULL}};
     if (kt_check_pointer(lane, "a", a) && read_call(lane, KT_NAMED_PAIR, 1, a, NULL, &job)) {
         const int32_t *labels = kt_read_order(lane, a->modes, NULL);
         order = kt_read_order(lane, a->modes, order);

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "core/primitives.h"
+#include "tensor/blocks/results.h"
+#include "tensor/contract/evaluate.h"
+#include "tensor/contract/routes.h"
 #include "tensor/network/steps.h"
 
 static void check_types(kt_lane *lane, kt_naming naming, int64_t count, kt_block_network *job) {
@@ -229,37 +232,99 @@ void kt_free_block_plan(kt_lane *lane, void *plan) {
     free(own);
 }
 
-void kt_run_block_plan(kt_lane *lane, ketla_block_plan *plan, ketla_scalar alpha,
-                       const ketla_block_tensor *tensors, ketla_scalar beta, const char *name,
-                       ketla_block_tensor *c, const kt_network *network) {
+/* Checks an output and its factors, and allocates it if it is new. The result's layout is null, or
+ * has that structure. An output that is not new is left where it is. */
+static kt_block_result open_output(kt_lane *lane, const kt_block_output *output,
+                                   const kt_structure *structure, ketla_dtype dtype,
+                                   const ketla_block_tensor_layout *layout) {
+    ketla_block_tensor *c = output->c;
+    if (!kt_check_scalar(lane, "alpha", output->alpha, dtype) ||
+        !kt_check_scalar(lane, "beta", output->beta, dtype)) {
+        return (kt_block_result){0};
+    }
+    if (c->modes != structure->modes) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " legs, and must have %" PRId64,
+                output->name, c->modes, structure->modes);
+    } else if (kt_is_new_blocks(c)) {
+        const ketla_block_tensor made = kt_allocate_blocks(
+            lane, dtype,
+            layout != NULL ? kt_share_layout(layout) : kt_make_layout(lane, structure, true));
+        return (kt_block_result){c, made, made};
+    } else if (structure->symmetry->fermionic != 0 && (c->flags & KETLA_FLAG_CONJUGATE) != 0) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "%s is a conjugate view of a fermionic tensor, which cannot be an output",
+                output->name);
+    } else {
+        kt_check_structure(lane, output->name, c, structure, dtype, output->network);
+    }
+    return (kt_block_result){.work = *c};
+}
+
+/* The old value of a new output counts as zero. */
+static ketla_scalar beta_of(const kt_block_output *output) {
+    return kt_is_new_blocks(output->c) ? ketla_real(0) : output->beta;
+}
+
+void kt_run_block_plan(kt_lane *lane, ketla_block_plan *plan, const ketla_block_tensor *tensors,
+                       const kt_block_output *output) {
     const kt_recipe *recipe = &plan->plan.recipe;
     const ketla_block_tensor_layout *layout = plan->tensors[recipe->operands].layout;
     ketla_matrix *values = kt_host_scratch(lane, recipe->operands, sizeof *values);
-    for (int32_t t = 0; t < recipe->operands && values != NULL; t++) {
-        values[t] = tensors[t].values;
-    }
-    if (!kt_check_scalar(lane, "alpha", alpha, recipe->dtype) ||
-        !kt_check_scalar(lane, "beta", beta, recipe->dtype)) {
+    if (values == NULL) {
         return;
     }
-    if (c->modes != layout->forms->modes) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s has %" PRId64 " legs, and must have %" PRId64, name,
-                c->modes, layout->forms->modes);
-    } else if (kt_is_new_blocks(c)) {
-        ketla_matrix made = kt_allocate(lane, recipe->dtype, layout->offsets[layout->count], 1);
-        kt_run_plan(lane, &plan->plan, alpha, values, ketla_real(0), made);
-        if (!kt_ok(lane)) {
-            kt_deallocate(lane, made);
-            return;
-        }
-        const ketla_block_tensor_layout *known =
-            find_layout(tensors, recipe->operands, layout->forms);
-        *c = (ketla_block_tensor){kt_share_layout(known != NULL ? known : layout), made, c->modes,
-                                  .flags = KETLA_FLAG_ALLOCATED};
-    } else if (recipe->fermionic && (c->flags & KETLA_FLAG_CONJUGATE) != 0) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "%s is a conjugate view of a fermionic tensor, which cannot be an output", name);
-    } else if (kt_check_structure(lane, name, c, layout->forms, recipe->dtype, network)) {
-        kt_run_plan(lane, &plan->plan, alpha, values, beta, c->values);
+    for (int32_t t = 0; t < recipe->operands; t++) {
+        values[t] = tensors[t].values;
     }
+    const ketla_block_tensor_layout *known =
+        kt_is_new_blocks(output->c) ? find_layout(tensors, recipe->operands, layout->forms) : NULL;
+    const kt_block_result result =
+        open_output(lane, output, layout->forms, recipe->dtype, known != NULL ? known : layout);
+    kt_run_plan(lane, &plan->plan, output->alpha, values, beta_of(output), result.work.values);
+    kt_close_results(lane, &result, 1);
+}
+
+bool kt_is_dense_network(const kt_block_network *job) {
+    bool dense = job->network.operands > 1 && job->tensors->layout->symmetry.fermionic == 0;
+    for (int32_t t = 0; t < job->network.operands && dense; t++) {
+        const ketla_block_tensor_layout *layout = job->tensors[t].layout;
+        dense = layout->count == 1;
+        for (int64_t i = 0; i < layout->forms->modes; i++) {
+            dense = dense && layout->forms->legs[i].sectors == 1;
+        }
+    }
+    return dense;
+}
+
+static ketla_tensor only_block_of(const ketla_block_tensor *a) {
+    return ketla_tensor_over(a->values, a->modes, a->layout->shape);
+}
+
+void kt_run_dense_network(kt_lane *lane, const kt_block_network *job, const kt_block_output *output,
+                          ketla_report *report) {
+    const kt_network *network = &job->network;
+    const kt_structure structure = kt_join_legs(lane, job);
+    ketla_tensor *blocks = kt_host_scratch(lane, network->operands + 1, sizeof *blocks);
+    if (blocks == NULL) {
+        return;
+    }
+    kt_dense_steps(lane, network, kt_order_dense(lane, network, &job->options), report);
+    const kt_block_result result =
+        open_output(lane, output, &structure, job->dtype,
+                    find_layout(job->tensors, network->operands, &structure));
+    if (kt_ok(lane) && result.work.layout != NULL) {
+        for (int32_t t = 0; t <= network->operands; t++) {
+            blocks[t] = only_block_of(t < network->operands ? &job->tensors[t] : &result.work);
+        }
+        const kt_dense_call call = {network, output->alpha, blocks, beta_of(output),
+                                    blocks + network->operands};
+        kt_tensor_output opened;
+        const kt_dense_call staged = kt_stage_dense_call(lane, &call, NULL, job->dtype, &opened);
+        if (kt_ok(lane)) {
+            kt_run_route(lane, &staged, report);
+        }
+        kt_close_tensors(lane, &opened, 1);
+    }
+    kt_close_results(lane, &result, 1);
+    report->algorithm = KETLA_ALGORITHM_RAGGED;
 }

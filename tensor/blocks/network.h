@@ -39,10 +39,24 @@ ketla_block_plan *kt_make_block_plan(kt_lane *lane, const kt_block_network *job,
                                      const ketla_block_tensor *c);
 void kt_free_block_plan(kt_lane *lane, void *plan);
 
+/* c = alpha times the contraction + beta c. */
+typedef struct kt_block_output {
+    ketla_scalar alpha, beta;
+    const char *name;
+    ketla_block_tensor *c;
+    const kt_network *network; /* null, or names c's legs in messages */
+} kt_block_output;
+
 /* Runs a plan on all its operands, which have been checked against it; the bound ones are zeroed.
- * The network is null, or names c's legs in messages. */
-void kt_run_block_plan(kt_lane *lane, ketla_block_plan *plan, ketla_scalar alpha,
-                       const ketla_block_tensor *tensors, ketla_scalar beta, const char *name,
-                       ketla_block_tensor *c, const kt_network *network);
+ */
+void kt_run_block_plan(kt_lane *lane, ketla_block_plan *plan, const ketla_block_tensor *tensors,
+                       const kt_block_output *output);
+
+/* Returns whether each operand of a contraction is one whole block, with no signs. Batched GEMM can
+ * often take those where they lie, so the second function contracts them as dense tensors. Its
+ * alpha must not be zero. */
+bool kt_is_dense_network(const kt_block_network *job);
+void kt_run_dense_network(kt_lane *lane, const kt_block_network *job, const kt_block_output *output,
+                          ketla_report *report);
 
 #endif

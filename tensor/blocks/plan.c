@@ -90,7 +90,7 @@ ketla_status ketla_block_plan_run(ketla_context *context, ketla_block_plan *plan
                               &plan->tensors[t], c);
             }
         }
-        kt_run_block_plan(lane, plan, alpha, all, beta, "c", c, NULL);
+        kt_run_block_plan(lane, plan, all, &(kt_block_output){alpha, beta, "c", c, NULL});
         kt_report_plan(&plan->plan, &result);
     }
     return kt_call_end_reporting(lane, &result, report);

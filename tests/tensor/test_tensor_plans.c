@@ -182,6 +182,43 @@ TEST(random_networks_agree_in_slices) {
     CHECK(sliced >= 15);
 }
 
+/* Each of the three matrices must shrink, so no one label will do. Cubes of order 16 would fit, and
+ * take 512 slices. */
+TEST(slices_are_shared_among_the_labels) {
+    static const ketla_symmetry none;
+    const ketla_leg leg = {2, NULL, (const int64_t[]){64, 64}, KETLA_LEG_IN, 0};
+    const leg_set set = {&none, {leg, leg, leg}};
+    const setting at = plain_setting(KETLA_F64);
+    block_network network = {&set, 2, .terms = {"aB", "bc", "ac"}};
+    const int32_t bound[MOST_OPERANDS] = {0};
+    sample_operand(at, &network, 0, 1);
+    sample_operand(at, &network, 1, 1);
+    ketla_block_plan *plan = make_plan(&network, bound, NULL, NULL);
+    use_context(NULL,
+                &(ketla_context_options){sizeof(ketla_context_options), .scratch_limit = 8192});
+    check_run(at, &network, bound, plan);
+    CHECK(describe_plan(plan).slices <= 2 * 512);
+}
+
+/* A program would pack the state and unpack the result. */
+TEST(a_gate_on_a_tensor_of_one_block_takes_no_scratch) {
+    static const ketla_symmetry none;
+    const ketla_leg bond = {1, NULL, (const int64_t[]){70}, KETLA_LEG_IN, 0};
+    const ketla_leg site = {1, NULL, (const int64_t[]){32}, KETLA_LEG_IN, 0};
+    const leg_set set = {&none, {bond, bond, site, site}};
+    block_network network = {&set, 2, .terms = {"acb", "dC", "adb"}};
+    for (int t = 0; t < 2; t++) {
+        network.operands[t] = blocks_with_total(KETLA_F64, &set, network.terms[t], (charge){{0}});
+        network.tensors[t] = *block_input(plain_setting(KETLA_F64), network.operands[t]);
+    }
+    use_context(NULL, &(ketla_context_options){sizeof(ketla_context_options), .scratch_limit = 1});
+    ketla_block_tensor *c = new_blocks(3);
+    REQUIRE_OK(ketla_block_tensor_einsum(suite_context(), equation_of(&network), 2, network.tensors,
+                                         c, NULL, NULL));
+    const host_tensor operands[] = {network.operands[0].dense, network.operands[1].dense};
+    check_tensor(KETLA_F64, fetch_blocks(c).dense, host_einsum("acb,dc->adb", operands));
+}
+
 TEST(a_limit_that_no_slice_fits_is_refused) {
     const leg_set set = one_site_legs(false, 2);
     block_network network = one_site_network(plain_setting(KETLA_F64), &set);
@@ -239,6 +276,33 @@ TEST(bound_zeros_are_not_multiplied) {
             ketla_block_plan_run(suite_context(), plan, one, &network.tensors[1], zero, c, NULL));
         host_tensor operands[] = {network.operands[0].dense, network.operands[1].dense};
         check_tensor(at.dtype, fetch_blocks(c).dense, host_einsum("ab,bc->ac", operands));
+    }
+}
+
+/* The bound matrix has 8 nonzeros in each of its 64 rows, and meets 50 x 50 blocks. As scaled moves
+ * it would take a record for each multiplication. */
+TEST(a_sparse_operand_that_meets_many_tiny_blocks_is_packed) {
+    static const ketla_symmetry none;
+    int64_t ones[50];
+    for (int i = 0; i < 50; i++) {
+        ones[i] = 1;
+    }
+    const ketla_leg wide = {1, NULL, (const int64_t[]){64}, KETLA_LEG_IN, 0};
+    const setting at = plain_setting(KETLA_F64);
+    for (int merged = 0; merged < 2; merged++) {
+        const ketla_leg leg = {merged ? 1 : 50, NULL, merged ? (const int64_t[]){50} : ones,
+                               KETLA_LEG_IN, 0};
+        const leg_set set = {&none, {wide, wide, leg, leg}};
+        block_network network = {&set, 2, .terms = {"aB", "bcd", "acd"}};
+        host_blocks a = blocks_with_total(at.dtype, &set, "aB", (charge){{0}});
+        for (int64_t k = 0; k < a.dense.values.rows; k++) {
+            a.dense.values.data[k] *= k % 8 == k / 64 % 8;
+        }
+        network.operands[0] = a;
+        network.tensors[0] = *block_input(at, a);
+        sample_operand(at, &network, 1, 1);
+        ketla_block_plan *plan = make_plan(&network, all_but_theta, NULL, NULL);
+        CHECK_EQUAL(describe_plan(plan).bound_bytes, merged ? 0 : 64 * 64 * 8);
     }
 }
 
@@ -360,9 +424,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test(fermionic_plans_keep_the_convention_in_any_order),
         cmocka_unit_test(a_plan_works_in_slices_under_a_scratch_limit),
         cmocka_unit_test(random_networks_agree_in_slices),
+        cmocka_unit_test(slices_are_shared_among_the_labels),
+        cmocka_unit_test(a_gate_on_a_tensor_of_one_block_takes_no_scratch),
         cmocka_unit_test(a_limit_that_no_slice_fits_is_refused),
         cmocka_unit_test(a_plan_keeps_its_own_copy_of_what_it_binds),
         cmocka_unit_test(bound_zeros_are_not_multiplied),
+        cmocka_unit_test(a_sparse_operand_that_meets_many_tiny_blocks_is_packed),
         cmocka_unit_test(a_nearly_empty_operand_clears_what_it_does_not_reach),
         cmocka_unit_test(a_plan_is_a_krylov_operator),
         cmocka_unit_test(wrong_operands_are_refused_by_name),
