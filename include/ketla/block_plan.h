@@ -3,13 +3,12 @@
  *
  * The options' `bound` marks the operands whose values stay the same from run to run. The plan
  * keeps its own copy of them, so the originals may change or be freed. It drops their blocks of
- * zeros, and applies a sparse one, such as an MPO tensor or a gate, as scaled moves. A dropped zero
- * does not multiply, so it does not turn Inf into NaN. Binding an operand that is on a device waits
- * on the stream.
+ * zeros, and applies a sparse one, such as an MPO tensor or a gate, as scaled moves. So its zeros
+ * need not turn Inf into NaN. Binding an operand that is on a device waits on the stream.
  *
  * A plan serves any context of its backend and device whose work is ordered after the plan's
- * making, and one thread at a time. If the intermediates do not fit the scratch limit or the free
- * memory, a run compiles the plan again, to work in slices of a leg. */
+ * making and its earlier runs, and one thread at a time. If the intermediates do not fit the
+ * scratch limit or the free memory, a run compiles the plan again, to work in slices of a leg. */
 #ifndef KETLA_BLOCK_PLAN_H
 #define KETLA_BLOCK_PLAN_H
 

@@ -53,8 +53,8 @@ KETLA_API ketla_status ketla_einsum(ketla_context *context, const char *equation
  * freed. It applies a sparse one, such as an MPO tensor or a gate, as scaled moves unless GEMM is
  * far faster, so its zeros need not turn Inf into NaN. Binding an operand that is on a device may
  * wait on the stream. Such a plan has the type that all operands, bound or not, give its result. It
- * serves any context of its backend and device whose work is ordered after the plan's making, and
- * one thread at a time. */
+ * serves any context of its backend and device whose work is ordered after the plan's making and
+ * its earlier runs, and one thread at a time. */
 typedef struct ketla_contract_plan ketla_contract_plan;
 
 /* These report as ketla_einsum() does. Of an unbound tensor they read only the modes and the shape,
