@@ -1,9 +1,8 @@
 // A panel is one step's share of a factor, in shared memory: some rows of a or columns of b, which
 // are its "outer" index, by the terms of the step.
 //
-// It is made of patches of 4 x 4 entries, each of which lies as the factor does. So either
-// orientation is copied without transposing, and only a thread's offset within a patch depends on
-// it. The padding spreads a line of patches over the banks in both directions.
+// It is a row of squares, each of which lies as the factor does. So either orientation is copied in
+// whole lines, and only a thread's places within a square depend on it.
 #ifndef KETLA_BACKENDS_CUDA_PROGRAM_PANELS_CUH
 #define KETLA_BACKENDS_CUDA_PROGRAM_PANELS_CUH
 
@@ -12,44 +11,65 @@
 namespace ketla {
 
 constexpr int step_terms = CUDA_STEP_TERMS;
-constexpr int patch = 4;
+constexpr int square = step_terms;
+
+// Returns where the square of an outer index starts.
+__host__ __device__ constexpr int square_of(int outer) {
+    return outer / square * square * square;
+}
+
+// Each line is shuffled, so that the entries which a warp reads together lie in different banks.
+template <typename V>
+__device__ int place_in_line(unsigned line, unsigned position) {
+    unsigned shuffle = sizeof(V) == 4   ? line / 2 % 4 * 4
+                       : sizeof(V) == 8 ? (line ^ (line / 4)) % 2 * 8 + (line & 2) * 2
+                                        : line % 2 * 4 + (line & 2);
+    return static_cast<int>(line * square + (position ^ shuffle));
+}
 
 template <typename V>
-struct Panel {
-    static constexpr int term_pitch = patch * patch + patch;
-    static constexpr int outer_pitch =
-        step_terms / patch * term_pitch + (sizeof(V) > sizeof(float) ? patch : 0);
+__device__ int place_of(unsigned outer, unsigned term, bool along_terms) {
+    return square_of(static_cast<int>(outer)) + (along_terms
+                                                     ? place_in_line<V>(outer % square, term)
+                                                     : place_in_line<V>(term, outer % square));
+}
 
-    // For indices that are multiples of the patch.
-    __host__ __device__ static constexpr int offset(int outer, int term) {
-        return outer / patch * outer_pitch + term / patch * term_pitch;
-    }
+// A thread's place in a panel. It counts bytes and passes through a shuffle, or else the compiler
+// would work it out again in every step to save a register.
+template <typename V>
+struct Place {
+    int bytes;
 
-    // A patch of the widest type covers the banks twice, so half of its lines are rotated.
-    __device__ static int place(unsigned outer, unsigned term, bool along_terms) {
-        unsigned line = (along_terms ? outer : term) % patch;
-        unsigned position = (along_terms ? term : outer) % patch;
-        return static_cast<int>(outer / patch * outer_pitch + term / patch * term_pitch +
-                                line * patch + (position ^ (sizeof(V) == 16 ? line & 2 : 0)));
+    __device__ Place() {}
+
+    __device__ explicit Place(int entries)
+        : bytes(__shfl_sync(whole_warp, entries * static_cast<int>(sizeof(V)), lane_in_warp())) {}
+
+    // A place is the exclusive or of those that its outer index and its term have alone, so the
+    // second may be given here.
+    __device__ V *in(V *panel, int of_term = 0) const {
+        return reinterpret_cast<V *>(reinterpret_cast<char *>(panel) +
+                                     (bytes ^ of_term * static_cast<int>(sizeof(V))));
     }
 };
 
-// Starts to copy `count` of `Width` entries, and fills up with zeros.
 template <int Width, typename V>
-__device__ void start_copy(V *target, const V *source, int count) {
+__device__ void start_copy_if(bool wanted, V *target, const V *source) {
 #if __CUDA_ARCH__ >= 800
-    constexpr int size = sizeof(V);
+    constexpr int bytes = Width * sizeof(V);
     auto address = static_cast<unsigned>(__cvta_generic_to_shared(target));
-    if constexpr (Width * size == 16) {
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(source),
-                     "r"(count * size));
+    if constexpr (bytes == 16) {
+        asm volatile("{ .reg .pred p; setp.ne.s32 p, %2, 0; @p cp.async.cg.shared.global [%0], "
+                     "[%1], 16; }" ::"r"(address),
+                     "l"(source), "r"(int{wanted}));
     } else {
-        asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(source),
-                     "n"(size), "r"(count * size));
+        asm volatile("{ .reg .pred p; setp.ne.s32 p, %2, 0; @p cp.async.ca.shared.global [%0], "
+                     "[%1], %3; }" ::"r"(address),
+                     "l"(source), "r"(int{wanted}), "n"(bytes));
     }
 #else
-    for (int i = 0; i < Width; i++) {
-        target[i] = i < count ? source[i] : V{};
+    for (int i = 0; i < Width && wanted; i++) {
+        target[i] = source[i];
     }
 #endif
 }
@@ -69,81 +89,71 @@ __device__ void wait_for_copies() {
     __syncthreads();
 }
 
-// Copies a factor's panels, one after another. A panel is a row of squares, and a square has as
-// many lines in the factor's memory as a step has terms. A thread has the same places in each
-// square.
-template <typename V, int Extent, int Threads>
+// Copies a factor's panels, one after another. A thread has two entries in one line of each square.
+// They are a pair for one copy where the factor is aligned, and else half a line apart. What lies
+// past the outer extent stays as it was, since it reaches only sums that are not written.
+template <typename V, int Extent>
 struct PanelReader {
-#if __CUDA_ARCH__ >= 800
-    static constexpr int widest = 16 / sizeof(V);
-#else
-    static constexpr int widest = 1;
-#endif
-    static constexpr int square = step_terms;
+    static constexpr int half_line = square / 2, threads = square * half_line;
+    static constexpr bool has_pairs = sizeof(V) < 16;
 
-    const V *next;
-    int64_t line_stride;
-    int place, term, outer_left;
-    bool along_terms, wide;
+    const char *next;              // this thread's first entry in the next square
+    int64_t square_gap, panel_gap; // in bytes; the second leads on from a panel's last square
+    Place<V> places[2];
+    int terms[2], outer_left[2];
+    int pairs_left, singles_left[2]; // the outer_left of those copies that this panel needs
+    bool along_terms, paired;
 
     __device__ PanelReader(const V *corner, int64_t outer_stride, int64_t term_stride, int extent)
-        : line_stride(term_stride == 1 ? outer_stride : term_stride),
+        : square_gap(square * outer_stride * sizeof(V)),
+          panel_gap((step_terms * term_stride - (Extent - square) * outer_stride) * sizeof(V)),
           along_terms(term_stride == 1) {
-        wide = widest > 1 && reinterpret_cast<uintptr_t>(corner) % 16 == 0 &&
-               line_stride % widest == 0;
-        unsigned entry = threadIdx.x * (wide ? widest : 1);
-        unsigned position = entry % square, line = entry / square % square;
-        unsigned outer = entry / (square * square) * square + (along_terms ? line : position);
-        term = static_cast<int>(along_terms ? position : line);
-        next = corner + outer * outer_stride + term * term_stride;
-        place = Panel<V>::place(outer, term, along_terms);
-        outer_left = extent - static_cast<int>(outer);
+        paired = has_pairs && reinterpret_cast<uintptr_t>(corner) % (2 * sizeof(V)) == 0 &&
+                 (along_terms ? outer_stride : term_stride | extent) % 2 == 0;
+        int line = static_cast<int>(threadIdx.x / half_line);
+        int own = static_cast<int>(threadIdx.x % half_line);
+#pragma unroll
+        for (int i = 0; i < 2; i++) {
+            int position = paired ? 2 * own + i : own + i * half_line;
+            places[i] = Place<V>(place_in_line<V>(line, position));
+            terms[i] = along_terms ? position : line;
+            outer_left[i] = extent - (along_terms ? line : position);
+        }
+        next = reinterpret_cast<const char *>(corner + (extent - outer_left[0]) * outer_stride +
+                                              terms[0] * term_stride);
     }
 
-    // Terms past the end become zeros. What lies past the outer extent stays as it was, since it
-    // reaches only sums that are not written.
-    template <int Width>
-    __device__ void copy(V *panel, int terms) const {
-        constexpr int lines_at_once = Threads * Width / square;
-        constexpr int jump = lines_at_once > square ? lines_at_once : square;
-        static_assert(Extent % jump == 0 && lines_at_once % patch == 0);
-        int64_t outer_stride = along_terms ? line_stride : 1;
+    // The panel has so many terms, which may be none.
+    __device__ void begin_panel(int count) {
+        bool together = paired && terms[1] < count;
+        pairs_left = together ? outer_left[0] : 0;
+        singles_left[0] = !together && terms[0] < count ? outer_left[0] : 0;
+        singles_left[1] = !together && terms[1] < count ? outer_left[1] : 0;
+    }
+
+    // The squares must come in order.
+    __device__ void start_square(V *panel, int outer) {
+        const V *source = reinterpret_cast<const V *>(next);
+        if constexpr (has_pairs) {
+            start_copy_if<2>(outer < pairs_left, places[0].in(panel) + square_of(outer), source);
+        }
+        for (int i = 0; i < 2; i++) {
+            start_copy_if<1>(outer < singles_left[i], places[i].in(panel) + square_of(outer),
+                             source + i * half_line);
+        }
+        next += outer + square < Extent ? square_gap : panel_gap;
+    }
+
+    // A last panel with fewer terms is filled up with zeros.
+    __device__ void fill_up(V *panel, int count) const {
 #pragma unroll
-        for (int line = 0; line < square; line += lines_at_once) {
-            const V *first = next + line * line_stride;
-            V *target = panel + place +
-                        (along_terms ? Panel<V>::offset(line, 0) : Panel<V>::offset(0, line));
-            int left = outer_left - (along_terms ? line : 0);
-            int terms_left = terms - term - (along_terms ? 0 : line);
-            auto copy_squares = [&](int count) {
-                const V *source = first;
-#pragma unroll
-                for (int outer = 0; outer < Extent; outer += jump, source += jump * outer_stride) {
-                    if (outer + (along_terms ? 1 : Width) <= left) {
-                        start_copy<Width>(target + Panel<V>::offset(outer, 0), source, count);
-                    }
+        for (int outer = 0; outer < Extent; outer += square) {
+            for (int i = 0; i < 2; i++) {
+                if (terms[i] >= count) {
+                    places[i].in(panel)[square_of(outer)] = {};
                 }
-            };
-            if (terms == step_terms) {
-                copy_squares(Width);
-            } else {
-                copy_squares(terms_left <= 0 ? 0 : along_terms ? min(terms_left, Width) : Width);
-            }
-            // The outer extent may end within one of this thread's copies.
-            if (int rest = left % jump; !along_terms && rest > 0 && rest < Width) {
-                start_copy<Width>(target + Panel<V>::offset(left - rest, 0), first + left - rest,
-                                  terms_left > 0 ? rest : 0);
             }
         }
-    }
-
-    __device__ void start(V *panel, int terms) {
-        if (wide) {
-            copy<widest>(panel, terms);
-        } else {
-            copy<1>(panel, terms);
-        }
-        next += step_terms * (along_terms ? 1 : line_stride);
     }
 };
 

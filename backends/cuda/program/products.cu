@@ -2,34 +2,33 @@
 // the panels of one step while those of the next few are on their way to shared memory.
 #include <tuple>
 
-#include "backends/cuda/program/fragments.cuh"
+#include "backends/cuda/program/multipliers.cuh"
 
 namespace ketla {
 namespace {
 
-template <int Rows, int Cols, int WarpsDown, int WarpsAcross, int Buffers, int Resident, int Clocks>
+template <int Rows, int Cols, int Buffers, int Resident, int Clocks>
 struct TileShape {
     static constexpr int rows = Rows, cols = Cols;
-    static constexpr int warps_down = WarpsDown, warps_across = WarpsAcross;
-    static constexpr int threads = WarpsDown * WarpsAcross * warp_threads;
+    static constexpr int warps_down = 2, warps_across = 2;
+    static constexpr int threads = warps_down * warps_across * warp_threads;
     static constexpr int buffers = Buffers; // for so many steps' panels
     static constexpr int resident = Resident, step_clocks = Clocks;
 };
 
-// The first shape of each type fits the 48 KB of shared memory that every card has.
+// The first shape of each type fits the 48 KB of shared memory that every card has. Complex numbers
+// have so much work for each byte that larger tiles gain nothing.
 template <typename V>
 auto shapes_of(V) {
     if constexpr (std::is_same_v<V, Value<double, 1>>) {
-        return std::tuple<TileShape<32, 32, 2, 2, 4, 5, 300>, TileShape<64, 64, 2, 2, 3, 3, 700>,
-                          TileShape<128, 64, 2, 2, 3, 2, 1250> /*F64*/>{};
+        return std::tuple<TileShape<32, 32, 4, 5, 230>, TileShape<64, 32, 4, 4, 375>,
+                          TileShape<128, 64, 3, 2, 1250>>{};
     } else if constexpr (std::is_same_v<V, Value<double, 2>>) {
-        return std::tuple<TileShape<32, 32, 2, 2, 2, 4, 700>,
-                          TileShape<64, 64, 2, 2, 2, 2, 2400> /*C128*/>{};
+        return std::tuple<TileShape<32, 32, 3, 4, 600>>{};
     } else if constexpr (std::is_same_v<V, Value<float, 1>>) {
-        return std::tuple<TileShape<32, 32, 2, 2, 4, 5, 450>,
-                          TileShape<64, 64, 2, 2, 3, 3, 1100>>{};
+        return std::tuple<TileShape<32, 32, 4, 4, 600>, TileShape<64, 64, 3, 3, 1500>>{};
     } else {
-        return std::tuple<TileShape<32, 32, 2, 2, 3, 4, 900>>{};
+        return std::tuple<TileShape<32, 32, 3, 3, 1400>>{};
     }
 }
 
@@ -44,17 +43,14 @@ bool with_shape(ketla_dtype dtype, int number, Body body) {
     return number < seen;
 }
 
-template <typename V, typename Shape>
-constexpr int buffer_entries = Panel<V>::offset(Shape::rows + Shape::cols, 0);
+template <typename Shape>
+constexpr int buffer_entries = square_of(Shape::rows + Shape::cols);
 
 template <typename V, typename Shape>
-constexpr int64_t shared_bytes = Shape::buffers *buffer_entries<V, Shape> * sizeof(V);
+constexpr int64_t shared_bytes = Shape::buffers *buffer_entries<Shape> * sizeof(V);
 
 // Tiles are numbered down bands of so many, so that those that run together share their factors.
 constexpr int64_t band_tiles = 8;
-
-// Single precision moves its sums to totals in double precision after so many terms.
-constexpr int64_t longest_stretch = 1024;
 
 struct Tile {
     int64_t top, left, part;
@@ -74,79 +70,54 @@ __device__ Tile find_tile(const kt_product &product, int64_t number) {
 }
 
 template <typename V, typename Shape>
-struct Totals {
-    using Sums = Fragments<V, Shape>;
-    static constexpr int count = sizeof(Sums::sums) / sizeof(V);
-
-    typename V::Wide totals[count] = {};
-
-    __device__ static V &entry(Sums &own, int i) {
-        return own.sums[i / 4 / Sums::across][i / 4 % Sums::across][i / 2 % 2][i % 2];
-    }
-
-    __device__ void take(Sums &own) {
-#pragma unroll
-        for (int i = 0; i < count; i++) {
-            totals[i] = totals[i] + entry(own, i).widened();
-            entry(own, i) = {};
-        }
-    }
-
-    __device__ void give_back(Sums &own) const {
-#pragma unroll
-        for (int i = 0; i < count; i++) {
-            entry(own, i) = V::rounded(totals[i] + entry(own, i).widened());
-        }
-    }
-};
-
-template <typename V, typename Shape>
 __device__ void multiply(const cuda_arguments &run, const kt_product &product, const Tile &tile,
                          int64_t first_term, int64_t terms, Fragments<V, Shape> &sums) {
-    extern __shared__ double2 memory[];
-    constexpr int ahead = Shape::buffers - 1, b_panel = Panel<V>::offset(Shape::rows, 0);
-    constexpr bool is_single = std::is_same_v<typename V::Real, float>;
+    extern __shared__ __align__(128) double2 memory[];
+    constexpr int ahead = Shape::buffers - 1, b_panel = square_of(Shape::rows);
+    constexpr int rounds = Multiplier<V, Shape>::rounds;
+    constexpr int share = ((Shape::rows + Shape::cols) / square + rounds - 1) / rounds * square;
+    static_assert(Shape::threads == PanelReader<V, Shape::rows>::threads);
     const kt_factor a = product.a, b = product.b;
-    PanelReader<V, Shape::rows, Shape::threads> a_reader(address_of<V>(run, a.buffer, a.offset) +
-                                                             tile.top * a.row_stride +
-                                                             first_term * a.col_stride,
-                                                         a.row_stride, a.col_stride, tile.rows);
-    PanelReader<V, Shape::cols, Shape::threads> b_reader(address_of<V>(run, b.buffer, b.offset) +
-                                                             tile.left * b.col_stride +
-                                                             first_term * b.row_stride,
-                                                         b.col_stride, b.row_stride, tile.cols);
-    Reading of_a = {a_reader.along_terms, a.conjugated != 0, tile.rows};
-    Reading of_b = {b_reader.along_terms, b.conjugated != 0, tile.cols};
-    Totals<V, Shape> totals;
-    // The first rounds only start copies. Each round fills the buffer that the last one has used.
+    int64_t a_offset = a.offset + tile.top * a.row_stride + first_term * a.col_stride;
+    int64_t b_offset = b.offset + tile.left * b.col_stride + first_term * b.row_stride;
+    PanelReader<V, Shape::rows> a_reader(address_of<V>(run, a.buffer, a_offset), a.row_stride,
+                                         a.col_stride, tile.rows);
+    PanelReader<V, Shape::cols> b_reader(address_of<V>(run, b.buffer, b_offset), b.col_stride,
+                                         b.row_stride, tile.cols);
+    Multiplier<V, Shape> multiplier = {sums,
+                                       {a_reader.along_terms, a.conjugated != 0, tile.rows},
+                                       {b_reader.along_terms, b.conjugated != 0, tile.cols}};
+    // Each step fills the buffer that the last one has used. The first few have nothing to add.
     int filled = 0;
 #pragma unroll 1
-    for (int64_t done = -ahead * step_terms; done < terms; done += step_terms) {
-        int used = filled == ahead ? 0 : filled + 1;
-        V *arriving = reinterpret_cast<V *>(memory) + filled * buffer_entries<V, Shape>;
-        const V *panels = reinterpret_cast<V *>(memory) + used * buffer_entries<V, Shape>;
-        filled = used;
-        if (done >= 0) {
-            wait_for_copies<ahead - 1>();
-            sums.add(panels, panels + b_panel, of_a, of_b);
-        }
-        if (int64_t left = terms - done - ahead * step_terms; left > 0) {
-            auto count = static_cast<int>(min(left, int64_t{step_terms}));
-            a_reader.start(arriving, count);
-            b_reader.start(arriving + b_panel, count);
+    for (int64_t left = terms + ahead * step_terms; left > 0; left -= step_terms) {
+        V *arriving = reinterpret_cast<V *>(memory) + filled * buffer_entries<Shape>;
+        filled = filled == ahead ? 0 : filled + 1;
+        V *panels = reinterpret_cast<V *>(memory) + filled * buffer_entries<Shape>;
+        auto near = static_cast<int>(min(left, int64_t{Shape::buffers * step_terms}));
+        int present = left > terms ? 0 : near, coming = near - ahead * step_terms;
+        a_reader.begin_panel(coming);
+        b_reader.begin_panel(coming);
+        wait_for_copies<ahead - 1>();
+#pragma unroll
+        for (int round = 0; round < rounds; round++) {
+            multiplier.take_round(round, panels, panels + b_panel, present);
+#pragma unroll
+            for (int outer = round * share; outer < (round + 1) * share; outer += square) {
+                if (outer < Shape::rows) {
+                    a_reader.start_square(arriving, outer);
+                } else if (outer < Shape::rows + Shape::cols) {
+                    b_reader.start_square(arriving + b_panel, outer - Shape::rows);
+                }
+            }
         }
         end_group_of_copies();
-        if (done >= 0 && done + fragment_terms < terms) {
-            panels += Panel<V>::offset(0, fragment_terms);
-            sums.add(panels, panels + b_panel, of_a, of_b);
-        }
-        if (is_single && done > 0 && done % longest_stretch == 0) {
-            totals.take(sums);
+        if (coming > 0 && coming < step_terms) {
+            a_reader.fill_up(arriving, coming);
+            b_reader.fill_up(arriving + b_panel, coming);
         }
     }
-    if (is_single && terms > longest_stretch) {
-        totals.give_back(sums);
-    }
+    multiplier.finish();
 }
 
 template <typename V, typename Shape>

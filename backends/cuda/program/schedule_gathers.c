@@ -36,6 +36,14 @@ static int32_t turn_of(const kt_lists *lists, const kt_gather *gather) {
     return 0;
 }
 
+static bool suits_move(const kt_stage *given, const kt_gather *gather, int64_t entries,
+                       int32_t turn) {
+    bool permutes = turn > 0 || gather->modes > 2;
+    return gather->sources == 1 &&
+           (given->count == 1 ? entries >= CUDA_ONLY_GATHER_MIN_ENTRIES
+                              : permutes && entries >= CUDA_LONE_GATHER_MIN_ENTRIES);
+}
+
 static cuda_lone_gather lone_gather(const kt_lists *lists, const kt_gather *gather) {
     cuda_lone_gather lone = {.gather = *gather, .source = lists->sources[gather->first_source]};
     const int64_t *extents = lists->numbers + gather->shape;
@@ -48,8 +56,6 @@ static cuda_lone_gather lone_gather(const kt_lists *lists, const kt_gather *gath
 
 int32_t cuda_schedule_gathers(const kt_lists *lists, const kt_stage *given, int64_t *first_tiles,
                               int8_t *turns, cuda_lone_gather *lone, cuda_gathers *stage) {
-    int64_t lone_entries =
-        given->count == 1 ? CUDA_ONLY_GATHER_MIN_ENTRIES : CUDA_LONE_GATHER_MIN_ENTRIES;
     int64_t tiles = 0;
     int32_t lone_count = 0, most_sources = 0;
     for (int64_t i = 0; i < given->count; i++) {
@@ -60,7 +66,7 @@ int32_t cuda_schedule_gathers(const kt_lists *lists, const kt_stage *given, int6
         first_tiles[i] = tiles;
         turns[i] = (int8_t)turn;
         most_sources = gather->sources > most_sources ? gather->sources : most_sources;
-        if (entries >= lone_entries && gather->sources == 1 && lone_count < CUDA_MAX_LONE_GATHERS) {
+        if (suits_move(given, gather, entries, turn) && lone_count < CUDA_MAX_LONE_GATHERS) {
             lone[lone_count++] = lone_gather(lists, gather);
         } else if (turn > 0) {
             int64_t rows = product_of(extents, turn);

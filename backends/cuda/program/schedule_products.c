@@ -13,16 +13,21 @@ enum { LENGTH_CLASSES = 64 };
 enum { TILE_OVERHEAD_STEPS = 3 };
 
 /* Shorter or more parts would not pay for adding them up. */
-enum { LEAST_PART_STEPS = 16, MOST_PARTS = 256 };
+enum { LEAST_PART_STEPS = 16, MOST_PARTS = 512 };
+
+/* Parts of so many steps cost little to add up, so they are worth cutting for balance alone. */
+enum { CHEAP_PART_STEPS = 64 };
+
+/* Adding up the parts takes a launch of so many clocks, and a clock for so many of their bytes. */
+enum { LAUNCH_CLOCKS = 6000, PARTIAL_BYTES_PER_CLOCK = 600 };
 
 /* The rest of a run's workspace is for its table of buffers. */
 enum { PARTIAL_BYTES = KT_SMALL_WORKSPACE - (1 << 20) };
 
 /* cuBLAS conjugates only what it also transposes. */
-static bool suits_cublas(ketla_dtype dtype, const kt_product *product) {
+static bool suits_cublas(ketla_dtype dtype, const kt_product *product, int64_t min_work) {
     int64_t run = kt_min(product->inner, kt_longest_run(dtype));
-    return (double)product->rows * (double)product->cols * (double)run >=
-               (double)CUDA_LONE_PRODUCT_MIN_WORK &&
+    return (double)product->rows * (double)product->cols * (double)run >= (double)min_work &&
            product->inner / run < MOST_RUNS &&
            kt_min(kt_min(product->rows, product->cols), product->inner) > 1 &&
            (product->a.conjugated == 0 || product->a.col_stride != 1) &&
@@ -43,10 +48,11 @@ static int64_t length_class(const kt_product *product) {
  * which leaves out the lone products and returns their number. */
 static int32_t sort_by_length(ketla_dtype dtype, const kt_product *given, int64_t count,
                               cuda_product *sorted, kt_product *lone) {
+    int64_t min_work = cuda_lone_product_min_work(dtype, count == 1);
     int64_t places[LENGTH_CLASSES] = {0};
     int32_t lone_count = 0;
     for (int64_t i = 0; i < count; i++) {
-        if (lone_count < CUDA_MAX_LONE_PRODUCTS && suits_cublas(dtype, &given[i])) {
+        if (lone_count < CUDA_MAX_LONE_PRODUCTS && suits_cublas(dtype, &given[i], min_work)) {
             lone[lone_count++] = given[i];
         } else {
             places[length_class(&given[i])]++;
@@ -57,7 +63,7 @@ static int32_t sort_by_length(ketla_dtype dtype, const kt_product *given, int64_
         places[k] = next - places[k];
     }
     for (int64_t i = 0, skipped = 0; i < count; i++) {
-        if (skipped < lone_count && suits_cublas(dtype, &given[i])) {
+        if (skipped < lone_count && suits_cublas(dtype, &given[i], min_work)) {
             skipped++;
         } else {
             sorted[places[length_class(&given[i])]++].given = given[i];
@@ -75,47 +81,71 @@ static int64_t tiles_of(const kt_product *product, const cuda_tile_shape *shape)
 typedef struct tiling {
     int32_t number;
     cuda_tile_shape shape;
-    int64_t part_steps; /* a product with more steps is cut */
+    int64_t part_steps; /* a product with half as many steps again is cut */
     double clocks;
 } tiling;
 
-/* No tile should outlast a thread block's even share of the stage. The launch then takes that
- * share, and ends raggedly over about half of its longest tile. */
-static void estimate(const cuda_product *products, int64_t count, int64_t processors, tiling *way) {
-    int64_t steps = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const kt_product *product = &products[i].given;
-        steps += tiles_of(product, &way->shape) * (steps_of(product) + TILE_OVERHEAD_STEPS);
+static int64_t parts_of(const kt_product *product, int64_t part_steps) {
+    int64_t steps = steps_of(product);
+    return steps > part_steps + part_steps / 2 ? kt_min(cuda_pieces(steps, part_steps), MOST_PARTS)
+                                               : 1;
+}
+
+static int64_t partial_bytes(ketla_dtype dtype, const cuda_product *products, int64_t count,
+                             int64_t part_steps) {
+    int64_t bytes = 0;
+    for (const cuda_product *own = products; own < products + count; own++) {
+        int64_t parts = parts_of(&own->given, part_steps);
+        if (parts > 1) {
+            bytes = kt_size_sum(bytes, kt_bytes(dtype, own->given.rows * own->given.cols, parts));
+        }
     }
-    int64_t share = cuda_pieces(steps, processors * way->shape.resident);
-    way->part_steps = kt_max(share, LEAST_PART_STEPS);
-    int64_t longest = kt_min(steps_of(&products[0].given), way->part_steps) + TILE_OVERHEAD_STEPS;
-    way->clocks = ((double)share + (double)longest / 2) * way->shape.resident *
-                  (double)way->shape.step_clocks;
+    return bytes;
+}
+
+/* No tile should outlast a thread block's even share of the stage, as far as there is room for the
+ * parts. The launch then ends raggedly, over about half of its longest tile. */
+static void estimate(kt_lane *lane, ketla_dtype dtype, const cuda_product *products, int64_t count,
+                     tiling *way) {
+    int64_t steps = 0, longest = 0, bytes = 0;
+    for (const cuda_product *own = products; own < products + count; own++) {
+        steps += tiles_of(&own->given, &way->shape) * (steps_of(&own->given) + TILE_OVERHEAD_STEPS);
+        longest = kt_max(longest, steps_of(&own->given));
+    }
+    int64_t share = cuda_pieces(steps, cuda_processors(lane) * way->shape.resident);
+    int64_t balanced = kt_max(share / 2, kt_min(share, CHEAP_PART_STEPS));
+    way->part_steps = kt_max(balanced, LEAST_PART_STEPS);
+    while (longest > way->part_steps &&
+           (bytes = partial_bytes(dtype, products, count, way->part_steps)) > PARTIAL_BYTES) {
+        way->part_steps += way->part_steps / 4;
+    }
+    longest = kt_min(longest, way->part_steps + way->part_steps / 2) + TILE_OVERHEAD_STEPS;
+    double path = (double)kt_max(share, longest) + (double)kt_min(share, longest) / 2;
+    way->clocks = path * way->shape.resident * way->shape.step_clocks +
+                  (bytes > 0 ? LAUNCH_CLOCKS + (double)bytes / PARTIAL_BYTES_PER_CLOCK : 0);
 }
 
 static tiling choose_tiling(kt_lane *lane, ketla_dtype dtype, const cuda_product *products,
                             int64_t count) {
     tiling best = {0};
-    for (tiling way = {0}; cuda_find_tile_shape(dtype, way.number, &way.shape) &&
-                           way.shape.shared_bytes <= cuda_shared_bytes(lane);
+    cuda_find_tile_shape(dtype, 0, &best.shape);
+    estimate(lane, dtype, products, count, &best);
+    for (tiling way = {.number = 1}; cuda_find_tile_shape(dtype, way.number, &way.shape) &&
+                                     way.shape.shared_bytes <= cuda_shared_bytes(lane);
          way.number++) {
-        estimate(products, count, cuda_processors(lane), &way);
-        best = way.number == 0 || way.clocks < best.clocks ? way : best;
+        estimate(lane, dtype, products, count, &way);
+        best = way.clocks < best.clocks ? way : best;
     }
     return best;
 }
 
-/* Cuts the product as far as there is room for its partial results. */
-static void cut(cuda_product *product, int64_t part_steps, int64_t room) {
+/* Rounding the parts to whole steps may leave fewer of them. */
+static void cut(cuda_product *product, int64_t part_steps) {
     const kt_product *given = &product->given;
-    int64_t steps = steps_of(given);
-    product->parts = 1;
+    product->parts = parts_of(given, part_steps);
     product->part_terms = given->inner;
-    if (steps > part_steps + part_steps / 2) {
-        int64_t most = kt_min(room / (given->rows * given->cols), MOST_PARTS);
-        int64_t parts = kt_max(kt_min(cuda_pieces(steps, part_steps), most), 1);
-        product->part_terms = cuda_pieces(steps, parts) * CUDA_STEP_TERMS;
+    if (product->parts > 1) {
+        product->part_terms = cuda_pieces(steps_of(given), product->parts) * CUDA_STEP_TERMS;
         product->parts = cuda_pieces(given->inner, product->part_terms);
     }
 }
@@ -130,11 +160,10 @@ int32_t cuda_schedule_products(kt_lane *lane, const kt_lists *lists, const kt_st
         return lone_count;
     }
     const tiling way = choose_tiling(lane, lists->dtype, products, stage->count);
-    int64_t most_partials = PARTIAL_BYTES / ketla_dtype_size(lists->dtype);
     stage->shape = way.number;
     for (int64_t i = 0; i < stage->count; i++) {
         cuda_product *product = &products[i];
-        cut(product, way.part_steps, most_partials - stage->partials);
+        cut(product, way.part_steps);
         product->first_partial = stage->partials;
         first_tiles[i] = stage->tiles;
         stage->tiles += product->parts * tiles_of(&product->given, &way.shape);

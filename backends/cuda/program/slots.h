@@ -9,9 +9,9 @@ extern "C" {
 #endif
 
 void *cuda_prepare_program(kt_lane *lane, const kt_lists *lists, bool lasting);
-void cuda_run_program(kt_lane *lane, const void *program, void *const *buffers, ketla_scalar alpha,
+void cuda_run_program(kt_lane *lane, const void *prepared, void *const *buffers, ketla_scalar alpha,
                       ketla_scalar beta);
-void cuda_release_program(kt_lane *lane, void *program);
+void cuda_release_program(kt_lane *lane, void *prepared);
 void cuda_count_nonzeros(kt_lane *lane, ketla_matrix values, const int64_t *offsets, int64_t count,
                          int64_t *nonzeros);
 
