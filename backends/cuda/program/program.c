@@ -150,6 +150,7 @@ void *cuda_prepare_program(kt_lane *lane, const kt_lists *lists, bool lasting) {
     }
     if (lane->status != KETLA_OK && lasting) {
         cuda_release_program(lane, made);
+        return NULL;
     }
     return lane->status == KETLA_OK ? made : NULL;
 }
