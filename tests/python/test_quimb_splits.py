@@ -1,23 +1,19 @@
-"""quimb with Ketla against quimb alone.
-
-numba takes minutes to compile quimb's routines for all these types and options, so by default they
-run as the Python that they are written in. NUMBA_DISABLE_JIT=0 tests the compiled ones.
-"""
+"""quimb's splits with Ketla against those of quimb alone."""
 
 import inspect
-import os
+from contextlib import nullcontext
 from itertools import product
 from unittest import mock
 
 import numpy as np
 import pytest
+from kinds import kind_of
+from quimb_host import qtn, watch
 from samples import adjoint, check_same, gaussian, with_values
 
 import ketla
 from ketla import _core
 
-os.environ.setdefault("NUMBA_DISABLE_JIT", "1")
-qtn = pytest.importorskip("quimb.tensor")
 autoray = pytest.importorskip("autoray")
 decomp = qtn.decomp
 
@@ -35,19 +31,7 @@ ABSORBS = [None, "s", "both", "lsqrt", "rsqrt", *QR_ABSORBS]
 @pytest.fixture(autouse=True)
 def calls(monkeypatch):
     """The names of the binding's functions that have run to their end."""
-    names = []
-
-    def watch(name, function):
-        def watched(*arguments):
-            result = function(*arguments)
-            names.append(name)
-            return result
-
-        monkeypatch.setattr(_core, name, watched)
-
-    for name in ("svd_truncated", "svd", "qr", "lq", "eigh"):
-        watch(name, getattr(_core, name))
-    yield names
+    yield watch(monkeypatch, ["svd_truncated", "svd", "qr", "lq", "eigh"])
     ketla.quimb.disable()
 
 
@@ -238,23 +222,93 @@ def test_quimb_takes_over_without_convergence(rng, monkeypatch):
     failing.assert_called_once()
 
 
-def ground_energy():
-    start = qtn.MPS_rand_state(10, 4, seed=7)
-    dmrg = qtn.DMRG2(qtn.MPO_ham_heis(10), bond_dims=16, cutoffs=1e-12, p0=start)
-    dmrg.opts["local_eig_tol"] = 1e-10
-    dmrg.solve(tol=0, max_sweeps=4)
-    return dmrg.energy
+OTHERS = ["torch-cpu", "torch-cuda", "cupy-cuda"]
 
 
-def test_dmrg_finds_the_same_energy(calls):
-    ketla.quimb.enable()
-    energy = ground_energy()
-    assert calls.count("svd_truncated") == 4 * 9
-    assert "qr" in calls
-    ketla.quimb.disable()
-    calls.clear()
-    assert energy == pytest.approx(ground_energy(), abs=1e-10)
+@pytest.mark.parametrize("name", OTHERS)
+@pytest.mark.parametrize(
+    ("options", "call"),
+    [
+        ({"method": "svd", "cutoff": CUTOFF, "cutoff_mode": "sum2"}, "svd_truncated"),
+        ({"method": "svd", "max_bond": 3, "absorb": None, "renorm": 2}, "svd_truncated"),
+        ({"method": "svd", "cutoff": CUTOFF, "cutoff_mode": "rsum1", "absorb": "left"}, "svd"),
+        ({"method": "eigh", "max_bond": 4, "absorb": "right"}, "eigh"),
+        ({"method": "qr"}, "qr"),
+        ({"method": "qr", "absorb": "lfactor"}, "qr"),
+        ({"method": "lq"}, "lq"),
+    ],
+)
+def test_other_libraries_arrays_are_split_where_they_are(rng, dtype, name, options, call, calls):
+    kind, x = kind_of(name), hermitian(rng, dtype, VALUES * (-1) ** np.arange(len(VALUES)))
+    given, expected = kind.put(x), decomp.array_split(x, **options)
+    # A copy for NumPy would have to be asked of the array.
+    no_copy = mock.patch.object(kind.module.Tensor, "numpy") if "torch" in name else nullcontext()
+    with ketla.quimb.enable(), no_copy as copies:
+        found = decomp.array_split(given, **options)
+    assert calls == [call] and not (copies and copies.called)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert (ours is None) == (theirs is None)
+        if ours is not None:
+            assert type(ours) is type(given) and ours.device == given.device
+            check_same(np.abs(kind.get(ours)), np.abs(theirs), VECTOR_EPSILONS)
+    if found[0] is not None and found[1] is None and found[2] is not None:
+        check_same(kind.get(found[0] @ found[2]), expected[0] @ expected[2], EPSILONS)
+
+
+@pytest.mark.parametrize("name", OTHERS)
+def test_a_state_of_another_library_is_compressed_by_ketla(name, calls):
+    kind, state = kind_of(name), qtn.MPS_rand_state(6, 8, seed=1)
+    ours = state.copy()
+    ours.apply_to_arrays(kind.put)
+    state.compress(max_bond=3)
+    info = {}
+    with ketla.quimb.enable():
+        ours.compress(max_bond=3)
+        decomp.array_split(kind.put(np.diag([13.0, 4, 3])), max_bond=1, info=info)
+    assert "svd_truncated" in calls and "qr" in calls
+    assert info["error"].item() == pytest.approx(5)
+    ours.apply_to_arrays(kind.get)
+    check_same(ours.to_dense(), state.to_dense(), VECTOR_EPSILONS)
+
+
+@pytest.mark.parametrize("method", ["svd", "qr", "eigh"])
+def test_tensors_that_need_gradients_stay_with_pytorch(rng, method, calls):
+    torch, x = kind_of("torch-cpu").module, hermitian(rng, "float64", VALUES)
+
+    def weight(a):
+        left, _, right = decomp.array_split(a, method=method, absorb="right")
+        return (left @ right).square().sum()
+
+    leaf = torch.tensor(x, requires_grad=True)
+    with ketla.quimb.enable():
+        weight(leaf).backward()
+        transformed = torch.func.grad(weight)(torch.tensor(x))
+        assert not calls
+        with torch.no_grad():
+            weight(leaf)
+    assert len(calls) == 1
+    for gradient in (leaf.grad, transformed):
+        check_same(gradient.numpy(), 2 * x, 10 * VECTOR_EPSILONS)
+
+
+def test_a_split_can_be_compiled_as_without_ketla(rng, calls):
+    torch, x = kind_of("torch-cpu").module, matrix(rng)
+    with ketla.quimb.enable():
+        driver = autoray.get_lib_fn("torch", "svd_truncated")
+        u, _, vh = torch.compile(lambda a: driver(a), backend="eager")(torch.tensor(x))
+    check_same((u @ vh).numpy(), x, EPSILONS)
     assert not calls
+
+
+def test_types_and_options_that_ketla_lacks_stay_with_pytorch(rng, calls):
+    torch = kind_of("torch-cpu").module
+    for x in (torch.eye(3, dtype=torch.int64), torch.eye(3, dtype=torch.bfloat16), torch.eye(0)):
+        expected = outcome(x, method="qr")
+        with ketla.quimb.enable():
+            assert outcome(x, method="qr") == expected
+    with ketla.quimb.enable():
+        q, _, _ = decomp.qr_stabilized(torch.ones(4, 2), stabilized=False, mode="complete")
+    assert q.shape == (4, 4) and not calls
 
 
 def test_undoing_restores_the_same_objects():
@@ -262,7 +316,8 @@ def test_undoing_restores_the_same_objects():
         names = "svd_truncated", "eigh_truncated", "qr_stabilized"
         return [
             decomp._SPLIT_VALUES_FNS["svd"],
-            *(autoray.get_lib_fn("numpy", name) for name in names),
+            qtn.DMRG.sweep,
+            *(autoray.get_lib_fn(*key) for key in product(["numpy", "torch", "cupy"], names)),
         ]
 
     before = routines()

@@ -1,0 +1,183 @@
+"""The SVD, QR, LQ and eigh splits of dense matrices.
+
+quimb's split drivers ask autoray for the form that suits an array's library, at each call. The forms
+for NumPy are replaced whole, since they call LAPACK from code that numba has compiled. PyTorch and
+CuPy share a generic form. Defaults differ between releases, so each is read from the installed one.
+"""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial, wraps
+from math import sqrt
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from ketla import _eigen, _factorizations, _norms, _truncation
+from ketla._capture import check_replayable
+from ketla._errors import BackendError
+from ketla._hosts import Overlay, Patch, Routine, check_mentions, with_globals, with_linalg
+from ketla._libraries import library_of
+from ketla._operands import REAL
+from ketla._results import Array
+from ketla._tracing import check_untraced, is_instance
+from ketla.quimb._cuts import Cut
+
+# The left factor, the values and the right factor, each None if it is absorbed or not wanted.
+Split: TypeAlias = tuple[Array, Array, Array]
+
+
+def is_servable(x: Any) -> bool:
+    """Whether x is an array of floating-point numbers that Ketla can read where it is. One that is
+    being differentiated, traced or captured is not."""
+    if isinstance(x, np.ndarray):
+        return x.size > 0 and x.dtype in REAL
+    if is_instance(x, "torch", "Tensor"):
+        if sys.modules["torch"].compiler.is_compiling():
+            return False
+    elif not is_instance(x, "cupy", "ndarray"):
+        return False
+    try:
+        check_untraced([x])
+        check_replayable("split", [x])
+        library = library_of(x)
+        return library.dtype_of(library.adopt(x)) in REAL and 0 not in x.shape
+    except (TypeError, BackendError):
+        return False
+
+
+def generic_driver(decomp: Any, name: str, factorization: Routine) -> Routine:
+    """Returns quimb's generic "svd" or "eigh" driver, with that in the place of the library's."""
+    driver = getattr(decomp, f"{name}_truncated")._default_fn
+    check_mentions(driver, "get_namespace", "linalg", name)
+
+    def namespace(x: Array) -> Overlay:
+        xp = decomp.get_namespace(x)
+        return Overlay(xp, linalg=Overlay(xp.linalg, **{name: factorization}))
+
+    return with_globals(driver, get_namespace=namespace)
+
+
+def _numpy_driver(decomp: Any, name: str, factorization: Routine) -> Routine:
+    """Returns quimb's "svd" or "eigh" driver for NumPy, with that in the place of NumPy's."""
+    driver = getattr(decomp, f"{name}_truncated_numpy")
+    kernel_name = f"{name}_truncated_numba"
+    kernel = getattr(decomp, kernel_name)
+    source = getattr(kernel, "py_func", kernel)
+    check_mentions(driver, kernel_name)
+    check_mentions(source, "np", "linalg", name)
+    return with_globals(driver, **{kernel_name: with_linalg(source, name, factorization)})
+
+
+def _sum_of_squares(x: Array) -> float:
+    if isinstance(x, np.ndarray):
+        return float(np.square(np.abs(x), dtype=float).sum())
+    return float(np.square(float(_norms.norm(x))))
+
+
+class _Drivers:
+    """These have the options of quimb's own drivers, without their defaults. None declines."""
+
+    def __init__(self, decomp: Any, driver_with: Routine) -> None:
+        self.decomp = decomp
+        self.absorbs, self.modes = decomp._ABSORB_MAP, decomp._CUTOFF_MODE_MAP
+        self.absorb, self.parse_extras = decomp._do_absorb, decomp.parse_info_extras
+        self.svd_cut_by_quimb = driver_with(decomp, "svd", _factorizations.svd)
+        # quimb cuts by the eigenvalues, and Ketla's eigh_truncated by their roots.
+        self.eigh = driver_with(decomp, "eigh", _eigen.eigh)
+
+    def svd(
+        self,
+        x: Array,
+        cutoff: float,
+        cutoff_mode: int | str,
+        max_bond: int,
+        absorb: int | str | None,
+        renorm: float,
+        info: dict[str, Any] | None,
+    ) -> Any:
+        cut = Cut(cutoff, self.modes[cutoff_mode], max_bond, renorm)
+        rule = cut.rule(self.decomp, partial(_sum_of_squares, x))
+        if rule is None:
+            return self.svd_cut_by_quimb(x, cutoff, cutoff_mode, max_bond, absorb, renorm, info)
+        u, s, vh, report = _truncation.svd_truncated(x, **rule)
+        extras = self.parse_extras(info, ("error",))
+        if "error" in extras:
+            weight = report.discarded_weight
+            error = report.kept_norm * sqrt(weight / (1 - weight))
+            # The generic driver gives a scalar of the array's own library.
+            extras["error"] = error if isinstance(x, np.ndarray) else 0 * s[0] + error
+        return self.absorb(u, s, vh, self.absorbs[absorb])
+
+    def qr(self, x: Array, absorb: int | None, stabilized: bool) -> Split | None:
+        """Ketla's R always has the diagonal that `stabilized` asks for."""
+        decomp = self.decomp
+        if absorb in (decomp.get_U_sVH, decomp.get_U):
+            q, r = _factorizations.qr(x)
+            return q, None, None if absorb == decomp.get_U else r
+        if absorb in (decomp.get_Us_VH, decomp.get_VH):
+            lower, q = _factorizations.lq(x)
+            return None if absorb == decomp.get_VH else lower, None, q
+        if absorb == decomp.get_sVH:
+            return None, None, _factorizations.qr(x, "r")
+        if absorb == decomp.get_Us:
+            return _factorizations.qr(x.T, "r").T, None, None
+        return None
+
+
+def _with_defaults_of(theirs: Routine, ours: Routine) -> Routine:
+    """Gives ours the defaults of theirs. Raises LookupError unless their named options are the same.
+    A call with further options, which are meant for the array's library, is declined."""
+    signature = inspect.signature(theirs)
+    options = [name for name, it in signature.parameters.items() if it.kind is not it.VAR_KEYWORD]
+    if options != list(inspect.signature(ours).parameters):
+        raise LookupError(f"{theirs.__name__} takes {', '.join(signature.parameters)}")
+
+    def driver(*arguments: Any, **named: Any) -> Any:
+        call = signature.bind(*arguments, **named)
+        call.apply_defaults()
+        return None if call.kwargs else ours(*call.args)
+
+    return driver
+
+
+def _in_front_of(original: Routine, ours: Routine) -> Routine:
+    @wraps(original, updated=())
+    def driver(x: Array, *options: Any, **named: Any) -> Any:
+        result = None
+        if is_servable(x) and x.ndim == 2:
+            # On NaN or without convergence, the host raises or retries in its own way.
+            with suppress(LinAlgError):
+                result = ours(x, *options, **named)
+        return original(x, *options, **named) if result is None else result
+
+    return driver
+
+
+def _patches_for(library: str, drivers: _Drivers, svd: Routine, qr: Routine) -> Iterator[Patch]:
+    """`svd` and `qr` are quimb's own drivers for the library."""
+    import autoray
+
+    by_name: dict[str, Routine] = {
+        "svd_truncated": _with_defaults_of(svd, drivers.svd),
+        "eigh_truncated": drivers.eigh,
+        "qr_stabilized": _with_defaults_of(qr, drivers.qr),
+    }
+    for name, ours in by_name.items():
+        original = autoray.get_lib_fn(library, name)
+        install = partial(autoray.register_function, library, name)
+        yield Patch(install, original, _in_front_of(original, ours))
+
+
+def patches(decomp: Any) -> Iterator[Patch]:
+    own = decomp.svd_truncated_numpy, decomp.qr_stabilized_numpy
+    yield from _patches_for("numpy", _Drivers(decomp, _numpy_driver), *own)
+    own = decomp.svd_truncated._default_fn, decomp.qr_stabilized._default_fn
+    for library in ("torch", "cupy"):
+        yield from _patches_for(library, _Drivers(decomp, generic_driver), *own)
+    original = decomp._SPLIT_VALUES_FNS["svd"]
+    install = decomp.register_svals_driver("svd")
+    yield Patch(install, original, _in_front_of(original, _factorizations.svdvals))
