@@ -1,9 +1,9 @@
 """Times quimb's DMRG with and without Ketla, on the backend of KETLA_BACKEND.
 
 The model is the Heisenberg chain. Untimed sweeps grow the state to the full bond dimension, and
-trial updates of the central bond find quimb's fastest threads and method of splitting. Each round
-then sweeps that same state there and back, once on each side, and the medians are shown.
-Needs `pip install threadpoolctl`.
+trial updates of the central bond find quimb's fastest threads. Each round then sweeps that same
+state there and back on each side, and the medians are shown. quimb splits by "svd", since its
+"svd:eig" gives wrong energies under so small a cutoff. Needs `pip install threadpoolctl`.
 """
 
 import argparse
@@ -32,7 +32,6 @@ class Setting(NamedTuple):
 
     numpy_threads: int = 1
     scipy_threads: int = 1
-    method: str = "svd"
 
 
 @contextmanager
@@ -45,10 +44,8 @@ def limited(setting: Setting) -> Iterator[None]:
         yield
 
 
-def engine_for(state: Any, bond: int, method: str = "svd") -> Any:
-    engine = qtn.DMRG2(qtn.MPO_ham_heis(state.L), bond_dims=bond, cutoffs=CUTOFF, p0=state)
-    engine.opts["bond_compress_method"] = method
-    return engine
+def engine_for(state: Any, bond: int) -> Any:
+    return qtn.DMRG2(qtn.MPO_ham_heis(state.L), bond_dims=bond, cutoffs=CUTOFF, p0=state)
 
 
 def sweep(engine: Any) -> tuple[float, float]:
@@ -81,17 +78,15 @@ def fastest_setting(state: Any, bond: int) -> Setting:
         options = {"max_bond": bond, "cutoff": CUTOFF, "cutoff_mode": "sum2"}
         with limited(setting):
             start = time.perf_counter()
-            engine._update_local_state(centre, direction="right", method=setting.method, **options)
+            engine._update_local_state(centre, direction="right", **options)
             return time.perf_counter() - start
 
-    # These move the environments to the centre, and compile the other method.
+    # The first update also moves the environments to the centre.
     update(Setting())
-    update(Setting(method="svd:eig"))
     most = len(os.sched_getaffinity(0))
     counts = sorted({most, *(2**power for power in range(1, most.bit_length()))})
     pools = [Setting(), *(Setting(count, other) for count in counts for other in (1, count))]
-    best = min(pools, key=update)
-    return min(best, best._replace(method="svd:eig"), key=update)
+    return min(pools, key=update)
 
 
 def compare(sites: int, bond: int, rounds: int) -> results.Line:
@@ -100,7 +95,7 @@ def compare(sites: int, bond: int, rounds: int) -> results.Line:
     own, ours = [], []
     for _ in range(rounds):
         with limited(setting):
-            own.append(sweep(engine_for(state, bond, setting.method)))
+            own.append(sweep(engine_for(state, bond)))
         backend = ketla.backend(ketla.info().name, threads=setting.numpy_threads)
         with backend, ketla.quimb.enable():
             # The first sweep fills the new context's pools of memory.
