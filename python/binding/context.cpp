@@ -157,6 +157,7 @@ void bind_context(nb::module_ &module) {
         .def_prop_ro("libraries", [](const Context &self) { return self.info.libraries; })
         .def_prop_ro("threads", [](const Context &self) { return self.info.threads; })
         .def_prop_ro("on_device", [](const Context &self) { return self.info.space != KETLA_HOST; })
+        .def_prop_ro("memory_bytes", [](const Context &self) { return self.info.memory_bytes; })
         .def_prop_ro("dlpack_device_type",
                      [](const Context &self) { return self.info.dlpack_device_type; })
         .def_prop_ro("has_stream", [](const Context &self) { return self.info.has_stream != 0; })

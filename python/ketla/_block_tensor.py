@@ -27,8 +27,8 @@ _SHOWN_SECTORS = 6
 _LEAST_DIVISOR = {letter: float(np.finfo(letter).tiny) for letter in "fd"}
 
 
-def _sum(context: _core.Context, a: _core.Blocks, sign: int, b: _core.Blocks) -> _core.Blocks:
-    result = _core.block_permute(context, sign, b, ())
+def _sum(context: _core.Context, a: _core.Blocks, factor: complex, b: _core.Blocks) -> _core.Blocks:
+    result = _core.block_permute(context, factor, b, ())
     _core.block_add(context, 1, a, 1, result)
     return result
 
@@ -226,11 +226,11 @@ class BlockTensor(LegBlocks, SplitBlocks):
         product = compute(library, 0, _core.block_dot, *blocks)
         return product if dtype.kind == "c" else product.real
 
-    def _plus(self, sign: int, other: object) -> Self:
+    def _plus(self, factor: complex, other: object) -> Self:
         if not isinstance(other, BlockTensor):
             return NotImplemented  # type: ignore[no-any-return]
         library, _, (a, b) = gather_blocks([self, other])
-        return self._of(library, self._symmetry, compute(library, 0, _sum, a, sign, b))
+        return self._of(library, self._symmetry, compute(library, 0, _sum, a, factor, b))
 
     def __add__(self, other: Self) -> Self:
         return self._plus(1, other)

@@ -25,6 +25,7 @@ class Context:
     libraries: str
     threads: int
     on_device: bool
+    memory_bytes: int
     dlpack_device_type: int
     has_stream: bool
     stream: int

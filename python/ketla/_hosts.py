@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
+from functools import partial
 from importlib import import_module
 from types import FunctionType
 from typing import Any, NamedTuple, TypeAlias
@@ -18,6 +19,12 @@ class Patch(NamedTuple):
     install: Callable[[Routine], object]
     original: Routine
     replacement: Routine
+
+
+def replacing(owner: object, name: str, replace: Callable[[Routine], Routine]) -> Patch:
+    """The patch that puts replace(routine) in the place of a module's or class's own routine."""
+    original = vars(owner)[name]
+    return Patch(partial(setattr, owner, name), original, replace(original))
 
 
 class Overlay:
@@ -66,11 +73,18 @@ class _Undo(AbstractContextManager[None]):
 
 class Switch:
     """Whether a host is patched. `make_patches` is called anew for each enabling, and raises
-    AttributeError or LookupError if the host's private parts are not as it knows them."""
+    AttributeError, ImportError or LookupError if the host's private parts are not as it knows them.
+    `tidy` is called when the patches have been taken out."""
 
-    def __init__(self, host: str, served: str, make_patches: Callable[[], Iterable[Patch]]) -> None:
+    def __init__(
+        self,
+        host: str,
+        served: str,
+        make_patches: Callable[[], Iterable[Patch]],
+        tidy: Callable[[], None] = lambda: None,
+    ) -> None:
         self._host, self._served = host, served
-        self._make_patches = make_patches
+        self._make_patches, self._tidy = make_patches, tidy
         self._patches: list[Patch] = []
         self._lock = threading.Lock()
 
@@ -78,7 +92,7 @@ class Switch:
         version = import_module(self._host).__version__
         try:
             return list(self._make_patches())
-        except (AttributeError, LookupError) as error:
+        except (AttributeError, ImportError, LookupError) as error:
             raise ImportError(
                 f"Ketla cannot serve {self._host} {version} ({error}): install {self._served}",
                 name=self._host,
@@ -98,4 +112,6 @@ class Switch:
         with self._lock:
             for patch in self._patches:
                 patch.install(patch.original)
-            self._patches = []
+            had_patches, self._patches = bool(self._patches), []
+            if had_patches:
+                self._tidy()

@@ -1,4 +1,4 @@
-"""TeNPy with Ketla against TeNPy alone."""
+"""TeNPy's factorisations with Ketla, against TeNPy alone."""
 
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -263,6 +263,11 @@ def test_threads_get_their_own_results(rng, calls):
         assert_close(npc.tensordot(*factors, 1), a, "float64")
 
 
+class Unserved(tenpy.TwoSiteDMRGEngine):
+    def diag(self, theta):
+        return super().diag(theta)
+
+
 def ground_energy():
     sites = 10
     model = tenpy.XXZChain({"L": sites, "Jxx": 1.0, "Jz": 1.0, "hz": 0.0, "bc_MPS": "finite"})
@@ -274,12 +279,12 @@ def ground_energy():
         "min_sweeps": 4,
         "max_sweeps": 4,
     }
-    energy, _ = tenpy.TwoSiteDMRGEngine(state, model, options).run()
+    energy, _ = Unserved(state, model, options).run()
     state.canonical_form()
     return energy
 
 
-def test_dmrg_finds_the_same_energy(calls):
+def test_a_dmrg_that_ketla_does_not_serve_finds_the_same_energy(calls):
     ketla.tenpy.enable()
     energy = ground_energy()
     assert {"ragged_svd", "ragged_qr", "ragged_eigh"} <= set(calls)

@@ -1,23 +1,24 @@
-"""Makes TeNPy's block-wise SVD, QR, LQ and eigh use Ketla. It serves TeNPy 1.0 and 1.1.
+"""Makes np_conserved's SVD, QR, LQ and eigh of ordinary arrays use Ketla.
 
 TeNPy's own code still checks the arguments and keeps the books of charges, legs and labels. Only
 the routine that its loop calls for each block is exchanged, for one that answers from a ragged batch.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import partial, wraps
 from typing import Any, TypeAlias
 
 import numpy as np
+import tenpy
 from numpy.linalg import LinAlgError
+from tenpy.linalg import np_conserved
 
 from ketla import _factorizations, _ragged
-from ketla._hosts import Patch, Routine, Switch, check_mentions, with_globals, with_linalg
+from ketla._hosts import Patch, Routine, check_mentions, replacing, with_globals, with_linalg
 from ketla._operands import REAL
 from ketla._results import Array
-
-__all__ = ["disable", "enable"]
+from ketla.tenpy._scope import is_too_small
 
 # Takes the blocks, then the options of the routine that it stands for. Gives that routine's result
 # for each block, or none to decline.
@@ -59,7 +60,7 @@ class _BlockRoutine:
         if self.results is None:
             self.results = {}
             dtype, *others = {each.dtype for each in self.blocks}
-            if dtype in REAL and not others:
+            if dtype in REAL and not others and not is_too_small():
                 # On NaN or without convergence, the host raises or retries in its own way.
                 with suppress(LinAlgError):
                     results = self.batched(self.blocks, *options, **named)
@@ -118,10 +119,7 @@ def _replace_eig(original: Routine, name: str, batched: _Batched) -> Routine:
     return eig_worker
 
 
-def _patches() -> Iterator[Patch]:
-    import tenpy
-    from tenpy.linalg import np_conserved
-
+def patches() -> Iterator[Patch]:
     # The workers serve the public functions under every name. qr has none, and lq calls it.
     qr = _replace_qr(np_conserved.qr)
     for module in (np_conserved, tenpy.linalg, tenpy):
@@ -132,26 +130,4 @@ def _patches() -> Iterator[Patch]:
         "_eigvals_worker": partial(_replace_eig, name="eigvalsh", batched=_eigvalsh),
     }
     for name, replace in workers.items():
-        original = getattr(np_conserved, name)
-        yield Patch(partial(setattr, np_conserved, name), original, replace(original))
-
-
-_switch = Switch("tenpy", "a release from 1.0 to 1.1", _patches)
-
-
-def enable() -> AbstractContextManager[None]:
-    """From now on and in every thread, np_conserved's svd, qr, lq, eigh and eigvalsh use Ketla.
-
-    Enabling again changes nothing. As `with ketla.tenpy.enable():`, the end of the block undoes
-    what this call did. TeNPy's own routines still take a QR with a cutoff, blocks of integers or
-    of mixed types, and input on which Ketla raises LinAlgError.
-
-    Raises:
-        ImportError: TeNPy is missing, or is a release that Ketla cannot serve.
-    """
-    return _switch.enable()
-
-
-def disable() -> None:
-    """Gives TeNPy its own routines back, if it lacks them."""
-    _switch.disable()
+        yield replacing(np_conserved, name, replace)
