@@ -113,7 +113,7 @@ def run_imaginary_tebd(name):
 @pytest.fixture
 def serving_all_sizes(monkeypatch):
     """Lets Ketla take the smallest states too, and counts the calls of the binding's functions."""
-    monkeypatch.setattr(_limits, "least_bond", lambda: 1)
+    monkeypatch.setattr(_limits, "least_bond", lambda _: 1)
     calls = Counter()
 
     def watch(name, function):

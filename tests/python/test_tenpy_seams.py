@@ -166,7 +166,7 @@ def test_ketla_takes_over_once_the_state_has_grown(serving_all_sizes, monkeypatc
     own = run_evolution("spins", tdvp.TwoSiteTDVPEngine)
     with ketla.tenpy.enable():
         for least in (11, 3):
-            monkeypatch.setattr(_limits, "least_bond", lambda least=least: least)
+            monkeypatch.setattr(_limits, "least_bond", lambda _, least=least: least)
             ours = run_evolution("spins", tdvp.TwoSiteTDVPEngine)
             assert bool(serving_all_sizes) == (least == 3)
             assert f"below {least} and so too small" in lines()[-1]

@@ -76,7 +76,7 @@ def _take_over(scope: Scope) -> None:
 def _serve_if_large(scope: Scope) -> None:
     if scope.is_served:
         return
-    least = _limits.least_bond()
+    least = _limits.least_bond(scope.engine)
     if max(max(site.shape[0], site.shape[-1]) for site in scope.engine.psi._B) >= least:
         _take_over(scope)
     else:
@@ -152,6 +152,7 @@ def patches() -> Iterator[Patch]:
     for kind, name, inner in _ENTRIES:
         yield replacing(kind, name, partial(_replace_entry, inner=inner))
     yield replacing(dmrg, "full_diag_effH", _replace_diagonalization)
-    yield replacing(MPS, "canonical_form", _on_the_host)
+    for name in ("canonical_form", "copy"):
+        yield replacing(MPS, name, _on_the_host)
     for name in ("get_LP", "get_RP"):
         yield replacing(BaseEnvironment, name, _replace_getter)

@@ -8,9 +8,10 @@ from tenpy.networks.mps import MPS
 
 from ketla.tenpy._memory import device_room
 
-# From these bond dimensions on, a sweep with Ketla is the faster one.
-_LEAST_BOND_ON_HOST = 32
+# Ketla takes over from these bond dimensions on. TEBD has no Krylov steps that share a plan.
+_LEAST_BOND_ON_HOST = 16
 _LEAST_BOND_ON_DEVICE = 64
+_LEAST_BOND_OF_TEBD = 128
 
 _MOST_CHARGES = 8
 _SOLVERS = "default", "lanczos"
@@ -77,5 +78,7 @@ def obstacle(engine: Any, kind: type) -> str | None:
     return None
 
 
-def least_bond() -> int:
+def least_bond(engine: Any) -> int:
+    if isinstance(engine, tebd.TEBDEngine):
+        return _LEAST_BOND_OF_TEBD
     return _LEAST_BOND_ON_HOST if device_room() is None else _LEAST_BOND_ON_DEVICE
