@@ -50,7 +50,9 @@ class Job:
     """An algorithm on a model, with the state that it has reached."""
 
     kind: Any
-    dtype, combines = "c128", [False, True]
+    dtype = "c128"
+    # TEBD has no such option, and TDVP fails with it.
+    combines: tuple[bool, ...] = (False,)
 
     def __init__(self, model: Any, state: Any) -> None:
         self.model, self.state, self.bond = model, state, 1
@@ -122,7 +124,7 @@ class Sweeping(Job):
 
 
 class Dmrg(Sweeping):
-    kind, dtype = tenpy.TwoSiteDMRGEngine, "f64"
+    kind, dtype, combines = tenpy.TwoSiteDMRGEngine, "f64", (False, True)
 
     def engine(self, **options: Any) -> Any:
         steps = {"N_min": LANCZOS_STEPS, "N_max": LANCZOS_STEPS}
@@ -145,7 +147,7 @@ class Tdvp(Sweeping):
 
 
 class Tebd(Job):
-    kind, combines = tenpy.TEBDEngine, [False]  # It has no such option.
+    kind = tenpy.TEBDEngine
 
     def timed(self) -> tuple[float, float]:
         engine = self.engine()

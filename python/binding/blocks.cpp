@@ -54,14 +54,16 @@ Blocks block_layout(Context &context, const Numbers &moduli, int64_t fermionic,
     return result;
 }
 
-/* Returns nothing if the array is conjugated or has gaps. */
+/* The array may be another tensor's values. Returns nothing if it is conjugated or has gaps. */
 std::optional<Blocks> block_over(Context &, const Blocks &like, nb::handle array) {
     auto owner = std::make_shared<Matrices>(array, VECTORS);
     const ketla_matrix &values = *owner->at();
     if (values.flags != 0 || (values.rows > 1 && values.row_stride != 1)) {
         return std::nullopt;
     }
-    return Blocks(ketla_block_tensor_over(like.view, values), owner);
+    ketla_block_tensor view = ketla_block_tensor_over(like.view, values);
+    return nb::isinstance<Blocks>(array) ? Blocks(view, nb::cast<const Blocks &>(array).owner)
+                                         : Blocks(view, owner);
 }
 
 ketla_block_tensor_info describe(Context &context, const Blocks &a) {

@@ -155,7 +155,7 @@ def test_options_of_lanczos_give_the_same_steps(compare, options):
 
 @pytest.mark.parametrize("name", FINITE)
 def test_two_site_tdvp(compare, name):
-    compare(name, lambda: run_evolution(name, tdvp.TwoSiteTDVPEngine, combine=name == "spins"))
+    compare(name, lambda: run_evolution(name, tdvp.TwoSiteTDVPEngine))
 
 
 @pytest.mark.parametrize("name", ["spins", "no charges", "plus h.c.", "fermions"])

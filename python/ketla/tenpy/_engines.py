@@ -15,6 +15,7 @@ from tenpy.networks.mps import MPS, BaseEnvironment
 
 from ketla._hosts import Patch, Routine, replacing
 from ketla.tenpy import _limits
+from ketla.tenpy._layers import in_batches
 from ketla.tenpy._memory import Stored
 from ketla.tenpy._resident import holds, resident, settle
 from ketla.tenpy._scope import Scope, current, entering, explain, serving
@@ -27,7 +28,6 @@ _ENTRIES = [
     (dmrg.DMRGEngine, "_canonicalize", "sweep environment_sweeps"),
     (tdvp.TDVPEngine, "evolve", "sweep"),
     (tebd.TEBDEngine, "evolve", "evolve_step"),
-    (tebd.TEBDEngine, "evolve_step", ""),
     (tebd.TEBDEngine, "update_imag", ""),
 ]
 
@@ -151,6 +151,7 @@ def settle_environments() -> None:
 def patches() -> Iterator[Patch]:
     for kind, name, inner in _ENTRIES:
         yield replacing(kind, name, partial(_replace_entry, inner=inner))
+    yield replacing(tebd.TEBDEngine, "evolve_step", lambda own: _replace_entry(in_batches(own), ""))
     yield replacing(dmrg, "full_diag_effH", _replace_diagonalization)
     for name in ("canonical_form", "copy"):
         yield replacing(MPS, name, _on_the_host)

@@ -13,7 +13,8 @@ _LEAST_BOND_ON_HOST = 16
 _LEAST_BOND_ON_DEVICE = 64
 _LEAST_BOND_OF_TEBD = 128
 
-_MOST_CHARGES = 8
+# A block tensor has up to eight charges, and a batch of TEBD takes one.
+_MOST_CHARGES = 7
 _SOLVERS = "default", "lanczos"
 
 ENGINES = (

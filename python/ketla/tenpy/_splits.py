@@ -61,7 +61,7 @@ def _factors(
     )
 
 
-def _in_nonzero_blocks(s: Array, vh: BlockTensor) -> Array:
+def in_nonzero_blocks(s: Array, vh: BlockTensor) -> Array:
     """TeNPy does not store a block of zeros, and so it finds no singular values in one."""
     extents = vh.legs[0].extents
     if not s.any():
@@ -81,7 +81,7 @@ def _svd(
     if full_matrices or inner_qconj != 1:
         raise Unserved("it asks for full matrices, or for a reversed bond")
     u, s, vh = a._stored.fetch().svd(_rows(a), left_total=_left_total(a, qtotal_LR))
-    kept = _in_nonzero_blocks(s, vh) & (cutoff is None or s > cutoff)
+    kept = in_nonzero_blocks(s, vh) & (cutoff is None or s > cutoff)
     if not kept.any():
         raise Unserved("no singular value is above the cutoff")
     if not compute_uv:
@@ -123,6 +123,12 @@ def _dropped_values(report: Report, smallest: float, count: int) -> Array:
     return np.full(count, min((report.discarded_weight / count) ** 0.5, _JUST_BELOW * smallest))
 
 
+def may_warn(chosen: Array, most: int, options: Any) -> bool:
+    """Returns whether svd_theta may warn of a cut among at most so many values."""
+    count = np.count_nonzero(chosen)
+    return bool(count * _CATASTROPHIC_RATIO < most and count != options["chi_max"])
+
+
 def _svd_theta(
     own: Routine,
     theta: Resident,
@@ -136,14 +142,12 @@ def _svd_theta(
     u, s, vh, report = theta._stored.fetch().svd_truncated(
         _rows(theta), left_total=_left_total(theta, qtotal_LR), **rule
     )
-    kept = _in_nonzero_blocks(s, vh)
+    kept = in_nonzero_blocks(s, vh)
     norm = report.kept_norm / np.sqrt(1 - report.discarded_weight)
     values = s[kept] / norm
     dropped = _dropped_values(report, values.min(), most - len(s))
     chosen, kept_norm, error = truncate(np.concatenate([values, dropped]), options)
-    count = np.count_nonzero(chosen)
-    may_warn = count * _CATASTROPHIC_RATIO < most and count != options["chi_max"]
-    if may_warn or chosen[len(values) :].any():
+    if may_warn(chosen, most, options) or chosen[len(values) :].any():
         return own(theta, options, qtotal_LR, inner_labels)
     kept[kept] = chosen[: len(values)]
     left, right = _factors(theta, u, vh, kept, inner_labels)
