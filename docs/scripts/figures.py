@@ -1,4 +1,4 @@
-"""Makes the tables of README.md and docs/performance.md, and the plot, from docs/results.
+"""Makes the tables of README.md, docs/performance.md and docs/hosts.md, and the plots, from docs/results.
 
 Each table follows a comment such as <!-- table: sparse -->. With --check, this fails if a table is
 out of date, and needs no Matplotlib.
@@ -15,7 +15,7 @@ from statistics import median
 from typing import Any, TypeAlias
 
 DOCS = Path(__file__).parents[1]
-PAGES = DOCS.parent / "README.md", DOCS / "performance.md"
+PAGES = DOCS.parent / "README.md", DOCS / "performance.md", DOCS / "hosts.md"
 MARKED_TABLE = re.compile(r"(?m)^(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
 BOUND_FACTOR = 30
 
@@ -54,11 +54,14 @@ TABLES = {
     "python": {
         "H100": """python/svd/graded/2048 python/qr/gaussian/2048x1024 python/spgemm/stencil27/64
             python/bond/hubbard/1024
-            tenpy/factorisations/24x482 tenpy/sweep/24x482
             quimb/factorisations/20x256 quimb/sweep/20x256""",
         "EPYC": """python/svd/graded/1024 python/qr/gaussian/2048x512
-            python/bond/hubbard/256
-            tenpy/factorisations/48x256 tenpy/sweep/48x256""",
+            python/bond/hubbard/256""",
+    },
+    "tenpy": {
+        "H100": """tenpy/dmrg/hubbard/1024 tenpy/dmrg/heisenberg/1024 tenpy/tdvp/512:c128
+            tenpy/tebd/512:c128""",
+        "EPYC": "tenpy/dmrg/hubbard/512",
     },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {
@@ -223,6 +226,29 @@ def plot() -> None:
     figure.savefig(DOCS / "speed-ups.svg", metadata={"Date": None, "Creator": None})
 
 
+def plot_sweeps() -> None:
+    """Plots TeNPy's sweeps on the H100 against the bond dimension, with and without Ketla."""
+    from matplotlib import pyplot
+
+    figure, panels = pyplot.subplots(1, 2, figsize=(10, 3), layout="constrained", sharey=True)
+    sides = ("baseline_ms", "TeNPy", "#555555"), ("ms", "With Ketla", FEATURED["H100"][1])
+    for panel, model in zip(panels, ("hubbard", "heisenberg"), strict=True):
+        prefix = f"tenpy/dmrg/{model}/"
+        names = {one["case"] for one in read("h100") if one["case"].startswith(prefix)}
+        bonds = sorted(int(name.removeprefix(prefix)) for name in names)
+        results = results_of("H100", " ".join(f"{prefix}{bond}" for bond in bonds))
+        for field, label, colour in sides:
+            seconds = [one[field] / 1e3 if one[field] else float("nan") for one in results]
+            panel.loglog(bonds, seconds, "o-", color=colour, label=label)
+        panel.set(title=f"DMRG of the {model.title()} cylinder", xlabel="Bond dimension")
+        panel.set_xticks(bonds, list(map(str, bonds)))
+        panel.set_xticks([], minor=True)
+        panel.spines[["top", "right"]].set_visible(False)
+    panels[0].set_ylabel("Seconds for a sweep")
+    panels[0].legend(frameon=False)
+    figure.savefig(DOCS / "tenpy-sweeps.svg", metadata={"Date": None, "Creator": None})
+
+
 if __name__ == "__main__":
     only_check = sys.argv[1:] == ["--check"]
     for page in PAGES:
@@ -232,3 +258,4 @@ if __name__ == "__main__":
             sys.exit(f"{page.name} is out of date: run python3 docs/scripts/figures.py")
     if not only_check:
         plot()
+        plot_sweeps()

@@ -35,14 +35,14 @@ _BATCH_ENTRIES = 2**26
 class _Bond(NamedTuple):
     """A bond after its gate. Theta is the pair of sites times the singular values on their left."""
 
-    index: int
+    number: int
     pair: Any
     theta: BlockTensor
     left_total: tuple[int, ...]
 
 
 class _Update(NamedTuple):
-    index: int
+    number: int
     left: Any
     values: Array
     right: Any
@@ -93,7 +93,7 @@ def _cut(bond: _Bond, s: Array, vh: BlockTensor, own: Array, options: Any) -> _U
     left = npc.tensordot(pair, site.conj(), (["p1", "vR"], ["p*", "vR*"]))
     left.ireplace_labels(["p0", "vL*"], ["p", "vR"])
     norm *= kept_norm
-    return _Update(bond.index, left / norm, s[kept] / norm, site, error, norm)
+    return _Update(bond.number, left / norm, s[kept] / norm, site, error, norm)
 
 
 def _split_together(bonds: list[_Bond], options: Any) -> Iterator[tuple[int, _Update | None]]:
@@ -104,7 +104,7 @@ def _split_together(bonds: list[_Bond], options: Any) -> Iterator[tuple[int, _Up
     numbers = np.repeat(vh.legs[0].charges[:, 0], vh.legs[0].extents)
     nonzero = in_nonzero_blocks(s, vh)
     for number, bond in enumerate(bonds):
-        yield bond.index, _cut(bond, s, vh, nonzero & (numbers == number), options)
+        yield bond.number, _cut(bond, s, vh, nonzero & (numbers == number), options)
 
 
 def _prepare(engine: Any, indices: list[int], gates: Any) -> dict[int, _Update | None]:
@@ -128,7 +128,7 @@ def batch_of_bonds(engine: Any, indices: list[int], gates: Any) -> dict[int, _Up
 
 
 def _commit(engine: Any, update: _Update) -> Any:
-    psi, index = engine.psi, update.index
+    psi, index = engine.psi, update.number
     psi.norm *= update.norm
     psi.set_SR(index - 1, update.values)
     psi.set_B(index - 1, update.left, form="B")
@@ -165,7 +165,9 @@ def in_batches(own: Routine) -> Routine:
             updates = prepare(engine, batch, gates)
             for index in batch:
                 engine._update_index, update = (U_idx_dt, index), updates[index]
-                error += _commit(engine, update) if update else engine.update_bond(index, gates[index])
+                error += (
+                    _commit(engine, update) if update else engine.update_bond(index, gates[index])
+                )
         engine._update_index = None
         return error
 
