@@ -3,8 +3,8 @@ add_library(ketla_dense OBJECT
   common/conventions.c common/orthonormality.c common/packing.c common/reflectors.c
   common/small.c
   eig/balance.c eig/eig.c eig/hessenberg.c eig/repair.c
-  eigh/band.c eigh/eigensystem.c eigh/eigh.c eigh/hidden.c eigh/levels.c eigh/modulus.c
-  eigh/one_stage.c eigh/standard_form.c eigh/two_stage.c
+  eigh/arrow.c eigh/band.c eigh/eigensystem.c eigh/eigh.c eigh/hidden.c eigh/levels.c
+  eigh/modulus.c eigh/one_stage.c eigh/ordering.c eigh/standard_form.c eigh/two_stage.c
   qr/cholesky.c qr/householder.c qr/qr.c
   ragged/batch.c ragged/checks.c ragged/factorize.c ragged/gemm.c
   ragged/graded_blocks.c ragged/outputs.c ragged/plan.c ragged/schedule.c ragged/truncate.c

@@ -242,6 +242,8 @@ void kt_solve_eigenproblem(kt_lane *lane, const kt_eigenproblem *problem, kt_eig
     storage.cols = report->algorithm == KETLA_ALGORITHM_TWO_STAGE ? storage.cols : 0;
     bool graded = load(lane, problem, report->algorithm, storage, system) &&
                   problem->options->algorithm != KETLA_ALGORITHM_VENDOR;
+    /* A matrix that is solved in its own memory cannot be looked at again. */
+    graded = graded || (!kt_is_empty(storage) && kt_is_arrow(lane, system->work));
     system->unresolved = graded && (problem->dominant || !is_safely_diagonal(lane, system)) &&
                          (kt_is_empty(storage) || can_leave_place(lane, problem, report));
     if (system->unresolved && !problem->dominant) {

@@ -197,6 +197,26 @@ static bool wants_hidden_values(kt_lane *lane, const eigh_job *job, const kt_eig
                              system->scale));
 }
 
+/* Looks at the matrix again if its values suggest an arrow, so that others cost nothing more. */
+static bool proves_arrow(kt_lane *lane, const eigh_job *job, const kt_eigenproblem *problem,
+                         const kt_eigensystem *system) {
+    int64_t order = job->a->rows;
+    if (job->options.algorithm == KETLA_ALGORITHM_VENDOR || system->work.data == job->a->data ||
+        !kt_suggests_arrow(job->a->dtype, system->values, order) ||
+        !wants_hidden_values(lane, job, system)) {
+        return false;
+    }
+    kt_mark mark = kt_scratch_mark(lane);
+    kt_eigensystem again = *system;
+    if (problem->most > 0) {
+        again.work = kt_scratch(lane, job->a->dtype, order, order);
+    }
+    kt_load_standard_form(lane, problem, &again);
+    bool found = kt_is_arrow(lane, again.work);
+    kt_scratch_release(lane, mark);
+    return found;
+}
+
 static void store_truncated(kt_lane *lane, const eigh_job *job, const kt_eigensystem *system,
                             ketla_report *report) {
     int64_t order = job->a->rows;
@@ -225,7 +245,8 @@ static void run_job(kt_lane *lane, const eigh_job *job, ketla_report *report) {
     kt_eigensystem system;
     kt_mark start = kt_scratch_mark(lane);
     kt_solve_eigenproblem(lane, &problem, &system, report);
-    if (kt_ok(lane) && system.unresolved && wants_hidden_values(lane, job, &system)) {
+    if (kt_ok(lane) && (system.unresolved ? wants_hidden_values(lane, job, &system)
+                                          : proves_arrow(lane, job, &problem, &system))) {
         kt_scratch_release(lane, start);
         /* A matrix that has been loaded in its own memory is whole there, and scaled. */
         kt_eigensystem loaded = system;

@@ -9,11 +9,11 @@
  * reflectors keep them so if the rows are sorted (Cox and Higham, 1998). B' thus gets no errors of
  * the size of w, and the next level solves it. The last level is the first that is not graded.
  *
- * All levels' reflectors lie under the diagonal of system->work, as those of one QR would. */
+ * All levels' reflectors lie under the diagonal of system->work, as those of one QR would.
+ * An arrow matrix is made graded before the first level (arrow.c). */
 #include "dense/eigh/levels.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "core/primitives.h"
 #include "core/reductions.h"
@@ -22,6 +22,7 @@
 #include "dense/common/packing.h"
 #include "dense/common/reflectors.h"
 #include "dense/eigh/eigensystem.h"
+#include "dense/eigh/ordering.h"
 #include "dense/eigh/standard_form.h"
 #include "dense/tridiagonal/grading.h"
 
@@ -29,54 +30,6 @@ enum { APPLIED_GROUP = 256 /* reflectors */ };
 
 /* Huge entries are scaled down only to this size, so that tiny ones do not underflow. */
 static const double headroom = 0x1p400;
-
-typedef struct keyed {
-    double key;
-    int64_t index;
-} keyed;
-
-static int by_key(const void *x, const void *y) {
-    const keyed *left = x;
-    const keyed *right = y;
-    return left->key != right->key ? (left->key > right->key) - (left->key < right->key)
-                                   : (left->index > right->index) - (left->index < right->index);
-}
-
-/* Returns the indices in the ascending order of sign * keys, or null if the lane has failed. */
-static int64_t *order_by(kt_lane *lane, double sign, const double *keys, int64_t count) {
-    int64_t *order = kt_host_scratch(lane, count, sizeof *order);
-    keyed *pairs = kt_host_scratch(lane, count, sizeof *pairs);
-    if (!kt_ok(lane)) {
-        return NULL;
-    }
-    for (int64_t i = 0; i < count; i++) {
-        pairs[i] = (keyed){sign * keys[i], i};
-    }
-    qsort(pairs, (size_t)count, sizeof *pairs, by_key);
-    for (int64_t i = 0; i < count; i++) {
-        order[i] = pairs[i].index;
-    }
-    return order;
-}
-
-/* Column j of the target becomes column order[j] of the source. */
-static void gather_columns(kt_lane *lane, const int64_t *order, ketla_matrix source,
-                           ketla_matrix target) {
-    kt_block_copy *copies = kt_host_scratch(lane, target.cols, sizeof *copies);
-    for (int64_t j = 0; j < target.cols && kt_ok(lane); j++) {
-        copies[j] =
-            (kt_block_copy){kt_columns(source, order[j], 1), kt_columns(target, j, 1), NULL};
-    }
-    kt_deliver(lane, copies, target.cols);
-}
-
-static void permute_columns(kt_lane *lane, const int64_t *order, ketla_matrix a) {
-    kt_mark mark = kt_scratch_mark(lane);
-    ketla_matrix held = kt_scratch(lane, a.dtype, a.rows, a.cols);
-    kt_copy(lane, a, held);
-    gather_columns(lane, order, held, a);
-    kt_scratch_release(lane, mark);
-}
 
 static ketla_matrix remaining_block(const kt_eigensystem *system) {
     int64_t done = system->levels.split;
@@ -88,13 +41,13 @@ static ketla_matrix remaining_block(const kt_eigensystem *system) {
 static int64_t sort_rows(kt_lane *lane, const double *sizes, const kt_eigensystem *system) {
     ketla_matrix block = remaining_block(system);
     int64_t *rows = system->levels.rows + system->levels.split;
-    int64_t *order = order_by(lane, -1, sizes, block.rows);
+    int64_t *order = kt_order_by(lane, -1, sizes, block.rows);
     if (order == NULL) {
         return 0;
     }
-    permute_columns(lane, order, block);
-    permute_columns(lane, order,
-                    ketla_transpose(kt_rows(system->work, system->levels.split, block.rows)));
+    kt_permute_columns(lane, order, block);
+    kt_permute_columns(lane, order,
+                       ketla_transpose(kt_rows(system->work, system->levels.split, block.rows)));
     int64_t leading = 0;
     double least = DBL_EPSILON * sizes[order[0]];
     for (int64_t i = 0; i < block.rows; i++) {
@@ -132,7 +85,7 @@ static ketla_matrix find_large(kt_lane *lane, ketla_matrix block, int64_t leadin
     for (int64_t j = 0; j < leading && kt_ok(lane); j++) {
         factors[j] = fabs(top.values[j]);
     }
-    const int64_t *order = order_by(lane, -1, factors, leading);
+    const int64_t *order = kt_order_by(lane, -1, factors, leading);
     int64_t count = 0;
     while (order != NULL && count < leading &&
            fabs(top.values[order[count]]) >=
@@ -143,7 +96,7 @@ static ketla_matrix find_large(kt_lane *lane, ketla_matrix block, int64_t leadin
     }
     y.cols = count;
     ketla_matrix v = kt_scratch(lane, block.dtype, leading, count);
-    gather_columns(lane, order, top.work, v);
+    kt_gather_columns(lane, order, top.work, v);
     kt_scale_columns(lane, kt_stage_values(lane, factors, count), v);
     kt_gemm(lane, ketla_real(top.scale), kt_columns(block, 0, leading), v, ketla_real(0), y);
     kt_scratch_release(lane, mark);
@@ -253,6 +206,7 @@ void kt_solve_by_levels(kt_lane *lane, const kt_eigenproblem *problem, kt_eigens
     }
     kt_hold_progress(lane, true);
     const double *bisected = bisect_if_tridiagonal(lane, system->work);
+    levels->fold = kt_fold_arrow(lane, system->work);
     bool graded = kt_ok(lane);
     while (graded) {
         graded = take_level(lane, system, values, report);
@@ -261,7 +215,7 @@ void kt_solve_by_levels(kt_lane *lane, const kt_eigenproblem *problem, kt_eigens
         take_last_level(lane, problem, system, values, report);
     }
     kt_hold_progress(lane, false);
-    levels->columns = order_by(lane, 1, values, n);
+    levels->columns = kt_order_by(lane, 1, values, n);
     for (int64_t i = 0; i < n && kt_ok(lane); i++) {
         double value =
             bisected != NULL && !isnan(bisected[i]) ? bisected[i] : values[levels->columns[i]];
@@ -303,7 +257,8 @@ void kt_find_vectors_by_levels(kt_lane *lane, const kt_eigensystem *system, kt_s
         places[levels->rows[i]] = i;
     }
     if (z.cols > 0) {
-        permute_columns(lane, places, ketla_transpose(z));
+        kt_permute_columns(lane, places, ketla_transpose(z));
+        kt_unfold_vectors(lane, levels->fold, z);
     }
     kt_place_vectors(lane, wanted, z, system->work);
     kt_scratch_release(lane, mark);

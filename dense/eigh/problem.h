@@ -2,6 +2,7 @@
 #ifndef KETLA_DENSE_EIGH_PROBLEM_H
 #define KETLA_DENSE_EIGH_PROBLEM_H
 
+#include "dense/eigh/arrow.h"
 #include "dense/eigh/two_stage.h"
 #include "ketla/eigen.h"
 
@@ -20,6 +21,7 @@ typedef struct kt_levels {
     ketla_matrix tau; /* of their reflectors */
     int64_t *rows;    /* the caller's row for each row of the work matrix */
     int64_t *columns; /* the work matrix's column for each ascending value */
+    kt_fold fold;     /* what made an arrow matrix graded */
 } kt_levels;
 
 typedef struct kt_eigensystem {

@@ -152,6 +152,63 @@ TEST(a_truncation_keeps_the_modes_of_a_box_at_any_scale) {
     }
 }
 
+/* Returns a ring of RING sites in which hub h meets site i with the strength cos(2 pi h i / RING)
+ * times `huge`. Each hub thus pairs off with one of the ring's modes, and leaves the others. The
+ * hubs lie among the sites, and a complex type gets a phase on each row. */
+enum { RING = 24 };
+
+static host_matrix ring_with_hubs(ketla_dtype dtype, int hubs, double huge, double own) {
+    const double waves[][4] = {{1, 1, 1, 1}, {1, -1, 1, -1}, {1, 0, -1, 0}};
+    int n = RING + hubs;
+    host_matrix a = host_zeros(n, n);
+    for (int i = 0; i < n; i++) {
+        int row = (i + 7) % n;
+        AT(a, row, row) = i < RING ? 3 : own;
+        for (int j = 0; j < i && j < RING; j++) {
+            bool meet = j == i - 1 || j == i - RING + 1;
+            double entry = i < RING ? -meet : huge * waves[i - RING][j % 4];
+            double complex phase = !ketla_dtype_is_complex(dtype) || (i + j) % 2 == 0 ? 1
+                                   : i % 2                                            ? I
+                                                                                      : -I;
+            AT(a, row, (j + 7) % n) = entry * phase;
+            AT(a, (j + 7) % n, row) = entry * conj(phase);
+        }
+    }
+    return a;
+}
+
+static host_matrix ring_values(int hubs, double huge, double own) {
+    const int modes[] = {0, RING / 2, RING / 4};
+    host_matrix values = host_zeros(RING + hubs, 1);
+    for (int i = 0; i < RING; i++) {
+        values.data[i] = 3 - 2 * cos(2 * M_PI * i / RING);
+    }
+    for (int h = 0; h < hubs; h++) {
+        double square = huge * huge * (h < 2 ? RING : RING / 2.0);
+        double upper = own / 2 + sqrt(own * own / 4 + square);
+        values.data[RING + h] = upper;
+        values.data[modes[h]] = -square / upper;
+    }
+    qsort(values.data, RING + hubs, sizeof *values.data, by_real_part);
+    return values;
+}
+
+TEST(an_arrow_keeps_the_modes_that_its_hubs_leave) {
+    const double huge = 0x1p70;
+    for (setting at = {0}; each_type(&at);) {
+        for (int i = 0; i < 12; i++) {
+            int hubs = 1 + i % 3;
+            double own = i < 6 ? 0 : 0x1p12 * huge;
+            host_matrix lambda = ring_values(hubs, huge, own);
+            question asked = {i % 4 < 2 ? KETLA_ALGORITHM_AUTO : KETLA_ALGORITHM_TWO_STAGE,
+                              .vectors = i % 2 == 0, .may_fall_back = true,
+                              .overwrite = i % 4 == 3};
+            host_matrix a = ring_with_hubs(at.dtype, hubs, huge, own);
+            check_relatively(at.dtype, checked_hermitian(at, a, lambda, asked).values, lambda);
+        }
+    }
+}
+
 static int64_t scratch_of_truncation(setting at, host_matrix a, ketla_truncation rule) {
     ketla_report report = KETLA_REPORT_INIT;
     REQUIRE_OK(ketla_eigh_truncated(suite_context(), input(at, a), &rule,
@@ -203,6 +260,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_matrix_that_may_be_overwritten_has_the_modes_of_a_box),
         cmocka_unit_test(subsets_have_the_modes_of_a_box),
         cmocka_unit_test(a_truncation_keeps_the_modes_of_a_box_at_any_scale),
+        cmocka_unit_test(an_arrow_keeps_the_modes_that_its_hubs_leave),
         cmocka_unit_test(a_graded_density_matrix_is_truncated_like_an_even_one_at_any_scale),
         cmocka_unit_test(any_scratch_limit_gives_the_right_values_or_a_refusal),
     };
