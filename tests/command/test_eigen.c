@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "tests/command/launch.h"
+#include "tools/factorizations/trial.h"
 
 static const double TOLERANCE = 1e-13;
 
@@ -211,6 +212,39 @@ TEST(eigsh_refuses_a_matrix_that_does_not_suit) {
     CHECK_EQUAL(count_files(), 1);
 }
 
+/* A scratch limit stands in for a device that the matrix nearly fills. */
+TEST(eigh_refuses_a_graded_matrix_whose_small_values_it_has_no_room_for) {
+    enum { ORDER = 600 };
+    if (suite_space() != KETLA_DEVICE) {
+        skip_because("only a device works in place");
+    }
+    double *entries = case_allocate((int64_t)ORDER * ORDER, sizeof *entries);
+    for (int64_t i = 0; i < (int64_t)ORDER * ORDER; i++) {
+        entries[i] = i % (ORDER + 1) == 0 ? 2 : 1;
+    }
+    array a = {.matrix = ketla_col_major(KETLA_F64, entries, ORDER, ORDER)};
+    ketla_context_options limited = {sizeof limited,
+                                     .scratch_limit = INT64_C(3) * 8 * ORDER * ORDER};
+    use_context(NULL, &limited);
+    backend where = {"the device", suite_context(), .info = KETLA_CONTEXT_INFO_INIT};
+    REQUIRE_OK(ketla_context_describe(where.context, &where.info));
+    for (int i = 0; i < 3; i++) {
+        entries[ORDER + 1] = i == 0 ? 2 : 1e20;
+        options call = {
+            .algorithm = i == 2 ? KETLA_ALGORITHM_TWO_STAGE : KETLA_ALGORITHM_AUTO,
+            .subset = {sizeof call.subset, .subset = KETLA_SUBSET_INDEX, .index_end = 1}};
+        outcome result;
+        failure why;
+        bool done =
+            trial_run(&(trial){&eigh_factorization, &call, &where, false}, &a, &result, NULL, &why);
+        outcome_free(&result);
+        CHECK_EQUAL(done, i != 1);
+        if (!done) {
+            check_contains(why.message, "--algorithm two_stage");
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tridiag_selects_by_index_and_by_range_with_each_algorithm),
@@ -220,6 +254,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_tolerance_skips_the_vectors_and_widens_the_comparison),
         cmocka_unit_test(a_range_that_outgrows_its_room_runs_again),
         cmocka_unit_test(large_eigh_computes_vectors_only_for_a_file),
+        cmocka_unit_test(eigh_refuses_a_graded_matrix_whose_small_values_it_has_no_room_for),
         cmocka_unit_test(eigsh_gives_the_lowest_values_of_sparse_and_dense_files),
         cmocka_unit_test(eigsh_sums_repeats_and_writes_values_and_vectors),
         cmocka_unit_test(eigsh_refuses_a_matrix_that_does_not_suit),

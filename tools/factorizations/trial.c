@@ -234,6 +234,21 @@ static ketla_status run_and_measure(const trial *plan, operands *held, outcome *
     return status;
 }
 
+/* A graded matrix that eigh had to solve in its own memory has lost its small values. The user has
+ * not asked for that, unless they named the algorithm. */
+static bool check_small_values(const trial *plan, const operands *held, const ketla_report *report,
+                               failure *why) {
+    if (held->may_overwrite && plan->call->algorithm == KETLA_ALGORITHM_AUTO &&
+        report->algorithm == KETLA_ALGORITHM_TWO_STAGE && report->fell_back != 0) {
+        return FAIL(
+            why,
+            "the matrix is graded, and %s has too little memory to resolve its small eigenvalues; "
+            "--algorithm two_stage gives them only to the rounding of the largest",
+            plan->where->name);
+    }
+    return true;
+}
+
 bool trial_run_stored(const trial *plan, const stored_matrix *a, outcome *result, array *factors,
                       failure *why) {
     const factorization *method = plan->method;
@@ -255,7 +270,9 @@ bool trial_run_stored(const trial *plan, const stored_matrix *a, outcome *result
     }
     ketla_status status = run_and_measure(plan, &held, result);
     progress_erase();
-    bool done = backend_check(plan->where, status, why) && fetch_values(plan, &held, result, why);
+    bool done = backend_check(plan->where, status, why) &&
+                check_small_values(plan, &held, &result->report, why) &&
+                fetch_values(plan, &held, result, why);
     for (int index = 0; index < method->factor_count; index++) {
         if (done && factors != NULL) {
             done = fetch(plan, &held.factors[index], &factors[index], why);
