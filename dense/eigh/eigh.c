@@ -192,7 +192,9 @@ static bool wants_hidden_values(kt_lane *lane, const eigh_job *job, const kt_eig
     }
     bool gets_all = job->rule.spectrum != NULL || job->options.spectrum != NULL;
     return kt_cuts_among_hidden(
-        job->a->dtype, (kt_cut_values){made.ordered, 1, order, gets_all ? order : made.cut.rank},
+        job->a->dtype,
+        (kt_cut_values){made.ordered, 1, order, gets_all ? order : made.cut.rank,
+                        !gets_all && kt_cuts_density(&job->rule, order, made.cut.rank)},
         kt_tolerated_modulus(&job->rule, order, made.cut.rank, fabs(made.ordered[0]),
                              system->scale));
 }

@@ -12,6 +12,10 @@ static const double noise_units = 256;
  * ratio of two neighbours counts as one. */
 static const double gap_ratio = 0x1p-10;
 
+bool kt_cuts_density(const ketla_truncation *rule, int64_t count, int64_t rank) {
+    return rule->by == KETLA_TRUNCATE_BY_VALUE && rule->spectrum == NULL && rank < count;
+}
+
 double kt_tolerated_modulus(const ketla_truncation *rule, int64_t count, int64_t rank,
                             double largest, double scale) {
     if (rank >= kt_largest_rank(rule, count)) {
@@ -35,9 +39,11 @@ bool kt_cuts_among_hidden(ketla_dtype dtype, kt_cut_values values, double tolera
     bool has_gap = false;
     for (int64_t i = 1; i < judged; i++) {
         double modulus = fabs(values.first[i * values.step]);
-        has_gap = has_gap || modulus < gap_ratio * least;
+        has_gap = has_gap || (least >= noise && modulus < gap_ratio * least);
         least = fmin(least, modulus);
     }
     double small = kt_small_share(dtype);
-    return least < noise || (has_gap && least < small * small * largest);
+    /* The states in a density matrix's steady tail have no weight to lose. */
+    bool is_tail = values.cuts_density && tolerated >= kt_epsilon(dtype) * largest;
+    return (least < noise && !is_tail) || (has_gap && least < small * small * largest);
 }

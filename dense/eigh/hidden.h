@@ -10,7 +10,11 @@
 typedef struct kt_cut_values {
     const double *first;
     int64_t step, count, kept;
+    bool cuts_density; /* whether the cut is by value, drops something, and gives no spectrum */
 } kt_cut_values;
+
+/* Returns that last field, for a rule that keeps `rank` of `count` values. */
+bool kt_cuts_density(const ketla_truncation *rule, int64_t count, int64_t rank);
 
 /* Returns the modulus below which the rule's tolerances drop a value. That and the largest modulus
  * are `scale` times their true size. It is infinite if the rank alone has ended the cut. */

@@ -31,6 +31,12 @@ enum { APPLIED_GROUP = 256 /* reflectors */ };
 /* Huge entries are scaled down only to this size, so that tiny ones do not underflow. */
 static const double headroom = 0x1p400;
 
+/* A level takes the values down to this share of its largest. The work is in double precision, so
+ * a single-precision result can spare more digits, and needs fewer levels. */
+static double share_of_level(ketla_dtype result) {
+    return kt_is_single(result) ? 0x1p-24 : kt_small_share(result);
+}
+
 static ketla_matrix remaining_block(const kt_eigensystem *system) {
     int64_t done = system->levels.split;
     int64_t left = system->work.rows - done;
@@ -75,8 +81,8 @@ static kt_eigensystem solve_plainly(kt_lane *lane, ketla_algorithm algorithm, bo
 }
 
 /* Writes the large values by descending modulus, and returns their Y. */
-static ketla_matrix find_large(kt_lane *lane, ketla_matrix block, int64_t leading, double *values,
-                               ketla_report *report) {
+static ketla_matrix find_large(kt_lane *lane, ketla_matrix block, int64_t leading, double share,
+                               double *values, ketla_report *report) {
     ketla_matrix y = kt_scratch(lane, block.dtype, block.rows, leading);
     kt_mark mark = kt_scratch_mark(lane);
     kt_eigensystem top = solve_plainly(lane, KETLA_ALGORITHM_AUTO, true,
@@ -88,8 +94,7 @@ static ketla_matrix find_large(kt_lane *lane, ketla_matrix block, int64_t leadin
     const int64_t *order = kt_order_by(lane, -1, factors, leading);
     int64_t count = 0;
     while (order != NULL && count < leading &&
-           fabs(top.values[order[count]]) >=
-               kt_small_share(block.dtype) * fabs(top.values[order[0]])) {
+           fabs(top.values[order[count]]) >= share * fabs(top.values[order[0]])) {
         values[count] = top.values[order[count]] / top.scale;
         factors[count] = 1 / top.values[order[count]];
         count++;
@@ -127,7 +132,7 @@ static void split_off(kt_lane *lane, ketla_matrix y, ketla_matrix tau, ketla_mat
 }
 
 /* Returns false, having done nothing, if what remains is not graded. */
-static bool take_level(kt_lane *lane, kt_eigensystem *system, double *values,
+static bool take_level(kt_lane *lane, kt_eigensystem *system, double share, double *values,
                        ketla_report *report) {
     kt_levels *levels = &system->levels;
     ketla_matrix block = remaining_block(system);
@@ -136,7 +141,7 @@ static bool take_level(kt_lane *lane, kt_eigensystem *system, double *values,
     bool graded = kt_progress(lane, "eigh", 0.0) && kt_is_graded(block.dtype, sizes, block.cols);
     if (graded) {
         int64_t leading = sort_rows(lane, sizes, system);
-        ketla_matrix y = find_large(lane, block, leading, values + levels->split, report);
+        ketla_matrix y = find_large(lane, block, leading, share, values + levels->split, report);
         split_off(lane, y, kt_rows(levels->tau, levels->split, y.cols), block);
         levels->split += y.cols;
     }
@@ -209,7 +214,7 @@ void kt_solve_by_levels(kt_lane *lane, const kt_eigenproblem *problem, kt_eigens
     levels->fold = kt_fold_arrow(lane, system->work);
     bool graded = kt_ok(lane);
     while (graded) {
-        graded = take_level(lane, system, values, report);
+        graded = take_level(lane, system, share_of_level(problem->a->dtype), values, report);
     }
     if (levels->split < n && kt_ok(lane)) {
         take_last_level(lane, problem, system, values, report);

@@ -121,7 +121,8 @@ bool kt_cuts_into_graded_block(kt_lane *lane, const kt_batch *batch, const ketla
     for (int64_t i = 0; i < batch->count; i++) {
         int64_t order = order_of(batch, i);
         kt_cut_values values = {batch->values + batch->blocks[i].values + kt_max(order - 1, 0), -1,
-                                order, rule->spectrum != NULL ? order : batch->blocks[i].rank};
+                                order, rule->spectrum != NULL ? order : batch->blocks[i].rank,
+                                kt_cuts_density(rule, batch->value_count, rank)};
         blocks[suspects] = i;
         suspects += kt_cuts_among_hidden(batch->dtype, values, tolerated);
     }

@@ -229,6 +229,10 @@ TEST(a_graded_density_matrix_is_truncated_like_an_even_one_at_any_scale) {
         int64_t usual = scratch_of_truncation(at, even, rule);
         CHECK_EQUAL(scratch_of_truncation(at, density, rule), usual);
         CHECK_EQUAL(scratch_of_truncation(at, host_scaled(1e6, density), rule), usual);
+        /* As in most of a DMRG run, this rank reaches values that are below rounding. */
+        rule.max_rank = ORDER - 4;
+        CHECK_EQUAL(scratch_of_truncation(at, density, rule),
+                    scratch_of_truncation(at, even, rule));
     }
 }
 
