@@ -4,32 +4,64 @@
 #include "dense/common/truncation.h"
 #include "distributed/entries.h"
 
-static double larger(double x, double y) {
-    return x > y ? x : y;
+static double join(MPI_Op operation, double x, double y) {
+    return operation == MPI_SUM ? x + y : x > y ? x : y;
+}
+
+/* Returns the largest size or the sum of the sizes in each row, without the rows and columns that
+ * are hubs. It returns null if the lane has failed. */
+static double *measure_rows(kt_lane *lane, kt_spread lower, MPI_Op operation, const bool *is_hub) {
+    ketla_matrix local = kt_local(lower);
+    double *sizes = kt_zeroed_scratch(lane, lower.rows.extent, sizeof *sizes);
+    int64_t *rows = kt_host_scratch(lane, local.rows, sizeof *rows);
+    for (int64_t i = 0; i < local.rows && kt_ok(lane); i++) {
+        rows[i] = kt_global_index(lower.rows, i);
+    }
+    for (int64_t j = 0; j < local.cols && kt_ok(lane); j++) {
+        int64_t column = kt_global_index(lower.cols, j);
+        int64_t under = kt_first_row_under(lower, j, 1);
+        for (int64_t i = kt_first_row_under(lower, j, 0); i < local.rows && !is_hub[column]; i++) {
+            ketla_scalar entry = kt_entry(&local, i, j);
+            double size = join(MPI_MAX, fabs(entry.re), i < under ? 0 : fabs(entry.im));
+            size = is_hub[rows[i]] ? 0 : size;
+            sizes[rows[i]] = join(operation, sizes[rows[i]], size);
+            sizes[column] = join(operation, sizes[column], size);
+        }
+    }
+    return kt_combine(lane, kt_grid(lane)->all, operation, sizes, lower.rows.extent) ? sizes : NULL;
+}
+
+static int64_t index_of_largest(const double *sizes, int64_t count) {
+    int64_t index = 0;
+    for (int64_t i = 1; i < count; i++) {
+        index = sizes[i] > sizes[index] ? i : index;
+    }
+    return index;
+}
+
+/* Returns whether the matrix is small but for its heaviest rows and columns. */
+static bool is_arrow(kt_lane *lane, kt_spread lower, double largest, bool *is_hub) {
+    int64_t order = lower.rows.extent;
+    double *weights = measure_rows(lane, lower, MPI_SUM, is_hub);
+    for (int64_t k = 0; k < kt_most_hubs(order) && weights != NULL; k++) {
+        int64_t hub = index_of_largest(weights, order);
+        is_hub[hub] = true;
+        weights[hub] = -1;
+    }
+    const double *sizes = measure_rows(lane, lower, MPI_MAX, is_hub);
+    double rest = sizes != NULL ? sizes[index_of_largest(sizes, order)] : 0;
+    return rest > 0 && rest < kt_small_share(kt_type_of(lower)) * largest;
 }
 
 bool kt_spread_is_graded(kt_lane *lane, ketla_triangle triangle, kt_spread a) {
     kt_spread lower = triangle == KETLA_UPPER ? kt_spread_transpose(a) : a;
-    ketla_matrix local = kt_local(lower);
+    int64_t order = a.rows.extent;
     kt_mark mark = kt_scratch_mark(lane);
-    double *sizes = kt_zeroed_scratch(lane, a.rows.extent, sizeof *sizes);
-    double *local_rows = kt_zeroed_scratch(lane, local.rows, sizeof *local_rows);
-    for (int64_t j = 0; j < local.cols && kt_ok(lane); j++) {
-        double *column = &sizes[kt_global_index(lower.cols, j)];
-        int64_t under = kt_first_row_under(lower, j, 1);
-        for (int64_t i = kt_first_row_under(lower, j, 0); i < local.rows; i++) {
-            ketla_scalar entry = kt_entry(&local, i, j);
-            double size = larger(fabs(entry.re), i < under ? 0 : fabs(entry.im));
-            local_rows[i] = larger(local_rows[i], size);
-            *column = larger(*column, size);
-        }
-    }
-    for (int64_t i = 0; i < local.rows && kt_ok(lane); i++) {
-        double *row = &sizes[kt_global_index(lower.rows, i)];
-        *row = larger(*row, local_rows[i]);
-    }
-    bool graded = kt_combine(lane, kt_grid(lane)->all, MPI_MAX, sizes, a.rows.extent) &&
-                  kt_is_graded(kt_type_of(a), sizes, a.rows.extent);
+    bool *is_hub = kt_zeroed_scratch(lane, order, sizeof *is_hub);
+    const double *sizes = measure_rows(lane, lower, MPI_MAX, is_hub);
+    bool graded = sizes != NULL && order > 0 &&
+                  (kt_is_graded(kt_type_of(a), sizes, order) ||
+                   is_arrow(lane, lower, sizes[index_of_largest(sizes, order)], is_hub));
     kt_scratch_release(lane, mark);
     return graded;
 }

@@ -4,7 +4,7 @@
 
 #include "distributed/spread.h"
 
-/* Judges the Hermitian matrix of which a has that triangle. */
+/* Judges the Hermitian matrix of which a has that triangle. An arrow matrix counts as graded. */
 bool kt_spread_is_graded(kt_lane *lane, ketla_triangle triangle, kt_spread a);
 
 /* Gathers a on rank 0, which calls ketla_eigh() for so many pairs. The outputs, of which w and v

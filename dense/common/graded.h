@@ -22,4 +22,9 @@ static inline bool kt_is_graded(ketla_dtype dtype, const double *sizes, int64_t 
     return smallest < kt_small_share(dtype) * largest;
 }
 
+/* An arrow matrix is small but for its hubs, which are at most so many rows and columns. */
+static inline int64_t kt_most_hubs(int64_t order) {
+    return kt_min(16, (order - 1) / 2);
+}
+
 #endif

@@ -13,8 +13,6 @@
 #include "dense/common/reflectors.h"
 #include "dense/eigh/ordering.h"
 
-enum { MOST_HUBS = 16 };
-
 /* Each hub makes at most two large values, and they have opposite signs. That rules out density
  * matrices, and the number of small values rules out most Hamiltonians. */
 bool kt_suggests_arrow(ketla_dtype dtype, const double *values, int64_t count) {
@@ -28,7 +26,7 @@ bool kt_suggests_arrow(ketla_dtype dtype, const double *values, int64_t count) {
         large += fabs(values[i]) >= limit;
     }
     return fmin(-values[0], values[count - 1]) > small * limit &&
-           large <= kt_min(2 * (int64_t)MOST_HUBS, 2 * count / 3);
+           large <= kt_min(2 * kt_most_hubs(count), 2 * count / 3);
 }
 
 /* Column order[j] of a becomes column j of the source. */
@@ -64,7 +62,7 @@ static double largest_from(const double *sizes, const int64_t *order, int64_t fi
 static int64_t count_hubs(kt_lane *lane, const int64_t *order, ketla_matrix a) {
     int64_t n = a.rows;
     kt_mark mark = kt_scratch_mark(lane);
-    ketla_matrix held = kt_scratch(lane, a.dtype, n, kt_min(MOST_HUBS, (n - 1) / 2));
+    ketla_matrix held = kt_scratch(lane, a.dtype, n, kt_most_hubs(n));
     kt_gather_columns(lane, order, a, held);
     const ketla_scalar *entries = kt_fetch_complex(lane, held);
     const double *whole = kt_reduce_columns(lane, KT_MAX_PART, a);

@@ -153,6 +153,25 @@ TEST(a_penalty_in_the_middle_leaves_the_lowest_pair_of_a_ring) {
     }
 }
 
+/* A hub that meets all sites of a ring alike pairs off with its even mode, and leaves the rest. */
+TEST(the_hub_of_an_arrow_leaves_the_modes_of_a_ring) {
+    enum { RING = 40 };
+    host_matrix a = host_scaled(2, host_identity(RING + 1));
+    for (int i = 0; i < RING; i++) {
+        AT(a, i, (i + 1) % RING) = AT(a, (i + 1) % RING, i) = -1;
+        AT(a, i, RING) = AT(a, RING, i) = 1e20;
+    }
+    for (setting at = {0}; each_type(&at);) {
+        const ketla_eigh_options asked[] = {{.triangle = KETLA_UPPER}, {.overwrite = 1}};
+        for (int i = 0; i < COUNT_OF(asked); i++) {
+            factors found = checked_spread_eigh(at.dtype, a, asked[i], 0, RING + 1);
+            CHECK_BOUND("the lowest mode's error",
+                        cabs(found.values.data[1] - (2 - 2 * cos(2 * M_PI / RING))),
+                        value_bound(at.dtype, RING));
+        }
+    }
+}
+
 TEST(hard_matrices_are_ordinary_input) {
     enum { M = 27, N = 22 };
     for (setting at = {0}; each_type(&at);) {
@@ -379,6 +398,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_default_tiles_give_one_machines_factors_with_their_signs),
         cmocka_unit_test(a_penalty_leaves_the_small_eigenvalues_of_a_chain),
         cmocka_unit_test(a_penalty_in_the_middle_leaves_the_lowest_pair_of_a_ring),
+        cmocka_unit_test(the_hub_of_an_arrow_leaves_the_modes_of_a_ring),
         cmocka_unit_test(hard_matrices_are_ordinary_input),
         cmocka_unit_test(columns_whose_squares_underflow_give_orthonormal_factors),
         cmocka_unit_test(random_shapes_tiles_and_ranks_meet_the_bounds),
