@@ -16,16 +16,18 @@
 /* Each hub makes at most two large values, and they have opposite signs. That rules out density
  * matrices, and the number of small values rules out most Hamiltonians. */
 bool kt_suggests_arrow(ketla_dtype dtype, const double *values, int64_t count) {
-    if (count < 3) {
-        return false;
+    double lowest = 0, highest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        lowest = values[i] < lowest ? values[i] : lowest;
+        highest = values[i] > highest ? values[i] : highest;
     }
     double small = kt_small_share(dtype);
-    double limit = small * small * fmax(-values[0], values[count - 1]);
+    double limit = small * small * fmax(-lowest, highest);
     int64_t large = 0;
     for (int64_t i = 0; i < count; i++) {
         large += fabs(values[i]) >= limit;
     }
-    return fmin(-values[0], values[count - 1]) > small * limit &&
+    return fmin(-lowest, highest) > small * limit &&
            large <= kt_min(2 * kt_most_hubs(count), 2 * count / 3);
 }
 

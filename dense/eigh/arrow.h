@@ -10,7 +10,7 @@ typedef struct kt_fold {
     ketla_matrix v, u;
 } kt_fold;
 
-/* Returns whether these ascending values could be those of an arrow that is not graded. */
+/* Returns whether these values, in any order, could be those of an arrow that is not graded. */
 bool kt_suggests_arrow(ketla_dtype dtype, const double *values, int64_t count);
 
 /* These two take a whole Hermitian matrix that is safely scaled. The first leaves it as it was. */

@@ -18,6 +18,7 @@
 #include "dense/common/single.h"
 #include "dense/common/small.h"
 #include "dense/eigh/modulus.h"
+#include "dense/ragged/arrow_blocks.h"
 #include "dense/ragged/checks.h"
 #include "dense/ragged/graded_blocks.h"
 #include "dense/ragged/schedule.h"
@@ -164,7 +165,7 @@ static kt_piece piece_for(const kt_batch *batch, int64_t i) {
 }
 
 /* A block that a kernel gave up on takes the single call, which has the fallbacks and the messages.
- * So does a graded eigenproblem, whose small values the kernel cannot resolve. */
+ * So does a graded or arrow matrix, whose small values the kernel cannot resolve. */
 static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) {
     const kt_batch *batch = job->batch;
     const double *numbers = kt_fetch_real(lane, job->numbers);
@@ -185,7 +186,12 @@ static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) 
             job->task_blocks[solved++] = i;
         }
     }
-    int64_t graded = kt_keep_graded_blocks(lane, batch, job->task_blocks, solved);
+    int64_t others = kt_put_arrows_last(lane, batch, job->inputs, job->options->triangle,
+                                        job->task_blocks, solved);
+    for (int64_t k = others; k < solved; k++) {
+        schedule->pieces[schedule->count++] = piece_for(batch, job->task_blocks[k]);
+    }
+    int64_t graded = kt_keep_graded_blocks(lane, batch, job->task_blocks, others);
     for (int64_t k = 0; k < graded; k++) {
         schedule->pieces[schedule->count++] = piece_for(batch, job->task_blocks[k]);
     }

@@ -10,6 +10,7 @@
 #include "core/staging.h"
 #include "dense/common/graded.h"
 #include "dense/common/packing.h"
+#include "dense/eigh/arrow.h"
 #include "dense/eigh/hidden.h"
 
 enum { MOST_ELEMENTS = 1 << 22 /* in the rows that are measured at once */ };
@@ -123,8 +124,12 @@ bool kt_cuts_into_graded_block(kt_lane *lane, const kt_batch *batch, const ketla
         kt_cut_values values = {batch->values + batch->blocks[i].values + kt_max(order - 1, 0), -1,
                                 order, rule->spectrum != NULL ? order : batch->blocks[i].rank,
                                 kt_cuts_density(rule, batch->value_count, rank)};
-        blocks[suspects] = i;
-        suspects += kt_cuts_among_hidden(batch->dtype, values, tolerated);
+        if (kt_cuts_among_hidden(batch->dtype, values, tolerated)) {
+            if (kt_suggests_arrow(batch->dtype, batch->values + batch->blocks[i].values, order)) {
+                return true;
+            }
+            blocks[suspects++] = i;
+        }
     }
     return keep_graded(lane, batch, blocks, suspects) > 0;
 }

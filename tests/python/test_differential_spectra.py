@@ -130,6 +130,24 @@ def test_large_rows_in_any_order_leave_every_value(rng, dtype, family):
     check_as_numpy(ketla.eigvalsh(np.stack([np.eye(n, dtype=dtype), a]))[1], w)
 
 
+@pytest.mark.parametrize("n", [3, 8, 30])
+@pytest.mark.parametrize("uplo", "LU")
+def test_a_list_of_arrows_keeps_the_values_that_the_border_leaves(rng, dtype, n, uplo):
+    a = (hermitian(rng, (n, n), dtype) + 4 * n * np.eye(n)).astype(dtype)
+    a[1:, 0] *= 2.0**70
+    a[0, 1:] *= 2.0**70
+    free = np.linalg.qr(a[1:, :1].astype(complex), "complete")[0][:, 1:]
+    expected = np.linalg.eigvalsh(adjoint(free) @ a[1:, 1:] @ free)
+    flat_band = np.array([[0, 3, 4], [3, 0, 0], [4, 0, 0]], dtype)
+    triangle = np.tril if uplo == "L" else np.triu
+    blocks = [triangle(np.roll(a, 1, (0, 1))), flat_band] * 20
+    values = ketla.ragged_eigh(blocks, uplo)[0]
+    kept = ketla.ragged_eigh_truncated(blocks[:2], uplo, by="modulus")[0]
+    for w in values[0], values[-2], np.sort(kept[0]):
+        check_close(w[1:-1], expected.astype(w.dtype))
+    check_close(values[1], np.array([-5, 0, 5], values[1].dtype))
+
+
 @pytest.mark.parametrize("scale", [1, 2.0**-90])
 def test_a_tolerance_below_the_largest_values_rounding_is_obeyed(scale):
     a = np.array([[2, 1, 1], [1, 1e25, 1], [1, 1, 3]]) * scale
