@@ -15,6 +15,7 @@
 #include "ketla/block_krylov.h"
 #include "tensor/blocks/copies.h"
 #include "tensor/blocks/results.h"
+#include "tensor/blocks/widened.h"
 
 typedef struct solver_job {
     ketla_context *context;
@@ -75,8 +76,10 @@ static bool read_operator(kt_lane *lane, solver_job *job) {
         plan_query query = {job, KETLA_BLOCK_PLAN_INFO_INIT};
         kt_call_back(lane, "the plan", query_plan, &query);
         if (kt_ok(lane)) {
+            ketla_dtype given = job->start->values.dtype;
+            job->flat.dtype = kt_is_widened(query.info.dtype, given) ? given : query.info.dtype;
             kt_check_structure(lane, job->start_name, job->start, query.info.layout->forms,
-                               query.info.dtype, NULL);
+                               job->flat.dtype, NULL);
         }
     }
     job->flat.flags |= job->a->flags;

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from ketla import _core
-from ketla._block_calls import BlockCall, Delivered, common_memory
+from ketla._block_calls import BlockCall, Delivered, OwnMemory, common_memory
 from ketla._block_plans import BlockPlan
 from ketla._block_tensor import BlockTensor
 from ketla._krylov_limits import Limits, converged
@@ -46,6 +46,9 @@ class _Problem:
         result = self.operator(self._tensor(copy))
         if not isinstance(result, BlockTensor):
             raise TypeError(f"the function gave a {type(result).__name__} for a BlockTensor")
+        if self.library.spec is None and type(result._library) is OwnMemory:
+            # On the CPU backend such a result would be in host memory too.
+            result = result._moved(self.library)
         if common_memory([self.library, result._library]) is not self.library:
             raise TypeError(f"the function gave values of {result._library} for {self.library}")
         if result.dtype.kind == "c" != self.start.dtype.kind:

@@ -13,10 +13,11 @@ from ketla._block_storage import ENTRY_WORK, gather_blocks
 from ketla._block_tensor import BlockTensor
 from ketla._libraries import DType, Library
 from ketla._networks import NconOrder, Network, path_of, read_einsum, read_ncon, result_modes
+from ketla._operands import COMPLEX
 
 
 class BlockPlan:
-    """A contraction that is compiled for operands with given legs, totals and types.
+    """A contraction that is compiled for operands with given legs, totals and precision.
 
         h = ketla.BlockPlan("awb,bstd,wusx,xvty,cyd->auvc", left, theta, w1, w2, right,
                             bound=[0, 2, 3, 4])
@@ -59,6 +60,8 @@ class BlockPlan:
         if not operands:
             raise ValueError("a plan needs at least one operand")
         library, dtype, blocks = gather_blocks(operands, mixed=True)
+        if not isinstance(bound, Iterable):
+            raise TypeError(f"bound is {bound!r}, and must be a list of operands' numbers")
         numbers = set(normalize_axis_tuple(tuple(bound), len(blocks), "bound"))
         free = [number for number in range(len(blocks)) if number not in numbers]
         if len(free) == 1:
@@ -87,7 +90,7 @@ class BlockPlan:
         return library, spec_of(self._keeper)
 
     def _conformed(self, number: int, tensor: object) -> BlockTensor:
-        """Returns an operand with the type and the conjugation that the plan was made with."""
+        """Returns an operand with the precision and the conjugation that the plan was made with."""
         if not isinstance(tensor, BlockTensor):
             raise TypeError(
                 f"operand {number} is a {type(tensor).__name__}, and must be a BlockTensor"
@@ -106,10 +109,12 @@ class BlockPlan:
         return BlockTensor._of(library, self._symmetry, made)
 
     def _widened(self, number: int, given: DType) -> DType:
-        dtype = DTYPES[self._free[number].dtype]
+        """Returns the planned type, or its complex one for a complex operand."""
+        planned = DTYPES[self._free[number].dtype]
+        dtype = COMPLEX[planned] if given.kind == "c" else planned
         if not np.can_cast(given, dtype):
             raise TypeError(
-                f"the plan was made for an operand of {dtype}, which cannot hold {given}: make it "
+                f"the plan was made for an operand of {planned}, which cannot hold {given}: make it "
                 "with an operand of that type"
             )
         return dtype

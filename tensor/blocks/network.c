@@ -5,6 +5,7 @@
 
 #include "core/primitives.h"
 #include "tensor/blocks/results.h"
+#include "tensor/blocks/widened.h"
 #include "tensor/contract/evaluate.h"
 #include "tensor/contract/routes.h"
 #include "tensor/network/steps.h"
@@ -273,14 +274,16 @@ void kt_run_block_plan(kt_lane *lane, ketla_block_plan *plan, const ketla_block_
     if (values == NULL) {
         return;
     }
+    ketla_dtype dtype = recipe->dtype;
     for (int32_t t = 0; t < recipe->operands; t++) {
         values[t] = tensors[t].values;
+        dtype = kt_is_widened(dtype, values[t].dtype) ? values[t].dtype : dtype;
     }
     const ketla_block_tensor_layout *known =
         kt_is_new_blocks(output->c) ? find_layout(tensors, recipe->operands, layout->forms) : NULL;
     const kt_block_result result =
-        open_output(lane, output, layout->forms, recipe->dtype, known != NULL ? known : layout);
-    kt_run_plan(lane, &plan->plan, output->alpha, values, beta_of(output), result.work.values);
+        open_output(lane, output, layout->forms, dtype, known != NULL ? known : layout);
+    kt_run_widened_plan(lane, plan, output->alpha, values, beta_of(output), result.work.values);
     kt_close_results(lane, &result, 1);
 }
 

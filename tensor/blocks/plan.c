@@ -1,6 +1,6 @@
 /* The public plans of block-sparse contractions. */
 #include "core/call.h"
-#include "tensor/blocks/network.h"
+#include "tensor/blocks/widened.h"
 
 static bool start_plan(kt_lane *lane, kt_naming naming, int64_t count,
                        const ketla_block_tensor *tensors, ketla_block_plan **plan,
@@ -61,9 +61,11 @@ static bool is_conjugate_view(const kt_planned_tensor *tensor) {
 
 static void check_operand(kt_lane *lane, const char *name, const ketla_block_tensor *a,
                           const kt_planned_tensor *planned, const ketla_block_tensor *c) {
+    bool widened = kt_is_widened(planned->values.dtype, a->values.dtype);
+    ketla_dtype dtype = widened ? a->values.dtype : planned->values.dtype;
     if (kt_check_blocks(lane, name, a, KT_INPUT) && kt_check_blocks_apart(lane, "c", c, name, a) &&
-        kt_check_structure(lane, name, a, planned->structure, planned->values.dtype, NULL) &&
-        (kt_is_conjugated(a->values) != kt_is_conjugated(planned->values) ||
+        kt_check_structure(lane, name, a, planned->structure, dtype, NULL) &&
+        ((!widened && kt_is_conjugated(a->values) != kt_is_conjugated(planned->values)) ||
          (a->layout->symmetry.fermionic != 0 &&
           ((a->flags & KETLA_FLAG_CONJUGATE) != 0) != is_conjugate_view(planned)))) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
@@ -90,8 +92,10 @@ ketla_status ketla_block_plan_run(ketla_context *context, ketla_block_plan *plan
                               &plan->tensors[t], c);
             }
         }
+        int split = kt_ok(lane) ? kt_count_split_operands(lane, plan, all) : 0;
         kt_run_block_plan(lane, plan, all, &(kt_block_output){alpha, beta, "c", c, NULL});
         kt_report_plan(&plan->plan, &result);
+        result.products <<= split;
     }
     return kt_call_end_reporting(lane, &result, report);
 }

@@ -176,8 +176,11 @@ def test_a_plan_keeps_its_bound_operands_and_checks_the_others(rng):
     assert plan.products == 2**3 + 3**3 + 4**3
     with pytest.raises(ValueError, match="leg 1"):
         plan(x.flip(1))
-    with pytest.raises(TypeError, match="cannot hold complex128"):
-        plan(1j * x)
+    check_close(plan(1j * x).to_dense(), 1j * expected)
+    with pytest.raises(TypeError, match="float32, which cannot hold complex128"):
+        BlockPlan("ab->ba", x.astype("float32"))(1j * x)
+    with pytest.raises(TypeError, match="bound is 0, and must be a list"):
+        BlockPlan("ab,bc", x, x, bound=0)
     with pytest.raises(TypeError, match="1 unbound operands, not 2"):
         plan(x, x)
     with pytest.raises(TypeError, match="cannot be pickled"):
@@ -242,8 +245,8 @@ def test_a_solver_that_runs_out_of_steps_attaches_its_best_tensor(problem):
     assert np.vdot(v, problem.matrix @ v) == pytest.approx(w, 1e-4)
 
 
-def test_evolution(problem):
-    t = 0.1j if problem.start.dtype.kind == "c" else -0.1
+@pytest.mark.parametrize("t", [-0.1, 0.1j])
+def test_evolution(problem, t):
     y, report = ketla.expm_multiply(
         problem.operator, problem.start, t, hermitian=True, return_report=True
     )
@@ -273,8 +276,18 @@ def test_a_plan_made_with_a_conjugate_view_is_an_operator_too(rng):
 def test_a_plan_needs_no_start(rng):
     problem = Eigenproblem(rng, "float64", "plan")
     check_close(ketla.lanczos(problem.operator).eigenvalues, np.linalg.eigvalsh(problem.matrix)[:1])
-    with pytest.raises(TypeError, match="make it with an operand of that type"):
-        ketla.expm_multiply(problem.operator, problem.start, 1j)
+
+
+def test_a_start_may_be_in_host_memory(problem):
+    w = ketla.lanczos(problem.operator, v0=problem.start.to("cpu")).eigenvalues
+    check_close(w, np.linalg.eigvalsh(problem.matrix)[:1])
+
+
+def test_a_real_operator_takes_a_complex_start(problem):
+    start = (1 + 2j) * problem.start
+    check_close(
+        ketla.lanczos(problem.operator, v0=start)[0], np.linalg.eigvalsh(problem.matrix)[:1]
+    )
 
 
 def test_a_function_may_keep_its_arguments_and_its_errors_come_through(rng):

@@ -35,13 +35,15 @@ static ketla_block_plan_info describe_plan(const ketla_block_plan *plan) {
 static void check_run(setting at, block_network *network, const int32_t *bound,
                       ketla_block_plan *plan) {
     ketla_block_tensor unbound[MOST_OPERANDS];
+    ketla_dtype dtype = describe_plan(plan).dtype;
     for (int t = 0, next = 0; t < network->count; t++) {
         if (bound[t] == 0) {
             resample_operand(at, network, t);
             unbound[next++] = network->tensors[t];
+            dtype = ketla_dtype_is_complex(dtype) ? dtype : network->tensors[t].values.dtype;
         }
     }
-    at.dtype = describe_plan(plan).dtype;
+    at.dtype = dtype;
     at.mixed = at.mixed && network->set->symmetry->fermionic == 0;
     host_blocks sum = host_network(at.dtype, network);
     host_blocks old =
@@ -91,6 +93,41 @@ TEST(fermionic_plans_keep_the_convention_in_any_order) {
     for (setting at = {0}; each_type(&at);) {
         for (int trial = 0; trial < 100; trial++) {
             check_random_plan(scattered(at), true, trial);
+        }
+    }
+}
+
+/* The first operand is bound, and makes every third plan complex. */
+static void check_complex_run(setting at, int trial) {
+    const leg_set set = sample_graded_legs(trial % 2 == 0, 3, 2);
+    block_network network = sample_network(&set, 2 + trial % 5, 3 + trial % 4);
+    begin_case("trial %d, %s", trial, equation_of(&network));
+    int32_t bound[MOST_OPERANDS] = {1};
+    for (int t = 0; t < network.count; t++) {
+        sample_operand(t == 0 && trial % 3 == 0 ? at : with_real_type(at), &network, t, 1);
+    }
+    ketla_block_plan *plan = make_plan(&network, bound, NULL, NULL);
+    ketla_block_tensor *unbound = network.tensors + 1;
+    for (int t = 1; t < network.count; t++) {
+        if (t == 1 || network.count == 6 || sample_below(3) != 0) {
+            network.tensors[t].values.dtype = at.dtype;
+            resample_operand(at, &network, t);
+        }
+    }
+    if (network.count == 6 && trial % 3 != 0) {
+        CHECK_REFUSED(ketla_block_plan_run(suite_context(), plan, one, unbound, zero,
+                                           new_blocks(describe_plan(plan).modes), NULL),
+                      "5 operands are complex");
+    } else {
+        check_run(at, &network, bound, plan);
+    }
+    end_case();
+}
+
+TEST(an_operand_that_was_planned_as_real_may_be_complex) {
+    for (setting at = {0}; each_type(&at);) {
+        for (int trial = 0; trial < 90 && ketla_dtype_is_complex(at.dtype); trial++) {
+            check_complex_run(scattered(at), trial);
         }
     }
 }
@@ -422,6 +459,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(plans_agree_with_the_dense_contraction),
         cmocka_unit_test(fermionic_plans_keep_the_convention_in_any_order),
+        cmocka_unit_test(an_operand_that_was_planned_as_real_may_be_complex),
         cmocka_unit_test(a_plan_works_in_slices_under_a_scratch_limit),
         cmocka_unit_test(random_networks_agree_in_slices),
         cmocka_unit_test(slices_are_shared_among_the_labels),
