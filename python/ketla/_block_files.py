@@ -1,17 +1,20 @@
 """The .npz file of a block tensor, whose arrays docs/python-blocks.md lists."""
 
+import io
 import os
 import zipfile
-import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from math import prod
 from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.lib import format as npy
 
 from ketla._block_calls import CODES
 from ketla._errors import BackendError
-from ketla._legs import SIGNS, Direction, Leg, Symmetry, factor_name
+from ketla._legs import SIGNS, Direction, Leg, Symmetry, as_integers, factor_name
 from ketla._results import Array
 
 File: TypeAlias = str | os.PathLike[str] | IO[bytes]
@@ -19,13 +22,15 @@ _Tensor = TypeVar("_Tensor")
 
 _FORMAT, _VERSION = "ketla.BlockTensor", 1
 _DIRECTIONS: dict[int, Direction] = {1: "in", -1: "out"}
-
-# What the readers of zip archives and of arrays raise for bytes that they cannot make sense of.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, OverflowError)
+_CHUNK_BYTES = 1 << 20
 
 
 def _opened(file: File, mode: str) -> AbstractContextManager[IO[Any]]:
-    return open(file, mode) if isinstance(file, (str, os.PathLike)) else nullcontext(file)
+    if isinstance(file, (str, os.PathLike)):
+        return open(file, mode)
+    if isinstance(file, io.TextIOBase) or not (hasattr(file, "read") or hasattr(file, "write")):
+        raise TypeError(f"file is a {type(file).__name__}, and must be a path or a binary file")
+    return nullcontext(file)
 
 
 def write_tensor(file: File, legs: Sequence[Leg], values: Array, total: Sequence[int]) -> None:
@@ -45,25 +50,37 @@ def write_tensor(file: File, legs: Sequence[Leg], values: Array, total: Sequence
         np.savez(stream, format=_FORMAT, **arrays, values=values)
 
 
-def _read_arrays(stream: IO[bytes]) -> dict[str, Array]:
-    """The checksums come first, so that a damaged header cannot ask for memory."""
-    with zipfile.ZipFile(stream) as archive:
-        if (damaged := archive.testzip()) is not None:
-            raise ValueError(f"its part {damaged} is damaged")
-        return {
-            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-            for name in archive.namelist()
-            if name.endswith(".npy")
-        }
+class _Arrays:
+    """The arrays of an archive. Each is read when it is asked for, so any others may be anything."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+
+    def get(self, name: str) -> Array | None:
+        """The whole part is read first, so a damaged header cannot ask for more than is there."""
+        if f"{name}.npy" not in self._archive.namelist():
+            return None
+        with self._archive.open(f"{name}.npy") as part:
+            length = sum(map(len, iter(partial(part.read, _CHUNK_BYTES), b"")))
+            part.seek(0)
+            is_short = npy.read_magic(part) == (1, 0)
+            read_header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+            shape, _, dtype = read_header(part)
+            if not dtype.hasobject and prod(shape) * max(dtype.itemsize, 1) > length:
+                raise ValueError(f"its array '{name}' is too short for the shape {shape}")
+            part.seek(0)
+            return npy.read_array(part)
 
 
-def _integers(arrays: Mapping[str, Array], name: str, dimensions: int = 1) -> Array:
-    if name not in arrays or arrays[name].dtype.kind != "i" or arrays[name].ndim != dimensions:
+def _integers(arrays: _Arrays, name: str, dimensions: int = 1) -> Array:
+    a = arrays.get(name)
+    # NumPy saves an empty list as floats.
+    if a is None or (a.dtype.kind not in "iu" and a.size > 0) or a.ndim != dimensions:
         raise ValueError(f"it lacks the {dimensions}-dimensional array of integers '{name}'")
-    return arrays[name]
+    return as_integers(name, a)
 
 
-def _read_legs(arrays: Mapping[str, Array]) -> list[Leg]:
+def _read_legs(arrays: _Arrays) -> list[Leg]:
     factors = map(factor_name, _integers(arrays, "moduli").tolist())
     symmetry = Symmetry(*factors, fermionic=_integers(arrays, "fermionic").tolist())
     signs, counts = (_integers(arrays, name).tolist() for name in ("directions", "sector_counts"))
@@ -79,25 +96,30 @@ def _read_legs(arrays: Mapping[str, Array]) -> list[Leg]:
     ]
 
 
-def _read_parts(stream: IO[bytes]) -> tuple[list[Leg], Array, Array]:
-    arrays = _read_arrays(stream)
-    if str(arrays.get("format")) != _FORMAT:
+def _read_parts(arrays: _Arrays) -> tuple[list[Leg], Array, Array]:
+    text = arrays.get("format")
+    if text is None or text.ndim != 0 or text.item() not in (_FORMAT, _FORMAT.encode()):
         raise ValueError(f"it lacks the format '{_FORMAT}'")
     version = int(_integers(arrays, "version", 0))
     if version != _VERSION:
         advice = ", so it needs a newer Ketla" if version > _VERSION else ""
         raise ValueError(f"it has format version {version}, and not {_VERSION}{advice}")
-    if "values" not in arrays or arrays["values"].dtype.newbyteorder("=") not in CODES:
+    values = arrays.get("values")
+    if values is None or values.dtype.newbyteorder("=") not in CODES:
         raise ValueError("it lacks real or complex 'values' of single or double precision")
-    return _read_legs(arrays), arrays["values"], _integers(arrays, "total")
+    return _read_legs(arrays), values, _integers(arrays, "total")
 
 
 def read_tensor(file: File, make: Callable[[list[Leg], Array, Array], _Tensor]) -> _Tensor:
     with _opened(file, "rb") as stream:
         name = getattr(stream, "name", "the file")
         try:
-            return make(*_read_parts(stream))
-        except BackendError:
+            # A zip archive's index is at its end, so a pipe has to be read whole.
+            whole = stream if stream.seekable() else io.BytesIO(stream.read())
+            with zipfile.ZipFile(whole) as archive:
+                return make(*_read_parts(_Arrays(archive)))
+        except (BackendError, MemoryError):
             raise
-        except (ValueError, *_DAMAGE) as error:
+        except Exception as error:
+            # The readers of archives, of headers and of each compression have their own errors.
             raise ValueError(f"{name} cannot be read as a block tensor: {error}") from error

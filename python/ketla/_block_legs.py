@@ -12,6 +12,7 @@ from ketla import _core
 from ketla._block_calls import common_memory, compute, inspect
 from ketla._block_storage import StoredBlocks, gather_blocks
 from ketla._legs import Leg, PackedLeg, as_integers, pack_legs
+from ketla._libraries import on_host
 from ketla._networks import Network
 from ketla._operands import REAL, gather
 from ketla._results import Array
@@ -99,7 +100,7 @@ class LegBlocks(StoredBlocks):
 
     def mask(self, axis: int, mask: ArrayLike) -> Self:
         """The indices of a leg at which the mask is true. Empty sectors are dropped."""
-        axis, kept = self._axis(axis), np.asarray(mask, bool)
+        axis, kept = self._axis(axis), on_host(mask).astype(bool)
         size = self.legs[axis].size
         _check_length("mask", kept, size, f"leg {axis} has size {size}")
         return self._derive(_core.block_mask, self._blocks, axis, kept.tobytes())

@@ -10,6 +10,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ketla._libraries import on_host
 from ketla._operands import choose
 
 Direction: TypeAlias = Literal["in", "out"]
@@ -24,8 +25,8 @@ SIGNS = {"in": 1, "out": -1}
 
 
 def as_integers(name: str, given: ArrayLike) -> Integers:
-    a = np.asarray(given)
-    if a.size > 0 and not (a.dtype.kind in "iu" and np.can_cast(a.dtype, np.int64)):
+    a = on_host(given)
+    if a.size > 0 and not (a.dtype.kind == "i" or (a.dtype.kind == "u" and a.max() < 2**63)):
         raise TypeError(f"{name} must be integers that fit int64, and not of type {a.dtype}")
     return a.astype(np.int64, copy=False)
 
@@ -61,7 +62,8 @@ class Symmetry:
         moduli = tuple(map(_modulus, factors))
         if len(moduli) > _MOST_FACTORS:
             raise ValueError(f"there are {len(moduli)} factors, and at most {_MOST_FACTORS} may be")
-        if fermionic is True and len(moduli) != 1:
+        is_flag = fermionic is False or (fermionic is True and len(moduli) == 1)
+        if not (is_flag or isinstance(fermionic, Iterable)):
             raise ValueError("fermionic must list the factors that count fermions, such as [0]")
         numbers = range(fermionic) if isinstance(fermionic, bool) else fermionic
         graded = tuple(sorted(set(map(operator.index, numbers))))

@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ketla import _core
 from ketla._backends import spec_of_device
@@ -80,6 +81,14 @@ class Library:
         """A copy of a slice, which lets go of the rest."""
         return a.copy()
 
+    def fetch(self, a: Array) -> Array:
+        """A NumPy array of its entries, which is a copy only from a device."""
+        return np.asarray(a)
+
+    def over(self, a: Array) -> Array | None:
+        """One of its arrays that shares a NumPy array's memory, if there can be one."""
+        return None
+
     def export(self, value: Any, context: _core.Context) -> Any:
         """What the binding takes for one of its arrays. Any other value stays as it is."""
         return value
@@ -130,6 +139,12 @@ class Torch(Library):
     def compact(self, a: Array) -> Array:
         return a.clone()
 
+    def fetch(self, a: Array) -> Array:
+        return a.numpy(force=True)
+
+    def over(self, a: Array) -> Array | None:
+        return None if self.spec else self.xp.from_numpy(a)
+
     def export(self, value: Any, context: _core.Context) -> Any:
         if not isinstance(value, self.xp.Tensor):
             return value
@@ -175,6 +190,10 @@ class CuPy(Library):
     def compact(self, a: Array) -> Array:
         with self.xp.cuda.Device(self.ordinal):
             return a.copy()
+
+    def fetch(self, a: Array) -> Array:
+        with self.xp.cuda.Device(self.ordinal):
+            return a.get()
 
     def export(self, value: Any, context: _core.Context) -> Any:
         own = isinstance(value, self.xp.ndarray)
@@ -266,3 +285,9 @@ def library_of(a: Any) -> Library:
             raise TypeError("Ketla takes JAX arrays that are on one device")
         return _on_device(Jax, next(iter(a.devices())), a)
     return NUMPY
+
+
+def on_host(a: Any) -> NDArray[Any]:
+    """Returns a list or any library's array as a NumPy array."""
+    fetched: NDArray[Any] = library_of(a).fetch(a)
+    return fetched

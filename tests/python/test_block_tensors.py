@@ -2,7 +2,9 @@
 
 import copy
 import io
+import os
 import pickle
+import zipfile
 from itertools import product
 from pathlib import Path
 
@@ -213,6 +215,7 @@ REFUSED = {
     r"'SU2', and must be 'U1'": lambda a: Symmetry("SU2"),
     "factor 0 is Z3, which has no parity": lambda a: Symmetry("Z3", fermionic=True),
     "fermionic must list the factors": lambda a: Symmetry("U1", "U1", fermionic=True),
+    "count fermions, such as": lambda a: Symmetry("U1", "U1", fermionic=0),
     r"charges have shape \(1, 2\)": lambda a: Leg(U1, [(0, 1)]),
     "charges must be integers": lambda a: Leg(U1, [0.5]),
     "sector 1 has extent 0": lambda a: Leg(U1, [0, 1], [1, 0]),
@@ -285,6 +288,7 @@ def test_a_file_of_version_1_is_read():
     ("changes", "message"),
     [
         ({"version": 2}, "format version 2, and not 1, so it needs a newer Ketla"),
+        ({"version": 2, "values": {}}, "needs a newer Ketla"),
         ({"format": "other"}, "lacks the format"),
         ({"extents": [1.0, 2, 1, 2]}, "integers 'extents'"),
         ({"sector_counts": [2, 1]}, "sector_counts do not add up"),
@@ -301,17 +305,63 @@ def test_a_foreign_file_is_refused(changes, message, tmp_path):
         BlockTensor.load(tmp_path / "a.npz")
 
 
-def test_a_damaged_file_is_refused_or_read_rightly(rng):
-    whole, expected = SAVED.read_bytes(), BlockTensor.load(SAVED)
+def repacked(compression=zipfile.ZIP_STORED, **parts):
+    """Returns the bytes of the saved sample, with some of its parts replaced or added."""
+    with zipfile.ZipFile(SAVED) as old:
+        parts = {name.removesuffix(".npy"): old.read(name) for name in old.namelist()} | parts
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", compression) as new:
+        for name, data in parts.items():
+            new.writestr(f"{name}.npy", data)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "rewritten",
+    [
+        lambda name, a: a.astype(a.dtype.newbyteorder()),
+        lambda name, a: a.astype("S") if name == "format" else a,
+        lambda name, a: a.astype("uint64") if name in ("extents", "sector_counts") else a,
+        lambda name, a: a.astype("int32", "F") if a.dtype.kind == "i" else a,
+    ],
+)
+def test_a_file_from_another_writer_is_read_whatever_else_it_holds(rewritten):
+    with np.load(SAVED) as old:
+        arrays = {name: rewritten(name, a) for name, a in old.items()}
+    np.savez_compressed(stream := io.BytesIO(), **arrays, notes={"sweep": 3})
+    check_equal(BlockTensor.load(stream), BlockTensor.load(SAVED))
+
+
+def test_a_file_is_read_from_a_pipe_but_not_as_text():
+    reading, writing = os.pipe()
+    with open(writing, "wb") as stream:
+        BlockTensor.load(SAVED).save(stream)
+    with open(reading, "rb") as stream:
+        check_equal(BlockTensor.load(stream), BlockTensor.load(SAVED))
+    with open(SAVED) as text, pytest.raises(TypeError, match="a path or a binary file"):
+        BlockTensor.load(text)
+
+
+def test_a_wrong_header_is_refused_before_it_takes_memory():
+    fields = {"descr": "<c16", "fortran_order": False, "shape": (2**40,)}
+    np.lib.format.write_array_header_1_0(header := io.BytesIO(), fields)
+    with pytest.raises(ValueError, match="'values' is too short for the shape"):
+        BlockTensor.load(io.BytesIO(repacked(values=header.getvalue())))
+    with pytest.raises(ValueError, match="cannot be read as a block tensor"):
+        BlockTensor.load(io.BytesIO(repacked(values=header.getvalue().replace(b"}", b"("))))
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_LZMA])
+def test_a_damaged_file_is_refused_or_read_rightly(rng, compression):
+    whole, expected = repacked(compression), BlockTensor.load(SAVED)
     for length in range(0, len(whole), 97):
         with pytest.raises(ValueError, match="cannot be read as a block tensor"):
             BlockTensor.load(io.BytesIO(whole[:length]))
     refused = 0
-    for place in rng.permutation(len(whole))[:600]:
+    for place in rng.permutation(len(whole))[:300]:
         damaged = bytearray(whole)
         damaged[place] ^= 1 << rng.integers(8)
         try:
             check_equal(BlockTensor.load(io.BytesIO(damaged)), expected)
         except ValueError as error:
             refused += "cannot be read as a block tensor" in str(error)
-    assert refused > 300
+    assert refused > 150
