@@ -78,14 +78,17 @@ class BlockCall(Call):
         return Delivered(blocks, array)
 
     def deliver(self, made: Any) -> Any:
-        """Copies the tensors among a function's results to the library, unless they are in it.
+        """Brings the tensors among a function's results to the library, unless they are in it.
 
-        Lending PyTorch or CuPy the backend's memory would not do: they let go of a foreign buffer
+        Host memory is lent. A device's is copied, since PyTorch and CuPy let go of a foreign buffer
         when its last use is queued, not done."""
         if type(made) in (tuple, list):
             return type(made)(map(self.deliver, made))
         if type(made) is not _core.Blocks or _holds_results(self.library, self.context):
             return made
+        can_lend = made.entries > 0 and not self.context.on_device
+        if can_lend and (lent := self.library.over(array_of(NUMPY, made))) is not None:
+            return Delivered(made, lent)
         return self.copy_to_array(made, made, DTYPES[made.dtype])
 
 

@@ -248,11 +248,18 @@ class StoredBlocks:
 
         Args:
             place: A backend's spec such as "cpu" or "cuda", for that backend's own memory; by
-                default the backend that host arrays run on. Or an array, for its library and device.
+                default the backend that host arrays run on. Or an array or a block tensor, for its
+                library and device.
         """
-        is_spec = place is None or isinstance(place, str)
-        target = memory_of(place) if is_spec else library_of(place)
-        return self._moved(target)
+        if place is None or isinstance(place, str):
+            return self._moved(memory_of(place))
+        if isinstance(place, StoredBlocks):
+            return self._moved(place._library)
+        if isinstance(place, type) or not hasattr(place, "__dlpack__"):
+            raise TypeError(
+                f"place is {place!r}, and must be a backend's spec, an array or a block tensor"
+            )
+        return self._moved(library_of(place))
 
     def _moved(self, target: Library) -> Self:
         if target is self._library:

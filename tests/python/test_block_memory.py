@@ -27,6 +27,7 @@ def results_of(a):
     products = plan(u), ketla.tensordot(u.scale(2, s), vh, 1), u.scale(1, np.ones(2, a.dtype))
     products += a.conj().scale(2, np.arange(9, dtype=a.dtype)), a.conj().twist(0), -a.conj()
     made = BlockTensor.from_dense(a.legs, a.to_dense()), pickle.loads(pickle.dumps(a.conj()))
+    products += u.mask(2, s > s.mean()), u.to(a)
     parts = a.conj().values, a.block(1, 1, 1, 1), a.to_blocks()[1][2], h.eigvalsh()
     return [h / h.norm(), s, w, ground, evolved, *products, *made, *parts, a.fuse(0, 2).flip(0)]
 
@@ -56,6 +57,27 @@ def test_a_write_to_the_borrowed_vector_is_seen(name):
     a = BlockTensor([SPIN, SPIN.conj()], values)
     values[1] = 4
     assert a.trace() == 4 + 3j and a.with_values(values.conj()).trace() == 4 - 3j
+
+
+def test_a_result_on_the_host_is_lent_to_pytorch():
+    with ketla.backend("cpu"):
+        b = 2 * BlockTensor([SPIN, SPIN.conj()], kind_of("torch-cpu").put([1.0, 2.0]))
+        values = b.values
+        assert not values.untyped_storage().resizable()
+        values[0] = 7
+        assert b.trace() == 11
+    del b
+    ketla.trim()
+    assert values.tolist() == [7, 4]
+
+
+def test_a_tensor_goes_to_the_memory_of_another():
+    own = BlockTensor.identity([SPIN])
+    on_host = own.to("cpu")
+    assert on_host.to(own).device == own.device and own.to(on_host).device == "cpu"
+    for place in np.float32, np.dtype(float), 0:
+        with pytest.raises(TypeError, match="a backend's spec, an array or a block tensor"):
+            own.to(place)
 
 
 def test_gradients_are_refused():
