@@ -25,7 +25,7 @@
 
 /* Raise the low part with every change to this file, tuning.h, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 16)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 17)
 
 enum { KT_TEXT_SIZE = 256 };
 
@@ -53,6 +53,8 @@ struct kt_lane {
     /* Workspace that lasts until the slot returns, aligned to 256 bytes. KETLA_DEVICE means the
      * backend's memory. Gives null, and fails the lane, if there is none. */
     void *(*workspace)(kt_lane *lane, ketla_space space, int64_t bytes);
+    /* The most workspace in the backend's memory that the scratch limit still allows. */
+    int64_t (*room)(kt_lane *lane);
     /* Records a failure, unless there is one already. */
     void (*fail)(kt_lane *lane, ketla_status status, const char *format, ...)
         __attribute__((format(printf, 3, 4)));

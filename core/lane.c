@@ -80,9 +80,13 @@ static void *take_workspace(kt_lane *lane, ketla_space space, int64_t bytes) {
     return memory;
 }
 
+static int64_t workspace_room(kt_lane *lane) {
+    return kt_max(kt_scratch_room(lane) - KT_ALIGNMENT, 0);
+}
+
 void kt_lane_init(kt_lane_state *state, ketla_context *context) {
     int64_t limit = context->options.scratch_limit;
-    state->lane = (kt_lane){.workspace = take_workspace, .fail = kt_fail};
+    state->lane = (kt_lane){.workspace = take_workspace, .room = workspace_room, .fail = kt_fail};
     state->context = context;
     state->listener = state == &context->main_lane
                           ? (kt_listener){&context->options, &context->function}

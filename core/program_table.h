@@ -80,8 +80,9 @@ typedef struct kt_program_table {
      * and is not released. Only that kind is prepared while the lane is capturing. */
     void *(*prepare)(kt_lane *lane, const kt_lists *lists, bool lasting);
     /* The buffers are aligned to the element size; one that no record names may be null. A run
-     * uploads nothing but its arguments, and takes at most KT_SMALL_WORKSPACE. In single precision
-     * it keeps the accuracy that ketla/basic.h states for long sums. */
+     * uploads nothing but its arguments, and takes at most KT_SMALL_WORKSPACE, or does without if
+     * it lacks the room. In single precision it keeps the accuracy that ketla/basic.h states for
+     * long sums. */
     void (*run)(kt_lane *lane, const void *program, void *const *buffers, ketla_scalar alpha,
                 ketla_scalar beta);
     /* Takes effect after the lane's work so far, and works on a lane that has failed. */

@@ -256,6 +256,24 @@ TEST(a_gate_on_a_tensor_of_one_block_takes_no_scratch) {
     check_tensor(KETLA_F64, fetch_blocks(c).dense, host_einsum("acb,dc->adb", operands));
 }
 
+/* A device would rather cut so long a product into parts, which take scratch. */
+TEST(a_long_product_in_place_needs_no_scratch) {
+    static const ketla_symmetry u1 = {.count = 1};
+    static const int64_t charges[] = {0, 1};
+    const ketla_leg narrow = {2, charges, (const int64_t[]){20, 9}, KETLA_LEG_IN, 0};
+    const ketla_leg wide = {2, charges, (const int64_t[]){3000, 700}, KETLA_LEG_IN, 0};
+    const leg_set set = {&u1, {narrow, wide, narrow}};
+    setting at = plain_setting(KETLA_F64);
+    const host_blocks a = blocks_with_total(at.dtype, &set, "aB", (charge){{0}});
+    const host_blocks b = blocks_with_total(at.dtype, &set, "bC", (charge){{0}});
+    const ketla_block_tensor tensors[] = {*block_input(at, a), *block_input(at, b)};
+    use_context(NULL, &(ketla_context_options){sizeof(ketla_context_options), .scratch_limit = 1});
+    ketla_block_tensor *c = new_blocks(2);
+    REQUIRE_OK(ketla_block_tensor_einsum(suite_context(), "ab,bc", 2, tensors, c, NULL, NULL));
+    check_tensor(at.dtype, fetch_blocks(c).dense,
+                 host_einsum("ab,bc->ac", (const host_tensor[]){a.dense, b.dense}));
+}
+
 TEST(a_limit_that_no_slice_fits_is_refused) {
     const leg_set set = one_site_legs(false, 2);
     block_network network = one_site_network(plain_setting(KETLA_F64), &set);
@@ -464,6 +482,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(random_networks_agree_in_slices),
         cmocka_unit_test(slices_are_shared_among_the_labels),
         cmocka_unit_test(a_gate_on_a_tensor_of_one_block_takes_no_scratch),
+        cmocka_unit_test(a_long_product_in_place_needs_no_scratch),
         cmocka_unit_test(a_limit_that_no_slice_fits_is_refused),
         cmocka_unit_test(a_plan_keeps_its_own_copy_of_what_it_binds),
         cmocka_unit_test(bound_zeros_are_not_multiplied),

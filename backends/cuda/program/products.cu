@@ -129,13 +129,17 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident)
         const cuda_product &own = stage.products[record];
         const kt_product &product = own.given;
         Tile tile = find_tile<Shape>(product, number - stage.first_tiles[record]);
+        bool is_part = own.parts > 1 && partials != nullptr;
+        if (tile.part > 0 && !is_part) {
+            continue;
+        }
         int64_t first_term = tile.part * own.part_terms;
         Fragments<V, Shape> sums;
         if (!Factor<V>::of_value(run, product.update, product.coefficient).is_zero()) {
             multiply(run, product, tile, first_term,
-                     min(product.inner - first_term, own.part_terms), sums);
+                     is_part ? min(product.inner - first_term, own.part_terms) : product.inner,
+                     sums);
         }
-        bool is_part = own.parts > 1;
         int64_t row_stride = is_part ? product.cols : product.c.row_stride;
         V *c = is_part ? partials + own.first_partial + tile.part * product.rows * product.cols
                        : address_of<V>(run, product.c.buffer, product.c.offset);
@@ -178,7 +182,7 @@ void launch_products(kt_lane *lane, const cuda_products &stage, const cuda_argum
     allow_shared_memory(lane, products_kernel<V, Shape>, 0);
     launch(lane, products_kernel<V, Shape>, {stage.tiles, 1, shared_bytes<V, Shape>},
            Shape::threads, stage, run, partials);
-    if (stage.cut_count > 0) {
+    if (stage.cut_count > 0 && partials != nullptr) {
         launch(lane, parts_kernel<V>,
                {divide_up(stage.largest_cut_target, block_threads), stage.cut_count}, block_threads,
                stage, run, partials);

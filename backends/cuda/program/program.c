@@ -239,8 +239,9 @@ void cuda_run_program(kt_lane *lane, const void *prepared, void *const *buffers,
         cuda_upload_list(lane, table, buffers, table_bytes);
         job.arguments.far_buffers = table;
     }
-    if (own->partials > 0) {
-        job.partials = lane->workspace(lane, KETLA_DEVICE, kt_bytes(own->dtype, own->partials, 1));
+    int64_t partial_bytes = kt_bytes(own->dtype, own->partials, 1);
+    if (partial_bytes > 0 && partial_bytes <= lane->room(lane)) {
+        job.partials = lane->workspace(lane, KETLA_DEVICE, partial_bytes);
     }
     for (int64_t s = 0; s < own->stage_count && lane->status == KETLA_OK; s++) {
         run_stage(lane, &job, &own->stages[s]);

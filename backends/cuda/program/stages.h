@@ -73,7 +73,8 @@ typedef struct cuda_tile_shape {
 bool cuda_find_tile_shape(ketla_dtype dtype, int32_t number, cuda_tile_shape *shape);
 
 /* A product with few tiles and a long inner length is cut into parts along that length. Their
- * results go to workspace, and a second kernel adds them in order. */
+ * results go to workspace, and a second kernel adds them in order. A run that has no room for them
+ * lets the first part take all terms. */
 typedef struct cuda_product {
     kt_product given;
     int64_t parts, part_terms;
