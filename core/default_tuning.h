@@ -49,6 +49,13 @@ static const kt_tuning kt_default_tuning = {
     .in_place_min_order_per_vector = 50,
     .band_width = 32,
 
+    .subspace_min_order = 256,
+    .subspace_min_order_per_vector = 4,
+    .subspace_probe_min_order_per_vector = 16,
+    .subspace_svd_max_percent = 200,
+    .subspace_eigh_max_percent = 120,
+    .subspace_step_cost = 16,
+
     .iteration_min_order_per_vector = 16,
     .divide_finds_all_vectors = false,
     .bisection_values_at_once = 16384,

@@ -58,6 +58,7 @@ const char *ketla_algorithm_name(ketla_algorithm algorithm) {
         "arnoldi",
         "pade",
         "taylor",
+        "subspace",
     };
     return LOOK_UP(names, algorithm);
 }

@@ -87,6 +87,17 @@ typedef struct kt_tuning {
     /* The first stage leaves a band of this width, which the slot chase must be written for. */
     int64_t band_width;
 
+    /* ---- Truncations that keep few values ---- */
+
+    /* Subspace iteration is tried from this order, and from this ratio of the order to the width of
+     * its block. The last bound is that ratio for a block that only looks for a low rank or a gap.
+     */
+    int64_t subspace_min_order, subspace_min_order_per_vector, subspace_probe_min_order_per_vector;
+    /* It gives up rather than multiply the matrix by more vectors, in percent of its order. */
+    int64_t subspace_svd_max_percent, subspace_eigh_max_percent;
+    /* A step with a narrower block takes as long as one of this width. */
+    int64_t subspace_step_cost;
+
     /* ---- Tridiagonal eigenproblems ---- */
 
     /* Inverse iteration takes n k^2 operations for k vectors of order n, and divide and conquer

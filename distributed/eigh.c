@@ -35,6 +35,7 @@ static bool read_job(kt_lane *lane, const ketla_eigh_options *given, eigh_job *j
     ketla_eigh_options common = *options;
     common.size = 0;
     common.spectrum = NULL;
+    common.start = NULL;
     kt_check_same(lane, "options", &common, sizeof common);
     if (!KT_CHECK_COLLECTIVE(lane, {"a", options->overwrite ? KT_OUTPUT : KT_INPUT, job->a, NULL},
                              {"w", KT_OPTIONAL_OUTPUT, NULL, job->w},

@@ -46,6 +46,13 @@ static void tune_spectra(kt_tuning *tuning, cuda_card card) {
     tuning->two_stage_complex_percent = 135;
     tuning->band_width = CUDA_BAND_WIDTH;
 
+    /* A whole eigh of order 2048 to 5184 takes as long as a GEMM with 60 to 20 times n columns, but
+     * a step of the iteration spends about as much on its basis as on its product. */
+    tuning->subspace_min_order = 1024;
+    tuning->subspace_svd_max_percent = 400;
+    tuning->subspace_eigh_max_percent = 300;
+    tuning->subspace_step_cost = 128;
+
     tuning->bisection_values_at_once = tuning->fast_double ? 131072 : 16384;
     tuning->sturm_counts_at_once = 16384;
 }

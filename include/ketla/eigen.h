@@ -17,7 +17,7 @@ enum {
 typedef struct ketla_eigh_options {
     int64_t size;
     /* auto, vendor, one_stage, two_stage, or a device's ragged. The CPU has two_stage for values
-     * alone. */
+     * alone. A truncation also takes subspace. */
     ketla_algorithm algorithm;
     ketla_triangle triangle; /* the one that is read; the diagonal's imaginary parts are not */
     ketla_subset subset;
@@ -29,9 +29,13 @@ typedef struct ketla_eigh_options {
     double range_low, range_high;
     /* Null, or gets all n eigenvalues, ascending, whatever the subset. */
     const ketla_matrix *spectrum;
+    /* These two are for a truncation, as in ketla_svd_options. The start is shaped like v. */
+    const ketla_matrix *start;
+    int32_t approximate_steps;
+    int32_t reserved; /* zero */
 } ketla_eigh_options;
 #define KETLA_EIGH_OPTIONS_INIT                                                                    \
-    { sizeof(ketla_eigh_options), 0, 0, 0, 0, 0, 0, 0.0, 0.0, NULL }
+    { sizeof(ketla_eigh_options), 0, 0, 0, 0, 0, 0, 0.0, 0.0, NULL, NULL, 0, 0 }
 
 typedef struct ketla_eig_options {
     int64_t size;

@@ -25,7 +25,8 @@ enum {
     KETLA_ALGORITHM_LANCZOS = 14,   /* Krylov solvers, for a Hermitian operator */
     KETLA_ALGORITHM_ARNOLDI = 15,   /* and for any other */
     KETLA_ALGORITHM_PADE = 16,      /* the dense exponential: scaling and squaring */
-    KETLA_ALGORITHM_TAYLOR = 17     /* exp(t A) x, where a Krylov space is not accurate */
+    KETLA_ALGORITHM_TAYLOR = 17,    /* exp(t A) x, where a Krylov space is not accurate */
+    KETLA_ALGORITHM_SUBSPACE = 18   /* truncated SVD and eigh: few values, iterated and proved */
 };
 
 /* Written on success, on KETLA_ERROR_CAPACITY, and when a Krylov solver does not converge. Fields

@@ -12,14 +12,23 @@
 
 typedef struct ketla_svd_options {
     int64_t size;
-    ketla_algorithm algorithm; /* auto, vendor, gram, bidiagonal, ragged, or randomized */
-    /* The rest is for the randomized SVD, which needs max_rank. */
+    /* auto, vendor, gram, bidiagonal or ragged; with a truncation also subspace or randomized */
+    ketla_algorithm algorithm;
+    /* These two are for the randomized SVD, which needs max_rank. */
     int32_t power_iterations; /* 0 means 2, and -1 none */
     int64_t oversampling;     /* columns sampled beyond max_rank; 0 means 10, and -1 none */
-    uint64_t seed;
+    uint64_t seed;            /* of the random vectors of randomized and subspace */
+    /* The rest is for a truncation. A start is null, or any number of vectors of a's type that are
+     * near the wanted ones, such as the last step's. It is shaped like vh or like u, as start_side
+     * says, and may be that very output. Zero vectors at its end are ignored. */
+    const ketla_matrix *start;
+    ketla_start_side start_side;
+    /* With 0, a start only saves time, and the result meets the same bounds whatever it holds.
+     * Otherwise the call makes just so many steps from the start, and is approximate. */
+    int32_t approximate_steps;
 } ketla_svd_options;
 #define KETLA_SVD_OPTIONS_INIT                                                                     \
-    { sizeof(ketla_svd_options), 0, 0, 0, 0 }
+    { sizeof(ketla_svd_options), 0, 0, 0, 0, NULL, 0, 0 }
 
 /* a = u diag(s) vh for m x n a, with k = min(m, n). s has k entries. u is m x k (thin) or m x m
  * (full), and vh is k x n or n x n. */

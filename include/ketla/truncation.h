@@ -35,6 +35,13 @@ enum {
     KETLA_TRUNCATE_BY_MODULUS = 1
 };
 
+/* Which singular vectors the start of a truncated SVD holds. */
+typedef int32_t ketla_start_side;
+enum {
+    KETLA_START_RIGHT = 0, /* as rows, like vh */
+    KETLA_START_LEFT = 1   /* as columns, like u */
+};
+
 typedef struct ketla_truncation {
     int64_t size;
     int64_t max_rank; /* keep at most this many */

@@ -233,7 +233,7 @@ TEST(numbers_have_names) {
     const char *const algorithms[] = {
         "unknown",    "auto",    "vendor",    "householder", "cholesky", "gram",      "randomized",
         "bidiagonal", "lu",      "gustavson", "bisection",   "divide",   "two_stage", "ragged",
-        "one_stage",  "lanczos", "arnoldi",   "pade",        "taylor",   "unknown"};
+        "one_stage",  "lanczos", "arnoldi",   "pade",        "taylor",   "subspace",  "unknown"};
     for (int i = 0; i < COUNT_OF(algorithms); i++) {
         assert_string_equal(ketla_algorithm_name(i - 1), algorithms[i]);
     }
