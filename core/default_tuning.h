@@ -65,6 +65,8 @@ static const kt_tuning kt_default_tuning = {
     .small_values_max_order = {0},
     .small_max_length_per_order = 2,
     .small_qr_max_rows = KT_NO_LIMIT,
+    .joint_min_order = {KT_NEVER, KT_NEVER, KT_NEVER},
+    .joint_max_bytes = {KT_NO_LIMIT, KT_NO_LIMIT, KT_NO_LIMIT},
     .batch_lanes = 1,
     .slow_blocks_max_percent = {[KT_BLOCK_EIGH] = 200},
     .batch_shared_min_work = 0,

@@ -1,5 +1,5 @@
-/* The part of a backend's table that takes many small matrices at once; core/backend.h has the
- * rules for all slots. A backend has all of it or none. The arrays are in host memory, are not
+/* The part of a backend's table that takes many matrices at once; core/backend.h has the rules for
+ * all slots. A backend has all of the first four or none. The arrays are in host memory, are not
  * empty, and may change once the slot returns. No slot here waits for the stream. */
 #ifndef KETLA_CORE_RAGGED_TABLE_H
 #define KETLA_CORE_RAGGED_TABLE_H
@@ -42,6 +42,23 @@ typedef struct kt_ragged_table {
      */
     void (*multiply)(kt_lane *lane, const ketla_ragged_product *products, int64_t product_count,
                      ketla_scalar beta, const kt_block_sum *sums, int64_t count);
+
+    /* Optional, all or none: eigh or the SVD of blocks of any size in two steps, so that the caller
+     * can cut the values before any vector is formed.
+     *
+     * reduction_bytes() returns the most workspace that a block adds to the two steps, or -1 if
+     * they cannot take it. They need KT_SMALL_WORKSPACE more for the whole list.
+     *
+     * reduce() writes each task's `values` and `failed`, and does not read its `a` again. It
+     * returns an object that lives in the workspace that it has taken, or null if it fails or
+     * declines.
+     *
+     * expand() may follow once. For each task, it writes the vectors of the ranks[i] largest values
+     * to their columns of `left` and `right`. The rank is 0 for a task that has failed. */
+    int64_t (*reduction_bytes)(kt_lane *lane, kt_block_kind kind, ketla_dtype dtype, int64_t rows,
+                               int64_t cols);
+    void *(*reduce)(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks, int64_t count);
+    void (*expand)(kt_lane *lane, void *reduction, const int64_t *ranks);
 } kt_ragged_table;
 
 #endif

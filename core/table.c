@@ -93,6 +93,9 @@ static void check_groups(kt_lane *lane, const char *name, const table_copy *tabl
     require_all_or_none(lane, name,
                         SLOTS(SLOT(ragged, takes), SLOT(ragged, factor), SLOT(ragged, copy),
                               SLOT(ragged, multiply)));
+    require_all_or_none(
+        lane, name,
+        SLOTS(SLOT(ragged, reduction_bytes), SLOT(ragged, reduce), SLOT(ragged, expand)));
     require_all_or_none(lane, name,
                         SLOTS(SLOT(program, prepare), SLOT(program, run), SLOT(program, release)));
     require_all_or_none(
