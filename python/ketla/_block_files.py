@@ -2,11 +2,13 @@
 
 import io
 import os
+import shutil
 import zipfile
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from math import prod
+from pathlib import Path
 from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -25,9 +27,34 @@ _DIRECTIONS: dict[int, Direction] = {1: "in", -1: "out"}
 _CHUNK_BYTES = 1 << 20
 
 
+@contextmanager
+def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Gives a draft, which takes the file's place once it is whole. A link stays a link."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".ketla-{os.urandom(8).hex()}")
+    if target.exists():
+        open(path, "ab").close()  # A rename would ignore that the file is read-only.
+    try:
+        with open(draft, "xb") as stream:
+            with suppress(OSError):  # There may be no old file, and some file systems have no modes.
+                shutil.copymode(target, draft)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
 def _opened(file: File, mode: str) -> AbstractContextManager[IO[Any]]:
     if isinstance(file, (str, os.PathLike)):
-        return open(file, mode)
+        is_special = os.path.exists(file) and not os.path.isfile(file)
+        return open(file, mode) if mode == "rb" or is_special else _replacing(file)
     if isinstance(file, io.TextIOBase) or not (hasattr(file, "read") or hasattr(file, "write")):
         raise TypeError(f"file is a {type(file).__name__}, and must be a path or a binary file")
     return nullcontext(file)

@@ -188,7 +188,10 @@ class BlockTensor(LegBlocks, SplitBlocks):
             np.copyto(target, block)
 
     def save(self, file: File) -> None:
-        """Writes the tensor to a path or a binary file, as an .npz archive of plain arrays."""
+        """Writes the tensor to a path or a binary file, as an .npz archive of plain arrays.
+
+        A save to a path that fails or is interrupted leaves the old file as it was.
+        """
         write_tensor(file, self.legs, self._moved(NUMPY).values, self.total)
 
     @classmethod

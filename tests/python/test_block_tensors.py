@@ -4,6 +4,7 @@ import copy
 import io
 import os
 import pickle
+import resource
 import zipfile
 from itertools import product
 from pathlib import Path
@@ -272,6 +273,32 @@ def test_pickles_copies_and_files_give_the_tensor_back(rng, symmetry, dtype, tmp
             check_equal(again, a)
             assert again.device == a.device
     assert not np.shares_memory(copy.deepcopy(a).values, a.values)
+
+
+def test_a_save_that_fails_leaves_the_old_file(tmp_path):
+    old, new = BlockTensor.load(SAVED), BlockTensor.random([Leg(U1, [0], [10**4])])
+    old.save(tmp_path / "a.npz")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for name in "a.npz", "b.npz":
+        with pytest.raises(OSError, match=f"File too large: .*{name}"):
+            try:
+                resource.setrlimit(resource.RLIMIT_FSIZE, (2**14, limits[1]))
+                new.save(tmp_path / name)
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert os.listdir(tmp_path) == ["a.npz"]
+    check_equal(BlockTensor.load(tmp_path / "a.npz"), old)
+    with pytest.raises(FileNotFoundError, match="missing/a.npz"):
+        new.save(tmp_path / "missing" / "a.npz")
+
+
+def test_a_save_keeps_a_link_and_the_mode_of_its_file(tmp_path):
+    a, file, link = BlockTensor.load(SAVED), tmp_path / "file", tmp_path / "link"
+    file.touch(0o600)
+    link.symlink_to(file)
+    a.save(link)
+    assert link.is_symlink() and file.stat().st_mode & 0o777 == 0o600
+    check_equal(BlockTensor.load(file), a)
 
 
 def test_a_file_of_version_1_is_read():
