@@ -137,13 +137,24 @@ def _read_parts(arrays: _Arrays) -> tuple[list[Leg], Array, Array]:
     return _read_legs(arrays), values, _integers(arrays, "total")
 
 
+def _archive(stream: IO[bytes]) -> zipfile.ZipFile:
+    """A zip archive's index is at its end. So a pipe has to be read whole, and of several archives
+    in a row only the last would be seen."""
+    whole = stream if stream.seekable() else io.BytesIO(stream.read())
+    position = whole.tell()
+    if not zipfile.is_zipfile(whole):
+        raise ValueError("it is cut short, or is not an .npz archive")
+    archive = zipfile.ZipFile(whole)
+    if min((part.header_offset for part in archive.infolist()), default=0) > position:
+        raise ValueError("other data comes before its last archive, and a file holds one tensor")
+    return archive
+
+
 def read_tensor(file: File, make: Callable[[list[Leg], Array, Array], _Tensor]) -> _Tensor:
     with _opened(file, "rb") as stream:
         name = getattr(stream, "name", "the file")
         try:
-            # A zip archive's index is at its end, so a pipe has to be read whole.
-            whole = stream if stream.seekable() else io.BytesIO(stream.read())
-            with zipfile.ZipFile(whole) as archive:
+            with _archive(stream) as archive:
                 return make(*_read_parts(_Arrays(archive)))
         except (BackendError, MemoryError):
             raise

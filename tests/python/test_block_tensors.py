@@ -368,6 +368,18 @@ def test_a_file_is_read_from_a_pipe_but_not_as_text():
         BlockTensor.load(text)
 
 
+def test_the_last_of_several_tensors_in_a_file_is_not_taken_for_the_first():
+    a, stream = BlockTensor.load(SAVED), io.BytesIO()
+    a.save(stream)
+    second = stream.tell()
+    (2 * a).save(stream)
+    for whole in stream.getvalue(), 2 * SAVED.read_bytes():
+        with pytest.raises(ValueError, match="a file holds one tensor"):
+            BlockTensor.load(io.BytesIO(whole))
+    stream.seek(second)
+    check_equal(BlockTensor.load(stream), 2 * a)
+
+
 def test_a_wrong_header_is_refused_before_it_takes_memory():
     fields = {"descr": "<c16", "fortran_order": False, "shape": (2**40,)}
     np.lib.format.write_array_header_1_0(header := io.BytesIO(), fields)
@@ -381,7 +393,7 @@ def test_a_wrong_header_is_refused_before_it_takes_memory():
 def test_a_damaged_file_is_refused_or_read_rightly(rng, compression):
     whole, expected = repacked(compression), BlockTensor.load(SAVED)
     for length in range(0, len(whole), 97):
-        with pytest.raises(ValueError, match="cannot be read as a block tensor"):
+        with pytest.raises(ValueError, match="as a block tensor: it is cut short"):
             BlockTensor.load(io.BytesIO(whole[:length]))
     refused = 0
     for place in rng.permutation(len(whole))[:300]:
