@@ -36,7 +36,9 @@ def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
         open(path, "ab").close()  # A rename would ignore that the file is read-only.
     try:
         with open(draft, "xb") as stream:
-            with suppress(OSError):  # There may be no old file, and some file systems have no modes.
+            with suppress(
+                OSError
+            ):  # There may be no old file, and some file systems have no modes.
                 shutil.copymode(target, draft)
             yield stream
             stream.flush()

@@ -13,6 +13,19 @@ from ketla._krylov_limits import Limits, converged
 from ketla._operands import COMPLEX, REAL
 from ketla._results import Report, ReportedEigenpairs
 
+_KEPT_ATTRIBUTES = "symmetry", "ndim", "total"
+
+
+def _check_result(result: BlockTensor, start: BlockTensor) -> None:
+    """Raises an error that names what the function has changed."""
+    facts = [(name, getattr(result, name), getattr(start, name)) for name in _KEPT_ATTRIBUTES]
+    pairs = enumerate(zip(result.legs, start.legs, strict=False))
+    for name, given, wanted in facts + [(f"leg {axis}", *pair) for axis, pair in pairs]:
+        if given != wanted:
+            raise ValueError(
+                f"the function's result has {name} = {given}, and must keep its argument's {wanted}"
+            ) from None
+
 
 class _Problem:
     """An operator, which is a plan or a function, and its start."""
@@ -53,7 +66,11 @@ class _Problem:
             raise TypeError(f"the function gave values of {result._library} for {self.library}")
         if result.dtype.kind == "c" != self.start.dtype.kind:
             raise TypeError("the function is complex, so its start must be too")
-        call.run(0, _core.block_add, 1, result.astype(self.start.dtype)._blocks, 0, y)
+        try:
+            call.run(0, _core.block_add, 1, result.astype(self.start.dtype)._blocks, 0, y)
+        except ValueError:
+            _check_result(result, self.start)
+            raise
 
     def solve(
         self, solver: Callable[..., Any], limits: Limits, *arguments: Any

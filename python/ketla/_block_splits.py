@@ -107,7 +107,7 @@ class SplitBlocks(StoredBlocks):
             *sides(self.ndim, rows),
             bond.get("algorithm", "auto"),
             choose("direction", bond.get("direction", "out"), SIGNS),
-            [] if total is None else self._symmetry._total(total),
+            [] if total is None else self._symmetry._total(total, "left_total"),
             0 if isinstance(minima, Leg) else operator.index(minima),
             pack_legs([minima], self._symmetry)[1][0] if isinstance(minima, Leg) else None,
             bool(bond.get("diagonal")),
@@ -198,8 +198,8 @@ class SplitBlocks(StoredBlocks):
 
         Args:
             rtol: Singular values up to this times the largest count as zero. The default is epsilon
-                times the root of the stored entries, and at least 32 epsilon. If it is negative none does, and a QR does
-                the work, which suits an isometry.
+                times the root of the stored entries, and at least 32 epsilon. If it is negative, no
+                value counts as zero and a QR does the work, which suits an isometry.
         """
         if rtol is None:
             rtol = float(np.finfo(self._dtype).eps) * max(self.entries**0.5, _LEAST_EPSILONS)

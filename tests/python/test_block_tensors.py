@@ -251,6 +251,13 @@ REFUSED = {
     "leg 0 of a is not what the legs fuse to": lambda a: a.unfuse(0, [SPIN, SPIN]),
     "rows must say how to part them": lambda a: a.qr(),
     "unexpected keyword argument 'max_rank'": lambda a: a.svd(2, max_rank=3),
+    r"left_total is \(1, 2\)": lambda a: a.qr(2, left_total=(1, 2)),
+    r"result has leg 1 = Leg.*'out'\), and must keep .*'in'": lambda a: ketla.lanczos(
+        lambda x: x.flip(1), v0=a
+    ),
+    r"result has total = \(1,\), and must keep its argument's \(0,\)": lambda a: ketla.arnoldi(
+        lambda x: x.shift(0, 1), v0=a
+    ),
     "rows has 1 legs, and must have half": lambda a: a.expm(rows=1),
     "must leave one for the columns": lambda a: a.polar(3),
     "unsupported operand": lambda a: a * a,
