@@ -1,6 +1,7 @@
 """What user code sees of a sweep that Ketla serves, what is not served, and what crosses over."""
 
 import copy
+import itertools
 import logging
 import pickle
 
@@ -184,6 +185,20 @@ def test_tenpy_does_a_step_that_fails(serving_all_sizes, monkeypatch, lines, err
     with ketla.tenpy.enable():
         assert run_dmrg("fermions").update_stats["E_total"] == energies(own)
     assert any("svd_theta, since no luck" in line for line in lines())
+
+
+def test_tenpy_starts_again_after_a_lanczos_step_that_fails(serving_all_sizes, monkeypatch, lines):
+    own, dot, calls = run_dmrg("spins"), _core.block_dot, itertools.count()
+
+    def fail_now_and_then(*arguments):
+        if next(calls) % 31 == 30:
+            raise ValueError("no luck")
+        return dot(*arguments)
+
+    monkeypatch.setattr(_core, "block_dot", fail_now_and_then)
+    with ketla.tenpy.enable():
+        assert run_dmrg("spins").update_stats["E_total"] == energies(own)
+    assert any("_build_krylov, since no luck" in line for line in lines())
 
 
 def test_a_release_with_other_steps_is_refused_by_name(monkeypatch):

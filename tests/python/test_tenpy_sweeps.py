@@ -138,6 +138,7 @@ def test_options_of_the_engine(compare, changes):
         {"cutoff": 0.7},
         {"P_tol": 1e-6, "E_shift": -5.0, "reortho": True},
         {"P_tol": 1e-6, "N_cache": 2},
+        {"P_tol": 1e-6, "N_cache": 3, "reortho": True},
     ],
     ids=str,
 )

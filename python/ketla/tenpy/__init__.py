@@ -15,9 +15,9 @@ __all__ = ["disable", "enable"]
 
 def _patches() -> Iterator[Patch]:
     # These modules import TeNPy, which `import ketla` must not do.
-    from ketla.tenpy import _block_routines, _engines, _networks, _products, _splits
+    from ketla.tenpy import _block_routines, _engines, _lanczos, _networks, _products, _splits
 
-    for module in (_block_routines, _products, _splits, _networks, _engines):
+    for module in (_block_routines, _products, _splits, _networks, _lanczos, _engines):
         yield from module.patches()
 
 

@@ -7,7 +7,7 @@ the right factor V, since the new left site is the evolved pair of sites times V
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,13 +57,15 @@ def _over(tensor: BlockTensor, legs: Sequence[Leg], total: Sequence[int]) -> Blo
     return BlockTensor._of(tensor._library, symmetry, blocks)
 
 
+def _numbered_leg(symmetry: Symmetry, leg: Leg, number: int) -> Leg:
+    charges = np.column_stack([np.full(len(leg.extents), number, np.int64), leg.charges])
+    return Leg._of(symmetry, (charges.tobytes(), *leg._packed[1:]))
+
+
 def _numbered(theta: BlockTensor, number: int) -> BlockTensor:
     """Returns theta with a first charge that is the number on its two bonds, and zero on its sites."""
     symmetry = Symmetry("U1", *theta.symmetry.factors)
-    legs = [
-        Leg(symmetry, np.insert(leg.charges, 0, first, 1), leg.extents, leg.direction)
-        for leg, first in zip(theta.legs, (number, 0, 0, number), strict=True)
-    ]
+    legs = list(map(partial(_numbered_leg, symmetry), theta.legs, (number, 0, 0, number)))
     return _over(theta, legs, (0, *theta.total))
 
 

@@ -16,7 +16,7 @@ from ketla._block_tensor import BlockTensor
 from ketla._hosts import Patch, Routine, check_mentions, replacing
 from ketla.tenpy import _memory
 from ketla.tenpy._products import operand
-from ketla.tenpy._resident import Axes, Unserved, make_resident, or_else, resident, settle
+from ketla.tenpy._resident import Axes, Resident, Unserved, make_resident, or_else, resident, settle
 from ketla.tenpy._scope import serving
 
 _Letters = dict[str, str]
@@ -57,19 +57,31 @@ def _plan(terms: list[tuple[str, BlockTensor]], output: str, bound: range) -> Bl
     return BlockPlan(f"{','.join(subscripts)}->{output}", *tensors, bound=bound)
 
 
-def _matvec(hamiltonian: Any, theta: Any) -> Any:
-    """The plan binds all but theta, and serves every step of the Krylov solver."""
-    scope, theta = serving(), resident(theta)
+def is_one_plan(operator: Any) -> bool:
+    """A sum, a shift or a projection of effective Hamiltonians is not."""
+    return type(operator) in _HAMILTONIANS
+
+
+def planned(hamiltonian: Any, theta: Resident) -> tuple[BlockPlan, BlockTensor]:
+    """Returns the plan that binds all but theta, and theta's tensor in the type of its results."""
+    scope, parts = serving(), _HAMILTONIANS[type(hamiltonian)]
     assert scope is not None
     subscripts, vector = _term(theta, _THETA)
+    arrays = [getattr(hamiltonian, name) for name in parts]
+    if any(array.dtype.kind == "c" for array in arrays):
+        vector = vector.astype(complex)
     plans = scope.plans.setdefault(hamiltonian, {})
     key = subscripts, vector.dtype
     if key not in plans:
-        parts = _HAMILTONIANS[type(hamiltonian)].items()
-        terms = [_term(getattr(hamiltonian, name), letters) for name, letters in parts]
-        output = subscripts.translate(_TO_BRA)
+        terms, output = list(map(_term, arrays, parts.values())), subscripts.translate(_TO_BRA)
         plans[key] = _plan([*terms, (subscripts, vector)], output, range(len(terms)))
-    return theta.copy()._hold(plans[key](vector))
+    return plans[key], vector
+
+
+def _matvec(hamiltonian: Any, theta: Any) -> Any:
+    theta = resident(theta)
+    plan, vector = planned(hamiltonian, theta)
+    return theta.copy()._hold(plan(vector))
 
 
 def _extend(form: str, env: Any, site: int, part: Any) -> Any:

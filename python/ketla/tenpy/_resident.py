@@ -17,7 +17,7 @@ from ketla._block_tensor import BlockTensor
 from ketla._hosts import Routine
 from ketla._products import tensordot
 from ketla.tenpy._memory import Stored, make_room
-from ketla.tenpy._packing import MergedLeg, merged_order, pack, to_ketla_charge, unpack
+from ketla.tenpy._packing import merged, pack, to_ketla_charge, unpack
 from ketla.tenpy._scope import entering, explain, serving
 
 Array: Any = npc.Array
@@ -202,7 +202,7 @@ class Resident(Array):  # type: ignore[misc]
         index, own = self._plain_axis(axis)
         if np.shape(s) != (self.shape[index],):
             raise Unserved(f"the factors have shape {np.shape(s)}")
-        factors = np.asarray(s)[merged_order(self.legs[index])]
+        factors = merged(self.legs[index]).arranged(np.asarray(s))
         return self._hold(self._stored.fetch().scale(own, factors))
 
     def scale_axis(self, s: Any, axis: Any = -1) -> Any:
@@ -213,7 +213,7 @@ class Resident(Array):  # type: ignore[misc]
         if axes is to_iterable(axes) or np.asarray(mask).dtype != bool:
             raise Unserved("it takes several legs, or a list of indices")
         (index, axis), legs = self._plain_axis(axes), self.legs[:]
-        kept = np.asarray(mask)[merged_order(legs[index])]
+        kept = merged(legs[index]).arranged(np.asarray(mask))
         sectors, masks, legs[index] = legs[index].project(mask)
         self._hold(self._stored.fetch().mask(axis, kept), legs=legs)
         return [sectors], [masks]
@@ -228,8 +228,9 @@ class Resident(Array):  # type: ignore[misc]
         if np.any(gauged.qtotal != self.qtotal):
             tensor = tensor.shift(own, to_ketla_charge(old.qconj * (gauged.qtotal - self.qtotal)))
             # Charges that wrap around their modulus come out of order.
-            indices = np.argsort(merged_order(old))[merged_order(gauged.legs[index])]
-            tensor = tensor.take(own, MergedLeg(gauged.legs[index]).leg(), indices)
+            new = merged(gauged.legs[index])
+            indices = new.arranged(np.argsort(merged(old).order))
+            tensor = tensor.take(own, new.legs[old.qconj], indices)
         return self.copy()._hold(tensor, legs=gauged.legs, qtotal=gauged.qtotal)
 
     @_overriding
