@@ -57,6 +57,15 @@ def check_mentions(function: Routine, *names: str) -> None:
             raise LookupError(f"{function.__name__} does not use {name}")
 
 
+def despite_interrupt(action: Routine, *arguments: object) -> None:
+    """Finishes an action that may be repeated, before a Ctrl-C in it takes effect."""
+    try:
+        action(*arguments)
+    except KeyboardInterrupt:
+        action(*arguments)
+        raise
+
+
 class _Undo(AbstractContextManager[None]):
     """Unlike a generator's context manager, it does nothing when it is dropped unused."""
 

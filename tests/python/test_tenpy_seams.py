@@ -1,9 +1,11 @@
 """What user code sees of a sweep that Ketla serves, what is not served, and what crosses over."""
 
 import copy
+import gc
 import itertools
 import logging
 import pickle
+import sys
 
 import numpy as np
 import pytest
@@ -17,7 +19,7 @@ from tenpy.tools.cache import CacheFile
 from tenpy_runs import dmrg_engine, run_dmrg, run_evolution, serving_all_sizes, start
 
 from ketla import _core
-from ketla.tenpy import _limits, _memory, _resident
+from ketla.tenpy import _limits, _memory, _resident, _scope
 
 __all__ = ["serving_all_sizes"]
 
@@ -89,6 +91,39 @@ def test_a_sweep_that_is_cut_short_leaves_what_tenpys_does(serving_all_sizes, mo
     with ketla.tenpy.enable():
         assert run().update_stats["E_total"] == energies(own)
     assert serving_all_sizes["block_plan"]
+
+
+def test_the_state_comes_back_whole_despite_ctrl_c(serving_all_sizes, monkeypatch):
+    own, unpack, calls = dmrg_engine("spins"), _resident.unpack, itertools.count()
+    own.sweep()
+
+    def interrupt_once(*arguments):
+        if not _scope.serving() and next(calls) == 2:
+            raise KeyboardInterrupt
+        return unpack(*arguments)
+
+    monkeypatch.setattr(_resident, "unpack", interrupt_once)
+    with ketla.tenpy.enable():
+        engine = dmrg_engine("spins")
+        with pytest.raises(KeyboardInterrupt):
+            engine.sweep()
+        assert_ordinary(engine)
+    assert abs(own.psi.overlap(engine.psi)) == pytest.approx(1)
+
+
+def test_a_sweep_runs_no_finalizer_that_could_swallow_ctrl_c(serving_all_sizes):
+    called = set()
+    with ketla.tenpy.enable():
+        engine = dmrg_engine("spins")
+        gc.collect()
+        sys.setprofile(lambda frame, *_: called.add(frame.f_code.co_name))
+        try:
+            engine.sweep()
+        finally:
+            sys.setprofile(None)
+    assert "planned" in called
+    # These are the callbacks of the weak dictionaries and of WeakSet.
+    assert not called & {"remove", "_remove"}
 
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda a: pickle.loads(pickle.dumps(a))])

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ketla._hosts import despite_interrupt
 from ketla._operands import REAL
 from ketla._results import Array
 
@@ -119,8 +120,4 @@ class Network:
     def write(self, kets: list[Array], keep_order: bool) -> None:
         """Gives quimb's tensors these values, with their indices as they are or else in Ketla's
         order. An interruption waits until all have theirs, as half a new state would be none."""
-        try:
-            self._assign(kets, keep_order)
-        except KeyboardInterrupt:
-            self._assign(kets, keep_order)
-            raise
+        despite_interrupt(self._assign, kets, keep_order)

@@ -13,7 +13,7 @@ from weakref import WeakSet, ref
 from tenpy.algorithms import dmrg, mps_common, tdvp, tebd
 from tenpy.networks.mps import MPS, BaseEnvironment
 
-from ketla._hosts import Patch, Routine, replacing
+from ketla._hosts import Patch, Routine, despite_interrupt, replacing
 from ketla.tenpy import _limits
 from ketla.tenpy._layers import in_batches
 from ketla.tenpy._memory import Stored
@@ -38,7 +38,7 @@ _resting: WeakSet[Any] = WeakSet()
 def _lend(scope: Scope, psi: Any) -> None:
     """Gives a state Residents until the scope ends."""
     originals: dict[int, tuple[ref[Stored], Any]] = {}
-    scope.undo.callback(_hand_back, psi, originals)
+    scope.undo.callback(despite_interrupt, _hand_back, psi, originals)
     for site, array in enumerate(psi._B):
         stand_in = resident(array)
         originals[site] = ref(stand_in._stored), array
@@ -60,6 +60,7 @@ def _take_over(scope: Scope) -> None:
     _lend(scope, engine.psi)
     if not isinstance(engine, mps_common.Sweep):
         return
+    scope.undo.callback(scope.plans.clear)
     for env in engine.ortho_to_envs:
         _lend(scope, env.ket)
         if env.bra is not engine.psi:

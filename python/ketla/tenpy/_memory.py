@@ -1,8 +1,7 @@
 """Keeps the tensors of a sweep in the backend's memory, as far as they fit."""
 
 import itertools
-import threading
-from weakref import WeakSet
+from weakref import ref
 
 from ketla._backends import take_context
 from ketla._block_tensor import BlockTensor
@@ -12,8 +11,9 @@ from ketla._libraries import NUMPY
 _RESIDENT_SHARE = 0.5
 
 _clock = itertools.count()
-_alive: WeakSet["Stored"] = WeakSet()
-_lock = threading.Lock()
+
+# A WeakSet would run Python code as each tensor dies, and a Ctrl-C that arrives there is lost.
+_alive: set[ref["Stored"]] = set()
 
 
 class Stored:
@@ -23,8 +23,7 @@ class Stored:
 
     def __init__(self, tensor: BlockTensor) -> None:
         self.held, self._last_use = tensor, next(_clock)
-        with _lock:
-            _alive.add(self)
+        _alive.add(ref(self, _alive.discard))
 
     def fetch(self) -> BlockTensor:
         """Returns the tensor in the current backend's memory."""
@@ -44,8 +43,8 @@ def make_room(room: float | None) -> None:
     most so many bytes. A sweep comes back to those last."""
     if room is None:
         return
-    with _lock:
-        on_device = [stored for stored in _alive if stored.held._library is not NUMPY]
+    alive = [reference() for reference in _alive.copy()]
+    on_device = [stored for stored in alive if stored and stored.held._library is not NUMPY]
     for stored in sorted(on_device, key=lambda stored: -stored._last_use):
         room -= stored.held.entries * stored.held.dtype.itemsize
         if room < 0:

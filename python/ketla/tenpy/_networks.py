@@ -70,7 +70,7 @@ def planned(hamiltonian: Any, theta: Resident) -> tuple[BlockPlan, BlockTensor]:
     arrays = [getattr(hamiltonian, name) for name in parts]
     if any(array.dtype.kind == "c" for array in arrays):
         vector = vector.astype(complex)
-    plans = scope.plans.setdefault(hamiltonian, {})
+    plans = scope.plans_of(hamiltonian)
     key = subscripts, vector.dtype
     if key not in plans:
         terms, output = list(map(_term, arrays, parts.values())), subscripts.translate(_TO_BRA)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, ref
 
 _logger = logging.getLogger("ketla.tenpy")
 _logged: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()
@@ -26,8 +26,12 @@ class Scope:
     engine: Any
     is_served: bool = False
     operators: dict[int, Any] = field(default_factory=dict)
-    plans: WeakKeyDictionary[Any, dict[Any, Any]] = field(default_factory=WeakKeyDictionary)
+    plans: dict[ref[Any], dict[Any, Any]] = field(default_factory=dict)
     undo: ExitStack = field(default_factory=ExitStack)
+
+    def plans_of(self, hamiltonian: object) -> dict[Any, Any]:
+        """They go with it, by a callback that is no Python code and so cannot swallow a Ctrl-C."""
+        return self.plans.setdefault(ref(hamiltonian, self.plans.pop), {})
 
 
 current: ContextVar[Scope | None] = ContextVar("ketla.tenpy", default=None)
