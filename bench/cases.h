@@ -77,7 +77,8 @@ typedef struct bench_operation {
     bool row_major;   /* SpMM: the dense operands' layout */
     int64_t columns;  /* SpMM: the dense operands' width */
     dmrg_span span;
-    int threads; /* nonzero for a case of the CPU that has just so many */
+    int warm_steps; /* DMRG: nonzero for the approximate truncation */
+    int threads;    /* nonzero for a case of the CPU that has just so many */
 } bench_operation;
 
 struct bench_case {

@@ -130,9 +130,10 @@ static const standard_case dmrg_cases[] = {
     {"cuda", "update/hubbard/256", F64},     {"cuda", "bond/hubbard/256", F64},
     {"cuda", "bond/hubbard/512", F64},       {"cuda", "update/hubbard/1024", F64},
     {"cuda", "bond/hubbard/1024", F64},      {"cuda", "update/hubbard/4096", F64},
-    {"cuda", "bond/hubbard/4096", F64},      {"cuda", "update/hubbard/8192", F64},
-    {"cuda", "update/hubbard/4096", C128},   {"cuda", "update/heisenberg/1024", F64},
-    {"cuda", "update/heisenberg/4096", F64}, {"cuda", "bond/heisenberg/4096", F64},
+    {"cuda", "bond/hubbard/4096", F64},      {"cuda", "bond-warm/hubbard/4096", F64},
+    {"cuda", "update/hubbard/8192", F64},    {"cuda", "update/hubbard/4096", C128},
+    {"cuda", "update/heisenberg/1024", F64}, {"cuda", "update/heisenberg/4096", F64},
+    {"cuda", "bond/heisenberg/4096", F64},   {"cuda", "bond-warm/heisenberg/4096", F64},
     {"cuda", "update/heisenberg/8192", F64}, {"cuda", "sweep/spin1/2048", F64},
     {"cpu", "sweep-1/hubbard/256", F64},     {NULL, NULL, 0},
 };

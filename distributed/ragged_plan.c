@@ -56,6 +56,7 @@ static void factor_own(kt_lane *lane, const plan_job *job, ketla_ragged_plan **o
     const ketla_truncation *rule = kt_has_squares(&job->batch) ? NULL : &all;
     options.weights = options.min_ranks = NULL;
     options.real_weights = NULL;
+    options.starts = NULL;
     if (kt_agree(lane)) {
         kt_adopt(lane, job->context,
                  (job->batch.kind == KT_BLOCK_SVD ? ketla_plan_ragged_svd : ketla_plan_ragged_eigh)(

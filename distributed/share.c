@@ -40,7 +40,8 @@ bool kt_read_share_options(kt_lane *lane, const kt_share *share, const ketla_rag
     kt_read_struct(lane, "options", given, options, sizeof *options);
     options->size = sizeof *options;
     return KT_CHECK_SAME(lane, "options", options->algorithm, options->triangle,
-                         options->count_multiplets) &&
+                         options->count_multiplets, options->approximate_steps) &&
+           kt_check_range(lane, "approximate_steps", options->approximate_steps, 0, 0) &&
            kt_check_same(lane, "real_weights", options->real_weights,
                          options->real_weights != NULL ? bytes : 0) &&
            kt_check_same(lane, "weights", options->weights, options->weights != NULL ? bytes : 0) &&

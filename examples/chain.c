@@ -50,14 +50,23 @@ ketla_status chain_split(chain *self, int64_t site, bool rightwards) {
                             .renormalize = KETLA_RENORMALIZE_UNIT,
                             .absorb = rightwards ? KETLA_ABSORB_RIGHT : KETLA_ABSORB_LEFT};
     ketla_report report = KETLA_REPORT_INIT;
-    TRY(ketla_block_tensor_svd(self->context, &self->theta, KETLA_LABELS("astb"), &cut,
-                               renewed(self, &first[0].state, 3), KETLA_LABELS("asm"), NULL,
-                               renewed(self, &first[1].state, 3), KETLA_LABELS("mtb"), NULL,
-                               &report));
+    /* The tensor ahead holds the singular vectors that the last pass found at this bond. */
+    ketla_block_tensor ahead = first[rightwards].state;
+    first[rightwards].state = ketla_block_tensor_new(3);
+    ketla_bond_options bond = {sizeof bond, .start = &ahead,
+                               .start_labels =
+                                   rightwards ? KETLA_LABELS("mtb") : KETLA_LABELS("asm")};
+    ketla_ragged_options warm = {sizeof warm, .bond = &bond,
+                                 .approximate_steps = (int32_t)self->warm_steps};
+    ketla_status status = ketla_block_tensor_svd(
+        self->context, &self->theta, KETLA_LABELS("astb"), &cut, renewed(self, &first[0].state, 3),
+        KETLA_LABELS("asm"), NULL, renewed(self, &first[1].state, 3), KETLA_LABELS("mtb"),
+        self->warm_steps > 0 ? &warm : NULL, &report);
+    ketla_block_tensor_free(self->context, &ahead);
     self->discarded =
         report.discarded_weight > self->discarded ? report.discarded_weight : self->discarded;
     self->bond = report.rank > self->bond ? report.rank : self->bond;
-    return KETLA_OK;
+    return status;
 }
 
 /* This plan runs once. It is worth making because it can bind the operator's tensor. */

@@ -20,6 +20,8 @@ typedef struct chain {
     /* Whether a bond below max_bond keeps states of no weight too. A term between distant sites may
      * need them, and without them the sweeps can stop above the ground state. */
     bool keep_zeros;
+    /* Above 0, a split is approximate: it makes so many subspace steps from the next tensor. */
+    int64_t warm_steps;
     /* The rest starts as zeros. */
     int64_t length;
     chain_site *sites;

@@ -12,10 +12,11 @@
 
 static const char usage[] =
     "usage: dmrg [--model heisenberg|spin1|ising|hubbard] [--width 1] [--sites N] [--dense]\n"
-    "            [--bond 256] [--steps 4] [--sweeps N]\n"
+    "            [--bond 256] [--steps 4] [--sweeps N] [--warm 0]\n"
     "A --width above 1 gives a cylinder. The default --sites are 100, or 6 rings of a cylinder.\n"
     "--bond may be a list such as 16,64,256, with one bond for each sweep; the last one stays.\n"
-    "--steps are those of Lanczos at each bond. Without --sweeps, it stops once the energy has.\n";
+    "--steps are those of Lanczos at each bond. Without --sweeps, it stops once the energy has.\n"
+    "--warm 1 or more makes each truncation approximate, with so many steps from a warm start.\n";
 
 enum { MOST_SWEEPS = 100, CHAIN_SITES = 100, CYLINDER_RINGS = 6 };
 
@@ -73,12 +74,14 @@ static bool read_bonds(char *list, request *call) {
 }
 
 static bool read_arguments(int argc, char **argv, request *call, chain *state) {
-    static const struct option names[] = {
-        {"sites", 1, NULL, 0},   {"width", 1, NULL, 0},  {"steps", 1, NULL, 0},
-        {"sweeps", 1, NULL, 0},  {"bond", 1, NULL, 'b'}, {"dense", 0, NULL, 'd'},
-        {"model", 1, NULL, 'm'}, {"help", 0, NULL, 'h'}, {NULL, 0, NULL, 0}};
-    int64_t *numbers[] = {&call->sites, &call->width, &state->lanczos_steps, &call->sweeps};
-    const int least[] = {3, 1, 2, 1};
+    static const struct option names[] = {{"sites", 1, NULL, 0},   {"width", 1, NULL, 0},
+                                          {"steps", 1, NULL, 0},   {"sweeps", 1, NULL, 0},
+                                          {"warm", 1, NULL, 0},    {"bond", 1, NULL, 'b'},
+                                          {"dense", 0, NULL, 'd'}, {"model", 1, NULL, 'm'},
+                                          {"help", 0, NULL, 'h'},  {NULL, 0, NULL, 0}};
+    int64_t *numbers[] = {&call->sites, &call->width, &state->lanczos_steps, &call->sweeps,
+                          &state->warm_steps};
+    const int least[] = {3, 1, 2, 1, 0};
     for (int code = 0, i = 0; (code = getopt_long(argc, argv, "", names, &i)) != -1;) {
         if (code == '?' || (code == 'b' && !read_bonds(optarg, call))) {
             return false;

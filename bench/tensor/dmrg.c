@@ -175,9 +175,23 @@ static bool has_full_sweep(const grown_state *grown) {
 }
 
 static bool is_measured(const grown_state *grown, const bench_case *task) {
+    if (grown->state.warm_steps != task->operation->warm_steps) {
+        return false;
+    }
     return has_full_sweep(grown) ||
            (task->operation->span != SPAN_SWEEP && grown->last.full &&
             (grown->last.ms > long_pass_ms || task->effort == EFFORT_QUICK));
+}
+
+/* The exact truncation grows the state. Times taken with the other kind are dropped. */
+static void choose_truncation(grown_state *grown, const bench_case *task) {
+    bool is_grown = grown->state.max_bond == task->input.rows && grown->passes >= GROWING_PASSES;
+    int64_t steps = is_grown ? task->operation->warm_steps : 0;
+    if (steps != grown->state.warm_steps) {
+        grown->state.warm_steps = steps;
+        grown->last = (pass_times){0};
+        grown->passes = (int)smaller(grown->passes, GROWING_PASSES);
+    }
 }
 
 static grown_state *grow(bench_rig *rig, const bench_case *task) {
@@ -194,6 +208,7 @@ static grown_state *grow(bench_rig *rig, const bench_case *task) {
             grown->state.max_bond = smaller(bond, next_bond(grown->state.max_bond));
             grown->passes = 0;
         }
+        choose_truncation(grown, task);
         if (grown->passes == MOST_PASSES) {
             rig_fail(rig, "the centre does not reach that bond dimension; the largest bond is %lld",
                      (long long)grown->state.bond);

@@ -5,6 +5,10 @@
 /* A relative error of 1e-8 scores the limit. */
 static const double unit = 1e-8 / BOUND_FACTOR;
 
+/* So does a discarded weight of 1.1 times the best, unless that is near rounding. */
+static const double excess_unit = 0.1 / BOUND_FACTOR;
+static const double least_weight = 1e-22;
+
 static void check(bench_rig *rig, ketla_context *context, ketla_status status) {
     if (status != KETLA_OK) {
         rig_fail(rig, "%s", ketla_error_message(context));
@@ -46,6 +50,7 @@ void audit_outputs(bench_rig *rig, dmrg_audit *audit, const chain *state, int64_
     audit->rightwards = rightwards;
     audit->energy = state->energy;
     audit->discarded = state->discarded;
+    audit->approximate_rank = state->warm_steps > 0 ? state->max_bond : 0;
 }
 
 typedef struct contraction {
@@ -97,6 +102,20 @@ static double truncation_error(bench_rig *rig, const dmrg_audit *audit) {
                 sqrt(1 - audit->discarded));
 }
 
+/* Returns the share by which the discarded weight is above the least that the rank allows. */
+static double excess_weight(bench_rig *rig, const dmrg_audit *audit) {
+    contraction *own = rig_object(rig, sizeof *own, free_contraction);
+    *own = (contraction){audit->cpu, NULL, ketla_block_tensor_new(3)};
+    ketla_truncation cut = {sizeof cut, .max_rank = audit->approximate_rank};
+    ketla_report best = KETLA_REPORT_INIT;
+    check(rig, own->cpu,
+          ketla_block_tensor_svd(own->cpu, &audit->tensors[AUDITED_THETA], KETLA_LABELS("astb"),
+                                 &cut, &own->result, KETLA_LABELS("asm"), NULL, NULL, NULL, NULL,
+                                 &best));
+    return fabs(audit->discarded - best.discarded_weight) /
+           fmax(best.discarded_weight, least_weight);
+}
+
 static double energy_error(bench_rig *rig, const dmrg_audit *audit) {
     const ketla_block_tensor *copies = audit->tensors;
     const ketla_block_tensor network[] = {copies[AUDITED_LEFT], copies[AUDITED_THETA],
@@ -128,6 +147,9 @@ accuracy_score audit_score(bench_rig *rig, dmrg_audit *audit, bool thorough) {
     accuracy_score score = {0};
     int mark = rig->allocation_count;
     score_error(&score, "truncation", truncation_error(rig, audit), unit);
+    if (audit->approximate_rank > 0) {
+        score_error(&score, "discarded weight", excess_weight(rig, audit), excess_unit);
+    }
     if (thorough) {
         score_error(&score, "energy", energy_error(rig, audit), unit);
         score_error(&score, "environment", environment_error(rig, audit), unit);

@@ -23,6 +23,7 @@ typedef struct dmrg_audit {
     const mpo_site *mpo; /* the chain's, of the two sites */
     bool rightwards;
     double energy, discarded;
+    int64_t approximate_rank; /* the largest bond of an approximate truncation, or else 0 */
 } dmrg_audit;
 
 /* Call these before and after the update. */
@@ -30,8 +31,8 @@ void audit_inputs(bench_rig *rig, dmrg_audit *audit, chain *state, int64_t site)
 void audit_outputs(bench_rig *rig, dmrg_audit *audit, const chain *state, int64_t site,
                    bool rightwards);
 
-/* Scores the truncation and, if `thorough`, the energy and the new environment. It frees the
- * copies.
+/* Scores the truncation, an approximate one against the best too, and, if `thorough`, the energy
+ * and the new environment. It frees the copies.
  */
 accuracy_score audit_score(bench_rig *rig, dmrg_audit *audit, bool thorough);
 

@@ -32,4 +32,18 @@ void kt_checked_eigh(kt_lane *lane, const ketla_matrix *a, const ketla_truncatio
                      const ketla_matrix *w, const ketla_matrix *v,
                      const ketla_eigh_options *options, ketla_report *report);
 
+/* A truncation of one matrix whose operands have been checked, but for the start. */
+typedef struct kt_approximation {
+    kt_block_kind kind;
+    const ketla_matrix *a;
+    const ketla_truncation *rule;
+    ketla_ragged_options options;              /* `starts` is the one start, or null */
+    const ketla_matrix *left, *values, *right; /* the caller's outputs, or null */
+    int64_t capacity;
+} kt_approximation;
+
+/* This goes the other way: the approximate method is written for batches, in ragged/warm/. It
+ * returns false, and has done nothing, if the exact method is to run. */
+bool kt_approximate_single(kt_lane *lane, const kt_approximation *job, ketla_report *report);
+
 #endif

@@ -276,9 +276,23 @@ void kt_single_eigh(kt_lane *lane, ketla_eigh_options options, bool dominant, ke
     run_job(lane, &job, report);
 }
 
+static bool approximate(kt_lane *lane, const eigh_job *job, ketla_report *report) {
+    const ketla_eigh_options *own = &job->options;
+    if (own->approximate_steps > 0 && own->spectrum != NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "approximate_steps cannot give the whole spectrum");
+    }
+    ketla_ragged_options options = {.triangle = own->triangle,
+                                    .starts = own->start,
+                                    .approximate_steps = own->approximate_steps};
+    kt_approximation single = {KT_BLOCK_EIGH, job->a, &job->rule, options,
+                               job->v,        job->w, NULL,       job->capacity};
+    return job->truncated && kt_approximate_single(lane, &single, report);
+}
+
 static void check_and_run(kt_lane *lane, eigh_job *job, const ketla_eigh_options *options,
                           ketla_report *report) {
-    if (check_job(lane, options, job) && kt_progress(lane, "eigh", 0.0)) {
+    if (check_job(lane, options, job) && !approximate(lane, job, report) &&
+        kt_progress(lane, "eigh", 0.0)) {
         run_job(lane, job, report);
         kt_progress(lane, "eigh", 1.0);
     }

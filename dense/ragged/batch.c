@@ -49,6 +49,10 @@ bool kt_read_batch_options(kt_lane *lane, int64_t count, const ketla_matrix *a,
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "options has weights or min_ranks, or counts multiplets, which are for a plan");
     }
+    if (!for_plan && (options->starts != NULL || options->approximate_steps != 0)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "options has starts or approximate_steps, which are for a truncation");
+    }
     if (options->bond != NULL) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "options has a bond, which is for the splits of a block tensor");

@@ -10,6 +10,10 @@ typedef struct kt_batch_block {
     int64_t rows, cols;
     int64_t left, right, values;
     int64_t rank; /* how many values a cut keeps */
+    /* An approximate method finds so many values fewer than min(rows, cols). The tail is a value
+     * that has the weight of all that they leave out, and a cut counts it as discarded. */
+    int64_t missing;
+    double tail;
 } kt_batch_block;
 
 typedef struct kt_batch {
@@ -22,7 +26,15 @@ typedef struct kt_batch {
     bool values_alone;      /* whether only values or R are wanted */
     bool truncated;         /* whether a graded block's small values may stay unresolved */
     bool by_modulus;        /* whether each block's moduli ascend, rather than its eigenvalues */
+    bool is_single; /* whether it stands for a call on one matrix, whose errors name no block */
 } kt_batch;
+
+/* If the lane has just failed, names the block in its message. */
+static inline void kt_blame_block(kt_lane *lane, const kt_batch *batch, int64_t i) {
+    if (!batch->is_single) {
+        kt_blame(lane, "block", i);
+    }
+}
 
 /* Returns whether the batch's values are the squares of the truncation's sigma. */
 static inline bool kt_has_squares(const kt_batch *batch) {
@@ -34,8 +46,8 @@ typedef struct kt_rescaling {
     double scale, divisor;
 } kt_rescaling;
 
-/* Checks the list of inputs and the options. Only a plan's options may have weights or
- * min_ranks. */
+/* Checks the list of inputs and the options. Only a plan's options may have weights, min_ranks or
+ * a warm start. */
 bool kt_read_batch_options(kt_lane *lane, int64_t count, const ketla_matrix *a,
                            const ketla_ragged_options *given, bool for_plan,
                            ketla_ragged_options *options);
@@ -50,7 +62,7 @@ void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
                      ketla_report *report);
 
 static inline int64_t kt_block_order(const kt_batch_block *block) {
-    return kt_min(block->rows, block->cols);
+    return kt_min(block->rows, block->cols) - block->missing;
 }
 
 /* These return a block's factors in the store, laid out as kt_block_task describes. */

@@ -30,16 +30,15 @@ typedef struct entry {
 static const double largest_weight = 0x1p63;
 static const double weight_rounding = 0x1p-40;
 
-static double weight_of(const ketla_ragged_options *options, int64_t block) {
+double kt_weight_of(const ketla_ragged_options *options, int64_t block) {
     if (options->real_weights != NULL) {
         return options->real_weights[block];
     }
     return options->weights != NULL ? (double)options->weights[block] : 1;
 }
 
-/* Returns what one of the block's values counts towards max_rank and min_rank. */
-static double count_of(const ketla_ragged_options *options, int64_t block) {
-    return options->count_multiplets != 0 ? 1 : weight_of(options, block);
+double kt_count_of(const ketla_ragged_options *options, int64_t block) {
+    return options->count_multiplets != 0 ? 1 : kt_weight_of(options, block);
 }
 
 static bool is_above(const ketla_ragged_options *options, double x, double y) {
@@ -57,13 +56,13 @@ static int64_t minimum_of(const kt_batch *batch, const ketla_ragged_options *opt
 static double count_of_minima(const kt_batch *batch, const ketla_ragged_options *options) {
     double sum = 0;
     for (int64_t i = 0; i < batch->count; i++) {
-        sum += count_of(options, i) * (double)minimum_of(batch, options, i);
+        sum += kt_count_of(options, i) * (double)minimum_of(batch, options, i);
     }
     return sum;
 }
 
 static void check_weight(kt_lane *lane, const ketla_ragged_options *options, int64_t block) {
-    double weight = weight_of(options, block);
+    double weight = kt_weight_of(options, block);
     if (options->weights != NULL) {
         kt_check_range(lane, "its weight", options->weights[block], 1, INT64_MAX);
     } else if (!(weight >= 1 / largest_weight && weight <= largest_weight)) {
@@ -138,7 +137,7 @@ static ketla_truncation rule_for_entries(const kt_batch *batch, const entry *ent
     for (int64_t i = 0; i < batch->value_count; i++) {
         fewest += is_above(options, least, sum);
         bool counted = entries[i].place < minimum_of(batch, options, entries[i].block);
-        sum += counted ? 0 : count_of(options, entries[i].block);
+        sum += counted ? 0 : kt_count_of(options, entries[i].block);
         most += rule.max_rank == 0 || !is_above(options, sum, (double)rule.max_rank);
     }
     rule.min_rank = fewest > 0 ? fewest : -1;
@@ -148,6 +147,16 @@ static ketla_truncation rule_for_entries(const kt_batch *batch, const entry *ent
 
 static double sigma_of(const kt_batch *batch, double value) {
     return kt_has_squares(batch) ? sqrt(fmax(value, 0)) : value;
+}
+
+static double weight_of_tails(const kt_batch *batch, const ketla_ragged_options *options,
+                              double scale) {
+    double sum = 0;
+    for (int64_t i = 0; i < batch->count; i++) {
+        double sigma = scale * sigma_of(batch, batch->blocks[i].tail);
+        sum += kt_weight_of(options, i) * sigma * sigma;
+    }
+    return sum;
 }
 
 typedef struct cut_job {
@@ -163,14 +172,15 @@ static int64_t count_leading(const cut_job *job, const ketla_truncation *rule) {
     int64_t count = job->batch->value_count;
     for (int64_t i = 0; i < count; i++) {
         job->sigmas[i] = job->scale * sigma_of(job->batch, job->entries[i].value);
-        job->weights[i] = weight_of(job->options, job->entries[i].block);
+        job->weights[i] = kt_weight_of(job->options, job->entries[i].block);
     }
     ketla_truncation counted = rule_for_entries(job->batch, job->entries, *rule, job->options);
     if (counted.max_rank == 0) {
         return 0;
     }
+    double tail = weight_of_tails(job->batch, job->options, job->scale);
     kt_cut cut =
-        kt_truncate(&counted, (kt_spectrum){job->sigmas, count, 0.0, job->scale, job->weights});
+        kt_truncate(&counted, (kt_spectrum){job->sigmas, count, tail, job->scale, job->weights});
     /* Other blocks' minima are no reason for `degeneracy` to give up the largest values. */
     return cut.rank == 0 && rule->min_rank >= 0 ? cut.limit : cut.rank;
 }
@@ -235,7 +245,7 @@ kt_rescaling kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_trun
         entry lowest = entries[count - 1];
         kt_check_density(lane, rule, batch->dtype, kt_block_order(&batch->blocks[lowest.block]),
                          lowest.value, entries[0].value);
-        kt_blame(lane, "block", lowest.block);
+        kt_blame_block(lane, batch, lowest.block);
     }
     for (int64_t i = 0; i < count; i++) {
         spectrum[i] = value_at(batch, entries[i].block, entries[i].place);
@@ -247,7 +257,7 @@ kt_rescaling kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_trun
     for (int64_t i = 0; i < batch->count; i++) {
         batch->blocks[i].rank = 0;
     }
-    kt_cut cut = {0};
+    kt_cut cut = {.discarded = weight_of_tails(batch, options, scale)};
     for (int64_t i = count - 1; i >= 0; i--) {
         bool kept = i < leading || entries[i].place < minimum_of(batch, options, entries[i].block);
         *(kept ? &cut.kept : &cut.discarded) += weights[i] * values[i] * values[i];

@@ -5,6 +5,11 @@
 
 #include "dense/ragged/batch.h"
 
+/* These return what one of the block's sigma^2 is multiplied by, and what one of its values counts
+ * towards max_rank and min_rank. */
+double kt_weight_of(const ketla_ragged_options *options, int64_t block);
+double kt_count_of(const ketla_ragged_options *options, int64_t block);
+
 /* Checks the rule and the options against a batch that has been laid out. */
 bool kt_check_cut(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
                   const ketla_ragged_options *options);

@@ -3,10 +3,16 @@
 #include "dense/common/conventions.h"
 #include "dense/ragged/cut.h"
 #include "dense/ragged/graded_blocks.h"
+#include "dense/ragged/warm/warm.h"
 
 kt_rescaling kt_truncate_batch(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
                                const ketla_ragged_options *options, kt_batch *batch,
                                ketla_report *report) {
+    kt_rescaling approximate;
+    if (kt_check_starts(lane, batch, rule, options) && options->approximate_steps > 0 &&
+        kt_approximate_batch(lane, a, rule, options, batch, &approximate, report)) {
+        return approximate;
+    }
     kt_factor_batch(lane, a, false, options, batch, report);
     double *spectrum = kt_host_scratch(lane, batch->value_count, sizeof *spectrum);
     kt_rescaling rescaling = kt_cut_batch(lane, batch, rule, options, spectrum, report);

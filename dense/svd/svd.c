@@ -118,6 +118,15 @@ static int64_t output_capacity(const ketla_matrix *a, svd_outputs out) {
     return out.s != NULL ? out.s->rows * out.s->cols : kt_min(a->rows, a->cols);
 }
 
+static bool approximate(kt_lane *lane, const kt_svd_problem *problem, svd_outputs out,
+                        int64_t capacity, ketla_report *report) {
+    const ketla_svd_options *own = &problem->options;
+    ketla_ragged_options options = {.starts = own->start, own->start_side, own->approximate_steps};
+    kt_approximation job = {KT_BLOCK_SVD, &problem->a, &problem->rule, options,
+                            out.u,        out.s,       out.vh,         capacity};
+    return kt_approximate_single(lane, &job, report);
+}
+
 void kt_checked_svd(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *truncation,
                     const ketla_matrix *u, const ketla_matrix *s, const ketla_matrix *vh,
                     const ketla_svd_options *options, ketla_report *report) {
@@ -129,7 +138,8 @@ void kt_checked_svd(kt_lane *lane, const ketla_matrix *a, const ketla_truncation
         int64_t capacity = output_capacity(a, out);
         problem.a = *a;
         problem.all_values = problem.rule.spectrum != NULL;
-        if (check_shapes(lane, a, out, capacity, capacity, capacity)) {
+        if (check_shapes(lane, a, out, capacity, capacity, capacity) &&
+            !approximate(lane, &problem, out, capacity, report)) {
             factorize(lane, &problem, out, capacity, report);
         }
     }

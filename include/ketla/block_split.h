@@ -33,9 +33,14 @@ typedef struct ketla_bond_options {
      * ketla_block_tensor_from_diagonal() sets them, in a's type. Its first leg contracts with the
      * left factor's bond. */
     ketla_block_tensor *diagonal;
+    /* Null, or a warm start for the SVD or truncated eigh: an earlier left or right factor, or for
+     * eigh a left one. Its labels say which: it has a's on that side, with a's legs, and one more
+     * for a bond of any sectors. It has a's type. */
+    const ketla_block_tensor *start;
+    const int32_t *start_labels;
 } ketla_bond_options;
 #define KETLA_BOND_OPTIONS_INIT                                                                    \
-    { sizeof(ketla_bond_options), 0, 0, NULL, 0, NULL, NULL }
+    { sizeof(ketla_bond_options), 0, 0, NULL, 0, NULL, NULL, NULL, NULL }
 
 KETLA_API ketla_status ketla_block_tensor_qr(ketla_context *context, const ketla_block_tensor *a,
                                              const int32_t *a_labels, ketla_block_tensor *q,

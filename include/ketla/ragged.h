@@ -32,9 +32,16 @@ typedef struct ketla_ragged_options {
     int32_t reserved; /* zero */
     /* For the splits of ketla/block_split.h, and null for all other calls. */
     const struct ketla_bond_options *bond;
+    /* For a plan: null, or a warm start for each block, as `start` in ketla/svd.h and
+     * ketla/eigen.h. A block without one has an empty matrix. */
+    const ketla_matrix *starts;
+    ketla_start_side start_side;
+    /* For a plan, and for a block tensor's SVD and truncated eigh: above 0, the approximate method
+     * of ketla/svd.h. Each block's rank may grow, also from zero. */
+    int32_t approximate_steps;
 } ketla_ragged_options;
 #define KETLA_RAGGED_OPTIONS_INIT                                                                  \
-    { sizeof(ketla_ragged_options), 0, 0, NULL, NULL, NULL, 0, 0, NULL }
+    { sizeof(ketla_ragged_options), 0, 0, NULL, NULL, NULL, 0, 0, NULL, NULL, 0, 0 }
 
 /* q[i] is m x k and r[i] is k x n. */
 KETLA_API ketla_status ketla_ragged_qr(ketla_context *context, int64_t count, const ketla_matrix *a,
@@ -83,7 +90,7 @@ KETLA_API ketla_status ketla_plan_ragged_eigh(ketla_context *context, int64_t co
 
 /* Replaces a plan's cut by the caller's own: block i keeps its ranks[i] leading values, which may
  * be more than before. In place of renormalising, each sigma is divided by `divisor`; 1 leaves it.
- */
+ * An approximate plan has only the values of its subspaces. */
 KETLA_API ketla_status ketla_ragged_plan_cut(ketla_context *context, ketla_ragged_plan *plan,
                                              const int64_t *ranks, double divisor);
 

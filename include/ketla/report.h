@@ -12,7 +12,7 @@ enum {
     KETLA_ALGORITHM_HOUSEHOLDER = 2, /* QR, solve: reflectors, applied in large blocks */
     KETLA_ALGORITHM_CHOLESKY = 3,    /* QR: repeated, shifted Cholesky QR; sparse factors */
     KETLA_ALGORITHM_GRAM = 4,        /* SVD: eigenvectors of Gram matrices, level by level */
-    KETLA_ALGORITHM_RANDOMIZED = 5,  /* truncated SVD: approximate, never chosen by auto */
+    KETLA_ALGORITHM_RANDOMIZED = 5,  /* truncation: approximate, never chosen by auto */
     KETLA_ALGORITHM_BIDIAGONAL = 6,  /* thin SVD on the CPU: one pass, kept vectors only */
     KETLA_ALGORITHM_LU = 7,          /* sparse factors: LU with threshold pivoting */
     KETLA_ALGORITHM_GUSTAVSON = 8,   /* SpGEMM: our own kernels, row by row */
@@ -55,7 +55,7 @@ typedef struct ketla_report {
     int32_t factored_on_host; /* nonzero if a factorisation ran there whatever the backend */
     int32_t reserved;
 
-    /* From the Krylov solvers. */
+    /* From the Krylov solvers. An approximate warm start counts its steps too. */
     int64_t steps;     /* applications of the operator; for the dense exponential, squarings */
     int64_t converged; /* how many of the results meet the tolerance */
 } ketla_report;

@@ -10,18 +10,19 @@
 namespace {
 
 /* A ketla._block_splits._Split: the row legs, the column legs, the algorithm, the bond's direction,
- * the left total, the least rank of a sector, the leg of least ranks, and whether the values come
- * as a diagonal tensor. */
-using SplitRequest = std::tuple<Labels, Labels, std::string, int32_t, Numbers, int64_t,
-                                std::optional<PackedLeg>, bool>;
+ * the left total, the least rank of a sector, the leg of least ranks, whether the values come
+ * as a diagonal tensor, the warm start, its side, and the approximate steps. */
+using SplitRequest =
+    std::tuple<Labels, Labels, std::string, int32_t, Numbers, int64_t, std::optional<PackedLeg>,
+               bool, const Blocks *, ketla_start_side, int32_t>;
 
 /* The arguments and outputs of one split. The legs' numbers are their labels. */
 struct Split {
     Split(const Blocks &a, const SplitRequest &request)
         : labels(a.view.modes), left_labels(std::get<0>(request)),
           right_labels(std::get<1>(request)) {
-        const auto &[rows, columns, algorithm, direction, total, least, minima, as_tensor] =
-            request;
+        const auto &[rows, columns, algorithm, direction, total, least, minima, as_tensor, start,
+                     side, steps] = request;
         std::iota(labels.begin(), labels.end(), 0);
         left_labels.push_back(KETLA_MAX_MODES);
         right_labels.insert(right_labels.begin(), KETLA_MAX_MODES);
@@ -34,6 +35,9 @@ struct Split {
         bond.min_ranks = minima ? &min_ranks : nullptr;
         bond.diagonal = as_tensor ? &diagonal : nullptr;
         options.algorithm = algorithm_named(algorithm.c_str());
+        bond.start = start != nullptr ? &start->view : nullptr;
+        bond.start_labels = (side == KETLA_START_LEFT ? left_labels : right_labels).data();
+        options.approximate_steps = steps;
         options.bond = &bond;
     }
 

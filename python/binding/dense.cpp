@@ -35,11 +35,16 @@ void svd(Context &context, nb::handle given, Optional left, nb::handle values, O
 
 ketla_report svd_truncated(Context &context, nb::handle given, nb::handle left, nb::handle values,
                            nb::handle right, const ketla_truncation &truncation,
-                           const char *algorithm, uint64_t seed) {
+                           const char *algorithm, uint64_t seed, Optional start_given,
+                           ketla_start_side side, int32_t steps) {
     Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
+    Matrices start(start_given, MATRICES);
     ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
     options.algorithm = algorithm_named(algorithm);
     options.seed = seed;
+    options.start = start.at();
+    options.start_side = side;
+    options.approximate_steps = steps;
     ketla_report report = KETLA_REPORT_INIT;
     context.call(ketla_svd_truncated, a.at(), &truncation, u.at(), s.at(), vh.at(), &options,
                  &report);
@@ -64,9 +69,12 @@ int64_t eigh(Context &context, nb::handle given, Optional metric, nb::handle val
 
 ketla_report eigh_truncated(Context &context, nb::handle given, nb::handle values,
                             nb::handle vectors, const ketla_truncation &truncation, bool upper,
-                            const char *algorithm) {
-    Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
+                            const char *algorithm, Optional start_given, int32_t steps) {
+    Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES),
+        start(start_given, MATRICES);
     ketla_eigh_options options = KETLA_EIGH_OPTIONS_INIT;
+    options.start = start.at();
+    options.approximate_steps = steps;
     options.algorithm = algorithm_named(algorithm);
     options.triangle = triangle(upper);
     ketla_report report = KETLA_REPORT_INIT;

@@ -46,9 +46,17 @@ std::pair<Numbers, ketla_report>
 ragged_plan(Context &context, nb::handle given, const ketla_truncation &truncation,
             const std::optional<Numbers> &weights,
             const std::optional<std::vector<double>> &real_weights, bool count_multiplets,
-            const std::optional<Numbers> &min_ranks, bool upper) {
-    Matrices a(given, MATRICES);
+            const std::optional<Numbers> &min_ranks, bool upper, Optional starts_given,
+            ketla_start_side side, int32_t steps) {
+    Matrices a(given, MATRICES), starts(starts_given, MATRICES);
+    if (starts_given && starts.count() != a.count()) {
+        throw nb::value_error(
+            nb::str("there are {} starts for {} blocks").format(starts.count(), a.count()).c_str());
+    }
     ketla_ragged_options options = KETLA_RAGGED_OPTIONS_INIT;
+    options.starts = starts.at();
+    options.start_side = side;
+    options.approximate_steps = steps;
     options.triangle = triangle(upper);
     options.weights = for_each_block(weights, "weights", a.count());
     options.real_weights = for_each_block(real_weights, "weights", a.count());

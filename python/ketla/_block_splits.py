@@ -23,7 +23,16 @@ from ketla._results import (
     ReportedSVD,
     SVDResult,
 )
-from ketla._truncation import Absorb, By, Truncation, make_rule
+from ketla._truncation import (
+    Absorb,
+    By,
+    Side,
+    Truncation,
+    check_start_type,
+    make_rule,
+    side_code,
+    step_count,
+)
 
 Rows: TypeAlias = int | Iterable[int] | None
 
@@ -66,6 +75,18 @@ class _Split(NamedTuple):
     least_rank: int
     min_ranks: PackedLeg | None
     diagonal: bool
+    start: _core.Blocks | None
+    start_side: int
+    steps: int
+
+
+class _Warm(NamedTuple):
+    start: StoredBlocks | None = None
+    side: Side = "right"
+    steps: int = 0
+
+
+_COLD = _Warm()
 
 
 def _part(options: _TruncatedBond) -> tuple[Any, Any]:
@@ -99,18 +120,41 @@ class SplitBlocks(StoredBlocks):
         work = _FACTORING_WORK * self._blocks.entries**1.5
         return compute(self._library, work, function, self._blocks, *arguments)
 
-    def _split(self, function: Callable[..., Any], rows: Rows, bond: Bond, *arguments: Any) -> Any:
+    def _fit_start(self, start: object, legs: int) -> StoredBlocks:
+        if not isinstance(start, StoredBlocks):
+            raise TypeError(f"start is a {type(start).__name__}, and must be a BlockTensor")
+        if start.ndim != legs + 1:
+            raise ValueError(f"start has {start.ndim} legs, and that factor has {legs + 1}")
+        check_start_type(start._dtype, self._dtype)
+        return start.astype(self._dtype).to(self)
+
+    def _split(
+        self,
+        function: Callable[..., Any],
+        rows: Rows,
+        bond: Bond,
+        *arguments: Any,
+        warm: _Warm = _COLD,
+    ) -> Any:
         for name in bond.keys() - Bond.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {name!r}")
         total, minima = bond.get("left_total"), bond.get("min_ranks", 0)
+        left, right = sides(self.ndim, rows)
+        side, start = side_code(warm.side), warm.start
+        if start is not None:
+            start = self._fit_start(start, len(left if warm.side == "left" else right))
         split = _Split(
-            *sides(self.ndim, rows),
+            left,
+            right,
             bond.get("algorithm", "auto"),
             choose("direction", bond.get("direction", "out"), SIGNS),
             [] if total is None else self._symmetry._total(total, "left_total"),
             0 if isinstance(minima, Leg) else operator.index(minima),
             pack_legs([minima], self._symmetry)[1][0] if isinstance(minima, Leg) else None,
             bool(bond.get("diagonal")),
+            None if start is None else start._blocks,
+            side,
+            step_count(warm.steps),
         )
         return self._compute(function, tuple(split), *arguments)
 
@@ -148,14 +192,27 @@ class SplitBlocks(StoredBlocks):
         return self.svd(rows, **bond).S
 
     def svd_truncated(
-        self, rows: Rows = None, *, absorb: Absorb = None, **options: Unpack[_TruncatedBond]
+        self,
+        rows: Rows = None,
+        *,
+        absorb: Absorb = None,
+        start: Self | None = None,
+        start_side: Side = "right",
+        approximate_steps: int = 0,
+        **options: Unpack[_TruncatedBond],
     ) -> ReportedSVD:
         """`svd` with one cut across all charges, by the keywords of `Truncation`.
 
         u, s, vh, report = theta.svd_truncated(2, max_rank=256, absorb="right")
+
+        Args:
+            start: An earlier Vh, or with `start_side="left"` an earlier U. Its bond may have any
+                sectors.
+            approximate_steps: As in `ketla.svd_truncated`. Each sector may grow, also from zero.
         """
         bond, truncation = _part(options)
-        u, s, vh, report = self._split(_core.block_svd, rows, bond, make_rule(truncation, absorb))
+        rule, warm = make_rule(truncation, absorb), _Warm(start, start_side, approximate_steps)
+        u, s, vh, report = self._split(_core.block_svd, rows, bond, rule, warm=warm)
         factors = self._factor(u), self._spectrum(s, bond), self._factor(vh)
         return ReportedSVD(*factors, Report._of(report))
 
@@ -183,12 +240,14 @@ class SplitBlocks(StoredBlocks):
         *,
         UPLO: Literal["L", "U"] = "L",
         by: By = "value",
+        start: Self | None = None,
+        approximate_steps: int = 0,
         **options: Unpack[_TruncatedBond],
     ) -> ReportedEigenpairs:
         """`eigh` with one cut across all charges, as `ketla.eigh_truncated` makes it."""
         bond, truncation = _part(options)
-        rule = make_rule(truncation, by=by)
-        w, v, report = self._split(_core.block_eigh, rows, bond, rule, is_upper(UPLO))
+        rule, warm = make_rule(truncation, by=by), _Warm(start, "left", approximate_steps)
+        w, v, report = self._split(_core.block_eigh, rows, bond, rule, is_upper(UPLO), warm=warm)
         return ReportedEigenpairs(self._spectrum(w, bond), self._factor(v), Report._of(report))
 
     def null_space(

@@ -11,7 +11,9 @@ _Limits: TypeAlias = tuple[float, int, int, int, bool, int]
 _Numbers: TypeAlias = Sequence[int]
 _Network: TypeAlias = tuple[str | None, Sequence[_Numbers], _Numbers, _Numbers]
 _Leg: TypeAlias = tuple[bytes, bytes, int]
-_Split: TypeAlias = tuple[_Numbers, _Numbers, str, int, _Numbers, int, _Leg | None, bool]
+_Split: TypeAlias = tuple[
+    _Numbers, _Numbers, str, int, _Numbers, int, _Leg | None, bool, Blocks | None, int, int
+]
 _Solved: TypeAlias = tuple[list[Blocks], tuple[Report, str | None]]
 
 def version() -> str: ...
@@ -88,6 +90,9 @@ def svd_truncated(
     rule: Truncation,
     algorithm: str,
     seed: int,
+    start: _Array | None,
+    side: int,
+    steps: int,
     /,
 ) -> Report: ...
 def eigh(
@@ -102,7 +107,16 @@ def eigh(
     /,
 ) -> int: ...
 def eigh_truncated(
-    on: Context, a: _Array, w: _Array, v: _Array, rule: Truncation, upper: bool, algorithm: str, /
+    on: Context,
+    a: _Array,
+    w: _Array,
+    v: _Array,
+    rule: Truncation,
+    upper: bool,
+    algorithm: str,
+    start: _Array | None,
+    steps: int,
+    /,
 ) -> Report: ...
 def eig(on: Context, a: _Array, w: _Array, v: _Array, /) -> None: ...
 def tridiagonal_eigh(
@@ -140,6 +154,9 @@ def ragged_svd_plan(
     count_multiplets: bool,
     min_ranks: _Numbers | None,
     upper: bool,
+    starts: _Array | None,
+    side: int,
+    steps: int,
     /,
 ) -> tuple[list[int], Report]: ...
 def ragged_eigh_plan(
@@ -151,6 +168,9 @@ def ragged_eigh_plan(
     count_multiplets: bool,
     min_ranks: _Numbers | None,
     upper: bool,
+    starts: _Array | None,
+    side: int,
+    steps: int,
     /,
 ) -> tuple[list[int], Report]: ...
 def ragged_extract(on: Context, left: _Array, values: _Array, right: _Array, /) -> None: ...

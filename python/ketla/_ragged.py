@@ -18,7 +18,16 @@ from ketla._results import (
     ReportedSVD,
     SVDResult,
 )
-from ketla._truncation import Absorb, By, Truncation, make_rule
+from ketla._truncation import (
+    Absorb,
+    By,
+    Side,
+    Truncation,
+    cast_starts,
+    make_rule,
+    side_code,
+    step_count,
+)
 
 # A list of arrays for each factor, or None for a factor that is to be allocated.
 _Factors: TypeAlias = Sequence[Sequence[Array] | None] | None
@@ -39,6 +48,12 @@ class _Batch:
         self.shapes = [block.shape for block in self.blocks]
         self.ranks: list[int] = [min(shape) for shape in self.shapes]
         self.work = sum(factoring_work((), m, n) for m, n in self.shapes)
+
+    def warm_start(
+        self, starts: Iterable[Array | None] | None, side: Side, steps: int
+    ) -> tuple[list[Array] | None, int, int]:
+        arrays = None if starts is None else cast_starts(self.library, self.dtype, starts)
+        return arrays, side_code(side), step_count(steps)
 
     def factor(
         self, form: str, out: Sequence[Array] | None, name: str = "out", roomy: bool = False
@@ -151,6 +166,9 @@ def ragged_svd_truncated(
     count_multiplets: bool = False,
     min_ranks: Iterable[int] | None = None,
     absorb: Absorb = None,
+    starts: Iterable[Array | None] | None = None,
+    start_side: Side = "right",
+    approximate_steps: int = 0,
     out: _Factors = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedSVD:
@@ -166,13 +184,17 @@ def ragged_svd_truncated(
             weight.
         min_ranks: For each block, the fewest values that it keeps.
         absorb: Multiply S into U ("left"), into Vh ("right"), or its root into "both".
+        starts: For each block, a `start` as in `svd_truncated`, or None.
+        start_side: As in `svd_truncated`.
+        approximate_steps: As in `svd_truncated`. Each block's rank may grow, also from zero.
         out: As in `ragged_qr`, but each array may have room for a higher rank than is kept. The
             factors are views of their leading parts.
     """
     cut = make_rule(truncation, absorb), *_counting(weights, count_multiplets, min_ranks), False
     batch = _Batch(blocks)
+    warm = batch.warm_start(starts, start_side, approximate_steps)
     with Call(batch.library) as call:
-        batch.ranks, report = call.run(batch.work, _core.ragged_svd_plan, batch.blocks, *cut)
+        batch.ranks, report = call.run(batch.work, _core.ragged_svd_plan, batch.blocks, *cut, *warm)
         u, s, vh = batch.factors(out, _LEFT, _VALUES, _RIGHT, roomy=True)
         call.run(0, _core.ragged_extract, u, s, vh)
     return ReportedSVD(u, s, vh, Report._of(report))
@@ -186,15 +208,20 @@ def ragged_eigh_truncated(
     weights: Iterable[float] | None = None,
     count_multiplets: bool = False,
     min_ranks: Iterable[int] | None = None,
+    starts: Iterable[Array | None] | None = None,
+    approximate_steps: int = 0,
     out: _Factors = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedEigenpairs:
-    """The `eigh_truncated` of each block, with one cut and `out` as in `ragged_svd_truncated`."""
+    """The `eigh_truncated` of each block, with the other keywords of `ragged_svd_truncated`."""
     counting = _counting(weights, count_multiplets, min_ranks)
     cut = make_rule(truncation, by=by), *counting, is_upper(UPLO)
     batch = _Batch(blocks, square=True)
+    warm = batch.warm_start(starts, "left", approximate_steps)
     with Call(batch.library) as call:
-        batch.ranks, report = call.run(batch.work, _core.ragged_eigh_plan, batch.blocks, *cut)
+        batch.ranks, report = call.run(
+            batch.work, _core.ragged_eigh_plan, batch.blocks, *cut, *warm
+        )
         w, v = batch.factors(out, _VALUES, _LEFT, roomy=True)
         call.run(0, _core.ragged_extract, v, w, None)
     return ReportedEigenpairs(w, v, Report._of(report))

@@ -1,10 +1,12 @@
 """The truncation rule, and the factorisations of one matrix that follow it."""
 
 import operator
+from collections.abc import Iterable
 from typing import Literal, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 from ketla import _core
 from ketla._calls import run
+from ketla._libraries import NUMPY, DType, Library
 from ketla._operands import (
     REAL,
     check_single,
@@ -19,9 +21,11 @@ from ketla._results import Array, Report, ReportedEigenpairs, ReportedSVD
 
 Absorb: TypeAlias = Literal["left", "right", "both"] | None
 By: TypeAlias = Literal["value", "modulus"]
+Side: TypeAlias = Literal["left", "right"]
 
 _NO_MIN_RANK = -1
 _LARGEST_RANK = 2**62
+_MOST_STEPS = 2**31 - 1
 
 
 class Truncation(TypedDict, total=False):
@@ -75,12 +79,46 @@ def make_rule(given: Truncation, absorb: Absorb = None, by: By = "value") -> _co
     )
 
 
+def side_code(side: Side) -> int:
+    return choose("start_side", side, {"right": 0, "left": 1})
+
+
+def step_count(steps: SupportsIndex) -> int:
+    if not 0 <= operator.index(steps) <= _MOST_STEPS:
+        raise ValueError(f"approximate_steps is {steps}, and must be from 0 to {_MOST_STEPS}")
+    return operator.index(steps)
+
+
+def check_start_type(own: DType, dtype: DType) -> None:
+    if own.kind == "c" != dtype.kind:
+        raise TypeError("a start is complex, but what is to be factored is real")
+
+
+def cast_starts(library: Library, dtype: DType, starts: Iterable[Array | None]) -> list[Array]:
+    """Returns warm starts in the matrices' library and type, with an empty matrix for None."""
+    given = [library.empty((0, 0), dtype) if start is None else start for start in starts]
+    own_library, own_type, arrays = gather(*given)
+    if own_library not in (library, NUMPY):
+        raise TypeError(f"a start is of {own_library}, but what is to be factored is of {library}")
+    check_start_type(own_type, dtype)
+    for start in arrays:
+        check_single(start, "a start")
+    return [library.cast(library.adopt(start), dtype) for start in arrays]
+
+
+def _cast_start(library: Library, dtype: DType, start: Array | None) -> Array | None:
+    return None if start is None else cast_starts(library, dtype, [start])[0]
+
+
 def svd_truncated(
     a: Array,
     *,
     absorb: Absorb = None,
     algorithm: str = "auto",
     seed: int = 0,
+    start: Array | None = None,
+    start_side: Side = "right",
+    approximate_steps: int = 0,
     **truncation: Unpack[Truncation],
 ) -> ReportedSVD:
     """The best approximation of a matrix at the rank that the `Truncation` keywords keep.
@@ -92,6 +130,10 @@ def svd_truncated(
         absorb: Multiply S into U ("left"), into Vh ("right"), or its root into "both".
         algorithm: As for `svd`; or "randomized", which is approximate and needs max_rank.
         seed: Of the randomized SVD.
+        start: Vectors near the wanted ones, such as the last step's Vh. There may be any number.
+        start_side: "right" if `start` is shaped like Vh, and "left" if like U.
+        approximate_steps: With 0, a start only saves time. Otherwise the result is approximate: it
+            comes from so many subspace steps, and the report has the weight that it truly discards.
     """
     rule, seed = make_rule(truncation, absorb), operator.index(seed) % 2**64
     library, dtype, (a,) = gather(a)
@@ -101,7 +143,8 @@ def svd_truncated(
     u, vh = library.empty((m, room), dtype), library.empty((room, n), dtype)
     s = library.empty((room,), REAL[dtype])
     work = factoring_work((), m, n)
-    report = run(library, work, _core.svd_truncated, a, u, s, vh, rule, algorithm, seed)
+    warm = _cast_start(library, dtype, start), side_code(start_side), step_count(approximate_steps)
+    report = run(library, work, _core.svd_truncated, a, u, s, vh, rule, algorithm, seed, *warm)
     if report.rank < room:
         u, s, vh = map(library.compact, (u[:, : report.rank], s[: report.rank], vh[: report.rank]))
     return ReportedSVD(u, s, vh, Report._of(report))
@@ -113,6 +156,8 @@ def eigh_truncated(
     *,
     by: By = "value",
     algorithm: str = "auto",
+    start: Array | None = None,
+    approximate_steps: int = 0,
     **truncation: Unpack[Truncation],
 ) -> ReportedEigenpairs:
     """The dominant eigenpairs of a Hermitian matrix that the `Truncation` keywords keep.
@@ -124,6 +169,8 @@ def eigh_truncated(
             one that is clearly negative raises LinAlgError. With "modulus", sigma is the
             eigenvalue's modulus, the moduli descend, and the values keep their signs.
         algorithm: As for `eigh`.
+        start: Columns near the wanted eigenvectors, such as the last step's.
+        approximate_steps: As in `svd_truncated`.
     """
     rule = make_rule(truncation, by=by)
     library, dtype, (a,) = gather(a)
@@ -132,6 +179,12 @@ def eigh_truncated(
     room = min(n, rule.max_rank or n)
     w, v = library.empty((room,), REAL[dtype]), library.empty((n, room), dtype)
     work = factoring_work((), n, n)
-    report = run(library, work, _core.eigh_truncated, a, w, v, rule, is_upper(UPLO), algorithm)
+    options = (
+        is_upper(UPLO),
+        algorithm,
+        _cast_start(library, dtype, start),
+        step_count(approximate_steps),
+    )
+    report = run(library, work, _core.eigh_truncated, a, w, v, rule, *options)
     w, v = (first_columns(library, part, report.rank) for part in (w, v))
     return ReportedEigenpairs(w, v, Report._of(report))

@@ -14,11 +14,19 @@ bool kt_read_block_options(kt_lane *lane, const ketla_ragged_options *given,
     ketla_ragged_options own;
     kt_read_struct(lane, "options", given, &own, sizeof own);
     own.size = sizeof own;
+    int32_t steps = own.approximate_steps;
     if (bond != NULL) {
         *bond = own.bond;
         own.bond = NULL;
+        own.approximate_steps = 0;
     }
-    return kt_read_batch_options(lane, 0, NULL, &own, false, options);
+    if (own.starts != NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "options has starts, but a block tensor's start is in the bond's options");
+    }
+    kt_read_batch_options(lane, 0, NULL, &own, false, options);
+    options->approximate_steps = steps;
+    return kt_ok(lane);
 }
 
 static void set_rank(const kt_matrix_job *job, int64_t i, int64_t rank) {
@@ -43,16 +51,20 @@ static void truncate_one(kt_lane *lane, kt_matrix_job *job, const ketla_truncati
     ketla_algorithm algorithm = job->options.algorithm == KETLA_ALGORITHM_VENDOR
                                     ? KETLA_ALGORITHM_VENDOR
                                     : KETLA_ALGORITHM_AUTO;
+    const ketla_matrix *start = job->options.starts;
+    start = start != NULL && !kt_is_empty(*start) ? start : NULL;
     set_rank(job, 0, capacity);
     const ketla_matrix *left = place_factor(lane, job, 0);
     const ketla_matrix *right = place_factor(lane, job, 1);
     job->values = kt_scratch(lane, job->values.dtype, capacity, 1);
     if (job->kind == KT_BLOCK_SVD) {
-        ketla_svd_options options = {sizeof options, .algorithm = algorithm};
+        ketla_svd_options options = {sizeof options, algorithm, .start = start,
+                                     job->options.start_side, job->options.approximate_steps};
         kt_checked_svd(lane, job->matrices, job->truncation, left, &job->values, right, &options,
                        report);
     } else {
-        ketla_eigh_options options = {sizeof options, algorithm, .triangle = job->options.triangle};
+        ketla_eigh_options options = {sizeof options, algorithm, job->options.triangle,
+                                      .start = start, job->options.approximate_steps};
         kt_checked_eigh(lane, job->matrices, job->truncation, &job->values, left, &options, report);
     }
     set_rank(job, 0, report->rank);

@@ -12,15 +12,15 @@ typedef struct kt_matrix_job {
     int64_t count;
     const ketla_matrix *matrices;
     const ketla_truncation *truncation;
-    ketla_ragged_options options; /* checked, and without a bond */
+    ketla_ragged_options options; /* checked, and without a bond; it may have starts */
     /* The results, in scratch: each matrix's factors, at their rank, and all kept values. A factor
      * that is not wanted has only its extents. */
     kt_matrix_set factors[2];
     ketla_matrix values;
 } kt_matrix_job;
 
-/* Reads the options of a call on block tensors. They may have a bond only if `bond` is not null,
- * which then gets it. */
+/* Reads the options of a call on block tensors. They may have a bond and approximate_steps only if
+ * `bond` is not null, which then gets the bond. */
 bool kt_read_block_options(kt_lane *lane, const ketla_ragged_options *given,
                            ketla_ragged_options *options, const ketla_bond_options **bond);
 

@@ -1,6 +1,7 @@
 /* The factorisations of a block-sparse tensor that give it a new bond:
  *
  *   kt_unfold           packs the blocks into one matrix for each charge (unfolding.c)
+ *   kt_unfold_start     does the same for a warm start (start.c)
  *   kt_factor_matrices  factors those as one ragged batch, with one cut (matrices.c)
  *   write_factor        makes the bond of the charges that keep anything, and unpacks a factor */
 #include "core/call.h"
@@ -8,6 +9,7 @@
 #include "tensor/blocks/bond.h"
 #include "tensor/blocks/diagonal.h"
 #include "tensor/blocks/matrices.h"
+#include "tensor/blocks/start.h"
 #include "tensor/operands/output.h"
 #include "tensor/split/labels.h"
 
@@ -25,6 +27,7 @@ typedef struct split_job {
     /* The rest is found. */
     ketla_bond_options bond_options;
     int32_t order[KETLA_MAX_MODES]; /* a's legs: the left factor's and then the right one's */
+    kt_block_start start;
     kt_unfolding unfolding;
     ketla_leg bond; /* as the left factor has it */
 } split_job;
@@ -83,6 +86,21 @@ static bool read_order(kt_lane *lane, split_job *job) {
     return kt_check_operator(lane, "a", kt_structure_of(job->a), job->order);
 }
 
+static bool check_start(kt_lane *lane, split_job *job) {
+    bool cuts = job->work.kind == KT_BLOCK_SVD ? !job->complements : job->work.truncation != NULL;
+    if ((!cuts || job->work.kind == KT_BLOCK_QR) &&
+        (job->bond_options.start != NULL || job->work.options.approximate_steps != 0)) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "a start and approximate_steps are for the SVD and truncated eigh");
+    }
+    if (kt_ok(lane) && job->bond_options.start != NULL &&
+        kt_read_start(lane, job->a, job->labels, job->factors, &job->bond_options, &job->start) &&
+        job->work.kind == KT_BLOCK_EIGH && job->start.side != KT_ROWS) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT, "start must have the labels that v has of a's");
+    }
+    return kt_ok(lane);
+}
+
 static bool check_call(kt_lane *lane, split_job *job) {
     const ketla_bond_options *bond = NULL;
     ketla_truncation rule;
@@ -92,7 +110,7 @@ static bool check_call(kt_lane *lane, split_job *job) {
            check_outputs(lane, job) && kt_read_truncation(lane, job->work.truncation, &rule) &&
            KT_CHECK_OPERANDS(lane, {"spectrum", rule.spectrum, KT_OPTIONAL_OUTPUT},
                              {"a", &job->a->values, KT_INPUT}) &&
-           read_order(lane, job);
+           read_order(lane, job) && check_start(lane, job);
 }
 
 static kt_charge total_of(const split_job *job, int side) {
@@ -186,6 +204,7 @@ static ketla_status split(kt_lane *lane, split_job *job, ketla_report *report) {
         job->work.matrices = job->unfolding.set.matrices;
         job->work.options.min_ranks =
             kt_least_ranks(lane, &job->a->layout->symmetry, &job->bond_options, &job->unfolding);
+        kt_unfold_start(lane, &job->start, &job->unfolding, &job->work.options);
         kt_factor_matrices(lane, &job->work, &result);
         if (job->complements) {
             kt_complement_factors(lane, &job->work, &result);

@@ -241,9 +241,9 @@ answer checked_hermitian(setting at, host_matrix a, host_matrix lambda, question
     const ketla_matrix *w = output(with_real_type(at), capacity, 1);
     const ketla_matrix *v = asked.vectors ? output(at, n, capacity) : NULL;
     const ketla_matrix *spectrum = asked.spectrum ? output(with_real_type(at), n, 1) : NULL;
-    ketla_eigh_options options = {sizeof options,  asked.algorithm, asked.triangle, asked.subset,
-                                  asked.overwrite, asked.begin,     asked.end,      asked.low,
-                                  asked.high,      spectrum};
+    ketla_eigh_options options = {
+        sizeof options, asked.algorithm, asked.triangle, asked.subset, asked.overwrite,
+        asked.begin,    asked.end,       asked.low,      asked.high,   .spectrum = spectrum};
     REQUIRE_OK(ketla_eigh(suite_context(), source, w, v, &options, &result.report));
 
     check_report(&result.report, (request){.algorithm = asked.algorithm}, count);

@@ -92,6 +92,25 @@ TEST(fermions_that_hop_between_all_sites_fill_the_lowest_levels) {
     }
 }
 
+static chain *swept_chain(const char *name, int64_t sites, int64_t width, int64_t warm_steps) {
+    chain *found = &new_trial(name, sites, width)->state;
+    found->max_bond = 80;
+    found->warm_steps = warm_steps;
+    for (int sweep = 0; sweep < 5; sweep++) {
+        REQUIRE_OK(chain_sweep(found));
+    }
+    return found;
+}
+
+/* The energies differ by far less than what the cut at this bond costs either of them. */
+TEST(warm_truncations_reach_the_energy_of_exact_ones) {
+    const chain *exact = swept_chain("spin1", 12, 1, 0), *warm = swept_chain("spin1", 12, 1, 1);
+    CHECK_EQUAL(warm->bond, exact->bond);
+    CHECK(exact->discarded > 1e-13 && warm->discarded != exact->discarded);
+    CHECK_BOUND("the weight above the exact one", warm->discarded / exact->discarded - 1, 0.1);
+    CHECK_BOUND("the difference", fabs(warm->energy - exact->energy), exact->discarded);
+}
+
 TEST(too_many_channels_are_refused) {
     model m =
         free_fermions(host_constant(MOST_CHANNELS / 2 + 1, MOST_CHANNELS / 2 + 1, 1), KETLA_F64);
@@ -103,6 +122,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_cylinders_operator_has_a_sector_for_each_charge),
         cmocka_unit_test(a_sweep_leaves_one_environment_for_each_bond),
         cmocka_unit_test(fermions_that_hop_between_all_sites_fill_the_lowest_levels),
+        cmocka_unit_test(warm_truncations_reach_the_energy_of_exact_ones),
         cmocka_unit_test(too_many_channels_are_refused),
     };
     return RUN_SUITE(argc, argv, tests);

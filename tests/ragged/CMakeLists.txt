@@ -1,4 +1,4 @@
-add_library(ketla_ragged_checks STATIC batch.c checked.c)
+add_library(ketla_ragged_checks STATIC approximate.c batch.c checked.c)
 target_link_libraries(ketla_ragged_checks PUBLIC ketla_dense_checks)
 
 foreach(suite IN ITEMS corpus edges factors kernels plans products refusals)
@@ -6,6 +6,9 @@ foreach(suite IN ITEMS corpus edges factors kernels plans products refusals)
 endforeach()
 
 ketla_add_suite(ragged_recovery SOURCES test_ragged_recovery.c BACKENDS strict
+                LIBRARIES ketla_ragged_checks ketla_test_faults)
+
+ketla_add_suite(ragged_warm SOURCES test_ragged_warm.c
                 LIBRARIES ketla_ragged_checks ketla_test_faults)
 
 ketla_add_suite(ragged_costs SOURCES test_ragged_costs.c BACKENDS strict

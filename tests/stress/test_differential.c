@@ -2,6 +2,7 @@
  * spectrum and algorithm. Each is held to the bounds by independent arithmetic, and factorisations
  * also to the CPU's vendor routine. */
 #include "tests/eigen/checked.h"
+#include "tests/ragged/approximate.h"
 #include "tests/ragged/checked.h"
 #include "tests/sparse/checked.h"
 #include "tests/stress/draws.h"
@@ -200,6 +201,34 @@ static void try_ragged(setting at) {
     }
 }
 
+/* A start may be anything, of any rank and scale. */
+static void try_warm_start(setting at) {
+    enum { MOST_BLOCKS = 3 };
+    batch_kind kind = one_in(3) ? EIGH : SVD;
+    ketla_start_side side = one_in(2) ? KETLA_START_LEFT : KETLA_START_RIGHT;
+    int64_t count = 1 + sample_below(MOST_BLOCKS);
+    host_matrix blocks[MOST_BLOCKS], starts[MOST_BLOCKS];
+    for (int64_t i = 0; i < count; i++) {
+        blocks[i] = kind == EIGH ? draw_hermitian(at.dtype, draw_order())
+                                 : draw_general(at.dtype, draw_shape());
+        blocks[i] = at_any_scale(at.dtype, blocks[i]);
+        int64_t length = side == KETLA_START_LEFT ? blocks[i].rows : blocks[i].cols;
+        starts[i] = sample_low_rank(at.dtype, length, sample_below(12), 1 + sample_below(20));
+        starts[i] = host_scaled(draw_scale(at.dtype) / 64, starts[i]);
+    }
+    batch all = make_inputs(kind, at, count, blocks, one_in(2) ? KETLA_LOWER : KETLA_UPPER);
+    set_starts(&all, starts, side, 1 + (int32_t)sample_below(2));
+    ketla_truncation rule = {sizeof rule, .max_rank = 1 + sample_below(16),
+                             .by = KETLA_TRUNCATE_BY_MODULUS};
+    rule.rtol = one_in(3) ? 1e-3 : 0;
+    rule.absorb = kind == SVD ? (ketla_absorb)sample_below(KETLA_ABSORB_BOTH) : 0;
+    int64_t ranks[MOST_BLOCKS];
+    run_approximate(&all, &rule, ranks);
+    for (int64_t i = 1; i < count; i++) {
+        end_case();
+    }
+}
+
 static void try_sparse_product(setting at) {
     begin_case("spgemm");
     shape size = draw_shape();
@@ -234,30 +263,12 @@ static void try_contraction(setting at) {
     check_tensor(at.dtype, fetch_tensor(c), expected);
 }
 
-static drawn_operation *const operations[] = {try_qr,
-                                              try_qr,
-                                              try_qr,
-                                              try_qr,
-                                              try_svd,
-                                              try_svd,
-                                              try_svd,
-                                              try_svd,
-                                              try_svd,
-                                              try_svd,
-                                              try_svd,
-                                              try_polar,
-                                              try_eigh,
-                                              try_eigh,
-                                              try_eigh,
-                                              try_eigh,
-                                              try_tridiagonal,
-                                              try_eig,
-                                              try_solve,
-                                              try_cholesky,
-                                              try_gemm,
-                                              try_ragged,
-                                              try_sparse_product,
-                                              try_contraction};
+static drawn_operation *const operations[] = {
+    try_qr,         try_qr,       try_qr,   try_qr,     try_svd,         try_svd,
+    try_svd,        try_svd,      try_svd,  try_svd,    try_svd,         try_polar,
+    try_eigh,       try_eigh,     try_eigh, try_eigh,   try_tridiagonal, try_eig,
+    try_solve,      try_cholesky, try_gemm, try_ragged, try_warm_start,  try_sparse_product,
+    try_contraction};
 
 TEST(random_cases_keep_the_bounds_and_agree_with_the_cpu) {
     run_draws(operations, COUNT_OF(operations));

@@ -1,0 +1,18 @@
+/* Warm starts for a batch, and the approximate truncation that steps from them. */
+#ifndef KETLA_DENSE_RAGGED_WARM_WARM_H
+#define KETLA_DENSE_RAGGED_WARM_WARM_H
+
+#include "core/lane.h"
+#include "dense/ragged/batch.h"
+
+/* Checks the options' starts and approximate_steps against a batch that has been laid out. */
+bool kt_check_starts(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
+                     const ketla_ragged_options *options);
+
+/* Does what kt_truncate_batch() does, approximately. Where the exact method would be as quick, it
+ * returns false and leaves the batch as it was laid out. */
+bool kt_approximate_batch(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
+                          const ketla_ragged_options *options, kt_batch *batch,
+                          kt_rescaling *rescaling, ketla_report *report);
+
+#endif
