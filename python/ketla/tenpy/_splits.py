@@ -22,6 +22,7 @@ from ketla.tenpy._resident import (
     make_resident,
     renumbered,
 )
+from ketla.tenpy._starts import warm_start
 
 # These are TeNPy's default for chi_max, and the loss of rank at which svd_theta warns.
 _DEFAULT_CHI_MAX = 100
@@ -138,7 +139,7 @@ def _svd_theta(
 ) -> Any:
     """Ketla spares itself the vectors that are sure to go, and TeNPy's `truncate` makes the cut."""
     options, most = asConfig(trunc_par, "truncation"), min(theta.shape)
-    rule = _surely_cut(options, most)
+    rule = _surely_cut(options, most) | warm_start(theta, options)
     u, s, vh, report = theta._stored.fetch().svd_truncated(
         _rows(theta), left_total=_left_total(theta, qtotal_LR), **rule
     )
