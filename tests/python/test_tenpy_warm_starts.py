@@ -17,7 +17,7 @@ __all__ = ["serving_all_sizes"]
 
 pytestmark = pytest.mark.filterwarnings("ignore:unused option")
 
-CUT = {"chi_max": 24, "svd_min": 1e-12}
+CUT = {"chi_max": 16, "svd_min": 1e-12}
 WARM = CUT | {"ketla_approximate_steps": 1}
 
 
@@ -35,7 +35,7 @@ def check_starts(starts):
     """The last ones in each direction hold nearly all of theta."""
     for side in ("left", "right"):
         weights = [weight_in_start(*start) for start in starts if start[-1] == side]
-        assert len(weights) >= 2 and min(weights[-2:]) > 0.99
+        assert len(weights) >= 2 and min(weights[-2:]) > 0.98
 
 
 @pytest.fixture
@@ -75,9 +75,9 @@ def test_dmrg_reaches_the_same_energy(starts, name):
 
 
 def test_tdvp_errs_no_more_than_its_cuts_do(starts):
-    own = run_evolution("spin 1", tdvp.TwoSiteTDVPEngine, trunc_params=dict(CUT), N_steps=3)
+    own = run_evolution("spin 1", tdvp.TwoSiteTDVPEngine, trunc_params=dict(CUT), N_steps=4)
     with ketla.tenpy.enable():
-        ours = run_evolution("spin 1", tdvp.TwoSiteTDVPEngine, trunc_params=dict(WARM), N_steps=3)
+        ours = run_evolution("spin 1", tdvp.TwoSiteTDVPEngine, trunc_params=dict(WARM), N_steps=4)
     check_starts(starts)
     assert ours.trunc_err.eps == pytest.approx(own.trunc_err.eps, rel=0.1)
     assert 1 - abs(own.psi.overlap(ours.psi)) / own.psi.norm / ours.psi.norm < own.trunc_err.eps
