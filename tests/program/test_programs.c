@@ -186,6 +186,18 @@ TEST(long_sums_keep_their_accuracy_in_single_precision) {
     check_sum_of_tenths(products, RECORDS);
 }
 
+/* CUDA shares these between two streams. */
+TEST(several_very_large_products_of_a_stage_all_arrive) {
+    const int64_t products = 3, n = 384, inner = 4096;
+    draft *own = draft_of_one_sum(KETLA_F32, products, products * n * n, n * inner);
+    for (int64_t i = 0; i < products; i++) {
+        add_product(own, (ketla_program_product){n, n, inner, .a = {1, 0, 0, inner, 1},
+                                                 .b = {1, 0, 0, n, 1}, .c = {0, 0, i * n * n, n, 1},
+                                                 .coefficient = {1, 0}});
+    }
+    check_sum_of_tenths(own, inner);
+}
+
 TEST(long_products_match_plain_loops) {
     for (setting at = {0}; each_type(&at);) {
         draft *own = new_draft(at.dtype, 2, 10);
@@ -339,6 +351,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(large_gathers_copy_permute_and_add),
         cmocka_unit_test(many_records_add_up_in_one_window),
         cmocka_unit_test(long_sums_keep_their_accuracy_in_single_precision),
+        cmocka_unit_test(several_very_large_products_of_a_stage_all_arrive),
         cmocka_unit_test(long_products_match_plain_loops),
         cmocka_unit_test(a_lone_move_with_the_coefficient_one_copies_exactly),
         cmocka_unit_test(what_is_multiplied_by_zero_is_not_read),
