@@ -210,6 +210,25 @@ def test_ketla_takes_over_once_the_state_has_grown(serving_all_sizes, monkeypatc
     assert own.psi.overlap(ours.psi) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("name", ["fermions", "infinite parity"])
+@pytest.mark.parametrize("kind", [dmrg.TwoSiteDMRGEngine, dmrg.SingleSiteDMRGEngine])
+def test_ketla_takes_over_in_the_middle_of_a_sweep(serving_all_sizes, monkeypatch, name, kind):
+    def first_sweep():
+        options = {"mixer_params": {"amplitude": 0.01}, "combine": True, "start_env": 0}
+        engine = dmrg_engine(name, kind, mixer=True, **options)
+        engine.pre_run_initialize()
+        engine.sweep()
+        return engine
+
+    monkeypatch.setattr(_limits, "least_bond", lambda _: 3)
+    with ketla.tenpy.enable():
+        engine = first_sweep()
+        assert_ordinary(engine)
+    assert serving_all_sizes["block_plan"]
+    assert engine.combine
+    assert engine.update_stats["E_total"] == energies(first_sweep())
+
+
 @pytest.mark.parametrize("error", [ketla.ConvergenceError("no luck"), MemoryError("no luck")])
 def test_tenpy_does_a_step_that_fails(serving_all_sizes, monkeypatch, lines, error):
     def fail(*arguments):

@@ -5,7 +5,7 @@ backend's memory for the next sweep, and each is settled when somebody else asks
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial, wraps
 from typing import Any
 from weakref import WeakSet, ref
@@ -74,15 +74,15 @@ def _take_over(scope: Scope) -> None:
     engine.combine = False
 
 
-def _serve_if_large(scope: Scope) -> None:
+def _serve_if_large(scope: Scope, sites: Iterable[Any]) -> None:
     if scope.is_served:
         return
     least = _limits.least_bond(scope.engine)
-    if max(max(site.shape[0], site.shape[-1]) for site in scope.engine.psi._B) >= least:
+    if max(max(site.shape[0], site.shape[-1]) for site in sites) >= least:
         _take_over(scope)
     else:
         reason = f"while its bond dimension is below {least} and so too small to gain"
-        explain(scope.engine, "the first sweeps", reason, logging.INFO)
+        explain(scope.engine, "the first updates", reason, logging.INFO)
 
 
 def _can_serve(engine: Any, inner: str) -> bool:
@@ -101,15 +101,28 @@ def _replace_entry(own: Routine, inner: str) -> Routine:
     def entry(engine: Any, *arguments: Any, **named: Any) -> Any:
         scope = current.get()
         if scope is not None and scope.engine is engine:
-            _serve_if_large(scope)
+            _serve_if_large(scope, engine.psi._B)
             return own(engine, *arguments, **named)
         scope = Scope(engine) if _can_serve(engine, inner) else None
         with entering(scope):
             if scope is not None:
-                _serve_if_large(scope)
+                _serve_if_large(scope, engine.psi._B)
             return own(engine, *arguments, **named)
 
     return entry
+
+
+def _replace_preparation(own: Routine) -> Routine:
+    """With a mixer, the very first sweep may take a product state to the largest bond dimension."""
+
+    @wraps(own)
+    def prepare_update_local(engine: Any) -> Any:
+        scope, psi = current.get(), engine.psi
+        if scope is not None and scope.engine is engine:
+            _serve_if_large(scope, [psi._B[(engine.i0 + step) % psi.L] for step in (0, 1)])
+        return own(engine)
+
+    return prepare_update_local
 
 
 def _on_the_host(own: Routine) -> Routine:
@@ -153,6 +166,7 @@ def patches() -> Iterator[Patch]:
     for kind, name, inner in _ENTRIES:
         yield replacing(kind, name, partial(_replace_entry, inner=inner))
     yield replacing(tebd.TEBDEngine, "evolve_step", lambda own: _replace_entry(in_batches(own), ""))
+    yield replacing(mps_common.Sweep, "prepare_update_local", _replace_preparation)
     yield replacing(dmrg, "full_diag_effH", _replace_diagonalization)
     for name in ("canonical_form", "copy"):
         yield replacing(MPS, name, _on_the_host)
