@@ -67,6 +67,7 @@ static const kt_tuning kt_default_tuning = {
     .small_qr_max_rows = KT_NO_LIMIT,
     .joint_min_order = {KT_NEVER, KT_NEVER, KT_NEVER},
     .joint_max_bytes = {KT_NO_LIMIT, KT_NO_LIMIT, KT_NO_LIMIT},
+    .joint_max_small_blocks = 1024,
     .batch_lanes = 1,
     .slow_blocks_max_percent = {[KT_BLOCK_EIGH] = 200},
     .batch_shared_min_work = 0,

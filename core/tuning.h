@@ -118,9 +118,11 @@ typedef struct kt_tuning {
     /* The kernel works down the columns, so the longer extent is limited too: to this multiple of
      * the largest order, and in QR to so many rows. */
     int64_t small_max_length_per_order, small_qr_max_rows;
-    /* The slots reduce and expand take all blocks of a batch that have up to so many bytes in
-     * double precision, if one of those reaches this order. By kt_block_kind. */
+    /* The slots reduce and expand take the blocks of a batch from this order, and up to so many
+     * bytes in double precision. By kt_block_kind. */
     int64_t joint_min_order[KT_BLOCK_SVD + 1], joint_max_bytes[KT_BLOCK_SVD + 1];
+    /* They take the blocks below that order too, while those are at most so many. */
+    int64_t joint_max_small_blocks;
     /* A device runs so many of a batch's large blocks at once. The host has a lane for each thread.
      */
     int64_t batch_lanes;

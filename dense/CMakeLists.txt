@@ -7,7 +7,8 @@ add_library(ketla_dense OBJECT
   eigh/modulus.c eigh/one_stage.c eigh/ordering.c eigh/standard_form.c eigh/two_stage.c
   qr/cholesky.c qr/householder.c qr/qr.c
   ragged/arrow_blocks.c ragged/batch.c ragged/checks.c ragged/factorize.c ragged/gemm.c
-  ragged/graded_blocks.c ragged/outputs.c ragged/plan.c ragged/schedule.c ragged/truncate.c
+  ragged/graded_blocks.c ragged/joint.c ragged/outputs.c ragged/plan.c ragged/schedule.c
+  ragged/truncate.c
   ragged/warm/ritz.c ragged/warm/shelves.c ragged/warm/single.c ragged/warm/steps.c
   ragged/warm/subspaces.c ragged/warm/warm.c ragged/warm/widths.c
   solve/cholesky.c solve/determinant.c solve/doubtful.c solve/elimination.c

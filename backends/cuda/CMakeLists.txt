@@ -6,6 +6,8 @@ ketla_add_backend(cuda blas.c driver.c eigen.c factors.c lanes.c loading.c memor
   svd.c table.c transfer.c tuning.c vendor.c elements.cu lists.cu reductions.cu vectors.cu
   eigen/apply_chase.cu eigen/bisect.cu eigen/chase.cu eigen/divide_merges.cu eigen/divide_vectors.cu
   eigen/hermitian.cu eigen/panel.cu eigen/shifted.cu
+  joint/back_transform.c joint/reduction.c joint/rounds.c joint/bidiagonalize.cu joint/descent.cu
+  joint/merges.cu joint/strips.cu joint/triangles.cu
   program/gathers.cu program/nonzeros.cu program/products.cu program/program.c
   program/schedule_gathers.c program/schedule_products.c
   ragged/copy.cu ragged/factor.cu ragged/multiply.cu

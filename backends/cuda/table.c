@@ -1,5 +1,6 @@
 /* The CUDA backend's table. */
 #include "backends/cuda/eigen/slots.h"
+#include "backends/cuda/joint/slots.h"
 #include "backends/cuda/lane.h"
 #include "backends/cuda/program/slots.h"
 #include "backends/cuda/ragged/slots.h"
@@ -68,6 +69,9 @@ const kt_backend *ketla_backend_table(void) {
         .factor = cuda_factor_blocks,
         .copy = cuda_copy_blocks,
         .multiply = cuda_multiply_blocks,
+        .reduction_bytes = cuda_reduction_bytes,
+        .reduce = cuda_reduce_blocks,
+        .expand = cuda_expand_blocks,
     };
     static const kt_tensor_table tensor = {.move = cuda_move, .gemm_batch = cuda_gemm_batch};
     static const kt_program_table program = {

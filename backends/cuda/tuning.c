@@ -67,6 +67,17 @@ static void tune_small_matrices(kt_tuning *tuning) {
     tuning->batch_lanes = 8;
 }
 
+/* The joint reduction works in double precision. A block that is far larger than the shared memory
+ * of all multiprocessors does better alone. So does a large Hermitian one, whose single call needs
+ * half as many exchanges. */
+static void tune_joint_reduction(kt_tuning *tuning, cuda_card card) {
+    for (kt_block_kind kind = KT_BLOCK_EIGH; kind <= KT_BLOCK_SVD && tuning->fast_double; kind++) {
+        tuning->joint_min_order[kind] = 33;
+    }
+    tuning->joint_max_bytes[KT_BLOCK_EIGH] = card.shared_bytes;
+    tuning->joint_max_bytes[KT_BLOCK_SVD] = 3 * card.shared_bytes;
+}
+
 static void tune_products(kt_tuning *tuning, cuda_card card) {
     tuning->long_gram_in_batches = true;
     tuning->entry_cost = 80;
@@ -85,6 +96,7 @@ kt_tuning cuda_tuning(cuda_card card) {
     tune_qr(&tuning);
     tune_spectra(&tuning, card);
     tune_small_matrices(&tuning);
+    tune_joint_reduction(&tuning, card);
     tune_products(&tuning, card);
     return tuning;
 }

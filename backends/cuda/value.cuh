@@ -170,6 +170,20 @@ __device__ T sum_over_lanes(T value, int lowest, int lanes) {
     return value;
 }
 
+// Returns to lane i the sum over the warp of values[i % 4]. Each exchange between lanes halves the
+// sums that a lane has left.
+template <typename V>
+__device__ V sum_four_over_warp(const V (&values)[4]) {
+    unsigned lane = threadIdx.x % warp_threads;
+    auto fold = [=](V even, V odd, unsigned bit) {
+        V given = (lane & bit) != 0 ? even : odd;
+        return ((lane & bit) != 0 ? odd : even) +
+               given.map([=](auto part) { return __shfl_xor_sync(whole_warp, part, bit); });
+    };
+    return sum_over_lanes(fold(fold(values[0], values[1], 1), fold(values[2], values[3], 1), 2), 4,
+                          warp_threads);
+}
+
 } // namespace ketla
 
 #endif

@@ -1,10 +1,12 @@
 /* kt_factor_batch() has these stages:
  *
- *   stage_inputs     uploads all blocks that are on the host in one transfer
- *   start_tasks      hands the small blocks, the tasks, to the ragged kernel in one call
- *   factor_singly    meanwhile factors each other block by a single call (schedule.c)
- *   collect_tasks    fetches the tasks' values, and repeats singly those that went wrong
- *   sort_by_modulus  reorders the eigenpairs, if they will be cut by modulus */
+ *   stage_inputs       uploads all blocks that are on the host in one transfer
+ *   start_tasks        hands the small blocks, the tasks, to the ragged kernel in one call
+ *   factor_singly      meanwhile factors each other block by a single call (schedule.c)
+ *   kt_reduce_jointly  reduces the mid-sized blocks together, as further tasks (joint.c)
+ *   collect_tasks      fetches the tasks' values
+ *   repeat_singly      gives single calls to the tasks that went wrong
+ *   sort_by_modulus    reorders the eigenpairs, if they will be cut by modulus */
 #include "dense/ragged/batch.h"
 
 #include <math.h>
@@ -21,6 +23,7 @@
 #include "dense/ragged/arrow_blocks.h"
 #include "dense/ragged/checks.h"
 #include "dense/ragged/graded_blocks.h"
+#include "dense/ragged/joint.h"
 #include "dense/ragged/schedule.h"
 
 /* Each factor starts at a multiple of so many elements, as the vendors' products like. */
@@ -36,7 +39,9 @@ typedef struct batch_job {
     ketla_matrix *inputs; /* in the backend's memory */
     kt_block_task *tasks;
     int64_t *task_blocks, task_count;
+    int64_t joint_count;  /* so many of the first tasks are reduced together */
     ketla_matrix numbers; /* the values of the tasks, in their places, and whether each failed */
+    kt_pending_vectors *pending;
     atomic_int fell_back;
 } batch_job;
 
@@ -144,9 +149,10 @@ static void factor_singly(kt_lane *lane, void *argument, int64_t i) {
 
 static void start_tasks(kt_lane *lane, void *argument) {
     batch_job *job = argument;
-    KT_CALL_SLOT(
-        lane, job->task_count > 0,
-        kt_ragged_slots(lane)->factor(lane, job->batch->kind, job->tasks, job->task_count));
+    int64_t count = job->task_count - job->joint_count;
+    KT_CALL_SLOT(lane, count > 0,
+                 kt_ragged_slots(lane)->factor(lane, job->batch->kind,
+                                               job->tasks + job->joint_count, count));
 }
 
 static void add_task(batch_job *job, int64_t i) {
@@ -169,7 +175,7 @@ static kt_piece piece_for(const kt_batch *batch, int64_t i) {
 }
 
 /* A block that a kernel gave up on takes the single call, which has the fallbacks and the messages.
- * So does a graded or arrow matrix, whose small values the kernel cannot resolve. */
+ * This lists those in the schedule, and leaves the others as the job's tasks. */
 static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) {
     const kt_batch *batch = job->batch;
     const double *numbers = kt_fetch_real(lane, job->numbers);
@@ -177,19 +183,28 @@ static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) 
     schedule->stage = NULL;
     schedule->count = 0;
     int64_t solved = 0;
-    for (int64_t task = 0; task < job->task_count && numbers != NULL; task++) {
+    for (int64_t task = 0; task < job->task_count && kt_ok(lane); task++) {
         int64_t i = job->task_blocks[task];
         const kt_batch_block *block = &batch->blocks[i];
+        bool declined = task < job->joint_count && job->pending == NULL;
+        if (declined || numbers[batch->value_count + i] != 0) {
+            schedule->pieces[schedule->count++] = piece_for(batch, i);
+            job->fell_back = 1;
+            kt_abandon_task(job->pending, task);
+            continue;
+        }
         for (int64_t j = 0; j < kt_block_order(block) && batch->kind != KT_BLOCK_QR; j++) {
             batch->values[block->values + j] = numbers[block->values + j];
         }
-        if (numbers[batch->value_count + i] != 0) {
-            schedule->pieces[schedule->count++] = piece_for(batch, i);
-            job->fell_back = 1;
-        } else if (batch->kind == KT_BLOCK_EIGH) {
-            job->task_blocks[solved++] = i;
-        }
+        job->task_blocks[solved++] = i;
     }
+    job->task_count = solved;
+}
+
+/* A graded or arrow matrix joins those blocks, since no kernel resolves its small eigenvalues. */
+static void repeat_singly(kt_lane *lane, batch_job *job, kt_schedule *schedule) {
+    const kt_batch *batch = job->batch;
+    int64_t solved = batch->kind == KT_BLOCK_EIGH ? job->task_count : 0;
     int64_t others = kt_put_arrows_last(lane, batch, job->inputs, job->options->triangle,
                                         job->task_blocks, solved);
     for (int64_t k = others; k < solved; k++) {
@@ -200,6 +215,21 @@ static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) 
         schedule->pieces[schedule->count++] = piece_for(batch, job->task_blocks[k]);
     }
     kt_run_schedule(lane, schedule);
+}
+
+static void finish_tasks(kt_lane *lane, batch_job *job, bool defers, kt_schedule *schedule) {
+    kt_mark mark = kt_scratch_mark(lane);
+    if (job->joint_count > 0) {
+        job->pending =
+            kt_reduce_jointly(lane, job->batch, job->tasks, job->task_blocks, job->joint_count);
+    }
+    collect_tasks(lane, job, schedule);
+    if (!defers || job->pending == NULL) {
+        kt_form_pending_vectors(lane, job->pending, true);
+        job->pending = NULL;
+        kt_scratch_release(lane, mark);
+    }
+    repeat_singly(lane, job, schedule);
 }
 
 static void stage_inputs(kt_lane *lane, const ketla_matrix *a, batch_job *job) {
@@ -253,46 +283,81 @@ static void sort_by_modulus(kt_lane *lane, const kt_batch *batch) {
     kt_scratch_release(lane, mark);
 }
 
-void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
-                     const ketla_ragged_options *options, const kt_batch *batch,
-                     ketla_report *report) {
-    bool vendor = options->algorithm == KETLA_ALGORITHM_VENDOR;
-    const kt_ragged_table *slots = vendor ? NULL : kt_ragged_slots(lane);
+/* Makes each block a task, or a piece of the schedule. */
+static void route_blocks(kt_lane *lane, batch_job *job, kt_schedule *schedule) {
+    const kt_batch *batch = job->batch;
+    ketla_algorithm algorithm = job->options->algorithm;
+    const kt_ragged_table *slots =
+        algorithm != KETLA_ALGORITHM_VENDOR ? kt_ragged_slots(lane) : NULL;
     int64_t most_tasks = slots != NULL ? batch->count : 0;
-    kt_mark mark = kt_scratch_mark(lane);
-    batch_job job = {batch, options, .transposed = transposed};
-    stage_inputs(lane, a, &job);
-    job.tasks = kt_host_scratch(lane, most_tasks, sizeof *job.tasks);
-    job.task_blocks = kt_host_scratch(lane, most_tasks, sizeof *job.task_blocks);
-    job.numbers = kt_scratch(lane, KETLA_F64, batch->value_count + batch->count, slots != NULL);
-    kt_schedule schedule = {factor_singly, start_tasks, &job,
-                            kt_host_scratch(lane, batch->count, sizeof(kt_piece)),
-                            .stage = "blocks"};
-    bool smallest_only = slots != NULL && options->algorithm != KETLA_ALGORITHM_RAGGED &&
-                         has_few_slow_blocks(lane, &job);
-    kt_progress(lane, "blocks", 0.0);
+    job->tasks = kt_host_scratch(lane, most_tasks, sizeof *job->tasks);
+    job->task_blocks = kt_host_scratch(lane, most_tasks, sizeof *job->task_blocks);
+    job->numbers = kt_scratch(lane, KETLA_F64, batch->value_count + batch->count, slots != NULL);
+    const bool *joint = kt_choose_joint_blocks(lane, batch, algorithm);
+    for (int64_t i = 0; i < batch->count && joint != NULL; i++) {
+        if (joint[i]) {
+            add_task(job, i);
+        }
+    }
+    job->joint_count = job->task_count;
+    bool smallest_only =
+        slots != NULL && algorithm != KETLA_ALGORITHM_RAGGED && has_few_slow_blocks(lane, job);
     for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
         const kt_batch_block *block = &batch->blocks[i];
-        if (kt_block_order(block) == 0) {
+        if (kt_block_order(block) == 0 || (joint != NULL && joint[i])) {
             continue;
         }
-        if (slots != NULL && (smallest_only ? is_quick(lane, &job, i)
+        if (slots != NULL && (smallest_only ? is_quick(lane, job, i)
                                             : slots->takes(lane, batch->kind, batch->dtype,
                                                            block->rows, block->cols))) {
-            add_task(&job, i);
+            add_task(job, i);
         } else {
-            schedule.pieces[schedule.count++] = piece_for(batch, i);
+            schedule->pieces[schedule->count++] = piece_for(batch, i);
         }
     }
+}
+
+static kt_pending_vectors *factor_batch(kt_lane *lane, const ketla_matrix *a, batch_job *job,
+                                        bool defers, ketla_report *report) {
+    const kt_batch *batch = job->batch;
+    kt_mark mark = kt_scratch_mark(lane);
+    stage_inputs(lane, a, job);
+    kt_schedule schedule = {factor_singly, start_tasks, job,
+                            kt_host_scratch(lane, batch->count, sizeof(kt_piece)),
+                            .stage = "blocks"};
+    route_blocks(lane, job, &schedule);
+    kt_progress(lane, "blocks", 0.0);
     kt_run_schedule(lane, &schedule);
-    if (job.task_count > 0) {
-        collect_tasks(lane, &job, &schedule);
+    if (job->task_count > 0) {
+        finish_tasks(lane, job, defers, &schedule);
     }
     kt_progress(lane, "blocks", 1.0);
-    kt_scratch_release(lane, mark);
+    if (job->pending == NULL) {
+        kt_scratch_release(lane, mark);
+    }
     if (batch->by_modulus) {
         sort_by_modulus(lane, batch);
     }
+    bool vendor = job->options->algorithm == KETLA_ALGORITHM_VENDOR;
     report->algorithm = vendor ? KETLA_ALGORITHM_VENDOR : KETLA_ALGORITHM_RAGGED;
-    report->fell_back = job.fell_back;
+    report->fell_back = job->fell_back;
+    return job->pending;
+}
+
+void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
+                     const ketla_ragged_options *options, const kt_batch *batch,
+                     ketla_report *report) {
+    batch_job job = {batch, options, .transposed = transposed};
+    factor_batch(lane, a, &job, false, report);
+}
+
+/* Sorting by modulus moves the vectors, and a batch that is not truncated searches them for
+ * grading.
+ */
+kt_pending_vectors *kt_factor_batch_for_cut(kt_lane *lane, const ketla_matrix *a,
+                                            const ketla_ragged_options *options,
+                                            const kt_batch *batch, ketla_report *report) {
+    batch_job job = {batch, options, .transposed = false};
+    bool reads_vectors = batch->kind == KT_BLOCK_EIGH && (batch->by_modulus || !batch->truncated);
+    return factor_batch(lane, a, &job, !batch->may_be_recut && !reads_vectors, report);
 }

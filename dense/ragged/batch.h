@@ -25,6 +25,7 @@ typedef struct kt_batch {
     ketla_matrix store;     /* a column */
     bool values_alone;      /* whether only values or R are wanted */
     bool truncated;         /* whether a graded block's small values may stay unresolved */
+    bool may_be_recut;      /* whether the vectors beyond the cut are wanted too */
     bool by_modulus;        /* whether each block's moduli ascend, rather than its eigenvalues */
     bool is_single; /* whether it stands for a call on one matrix, whose errors name no block */
 } kt_batch;
@@ -60,6 +61,14 @@ void kt_lay_out_batch(kt_lane *lane, const ketla_matrix *a, bool transposed, kt_
 void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
                      const ketla_ragged_options *options, const kt_batch *batch,
                      ketla_report *report);
+
+/* Does the same for a batch that is to be cut, but may leave some blocks' vectors pending, with
+ * what they need in scratch. If it does not return null, kt_form_pending_vectors() of joint.h
+ * follows. */
+typedef struct kt_pending_vectors kt_pending_vectors;
+kt_pending_vectors *kt_factor_batch_for_cut(kt_lane *lane, const ketla_matrix *a,
+                                            const ketla_ragged_options *options,
+                                            const kt_batch *batch, ketla_report *report);
 
 static inline int64_t kt_block_order(const kt_batch_block *block) {
     return kt_min(block->rows, block->cols) - block->missing;

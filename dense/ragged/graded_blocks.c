@@ -107,11 +107,11 @@ int64_t kt_keep_graded_blocks(kt_lane *lane, const kt_batch *batch, int64_t *blo
     return keep_graded(lane, batch, blocks, suspects);
 }
 
-bool kt_cuts_into_graded_block(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
-                               int64_t rank) {
-    int64_t *blocks = kt_host_scratch(lane, batch->count, sizeof *blocks);
+int64_t kt_list_blocks_cut_among_hidden(kt_lane *lane, const kt_batch *batch,
+                                        const ketla_truncation *rule, int64_t rank,
+                                        int64_t *blocks) {
     if (!kt_ok(lane)) {
-        return false;
+        return 0;
     }
     double largest = 0;
     for (int64_t j = 0; j < batch->value_count; j++) {
@@ -125,11 +125,18 @@ bool kt_cuts_into_graded_block(kt_lane *lane, const kt_batch *batch, const ketla
                                 order, rule->spectrum != NULL ? order : batch->blocks[i].rank,
                                 kt_cuts_density(rule, batch->value_count, rank)};
         if (kt_cuts_among_hidden(batch->dtype, values, tolerated)) {
-            if (kt_suggests_arrow(batch->dtype, batch->values + batch->blocks[i].values, order)) {
-                return true;
-            }
             blocks[suspects++] = i;
         }
     }
-    return keep_graded(lane, batch, blocks, suspects) > 0;
+    return suspects;
+}
+
+bool kt_has_graded_block(kt_lane *lane, const kt_batch *batch, int64_t *blocks, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        if (kt_suggests_arrow(batch->dtype, batch->values + batch->blocks[blocks[i]].values,
+                              order_of(batch, blocks[i]))) {
+            return true;
+        }
+    }
+    return keep_graded(lane, batch, blocks, count) > 0;
 }

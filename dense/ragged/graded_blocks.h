@@ -9,9 +9,13 @@
  * does in a batch that is truncated. */
 int64_t kt_keep_graded_blocks(kt_lane *lane, const kt_batch *batch, int64_t *blocks, int64_t count);
 
-/* Returns whether a cut to this total rank has reached the hidden values of a block that is graded,
- * or may be an arrow. */
-bool kt_cuts_into_graded_block(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
-                               int64_t rank);
+/* Lists the blocks in which a cut to this total rank has reached values that rounding may have
+ * hidden, and returns how many they are. It reads no vectors. */
+int64_t kt_list_blocks_cut_among_hidden(kt_lane *lane, const kt_batch *batch,
+                                        const ketla_truncation *rule, int64_t rank,
+                                        int64_t *blocks);
+
+/* Returns whether one of those blocks is graded, or may be an arrow. It overwrites the list. */
+bool kt_has_graded_block(kt_lane *lane, const kt_batch *batch, int64_t *blocks, int64_t count);
 
 #endif

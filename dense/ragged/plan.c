@@ -51,7 +51,11 @@ static ketla_ragged_plan *build(kt_lane *lane, kt_block_kind kind, int64_t count
     plan->home = kt_home_of(lane);
     plan->absorb = rule->absorb;
     *batch =
-        (kt_batch){kind, .count = count, .blocks = plan->blocks, .truncated = true,
+        (kt_batch){kind,
+                   .count = count,
+                   .blocks = plan->blocks,
+                   .truncated = true,
+                   .may_be_recut = true,
                    .by_modulus = kind == KT_BLOCK_EIGH && rule->by == KETLA_TRUNCATE_BY_MODULUS};
     kt_lay_out_batch(lane, a, false, batch);
     if (KT_CHECK_OPERANDS(lane, {"spectrum", rule->spectrum, KT_OPTIONAL_OUTPUT})) {

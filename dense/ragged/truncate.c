@@ -3,6 +3,7 @@
 #include "dense/common/conventions.h"
 #include "dense/ragged/cut.h"
 #include "dense/ragged/graded_blocks.h"
+#include "dense/ragged/joint.h"
 #include "dense/ragged/warm/warm.h"
 
 kt_rescaling kt_truncate_batch(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
@@ -13,11 +14,17 @@ kt_rescaling kt_truncate_batch(kt_lane *lane, const ketla_matrix *a, const ketla
         kt_approximate_batch(lane, a, rule, options, batch, &approximate, report)) {
         return approximate;
     }
-    kt_factor_batch(lane, a, false, options, batch, report);
     double *spectrum = kt_host_scratch(lane, batch->value_count, sizeof *spectrum);
+    int64_t *suspects = kt_host_scratch(lane, batch->count, sizeof *suspects);
+    kt_mark mark = kt_scratch_mark(lane);
+    kt_pending_vectors *pending = kt_factor_batch_for_cut(lane, a, options, batch, report);
     kt_rescaling rescaling = kt_cut_batch(lane, batch, rule, options, spectrum, report);
-    if (batch->kind == KT_BLOCK_EIGH && options->algorithm != KETLA_ALGORITHM_VENDOR &&
-        kt_cuts_into_graded_block(lane, batch, rule, report->rank)) {
+    int64_t count = batch->kind == KT_BLOCK_EIGH && options->algorithm != KETLA_ALGORITHM_VENDOR
+                        ? kt_list_blocks_cut_among_hidden(lane, batch, rule, report->rank, suspects)
+                        : 0;
+    kt_form_pending_vectors(lane, pending, count > 0);
+    kt_scratch_release(lane, mark);
+    if (kt_has_graded_block(lane, batch, suspects, count)) {
         batch->truncated = false;
         kt_hold_progress(lane, true);
         kt_factor_batch(lane, a, false, options, batch, report);

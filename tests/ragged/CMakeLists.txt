@@ -1,7 +1,7 @@
 add_library(ketla_ragged_checks STATIC approximate.c batch.c checked.c)
 target_link_libraries(ketla_ragged_checks PUBLIC ketla_dense_checks)
 
-foreach(suite IN ITEMS corpus edges factors kernels plans products refusals)
+foreach(suite IN ITEMS corpus edges factors joint kernels plans products refusals)
   ketla_add_suite(ragged_${suite} SOURCES test_ragged_${suite}.c LIBRARIES ketla_ragged_checks)
 endforeach()
 
@@ -19,4 +19,6 @@ ketla_add_suite(ragged_large SOURCES test_ragged_large.c LIBRARIES ketla_ragged_
 
 # With the shared memory of a small card, blocks leave the kernels at lower orders.
 ketla_add_test(ragged_small_card.cuda COMMAND test-ragged_factors cuda LABELS cuda
+               ENVIRONMENT KETLA_CUDA_SHARED_BYTES=49152)
+ketla_add_test(ragged_joint_small_card.cuda COMMAND test-ragged_joint cuda LABELS cuda
                ENVIRONMENT KETLA_CUDA_SHARED_BYTES=49152)

@@ -116,6 +116,24 @@ TEST(large_blocks_take_single_calls_on_lanes_of_their_own) {
     CHECK_EQUAL(strict->counts.live_lanes - lanes, 2);
 }
 
+/* Half of the blocks are of order 3 or more, and one is too large to be reduced with them. */
+TEST(small_blocks_join_a_reduction_unless_they_are_many) {
+    enum { TOO_LARGE_TO_JOIN = 81 };
+    shape sizes[FEW + 1] = {[FEW] = {TOO_LARGE_TO_JOIN, TOO_LARGE_TO_JOIN}};
+    for (int i = 0; i < FEW; i++) {
+        sizes[i].rows = sizes[i].cols = 1 + i % 4;
+    }
+    for (int many = 0; many <= 1; many++) {
+        control_strict()->settings.tuning.joint_max_small_blocks = many ? FEW / 4 : FEW;
+        prefer_joint_reduction();
+        batch all = sample_batch(SVD, plain_setting(KETLA_F64), FEW + 1, sizes);
+        device_costs before = costs_so_far();
+        run_checked(&all);
+        CHECK_EQUAL(costs_since(before).factored_blocks, FEW);
+        CHECK_EQUAL(costs_since(before).reduced_blocks, many ? FEW / 2 : FEW);
+    }
+}
+
 /* The smallest eigenvalue of [1, g; g, 2 g^2] is g^2, up to a relative g^2. The other blocks are
  * singular, so that their rows have to be measured too, but they are not graded. */
 static device_costs costs_with_one_graded_block(int count) {
@@ -149,6 +167,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_large_product_goes_to_blas_without_a_wait),
         cmocka_unit_test(the_launches_and_waits_of_a_factorisation_do_not_grow_with_its_blocks),
         cmocka_unit_test(large_blocks_take_single_calls_on_lanes_of_their_own),
+        cmocka_unit_test(small_blocks_join_a_reduction_unless_they_are_many),
         cmocka_unit_test(a_graded_block_is_found_among_any_number_at_a_fixed_cost),
     };
     return RUN_SUITE(argc, argv, tests);

@@ -54,6 +54,14 @@ TEST(each_allocation_may_fail_without_a_leak) {
     fail_each_allocation("gemm", QR, mixed_setting(KETLA_F64), square_blocks);
 }
 
+TEST(each_allocation_of_a_joint_reduction_may_fail_without_a_leak) {
+    prefer_joint_reduction();
+    device_costs before = costs_so_far();
+    fail_each_allocation("eigh", EIGH, mixed_setting(KETLA_C128), run_batch);
+    fail_each_allocation("svd plan", SVD, mixed_setting(KETLA_F32), plan_and_extract);
+    CHECK(costs_since(before).reduced_blocks > 0);
+}
+
 /* There are enough of them that an eigenproblem's go to the kernel, whatever the tuning. */
 static batch many_small_blocks(batch_kind kind) {
     enum { COUNT = 20 };
@@ -87,6 +95,24 @@ TEST(a_block_that_gives_up_takes_the_single_call) {
     }
 }
 
+TEST(blocks_take_single_calls_if_their_joint_reduction_gives_up) {
+    prefer_joint_reduction();
+    for (batch_kind kind = EIGH; kind <= SVD; kind++) {
+        for (int declines = 0; declines <= 1; declines++) {
+            begin_case("%s", declines ? "the whole reduction" : "one block");
+            strict_controls *strict = control_strict();
+            strict->settings.faults = declines ? STRICT_REDUCTION_DECLINES : 0;
+            strict->settings.failing_block = declines ? 0 : strict->counts.factored_blocks + 7;
+            batch all = many_small_blocks(kind);
+            device_costs before = costs_so_far();
+            run_checked(&all);
+            CHECK(all.report.fell_back);
+            CHECK_EQUAL(costs_since(before).reduced_blocks, declines ? 0 : all.count);
+            end_case();
+        }
+    }
+}
+
 TEST(a_single_small_matrix_outlives_its_kernel) {
     const request forced = {.algorithm = KETLA_ALGORITHM_RAGGED};
     control_strict()->settings.faults = STRICT_EVERY_BLOCK_GIVES_UP;
@@ -113,6 +139,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail_without_a_leak),
         cmocka_unit_test(a_block_that_gives_up_takes_the_single_call),
+        cmocka_unit_test(each_allocation_of_a_joint_reduction_may_fail_without_a_leak),
+        cmocka_unit_test(blocks_take_single_calls_if_their_joint_reduction_gives_up),
         cmocka_unit_test(a_single_small_matrix_outlives_its_kernel),
         cmocka_unit_test(a_block_that_no_solver_can_do_is_named),
     };

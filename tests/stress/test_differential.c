@@ -188,6 +188,9 @@ static void try_ragged(setting at) {
     batch_kind kind = (batch_kind)sample_below(KIND_COUNT);
     int64_t count = 1 + sample_below(MOST_BLOCKS);
     host_matrix blocks[MOST_BLOCKS];
+    if (one_in(2)) {
+        prefer_joint_reduction();
+    }
     for (int64_t i = 0; i < count; i++) {
         blocks[i] = kind == EIGH ? draw_hermitian(at.dtype, draw_order())
                                  : draw_general(at.dtype, draw_shape());

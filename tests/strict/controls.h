@@ -43,6 +43,7 @@ typedef struct strict_counts {
     _Atomic int64_t transfers;      /* of operands, either way */
     /* The ragged slots count their tasks, copies and products. */
     _Atomic int64_t factored_blocks, copied_blocks, multiplied_blocks;
+    _Atomic int64_t reduced_blocks, expanded_vectors; /* the former count as factored too */
     _Atomic int64_t opened_lanes, live_lanes;
     _Atomic int64_t orderings; /* of one lane after another */
     _Atomic int64_t vendor_products;

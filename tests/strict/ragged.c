@@ -99,4 +99,7 @@ const kt_ragged_table strict_ragged = {
     .factor = strict_factor_blocks,
     .copy = copy_blocks,
     .multiply = multiply_blocks,
+    .reduction_bytes = strict_reduction_bytes,
+    .reduce = strict_reduce_blocks,
+    .expand = strict_expand_blocks,
 };

@@ -181,14 +181,14 @@ static void factor_block(block_job job, kt_block_kind kind, const kt_block_task 
     }
 }
 
-void strict_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
-                          int64_t count) {
+void strict_factor_any_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
+                              int64_t count) {
     EXPECT(count > 0);
     block_job job = {strict_begin(lane), .dtype = tasks[0].a.dtype};
     int64_t entries = 0;
     for (int64_t i = 0; i < count; i++) {
         ketla_matrix a = tasks[i].a;
-        EXPECT(a.dtype == job.dtype && strict_takes_block(lane, kind, a.dtype, a.rows, a.cols));
+        EXPECT(a.dtype == job.dtype);
         entries = kt_max(entries, a.rows * a.cols);
     }
     ketla_matrix *rooms[] = {&job.a, &job.left, &job.right, &job.spare};
@@ -199,4 +199,12 @@ void strict_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task
     for (int64_t i = 0; i < count && lane->status == KETLA_OK; i++) {
         factor_block(job, kind, &tasks[i]);
     }
+}
+
+void strict_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
+                          int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        EXPECT(strict_takes_block(lane, kind, tasks[i].a.dtype, tasks[i].a.rows, tasks[i].a.cols));
+    }
+    strict_factor_any_blocks(lane, kind, tasks, count);
 }

@@ -42,6 +42,15 @@ bool strict_takes_block(kt_lane *lane, kt_block_kind kind, ketla_dtype dtype, in
                         int64_t cols);
 void strict_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
                           int64_t count);
+int64_t strict_reduction_bytes(kt_lane *lane, kt_block_kind kind, ketla_dtype dtype, int64_t rows,
+                               int64_t cols);
+void *strict_reduce_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
+                           int64_t count);
+void strict_expand_blocks(kt_lane *lane, void *reduction, const int64_t *ranks);
+
+/* Does what strict_factor_blocks() does, for blocks of any size. */
+void strict_factor_any_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
+                              int64_t count);
 
 /* A broken precondition is a bug in the library, so it traps, as touching device memory does. */
 #define EXPECT(condition) ((condition) ? (void)0 : strict_trap(__func__, #condition))

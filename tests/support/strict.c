@@ -53,6 +53,14 @@ void prefer_ragged_kernels(void) {
     use_context(NULL, NULL);
 }
 
+void prefer_joint_reduction(void) {
+    if (suite_backend_is("strict")) {
+        kt_tuning *tuning = &control_strict()->settings.tuning;
+        tuning->joint_min_order[KT_BLOCK_EIGH] = tuning->joint_min_order[KT_BLOCK_SVD] = 3;
+        use_context(NULL, NULL);
+    }
+}
+
 device_costs costs_since(device_costs before) {
     const strict_counts *now = &find_controls()->counts;
     return (device_costs){now->launches - before.launches,
@@ -61,7 +69,9 @@ device_costs costs_since(device_costs before) {
                           now->transfers - before.transfers,
                           now->factored_blocks - before.factored_blocks,
                           now->copied_blocks - before.copied_blocks,
-                          now->multiplied_blocks - before.multiplied_blocks};
+                          now->multiplied_blocks - before.multiplied_blocks,
+                          now->reduced_blocks - before.reduced_blocks,
+                          now->expanded_vectors - before.expanded_vectors};
 }
 
 device_costs costs_so_far(void) {

@@ -15,11 +15,14 @@ strict_controls *require_strict(void);
  * kernel for any matrix that it accepts, much as CUDA's does at the tests' sizes. */
 void prefer_ragged_kernels(void);
 
+/* Likewise, it reduces the blocks of a batch together if one has an order of 3 or more. */
+void prefer_joint_reduction(void);
+
 /* These are the counts that say what calls would cost on CUDA, and which route their blocks took.
  */
 typedef struct device_costs {
     int64_t launches, waits, uploaded_bytes, transfers;
-    int64_t factored_blocks, copied_blocks, multiplied_blocks;
+    int64_t factored_blocks, copied_blocks, multiplied_blocks, reduced_blocks, expanded_vectors;
 } device_costs;
 
 device_costs costs_so_far(void);

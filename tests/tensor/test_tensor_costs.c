@@ -187,6 +187,20 @@ TEST(splits_factor_every_charge_in_one_batch) {
     CHECK_EQUAL(fixed_costs_of("the null space", find_the_null_space).factored_blocks, MANY);
 }
 
+TEST(a_truncated_split_forms_no_vector_that_it_discards) {
+    const ketla_truncation rule = {sizeof rule, .max_rank = 4};
+    control_strict()->settings.tuning.joint_min_order[KT_BLOCK_SVD] = 1;
+    use_context(NULL, NULL);
+    const ketla_block_tensor *a = random_tensor(MANY);
+    device_costs before = costs_so_far();
+    REQUIRE_OK(ketla_block_tensor_svd(suite_context(), a, abc, &rule, new_blocks(3), abx, NULL,
+                                      new_blocks(2), xc, NULL, NULL));
+    device_costs spent = costs_since(before);
+    CHECK_EQUAL(spent.reduced_blocks, MANY);
+    CHECK_EQUAL(spent.expanded_vectors, rule.max_rank);
+    CHECK_EQUAL(spent.waits, 1);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(moves_of_blocks_take_a_fixed_number_of_launches_and_no_wait),
@@ -195,6 +209,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_cache_drops_the_plans_that_were_used_the_longest_ago),
         cmocka_unit_test(a_run_of_a_plan_takes_a_launch_a_stage_and_nothing_else),
         cmocka_unit_test(splits_factor_every_charge_in_one_batch),
+        cmocka_unit_test(a_truncated_split_forms_no_vector_that_it_discards),
     };
     return RUN_SUITE(argc, argv, tests);
 }

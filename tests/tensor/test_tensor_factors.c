@@ -258,6 +258,15 @@ TEST(eigh_gives_the_pairs_of_the_operator_that_a_contraction_applies) {
     run_block_trials(36, check_eigh);
 }
 
+TEST(sectors_that_are_reduced_together_give_the_same_factors) {
+    require_strict();
+    prefer_joint_reduction();
+    device_costs before = costs_so_far();
+    run_block_trials(18, check_eigh);
+    run_block_trials(18, check_split);
+    CHECK(costs_since(before).reduced_blocks > 0);
+}
+
 static void check_exponential(setting at, const leg_set *set, int trial) {
     const sample_operator *how = &operators[trial % COUNT_OF(operators)];
     host_blocks a = blocks_with_total(at.dtype, set, how->legs, (charge){{0}});
@@ -451,6 +460,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(splits_reproduce_the_tensor_with_any_direction_and_totals),
         cmocka_unit_test(each_sector_keeps_its_minimum_rank),
         cmocka_unit_test(eigh_gives_the_pairs_of_the_operator_that_a_contraction_applies),
+        cmocka_unit_test(sectors_that_are_reduced_together_give_the_same_factors),
         cmocka_unit_test(the_exponential_acts_as_the_series_of_contractions),
         cmocka_unit_test(polar_gives_an_isometry_and_a_positive_operator),
         cmocka_unit_test(the_null_space_completes_the_range_in_every_charge),

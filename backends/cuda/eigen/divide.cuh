@@ -69,6 +69,40 @@ struct Merges {
     int *top_roots;    // for each slot, its root in the last merge plus one, or 0
 };
 
+// An eigenvalue of a part, with the first and the last entry of its vector.
+struct Pair {
+    double value, first, last;
+};
+
+struct Candidate {
+    Pair pair; // with zeros for the other half
+    double weight;
+    int slot;
+};
+
+// The number of pairs that come before one in ascending order.
+__device__ inline int64_t rank_among(const Pair *pairs, int64_t first, int64_t end, int64_t slot) {
+    double own = pairs[slot].value;
+    int rank = 0;
+#pragma unroll 8
+    for (int64_t k = first; k < end; k++) {
+        rank += pairs[k].value < own || (pairs[k].value == own && k < slot);
+    }
+    return rank;
+}
+
+// Moves all the weight of p to q.
+__device__ inline Rotation rotate(Candidate &p, Candidate &q) {
+    double length = sqrt(p.weight * p.weight + q.weight * q.weight);
+    double c = q.weight / length, s = -p.weight / length;
+    Pair a = p.pair, b = q.pair;
+    double shift = s * s * (b.value - a.value);
+    p.pair = {a.value + shift, c * a.first + s * b.first, c * a.last + s * b.last};
+    q.pair = {fmax(b.value - shift, a.value), c * b.first - s * a.first, c * b.last - s * a.last};
+    q.weight = length;
+    return {p.slot, q.slot, c, s};
+}
+
 inline int depths_for(int64_t order) {
     return order <= 2 ? 1 : 64 - __builtin_clzll(static_cast<uint64_t>(order - 1));
 }

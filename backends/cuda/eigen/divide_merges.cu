@@ -11,17 +11,6 @@ constexpr int subtree_levels = 5, subtree_warps = 24;
 // Of a matrix whose largest entry is about 1.
 constexpr double deflation_tolerance = DBL_EPSILON;
 
-// An eigenvalue of a part, with the first and the last entry of its vector.
-struct Pair {
-    double value, first, last;
-};
-
-struct Candidate {
-    Pair pair; // with zeros for the other half
-    double weight;
-    int slot;
-};
-
 struct Merge {
     Level level;
     const double *e;
@@ -38,17 +27,6 @@ struct Merge {
     }
 };
 
-// The number of pairs that come before one in ascending order.
-__device__ int64_t rank_among(const Pair *pairs, int64_t first, int64_t end, int64_t slot) {
-    double own = pairs[slot].value;
-    int rank = 0;
-#pragma unroll 8
-    for (int64_t k = first; k < end; k++) {
-        rank += pairs[k].value < own || (pairs[k].value == own && k < slot);
-    }
-    return rank;
-}
-
 __device__ void list_candidate(const Merge &job, int64_t slot) {
     int64_t node = job.level.node_of(slot);
     int64_t start = job.level.start(node);
@@ -60,18 +38,6 @@ __device__ void list_candidate(const Merge &job, int64_t slot) {
             upper ? pair.last : copysign(1.0, job.coupling(node)) * pair.first,
             static_cast<int>(slot)};
     }
-}
-
-// Moves all the weight of p to q.
-__device__ Rotation rotate(Candidate &p, Candidate &q) {
-    double length = sqrt(p.weight * p.weight + q.weight * q.weight);
-    double c = q.weight / length, s = -p.weight / length;
-    Pair a = p.pair, b = q.pair;
-    double shift = s * s * (b.value - a.value);
-    p.pair = {a.value + shift, c * a.first + s * b.first, c * a.last + s * b.last};
-    q.pair = {fmax(b.value - shift, a.value), c * b.first - s * a.first, c * b.last - s * a.last};
-    q.weight = length;
-    return {p.slot, q.slot, c, s};
 }
 
 __device__ void deflate(const Merge &job, int64_t node) {
@@ -120,12 +86,12 @@ struct Place {
 
 __device__ void find_root(const Merge &job, Place at) {
     const Level &level = job.level;
-    Secular equation = {level.poles + at.start,
-                        level.weights + at.start,
-                        at.count,
-                        fabs(job.coupling(at.node)),
-                        0,
-                        1};
+    Secular<false> equation = {level.poles + at.start,
+                               level.weights + at.start,
+                               at.count,
+                               fabs(job.coupling(at.node)),
+                               0,
+                               1};
     double offset = equation.solve(static_cast<int>(at.own - at.start));
     if (at.lane == 0) {
         level.origins[at.own] = equation.origin;

@@ -1,4 +1,5 @@
 // The roots of the secular equation 1 / rho + sum z^2 / (d - x) = 0, with a warp for each.
+// For singular values, the poles d are the squares of the numbers that are stored.
 #ifndef KETLA_BACKENDS_CUDA_EIGEN_SECULAR_CUH
 #define KETLA_BACKENDS_CUDA_EIGEN_SECULAR_CUH
 
@@ -6,7 +7,13 @@
 
 namespace ketla {
 
+template <bool Squared>
+__device__ double difference_of(double x, double y) {
+    return Squared ? (x - y) * (x + y) : x - y;
+}
+
 // As seen from one pole, looking up or down: the function rises from -infinity as x leaves 0.
+template <bool Squared>
 struct Secular {
     const double *poles, *weights;
     int count;
@@ -20,7 +27,7 @@ struct Secular {
     __device__ Sums sums_at(double x) const {
         Sums sums = {};
         for (int k = static_cast<int>(threadIdx.x % warp_threads); k < count; k += warp_threads) {
-            double distance = direction * (poles[k] - origin) - x;
+            double distance = direction * difference_of<Squared>(poles[k], origin) - x;
             double ratio = weights[k] / distance;
             double behind = distance < 0 ? ratio : 0;
             double ahead = distance < 0 ? 0 : ratio;
@@ -48,7 +55,7 @@ struct Secular {
     __device__ double solve(int root) {
         constexpr int free_steps = 12, most_steps = 300;
         bool last = root == count - 1;
-        double gap = last ? 5 * rho : poles[root + 1] - poles[root];
+        double gap = last ? 5 * rho : difference_of<Squared>(poles[root + 1], poles[root]);
         double low = 0, high = gap / 2, x = high;
         origin = poles[root];
         direction = 1;
