@@ -9,10 +9,10 @@
 kt_rescaling kt_truncate_batch(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
                                const ketla_ragged_options *options, kt_batch *batch,
                                ketla_report *report) {
-    kt_rescaling approximate;
-    if (kt_check_starts(lane, batch, rule, options) && options->approximate_steps > 0 &&
-        kt_approximate_batch(lane, a, rule, options, batch, &approximate, report)) {
-        return approximate;
+    kt_rescaling warm;
+    if (kt_check_starts(lane, batch, rule, options) &&
+        kt_truncate_warm(lane, a, rule, options, batch, &warm, report)) {
+        return warm;
     }
     double *spectrum = kt_host_scratch(lane, batch->value_count, sizeof *spectrum);
     int64_t *suspects = kt_host_scratch(lane, batch->count, sizeof *suspects);

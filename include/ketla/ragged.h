@@ -90,7 +90,7 @@ KETLA_API ketla_status ketla_plan_ragged_eigh(ketla_context *context, int64_t co
 
 /* Replaces a plan's cut by the caller's own: block i keeps its ranks[i] leading values, which may
  * be more than before. In place of renormalising, each sigma is divided by `divisor`; 1 leaves it.
- * An approximate plan has only the values of its subspaces. */
+ * A plan with starts or approximate_steps may hold just a few more values than it kept. */
 KETLA_API ketla_status ketla_ragged_plan_cut(ketla_context *context, ketla_ragged_plan *plan,
                                              const int64_t *ranks, double divisor);
 

@@ -201,6 +201,39 @@ TEST(the_exact_method_ignores_what_a_start_holds) {
     }
 }
 
+/* The blocks count as large here, so that each may stop a few values after those of its start. */
+TEST(an_exact_cut_takes_only_leading_values_unless_it_needs_more) {
+    strict_controls *strict = require_strict();
+    strict->settings.tuning.subspace_min_order = 40;
+    strict->settings.tuning.subspace_min_order_per_vector = 2;
+    use_context(NULL, NULL);
+    int64_t ranks[BLOCKS];
+    for (setting at = {0}; each_type(&at);) {
+        for (int form = 0; form < 6; form++) {
+            begin_case("form %d", form);
+            problem p = make_problem(form < 4 ? SVD : EIGH, at, form / 4, 0.7);
+            bool enough = form % 2 == 0;
+            p.rule.max_rank = enough ? 14 : RANK;
+            start_near(&p, (const int64_t[]){3, 0, 3, 4, 0}, form == 0 ? 1e3 : 1e-3, form / 2 % 2,
+                       0);
+            run_approximate(&p.all, &p.rule, ranks);
+            double best = best_weight(&p, p.rule.max_rank);
+            CHECK_BOUND("the error", fabs(p.all.report.discarded_weight - best),
+                        weight_bound(at.dtype, 70, best));
+            for (int i = 0; i < BLOCKS; i++) {
+                check_values(at.dtype, 70, fetch_part(&p.all, VALUES, i),
+                             host_block(p.values[i], 0, 0, ranks[i], 1), 1);
+            }
+            ketla_ragged_plan *plan = NULL;
+            REQUIRE_OK(plan_batch(&p.all, &p.rule, &plan, ranks));
+            ranks[0] = 44;
+            CHECK_EQUAL(ketla_ragged_plan_cut(suite_context(), plan, ranks, 1),
+                        enough ? KETLA_ERROR_ARGUMENT : KETLA_OK);
+            end_case();
+        }
+    }
+}
+
 TEST(bad_starts_and_options_are_refused) {
     ketla_ragged_plan *plan = NULL;
     problem p = make_problem(SVD, plain_setting(KETLA_F64), 0, 0.7);
@@ -269,7 +302,7 @@ TEST(a_single_matrix_may_start_from_its_own_padded_output) {
     }
 }
 
-static device_costs costs_of_a_step(batch_kind kind, ketla_absorb absorb, int count) {
+static batch small_blocks(batch_kind kind, int count, int32_t steps) {
     enum { ORDER = 16 };
     host_matrix *blocks = case_allocate(count, sizeof *blocks);
     host_matrix *starts = case_allocate(count, sizeof *starts);
@@ -278,7 +311,12 @@ static device_costs costs_of_a_step(batch_kind kind, ketla_absorb absorb, int co
         starts[i] = sample_gaussian(KETLA_F64, blocks[i].rows, 2);
     }
     batch all = make_inputs(kind, mixed_setting(KETLA_F64), count, blocks, KETLA_LOWER);
-    set_starts(&all, starts, KETLA_START_RIGHT, 2);
+    set_starts(&all, starts, KETLA_START_RIGHT, steps);
+    return all;
+}
+
+static device_costs costs_of_a_step(batch_kind kind, ketla_absorb absorb, int count) {
+    batch all = small_blocks(kind, count, 2);
     ketla_truncation rule = {sizeof rule, .max_rank = count, .absorb = absorb};
     ketla_ragged_plan *plan = NULL;
     REQUIRE_OK(ketla_context_wait(suite_context()));
@@ -303,19 +341,25 @@ TEST(launches_and_waits_do_not_grow_with_the_blocks) {
 }
 
 TEST(each_allocation_may_fail_without_a_leak) {
-    require_strict();
-    for (int form = 0; form < 3; form++) {
+    kt_tuning *tuning = &require_strict()->settings.tuning;
+    tuning->subspace_min_order = 17;
+    tuning->subspace_min_order_per_vector = 1;
+    use_context(NULL, NULL);
+    for (int form = 0; form < 4; form++) {
         begin_case("form %d", form);
-        problem p = make_problem(form == 0 ? EIGH : SVD, mixed_setting(KETLA_F64), 0, 0.7);
-        p.rule.absorb = form == 2 ? KETLA_ABSORB_RIGHT : KETLA_ABSORB_NONE;
-        start_near(&p, usual, 0.01, KETLA_START_RIGHT, 1);
+        batch all = small_blocks(form == 0 ? EIGH : SVD, 2, form < 3);
+        ketla_truncation rule = {sizeof rule, .max_rank = 3,
+                                 .absorb = form == 2 ? KETLA_ABSORB_RIGHT : KETLA_ABSORB_NONE};
+        int64_t ranks[2];
+        run_approximate(&all, &rule, ranks);
+        CHECK_EQUAL(all.report.algorithm == KETLA_ALGORITHM_RANDOMIZED, form < 3);
+        double expected = all.report.discarded_weight;
         for (fault f = {0}; each_fault(&f);) {
             ketla_ragged_plan *plan = NULL;
-            use_context(NULL, NULL);
             arm_fault(&f);
-            bool survived = survives(&f, plan_batch(&p.all, &p.rule, &plan, NULL));
+            bool survived = survives(&f, plan_batch(&all, &rule, &plan, NULL));
             CHECK_EQUAL(plan != NULL, survived);
-            CHECK(!survived || p.all.report.discarded_weight < 1.01 * best_weight(&p, RANK));
+            CHECK(!survived || fabs(all.report.discarded_weight - expected) < 1e-12);
         }
         end_case();
     }
@@ -330,6 +374,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(tolerances_and_minima_are_met_from_a_start_that_is_too_small),
         cmocka_unit_test(weights_count_in_what_the_subspaces_miss),
         cmocka_unit_test(the_exact_method_ignores_what_a_start_holds),
+        cmocka_unit_test(an_exact_cut_takes_only_leading_values_unless_it_needs_more),
         cmocka_unit_test(bad_starts_and_options_are_refused),
         cmocka_unit_test(a_single_matrix_may_start_from_its_own_padded_output),
         cmocka_unit_test(launches_and_waits_do_not_grow_with_the_blocks),

@@ -16,17 +16,6 @@
  * They serve while that is at most this share of the weight that is lost anyway. */
 static const double gram_noise_share = 1e-5;
 
-/* Places each block's values, of which there are now fewer. */
-static void lay_out_values(const kt_subspaces *job) {
-    kt_batch *batch = job->batch;
-    batch->value_count = 0;
-    for (int64_t i = 0; i < batch->count; i++) {
-        batch->blocks[i].missing = job->orders[i] - job->widths[i];
-        batch->blocks[i].values = batch->value_count;
-        batch->value_count += job->widths[i];
-    }
-}
-
 static double unscaled(kt_lane *lane, const kt_subspaces *job, int64_t i, double value) {
     value /= job->scales[i];
     kt_check_fits(lane, job->batch->kind == KT_BLOCK_SVD ? "s" : "w", job->batch->dtype, value);
@@ -206,7 +195,7 @@ static bool gram_serves(kt_lane *lane, const kt_subspaces *job) {
 }
 
 void kt_ritz_triplets(kt_lane *lane, const kt_subspaces *job, const ketla_matrix *b) {
-    lay_out_values(job);
+    kt_lay_out_found_values(job);
     kt_subtract_all(lane, job, job->y.blocks, kt_adjoints(lane, job, job->x.blocks), b);
     measure_remainders(lane, job);
     const ketla_matrix *left = factors_of(lane, job->batch, kt_left_factor);
@@ -216,7 +205,7 @@ void kt_ritz_triplets(kt_lane *lane, const kt_subspaces *job, const ketla_matrix
 }
 
 void kt_ritz_pairs(kt_lane *lane, const kt_subspaces *job, const ketla_matrix *b) {
-    lay_out_values(job);
+    kt_lay_out_found_values(job);
     const ketla_matrix *adjoints = kt_adjoints(lane, job, job->x.blocks);
     kt_shelves h = kt_new_shelves(lane, &job->shelving, job->widths, job->widths);
     kt_multiply_all(lane, job, adjoints, job->y.blocks, h.blocks);

@@ -48,7 +48,7 @@ bool kt_approximate_single(kt_lane *lane, const kt_approximation *job, ketla_rep
     kt_rescaling rescaling = {0};
     bool approximate =
         !kt_check_starts(lane, &batch, job->rule, &job->options) ||
-        kt_approximate_batch(lane, job->a, job->rule, &job->options, &batch, &rescaling, report);
+        kt_truncate_warm(lane, job->a, job->rule, &job->options, &batch, &rescaling, report);
     if (approximate && kt_ok(lane) && kt_check_capacity(lane, block.rank, job->capacity)) {
         write_outputs(lane, job, &batch, rescaling);
     }

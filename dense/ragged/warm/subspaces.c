@@ -13,6 +13,16 @@ double kt_unit_factor(double square) {
     return square > 0x1p-240 ? 1 / sqrt(square) : 0;
 }
 
+void kt_lay_out_found_values(const kt_subspaces *job) {
+    kt_batch *batch = job->batch;
+    batch->value_count = 0;
+    for (int64_t i = 0; i < batch->count; i++) {
+        batch->blocks[i].missing = job->orders[i] - job->widths[i];
+        batch->blocks[i].values = batch->value_count;
+        batch->value_count += job->widths[i];
+    }
+}
+
 kt_copy_list kt_new_copy_list(kt_lane *lane, int64_t capacity) {
     return (kt_copy_list){kt_host_scratch(lane, capacity, sizeof(kt_block_copy)), 0};
 }
@@ -172,9 +182,10 @@ void kt_subtract_all(kt_lane *lane, const kt_subspaces *job, const ketla_matrix 
 kt_batch kt_factor_all(kt_lane *lane, const kt_subspaces *job, kt_block_kind kind,
                        const ketla_matrix *a) {
     int64_t count = job->batch->count;
+    bool exact = job->options->approximate_steps == 0;
     kt_batch batch = {kind, .count = count,
                       .blocks = kt_host_scratch(lane, count, sizeof(kt_batch_block)),
-                      .truncated = kind == KT_BLOCK_EIGH,
+                      .truncated = kind == KT_BLOCK_EIGH && !exact,
                       .by_modulus = kind == KT_BLOCK_EIGH && job->batch->by_modulus};
     if (!kt_ok(lane)) {
         return batch;
@@ -182,10 +193,12 @@ kt_batch kt_factor_all(kt_lane *lane, const kt_subspaces *job, kt_block_kind kin
     kt_lay_out_batch(lane, a, false, &batch);
     batch.values = kt_host_scratch(lane, batch.value_count, sizeof *batch.values);
     batch.store = kt_scratch(lane, batch.dtype, batch.element_count, 1);
-    ketla_ragged_options options = {sizeof options, .algorithm = job->options->algorithm};
+    ketla_ragged_options options = {sizeof options, job->options->algorithm,
+                                    .triangle = exact ? job->options->triangle : KETLA_LOWER};
     ketla_report report = {0};
     kt_hold_progress(lane, true);
     kt_factor_batch(lane, a, false, &options, &batch, &report);
     kt_hold_progress(lane, false);
+    job->report->fell_back |= exact && report.fell_back;
     return batch;
 }

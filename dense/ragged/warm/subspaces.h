@@ -1,4 +1,4 @@
-/* The state of the approximate method, and the operations on all blocks that its stages share. The
+/* The state of a warm start, and the operations on all blocks that its stages share. The
  * matrix B is a block A, or A^H if the start has left vectors, so that a start always multiplies B
  * from the right. */
 #ifndef KETLA_DENSE_RAGGED_WARM_SUBSPACES_H
@@ -38,6 +38,9 @@ static inline bool kt_is_whole(const kt_subspaces *job, int64_t i) {
  * would overflow in single precision. */
 double kt_unit_factor(double square);
 
+/* Sets each block's `missing` from its width, and gives its values their new place. */
+void kt_lay_out_found_values(const kt_subspaces *job);
+
 /* Sets the starts, `known` and the unit factors. */
 void kt_load_starts(kt_lane *lane, kt_subspaces *job);
 
@@ -53,7 +56,8 @@ void kt_multiply_all(kt_lane *lane, const kt_subspaces *job, const ketla_matrix 
 void kt_subtract_all(kt_lane *lane, const kt_subspaces *job, const ketla_matrix *a,
                      const ketla_matrix *b, const ketla_matrix *c);
 
-/* Factors a matrix for each block by the exact method, into a batch in scratch. */
+/* Factors a matrix for each block by the exact method, into a batch in scratch. In an
+ * approximate job, these are its own matrices, and a graded one's small values stay unresolved. */
 kt_batch kt_factor_all(kt_lane *lane, const kt_subspaces *job, kt_block_kind kind,
                        const ketla_matrix *a);
 

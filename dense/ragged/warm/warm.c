@@ -7,7 +7,8 @@
  *   kt_cut_batch             cuts all values, and counts that weight as discarded
  *   kt_widen_full_subspaces  asks for another round if a block kept all that it found (widths.c)
  *
- * Each stage is a few ragged products, factorisations and copies. */
+ * Each stage is a few ragged products, factorisations and copies. leading.c has the exact method.
+ */
 #include "dense/ragged/warm/warm.h"
 
 #include <math.h>
@@ -15,6 +16,7 @@
 #include "core/check.h"
 #include "dense/common/packing.h"
 #include "dense/ragged/cut.h"
+#include "dense/ragged/warm/leading.h"
 #include "dense/ragged/warm/ritz.h"
 #include "dense/ragged/warm/steps.h"
 #include "dense/ragged/warm/widths.h"
@@ -52,7 +54,6 @@ static void describe_blocks(kt_lane *lane, kt_subspaces *job) {
         job->cols[i] = job->adjoint ? block->rows : block->cols;
         job->orders[i] = kt_block_order(block);
     }
-    job->shelving = kt_shelve_batch(lane, batch);
 }
 
 static const ketla_matrix *stage_blocks(kt_lane *lane, const ketla_matrix *a, int64_t count) {
@@ -82,7 +83,7 @@ static kt_rescaling run_round(kt_lane *lane, kt_subspaces *job) {
 /* Returns false once the subspaces are too wide to save time. */
 static bool run_rounds(kt_lane *lane, kt_subspaces *job, const ketla_matrix *a,
                        kt_rescaling *rescaling) {
-    describe_blocks(lane, job);
+    job->shelving = kt_shelve_batch(lane, job->batch);
     kt_load_starts(lane, job);
     if (!kt_ok(lane)) {
         return true;
@@ -98,24 +99,39 @@ static bool run_rounds(kt_lane *lane, kt_subspaces *job, const ketla_matrix *a,
     return false;
 }
 
-bool kt_approximate_batch(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
-                          const ketla_ragged_options *options, kt_batch *batch,
-                          kt_rescaling *rescaling, ketla_report *report) {
+/* A cut by value judges each block's negative values against those of all, which a single call
+ * cannot. */
+static bool has_use_for_starts(const kt_batch *batch, const ketla_truncation *rule,
+                               const ketla_ragged_options *options) {
+    return options->starts != NULL && options->algorithm == KETLA_ALGORITHM_AUTO &&
+           rule->size > 0 && rule->spectrum == NULL && !kt_has_squares(batch);
+}
+
+bool kt_truncate_warm(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
+                      const ketla_ragged_options *options, kt_batch *batch, kt_rescaling *rescaling,
+                      ketla_report *report) {
+    bool approximate = options->approximate_steps > 0;
+    if (!approximate && !has_use_for_starts(batch, rule, options)) {
+        return false;
+    }
     kt_mark mark = kt_scratch_mark(lane);
-    ketla_report own = {.algorithm = KETLA_ALGORITHM_RANDOMIZED};
+    ketla_report own = {.algorithm =
+                            approximate ? KETLA_ALGORITHM_RANDOMIZED : KETLA_ALGORITHM_RAGGED};
     kt_subspaces job = {batch, rule, options, &own,
                         .adjoint =
                             batch->kind == KT_BLOCK_SVD && options->start_side == KETLA_START_LEFT};
     *rescaling = (kt_rescaling){0};
-    bool approximate = run_rounds(lane, &job, a, rescaling);
+    describe_blocks(lane, &job);
+    bool done = !kt_ok(lane) ||
+                (approximate ? run_rounds : kt_truncate_from_starts)(lane, &job, a, rescaling);
     kt_scratch_release(lane, mark);
-    if (approximate) {
+    if (done) {
         *report = own;
-        report->residual = sqrt(own.discarded_weight);
+        report->residual = approximate ? sqrt(own.discarded_weight) : 0;
         kt_progress(lane, "subspace", 1.0);
     } else {
         batch->value_count = batch->element_count = 0;
         kt_lay_out_batch(lane, a, false, batch);
     }
-    return approximate;
+    return done;
 }

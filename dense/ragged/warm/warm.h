@@ -1,4 +1,4 @@
-/* Warm starts for a batch, and the approximate truncation that steps from them. */
+/* Truncating a batch from warm starts. */
 #ifndef KETLA_DENSE_RAGGED_WARM_WARM_H
 #define KETLA_DENSE_RAGGED_WARM_WARM_H
 
@@ -9,10 +9,11 @@
 bool kt_check_starts(kt_lane *lane, const kt_batch *batch, const ketla_truncation *rule,
                      const ketla_ragged_options *options);
 
-/* Does what kt_truncate_batch() does, approximately. Where the exact method would be as quick, it
- * returns false and leaves the batch as it was laid out. */
-bool kt_approximate_batch(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
-                          const ketla_ragged_options *options, kt_batch *batch,
-                          kt_rescaling *rescaling, ketla_report *report);
+/* Does what kt_truncate_batch() does, from the starts: approximately if the options have steps, and
+ * else exactly. Where that would save no time, it returns false and leaves the batch as it was laid
+ * out. */
+bool kt_truncate_warm(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *rule,
+                      const ketla_ragged_options *options, kt_batch *batch, kt_rescaling *rescaling,
+                      ketla_report *report);
 
 #endif
