@@ -49,8 +49,8 @@ KETLA_API ketla_status ketla_svd_truncated(ketla_context *context, const ketla_m
                                            ketla_report *report);
 
 /* Scratch bytes that are enough for any thin or truncated SVD of a rows x cols matrix, whatever its
- * entries, layout and algorithm; if `full` is nonzero, for its full SVD too. The first is at most
- * 16 times the matrix plus 64 MiB. */
+ * entries, layout and algorithm, without approximate_steps; if `full` is nonzero, for its full SVD
+ * too. The first is at most 16 times the matrix plus 64 MiB. */
 KETLA_API ketla_status ketla_svd_scratch(ketla_context *context, ketla_dtype dtype, int64_t rows,
                                          int64_t cols, int32_t full, int64_t *bytes);
 

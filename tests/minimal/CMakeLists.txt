@@ -28,7 +28,7 @@ foreach(suite IN ITEMS
     eigen_kernels eigen_resources eigh_hard graded levels modulus one_stage overwrite sturm
     tridiagonal tridiagonal_hard tridiagonal_refusals
     programs program_refusals recoupling
-    ragged_edges ragged_factors ragged_plans ragged_products ragged_refusals
+    ragged_edges ragged_factors ragged_plans ragged_products ragged_refusals ragged_warm
     arnoldi exponential hard_exponential hard_pairs lanczos)
   ketla_add_test(${suite}.minimal COMMAND test-${suite} minimal LABELS minimal
                  ENVIRONMENT ${environment} OMP_NUM_THREADS=1)

@@ -54,6 +54,18 @@ def test_a_ragged_block_needs_no_start(rng, dtype):
     assert np.concatenate(w) == pytest.approx(np.concatenate(exact) ** 2, rel=1e-4)
 
 
+@pytest.mark.parametrize("hides", [False, True])
+def test_large_blocks_are_cut_exactly_whatever_their_starts_hide(rng, hides):
+    values = [0.9 ** np.arange(150), 0.95 * 0.8 ** np.arange(150)]
+    u, v = (np.linalg.qr(gaussian(rng, (1100, 150))).Q for _ in range(2))
+    blocks = [(u * own) @ v.T for own in values]
+    starts = [v.T[int(hides) : count] for count in (14, 8)]
+    _, s, _, report = ketla.ragged_svd_truncated(blocks, max_rank=20, starts=starts)
+    exact = np.sort(np.concatenate(values))[::-1]
+    assert np.sort(np.concatenate(s))[::-1] == pytest.approx(exact[:20], rel=1e-12)
+    assert report.discarded_weight == pytest.approx(exact[20:] @ exact[20:] / (exact @ exact))
+
+
 def sample_theta(rng, symmetry, dtype):
     """Its spectrum is so flat that only the right start gives the best cut in one step."""
     charges = np.array([[0], [1], [-1]]).repeat(len(symmetry.moduli), 1)

@@ -301,8 +301,9 @@ static ketla_status draw_isometry(ketla_context *context, const mixed_operands *
 static ketla_status diagonalize_blocks(ketla_context *context, const mixed_operands *on) {
     ketla_block_tensor v = ketla_block_tensor_new(2), w = ketla_block_tensor_new(2);
     const ketla_truncation rule = {sizeof rule, .rtol = 0.5, .by = KETLA_TRUNCATE_BY_MODULUS};
-    const ketla_bond_options bond = {sizeof bond, .min_sector_rank = 1, .diagonal = &w};
-    const ketla_ragged_options options = {sizeof options, .bond = &bond};
+    const ketla_bond_options bond = {sizeof bond, .min_sector_rank = 1, .diagonal = &w,
+                                     on->block_operator, KETLA_LABELS("ax")};
+    const ketla_ragged_options options = {sizeof options, .bond = &bond, .approximate_steps = 1};
     ketla_status status =
         ketla_block_tensor_eigh(context, on->block_operator, KETLA_LABELS("ab"), &rule, NULL, &v,
                                 KETLA_LABELS("ax"), &options, NULL);

@@ -439,6 +439,15 @@ TEST(what_is_no_operator_and_wrong_options_are_refused) {
         ketla_block_tensor_qr(context, a, ab, new_blocks(2), ax, NULL, NULL, &options, NULL),
         "for the SVD and eigh");
     CHECK_REFUSED(ketla_block_tensor_polar(context, a, 0, NULL, v, NULL, &options, NULL), "a bond");
+    bond = (ketla_bond_options){sizeof bond, .start = a, .start_labels = labels_of("xb")};
+    const ketla_truncation cut = {sizeof cut, .max_rank = 1};
+    CHECK_REFUSED(ketla_block_tensor_qr(context, a, ab, v, ax, NULL, NULL, &options, NULL),
+                  "for the SVD and truncated eigh");
+    CHECK_REFUSED(ketla_block_tensor_eigh(context, a, ab, &cut, NULL, v, ax, &options, NULL),
+                  "start must have the labels that v has");
+    bond.start_labels = ab;
+    CHECK_REFUSED(ketla_block_tensor_eigh(context, a, ab, &cut, NULL, v, ax, &options, NULL),
+                  "start has no bond");
     bond = (ketla_bond_options){sizeof bond, .direction = 2};
     CHECK_REFUSED(ketla_block_tensor_qr(context, a, ab, v, ax, NULL, NULL, &options, NULL),
                   "the bond's direction is 2");
