@@ -218,6 +218,9 @@ void kt_solve_by_levels(kt_lane *lane, const kt_eigenproblem *problem, kt_eigens
     }
     if (levels->split < n && kt_ok(lane)) {
         take_last_level(lane, problem, system, values, report);
+    } else if (problem->options->algorithm != KETLA_ALGORITHM_AUTO &&
+               problem->options->algorithm != report->algorithm) {
+        kt_fall_back(lane, report, "the levels of a graded matrix have left nothing to solve");
     }
     kt_hold_progress(lane, false);
     levels->columns = kt_order_by(lane, 1, values, n);
