@@ -170,18 +170,25 @@ __device__ T sum_over_lanes(T value, int lowest, int lanes) {
     return value;
 }
 
-// Returns to lane i the sum over the warp of values[i % 4]. Each exchange between lanes halves the
-// sums that a lane has left.
-template <typename V>
-__device__ V sum_four_over_warp(const V (&values)[4]) {
-    unsigned lane = threadIdx.x % warp_threads;
-    auto fold = [=](V even, V odd, unsigned bit) {
-        V given = (lane & bit) != 0 ? even : odd;
-        return ((lane & bit) != 0 ? odd : even) +
-               given.map([=](auto part) { return __shfl_xor_sync(whole_warp, part, bit); });
-    };
-    return sum_over_lanes(fold(fold(values[0], values[1], 1), fold(values[2], values[3], 1), 2), 4,
-                          warp_threads);
+// Each exchange between lanes halves the sums that a lane has left. Lane k ends with the sum of
+// values[k % Count] over the warp, where Count is a power of two.
+template <int Lowest = 1, typename V, int Count>
+__device__ V sum_each_over_lanes(const V (&values)[Count]) {
+    if constexpr (Count == 1) {
+        return sum_over_lanes(values[0], Lowest, warp_threads);
+    } else {
+        bool odd = (threadIdx.x & Lowest) != 0;
+        V halved[Count / 2];
+#pragma unroll
+        for (int k = 0; k < Count / 2; k++) {
+            for (int i = 0; i < V::parts; i++) {
+                auto first = values[2 * k].part[i], second = values[2 * k + 1].part[i];
+                halved[k].part[i] = (odd ? second : first) +
+                                    __shfl_xor_sync(whole_warp, odd ? first : second, Lowest);
+            }
+        }
+        return sum_each_over_lanes<2 * Lowest>(halved);
+    }
 }
 
 } // namespace ketla

@@ -122,7 +122,7 @@ struct Member {
                         }
                     }
                 }
-                V total = sum_four_over_warp(totals);
+                V total = sum_each_over_lanes(totals);
                 if (lane < width && col + lane < end) {
                     sums[col + lane - cols.live] = total;
                 }
