@@ -7,6 +7,7 @@ namespace ketla {
 constexpr int warps_per_block = block_threads / warp_threads;
 
 constexpr int subtree_levels = 5, subtree_warps = 24;
+static_assert(subtree_warps >= 1 << (subtree_levels - 1), "each merge has a warp");
 
 // Of a matrix whose largest entry is about 1.
 constexpr double deflation_tolerance = DBL_EPSILON;
@@ -40,42 +41,95 @@ __device__ void list_candidate(const Merge &job, int64_t slot) {
     }
 }
 
+__device__ Candidate of_lane(const Candidate &own, int lane) {
+    auto get = [=](auto x) { return __shfl_sync(whole_warp, x, lane); };
+    return {{get(own.pair.value), get(own.pair.first), get(own.pair.last)},
+            get(own.weight),
+            get(own.slot)};
+}
+
+__device__ int highest_lane(unsigned lanes) {
+    return warp_threads - 1 - __clz(lanes);
+}
+
+// Returns whether a rotation of the two leaves only a negligible coupling.
+__device__ bool are_close(const Candidate &p, const Candidate &q) {
+    double squares = p.weight * p.weight + q.weight * q.weight;
+    return fabs((q.pair.value - p.pair.value) * p.weight * q.weight) <=
+           deflation_tolerance * squares;
+}
+
+// A warp goes up through a node's candidates. The latest one that has a weight stays open, until
+// the next one shows whether it is kept or rotated away.
+struct Deflation {
+    const Merge &job;
+    int64_t start;
+    unsigned lane;
+    NodeCounts counts = {0, 0};
+    Candidate open = {{}, 0, -1};
+
+    // The lanes that `keep` append their candidates to the poles.
+    __device__ void append(bool keep, const Candidate &own) {
+        unsigned keeping = __ballot_sync(whole_warp, keep);
+        if (keep) {
+            int64_t place = start + counts.kept + __popc(keeping & ((1U << lane) - 1));
+            job.level.slots[place] = own.slot;
+            job.level.poles[place] = own.pair.value;
+            job.level.weights[place] = own.weight;
+            job.kept[place] = own.pair;
+        }
+        counts.kept += __popc(keeping);
+    }
+
+    // Takes the pending lanes' candidates up to the first rotation, and returns the lanes after it.
+    __device__ unsigned take_run(unsigned pending, const Candidate &own) {
+        unsigned lower = pending & ((1U << lane) - 1);
+        Candidate before = of_lane(own, highest_lane(lower | 1));
+        if (lower == 0) {
+            before = open;
+        }
+        bool follows = (pending >> lane & 1) != 0 && before.slot >= 0;
+        unsigned close = __ballot_sync(whole_warp, follows && are_close(before, own));
+        unsigned run = pending & ~close & (close - 1);
+        append(follows && (run >> lane & 1) != 0, before);
+        if (close == 0) {
+            open = of_lane(own, highest_lane(run));
+            return 0;
+        }
+        int rotated = __ffs(close) - 1;
+        Candidate next = own;
+        if (lane == rotated) {
+            job.level.rotations[start + counts.rotations] = rotate(before, next);
+            job.pairs[before.slot] = before.pair;
+        }
+        counts.rotations++;
+        open = of_lane(next, rotated);
+        return pending & ~run & ~(1U << rotated);
+    }
+};
+
 __device__ void deflate(const Merge &job, int64_t node) {
     const Level &level = job.level;
     int64_t start = level.start(node);
     int64_t end = job.has_halves(node) ? level.start(node + 1) : start;
     double rho = start < end ? fabs(job.coupling(node)) : 0;
-    NodeCounts counts = {0, 0};
-    Candidate open = {{}, 0, -1};
-    auto keep_open = [&] {
-        if (open.slot >= 0) {
-            int64_t place = start + counts.kept++;
-            level.slots[place] = open.slot;
-            level.poles[place] = open.pair.value;
-            level.weights[place] = open.weight;
-            job.kept[place] = open.pair;
+    unsigned lane = threadIdx.x % warp_threads;
+    Deflation deflation = {job, start, lane};
+    for (int64_t i = start + lane; i - lane < end; i += warp_threads) {
+        Candidate own = job.candidates[min(i, end - 1)];
+        bool weightless = rho * fabs(own.weight) <= deflation_tolerance;
+        if (i < end && weightless) {
+            job.pairs[own.slot] = own.pair;
         }
-    };
-    Candidate ahead = start < end ? job.candidates[start] : open;
-    for (int64_t i = start; i < end; i++) {
-        Candidate next = ahead;
-        ahead = job.candidates[min(i + 1, end - 1)];
-        if (rho * fabs(next.weight) <= deflation_tolerance) {
-            job.pairs[next.slot] = next.pair;
-            continue;
+        unsigned pending = __ballot_sync(whole_warp, i < end && !weightless);
+        while (pending != 0) {
+            pending = deflation.take_run(pending, own);
         }
-        double squares = open.weight * open.weight + next.weight * next.weight;
-        if (open.slot >= 0 && fabs((next.pair.value - open.pair.value) * open.weight *
-                                   next.weight) <= deflation_tolerance * squares) {
-            level.rotations[start + counts.rotations++] = rotate(open, next);
-            job.pairs[open.slot] = open.pair;
-        } else {
-            keep_open();
-        }
-        open = next;
     }
-    keep_open();
-    level.counts[node] = counts;
+    deflation.append(lane == 0 && deflation.open.slot >= 0, deflation.open);
+    if (lane == 0) {
+        level.counts[node] = deflation.counts;
+    }
 }
 
 // A pole or root of a merge, and a lane of the warp that has it.
@@ -165,8 +219,8 @@ __global__ void __launch_bounds__(subtree_warps *warp_threads)
                 list_candidate(job, start + threadIdx.x);
             }
             __syncthreads();
-            if (threadIdx.x < 1U << (depth - top)) {
-                deflate(job, (tree << (depth - top)) + threadIdx.x);
+            if (unsigned warp = threadIdx.x / warp_threads; warp < 1U << (depth - top)) {
+                deflate(job, (tree << (depth - top)) + warp);
             }
             __syncthreads();
             for_roots<find_root>(job, start, end, subtree_warps);
@@ -197,13 +251,8 @@ void merge_level(kt_lane *lane, Merge job) {
     int64_t order = job.level.order;
     int64_t blocks = divide_up(order, warps_per_block);
     for_each(lane, order, [=] __device__(int64_t slot) { list_candidate(job, slot); });
-    // Large merges would hold one another up within a warp.
-    int64_t spread = job.level.nodes() * warp_threads <= order ? warp_threads : 1;
-    for_each(lane, job.level.nodes() * spread, [=] __device__(int64_t i) {
-        if (i % spread == 0) {
-            deflate(job, i / spread);
-        }
-    });
+    for_each(lane, job.level.nodes() * warp_threads,
+             [=] __device__(int64_t i) { deflate(job, i / warp_threads); });
     launch(lane, warps_kernel<find_root>, blocks, block_threads, job);
     launch(lane, warps_kernel<correct_weight>, blocks, block_threads, job);
     launch(lane, warps_kernel<finish_root>, blocks, block_threads, job);
