@@ -36,10 +36,10 @@ static void tune_spectra(kt_tuning *tuning, cuda_card card) {
     tuning->gram_svd_min_aspect = 0;
     tuning->gram_compression_min_order = 1500;
 
-    /* The one-stage reduction wins while most of the matrix is in shared memory. At such orders,
-     * launches cost more than work, so its groups are large. */
+    /* The one-stage reduction wins while about half of one triangle is in shared memory. At such
+     * orders, launches cost more than work, so its groups are large. */
     tuning->one_stage_min_order = 25;
-    tuning->one_stage_max_bytes = card.shared_bytes * 5 / 4;
+    tuning->one_stage_max_bytes = 4 * card.shared_bytes;
     tuning->one_stage_group = 768;
     tuning->two_stage_min_order = 2750;
     tuning->two_stage_values_min_order = 1700;

@@ -26,8 +26,10 @@
 /* Eigenvalues below so many epsilon of G's norm may stay out of the range. The iteration squares
  * their share, which takes it below rounding for the eigenvalues that a level can accept. */
 static const double rank_threshold = 1000;
-/* A range wider than this share of the order saves less than it costs. */
+/* A range wider than this share of the order saves less than it costs. The second share is for an
+ * order that the one-stage reduction takes, which is hardly slower than the compression's QRs. */
 static const double widest_range = 0.7;
+static const double widest_range_of_one_stage = 0.4;
 
 /* Counts the Cholesky pivots of G + shift I that stand out from the shift. Without pivoting, that
  * errs towards too many. `negated` holds both triangles of -G, and `trace` is G's. */
@@ -103,7 +105,9 @@ static kt_outcome try_rotation(kt_lane *lane, kt_attempt attempt, ketla_matrix b
         kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, rotation, rotation);
         *width = range_width(lane, rotation, scale * weight);
     }
-    if ((double)*width > widest_range * (double)b.cols) {
+    double widest =
+        kt_one_stage_wins(lane, b.dtype, b.cols) ? widest_range_of_one_stage : widest_range;
+    if ((double)*width > widest * (double)b.cols) {
         *width = b.cols;
         return diagonalize(lane, attempt, rotation, b.rows);
     }

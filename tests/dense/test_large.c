@@ -71,7 +71,7 @@ static void check_deep_svd(const char *name, ketla_dtype dtype, host_matrix sigm
     end_case();
 }
 
-/* At this order a device compresses the Gram matrices of the levels. */
+/* At this order a device compresses those Gram matrices of the levels that have a low rank. */
 TEST(the_gram_svd_resolves_deep_spectra_of_order_2500) {
     enum { ORDER = 2500 };
     const ketla_dtype types[] = {KETLA_F64, KETLA_C128, KETLA_F32};

@@ -32,17 +32,33 @@ TEST(any_layout_triangle_and_subset_will_do) {
     }
 }
 
-/* On CUDA a block of threads has 32 columns and 512 rows at a time, and from the last orders here
- * on, some columns of c128 do not fit shared memory. */
+/* On CUDA every 64 rows add a class, up to 15 classes. After that the tiles grow, and at the last
+ * order here they fill a small card's shared memory in every type. */
 TEST(orders_around_the_limits_of_the_kernel_work) {
-    const int64_t orders[] = {31,  32,  33,  34,  63,   64,   65,   66,
-                              511, 512, 513, 515, 1023, 1024, 1025, 1301};
+    const int64_t orders[] = {31,  32,  33,  34,  63,  64,  65,  66,
+                              129, 511, 512, 513, 959, 960, 961, 1501};
     for (int i = 0; i < (suite_backend_is("cuda") ? COUNT_OF(orders) : 8); i++) {
         int64_t n = orders[i];
         question asked = n < 100 ? PAIRS : by_index(PAIRS, n / 2, n / 2 + 40);
-        asked.may_fall_back = n > 900; /* a small card has no room for the vectors of a step */
         check_order(plain_setting(KETLA_F32 + i % 4), n, asked);
         check_order(plain_setting(KETLA_C128 - i % 4), n, asked);
+    }
+}
+
+/* A column that needs no reflector must leave the zeros around it as they are. */
+TEST(the_vectors_of_a_block_diagonal_matrix_stay_in_their_blocks) {
+    enum { FIRST = 70, SECOND = 67 };
+    for (setting at = {0}; each_type(&at);) {
+        host_matrix lambda = even_values(FIRST + SECOND, -1, 2);
+        host_matrix a = host_zeros(lambda.rows, lambda.rows);
+        host_set_block(a, 0, 0,
+                       dense_with_eigenvalues(at.dtype, host_block(lambda, 0, 0, FIRST, 1)));
+        host_set_block(a, FIRST, FIRST,
+                       dense_with_eigenvalues(at.dtype, host_block(lambda, FIRST, 0, SECOND, 1)));
+        request how = {KETLA_ALGORITHM_ONE_STAGE, .direct = true, .values = lambda};
+        host_matrix v = checked_eigh(at, a, how).left;
+        CHECK(host_norm_max(host_block(v, FIRST, 0, SECOND, FIRST)) == 0);
+        CHECK(host_norm_max(host_block(v, 0, FIRST, FIRST, SECOND)) == 0);
     }
 }
 
@@ -91,6 +107,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_smallest_orders_work_in_every_type),
         cmocka_unit_test(any_layout_triangle_and_subset_will_do),
         cmocka_unit_test(orders_around_the_limits_of_the_kernel_work),
+        cmocka_unit_test(the_vectors_of_a_block_diagonal_matrix_stay_in_their_blocks),
         cmocka_unit_test(auto_takes_it_for_eigh_and_for_the_levels_of_the_svd),
         cmocka_unit_test(the_vendor_takes_over_if_it_declines_or_diverges),
     };

@@ -1,311 +1,340 @@
-// Householder reduction to tridiagonal form in one launch. The columns are dealt out to the thread
-// blocks, which keep them in shared memory as far as it goes, and every thread block works out each
-// reflector for itself. So a step needs one exchange: for each column, its product with the
-// reflector's tail and its first entry. The rank-two update is put off to the pass that forms the
-// next such products.
-#include "backends/cuda/eigen/common.cuh"
+// Householder reduction to tridiagonal form in one launch, on one triangle of the matrix.
+//
+// Rows and columns are counted from the last one, which is the last to be finished, and are dealt
+// out to the classes in turn. A thread block keeps the tile of one pair of classes, in shared
+// memory as far as that goes, and only those classes' entries of each vector. With x the tail of
+// the present column, and e the unit vector of its head, a step has three phases:
+//
+//   Tile::update   A = A - v w^H - w v^H for the last reflector, and the tile's terms of A x
+//   the exchange   gathers A x and A e, while one warp finds the reflector and another x^H A x
+//   finish_column  v = e + scale x,  w = tau A v + shift v,  and the next x
+//
+// Every thread block waits for every tile's term of x^H A x, which keeps them within a step of one
+// another. A step is bound by the latency of its instructions, so each thread works out its
+// addresses once.
+#include "backends/cuda/eigen/exchange.cuh"
+#include "backends/cuda/eigen/tile.cuh"
 
 namespace ketla {
 namespace {
 
-constexpr int threads = 512;
-constexpr int warps = threads / warp_threads;
-constexpr int group_columns = 4; // that a warp takes together, reading the vectors once for all
-constexpr int most_columns = warps * group_columns;
-// More thread blocks would gain little, and leave less for other streams.
-constexpr int usual_columns = 32;
-constexpr int64_t static_bytes = 3072;
+constexpr int most_classes = 15;
+constexpr int64_t static_bytes = 512;
 
-// Each place in the exchange is written once, and until then has all its bits set. Readers wait for
-// the values themselves, which takes half as long as a barrier and a read.
-template <typename V>
-struct Message {
-    V product, first;
+// More classes than give tiles of this side would gain little, and leave less for other streams.
+constexpr int usual_side = 64;
 
-    static constexpr int parts = 2 * V::parts;
-    using Real = typename V::Real;
-    using Bits = std::conditional_t<sizeof(Real) == 4, uint32_t, uint64_t>;
+__host__ __device__ constexpr int tiles_of(int classes) {
+    return classes * (classes + 1) / 2;
+}
 
-    __device__ void send(Message *place) const {
-        Bits bits[parts];
-        memcpy(bits, this, sizeof bits);
-        for (int i = 0; i < parts; i++) {
-            reinterpret_cast<volatile Bits *>(place)[i] = min(bits[i], ~Bits{1});
-        }
-    }
-
-    __device__ bool receive(const Message *place) {
-        Bits bits[parts];
-        bool whole = true;
-        for (int i = 0; i < parts; i++) {
-            bits[i] = reinterpret_cast<const volatile Bits *>(place)[i];
-            whole &= bits[i] != ~Bits{0};
-        }
-        memcpy(this, bits, sizeof bits);
-        return whole;
-    }
-};
+// A row or column has a message from each class, with that tile's term of A x, and then one with
+// its entry of A e. Those of 32 neighbours are interleaved.
+constexpr int terms = most_classes + 1;
+constexpr int quadratics_per_lane = (tiles_of(most_classes) + warp_threads - 1) / warp_threads;
 
 template <typename V>
 struct Job {
     V *a, *tau;
     double *d, *e;
-    Message<V> *exchange;
     int64_t leading;
-    int order, resident; // so many of a thread block's last columns are in shared memory
+    int order, classes, side, resident;
+    V *overflow; // the tiles' columns that are not resident
+    Packet<V::parts> *places;
+    int chunks; // of 32 rows in a tile
+
+    // These give places in an even step. The tails are each class's term of |x|^2, and the head.
+    static constexpr int tails = 0, quadratics = warp_threads;
+
+    __host__ __device__ int term(int of_class, int line, int number) const {
+        int chunk = of_class * chunks + line / warp_threads;
+        return (1 + quadratics_per_lane + chunk * terms + number) * warp_threads +
+               line % warp_threads;
+    }
+
+    __host__ __device__ int places_per_step() const {
+        return term(classes, 0, 0);
+    }
 };
 
 template <typename V>
 struct Scalars {
-    V products[warps][group_columns], firsts[most_columns];
-    V alpha;          // the head of x
-    Message<V> pivot; // of the next column
-    typename V::Real tails[warps], quadratics[warps];
+    double quadratics[Tile<V>::warps];
+    V head, scale, tau;
+    double quadratic;                 // x^H A x
+    typename V::Wide product, corner; // e^H A x and e^H A e
 };
 
-// A thread block's own columns are counted from its last one, which is the last to be finished.
 template <typename V>
 struct Block {
     using Real = typename V::Real;
+    using Wide = typename V::Wide;
+    using Place = Packet<V::parts>;
+    // These warps take turns at 32 rows and 32 columns. The last two find the scalars.
+    static constexpr int line_warps = Tile<V>::warps - 2;
+    static constexpr int lines_at_once = line_warps / 2 * warp_threads;
 
     const Job<V> &job;
     Scalars<V> &shared;
-    V *v, *w; // the update that is due
-    V *x;     // the tail of the present column
-    V *columns;
-    int last;
-    // The columns that are not finished, and the warps that share the rows of each group of them.
-    int live, sharing, first_of_warp, row_of_thread;
+    Tile<V> tile;
+    int lane, warp, row_class, column_class;
+    // This thread's first line: whether it is a row, its class and the tile's other one, its number
+    // in the tile, and where its entries and its messages are.
+    bool has_rows;
+    int own_class, other_class, own_line, own_place;
+    typename Tile<V>::Line *own_lines;
+    unsigned expected; // a bit for each of its terms
+    // The step, with its places, and the class and line of its head.
+    int step, head_class, head;
+    Place *places;
 
-    __device__ void set_live(int count) {
-        live = count;
-        sharing = warps / max(1, (live + group_columns - 1) / group_columns);
-        first_of_warp = static_cast<int>(threadIdx.x) / (sharing * warp_threads) * group_columns;
-        row_of_thread = static_cast<int>(threadIdx.x) % (sharing * warp_threads);
-    }
-
-    __device__ int number_of(int own) const {
-        return last - own * static_cast<int>(gridDim.x);
-    }
-
-    __device__ V *column(int own) const {
-        return own < job.resident ? columns + own * job.order
-                                  : job.a + number_of(own) * job.leading;
-    }
-
-    __device__ bool owns(int number) const {
-        return number == number_of(live - 1);
-    }
-
-    // Those for column j and after.
-    __device__ Message<V> *messages(int j) const {
-        return job.exchange + int64_t{j} * job.order - int64_t{j} * (j + 1) / 2;
-    }
-
-    __device__ static void add_up(Real value, Real (&sums)[warps]) {
-        value = sum_over_lanes(value, 1, warp_threads);
-        if (threadIdx.x % warp_threads == 0) {
-            sums[threadIdx.x / warp_threads] = value;
+    __device__ Block(const Job<V> &job, Scalars<V> &shared, V *memory)
+        : job(job), shared(shared),
+          tile(job.side, job.resident, memory, shared.quadratics,
+               job.overflow + int64_t{blockIdx.x} * (job.side - job.resident) * job.side),
+          lane(static_cast<int>(threadIdx.x % warp_threads)),
+          warp(static_cast<int>(threadIdx.x / warp_threads)), row_class(0), step(0),
+          head_class((job.order - 1) % job.classes), head((job.order - 1) / job.classes),
+          places(job.places) {
+        while (tiles_of(row_class + 1) <= static_cast<int>(blockIdx.x)) {
+            row_class++;
         }
-        __syncthreads();
+        column_class = static_cast<int>(blockIdx.x) - tiles_of(row_class);
+        has_rows = warp % 2 == 0;
+        own_class = kept(has_rows ? row_class : column_class);
+        other_class = kept(has_rows ? column_class : row_class);
+        own_line = kept(warp / 2 * warp_threads + lane);
+        own_place = kept(job.term(own_class, own_line, 0));
+        own_lines = tile.lines + kept(has_rows ? 0 : job.side);
+        expected = kept(((1 << job.classes) - 1) | 1 << most_classes);
     }
 
-    __device__ static Real total(const Real (&sums)[warps]) {
-        Real parts[4] = {};
-#pragma unroll
-        for (int warp = 0; warp < warps; warp++) {
-            parts[warp % 4] += sums[warp];
-        }
-        return (parts[0] + parts[1]) + (parts[2] + parts[3]);
+    // The compiler cannot see through this, so it keeps the value instead of finding it again.
+    __device__ int kept(int value) const {
+        return __shfl_sync(whole_warp, value, lane);
     }
 
-    // Updates every `step`th row from `row` of up to four columns, and multiplies them by x.
-    __device__ void update_group(int first, int count, int top, int row, int step) const {
-        V *data[group_columns];
-        V left[group_columns], right[group_columns], sums[group_columns] = {};
-#pragma unroll
-        for (int k = 0; k < group_columns; k++) {
-            int own = first + min(k, count - 1);
-            data[k] = column(own);
-            left[k] = -w[number_of(own)].conjugate();
-            right[k] = -v[number_of(own)].conjugate();
-        }
-        V ahead[group_columns] = {};
-        auto load = [&](int i) {
-#pragma unroll
-            for (int k = 0; k < group_columns; k++) {
-                if (k < count && i < job.order) {
-                    ahead[k] = data[k][i];
-                }
-            }
-        };
-        for (load(row); row < job.order; row += step) {
-            V entries[group_columns];
-#pragma unroll
-            for (int k = 0; k < group_columns; k++) {
-                entries[k] = ahead[k].plus_product(v[row], left[k]).plus_product(w[row], right[k]);
-                sums[k] = sums[k].plus_product(entries[k].conjugate(), x[row]);
-            }
-            load(row + step);
-#pragma unroll
-            for (int k = 0; k < group_columns; k++) {
-                if (k < count) {
-                    *(row == top ? &shared.firsts[first + k] : &data[k][row]) = entries[k];
-                }
+    __device__ void advance() {
+        step++;
+        places = job.places + (step & 1) * job.places_per_step();
+        head -= head_class == 0;
+        head_class = (head_class == 0 ? job.classes : head_class) - 1;
+    }
+
+    // Returns how many of a class's lines are not finished, with the head among them.
+    __device__ int live(int of_class) const {
+        return head + (of_class <= head_class);
+    }
+
+    __device__ bool is_diagonal() const {
+        return row_class == column_class;
+    }
+
+    // Returns a line's row or column in the matrix.
+    __device__ int number_of(int of_class, int line) const {
+        return job.order - 1 - (of_class + line * job.classes);
+    }
+
+    __device__ void load() const {
+        for (int j = warp; j < job.side; j += tile.warps) {
+            for (int i = lane; i < job.side; i += warp_threads) {
+                int row = number_of(row_class, i), col = number_of(column_class, j);
+                tile.at(i, j) = min(row, col) >= 0 ? job.a[row + col * job.leading] : V{};
             }
         }
-        // Each exchange between lanes halves the sums that a lane has left.
-        unsigned lane = threadIdx.x % warp_threads;
-        auto fold = [=](V even, V odd, unsigned bit) {
-            V given = (lane & bit) != 0 ? even : odd;
-            return ((lane & bit) != 0 ? odd : even) +
-                   given.map([=](Real part) { return __shfl_xor_sync(whole_warp, part, bit); });
-        };
-        V sum = sum_over_lanes(fold(fold(sums[0], sums[1], 1), fold(sums[2], sums[3], 1), 2),
-                               group_columns, warp_threads);
-        if (lane < group_columns) {
-            shared.products[threadIdx.x / warp_threads][lane] = sum;
+        if (threadIdx.x == 0) {
+            shared.head = {};
         }
     }
 
-    // Of the rows and columns from `top`.
-    __device__ void update_and_send(int top) const {
-        int thread = static_cast<int>(threadIdx.x);
-        if (first_of_warp < live) {
-            update_group(first_of_warp, min(live - first_of_warp, group_columns), top,
-                         top + row_of_thread, sharing * warp_threads);
+    __device__ void send_tail() const {
+        double tail = 0;
+#pragma unroll 1
+        for (int i = lane; i < live(row_class); i += warp_threads) {
+            tail += tile.lines[i].x.widened().square();
         }
-        __syncthreads();
-        if (thread < live) {
-            V product = {};
-            for (int k = 0; k < sharing; k++) {
-                product =
-                    product +
-                    shared.products[thread / group_columns * sharing + k][thread % group_columns];
-            }
-            Message<V>{product, shared.firsts[thread].conjugate()}.send(messages(top) +
-                                                                        number_of(thread));
+        tail = sum_over_lanes(tail, 1, warp_threads);
+        if (lane == 0) {
+            places[job.tails + row_class].send(step, Wide::from({tail, 0}));
+        }
+        if (lane == 0 && row_class == head_class) {
+            places[job.tails + most_classes].send(step, shared.head.widened());
         }
     }
 
-    // v becomes the reflector, w its product with the matrix, and x the next column.
-    __device__ void receive(int top, V scale, bool stores) const {
-        constexpr int depth = 2;
-        Real quadratic = 0;
-        for (int row = top + static_cast<int>(threadIdx.x); row < job.order;
-             row += depth * threads) {
-            Message<V> got[depth];
-            for (bool whole = false; !whole;) {
-                whole = true;
-#pragma unroll
-                for (int k = 0; k < depth; k++) {
-                    int i = row + k * threads;
-                    whole &= i >= job.order || got[k].receive(messages(top) + i);
-                }
-            }
-#pragma unroll
-            for (int k = 0; k < depth; k++) {
-                int i = row + k * threads;
-                if (i < job.order) {
-                    V entry = v[i] = i == top ? V::from({1, 0}) : x[i] * scale;
-                    V image = w[i] = got[k].first.plus_product(got[k].product, scale);
-                    x[i] = got[k].first;
-                    quadratic += (entry.conjugate() * image).part[0];
-                    if (i == top) {
-                        shared.pivot = {image, got[k].first};
-                    } else if (stores) {
-                        job.a[i + (top - 1) * job.leading] = entry;
-                    }
-                }
-            }
+    // Calls body(line, its first message) for this thread's live lines.
+    template <typename Body>
+    __device__ void for_own_lines(Body body) const {
+        Place *place = places + own_place;
+#pragma unroll 1
+        for (int line = own_line; line < live(own_class); line += lines_at_once) {
+            body(line, place);
+            place += lines_at_once * terms;
         }
-        add_up(quadratic, shared.quadratics);
     }
 
-    // w becomes the other half of the update, which x takes at once.
-    __device__ void finish_column(int top, V tau) const {
-        V shift = V::from({-tau.square() * total(shared.quadratics) / 2, 0});
-        V pivot = shift.plus_product(tau, shared.pivot.product);
-        Real tail = 0;
-        for (int i = top + 1 + static_cast<int>(threadIdx.x); i < job.order; i += threads) {
-            V other = w[i] = (shift * v[i]).plus_product(tau, w[i]);
-            V entry = (x[i] - other).plus_product(v[i], -pivot.conjugate());
-            if (i == top + 1) {
-                shared.alpha = entry;
-                entry = {};
+    // The rows of a diagonal tile speak for its columns too.
+    __device__ void send_products() const {
+        if (!has_rows && is_diagonal()) {
+            return;
+        }
+        for_own_lines([&](int line, Place *place) {
+            V sum = has_rows                ? tile.row_sum(line)
+                    : live(other_class) > 0 ? tile.column_sums[line]
+                                            : V{};
+            place[other_class * warp_threads].send(step, sum.widened());
+            if (other_class == head_class) {
+                V entry = has_rows ? tile.at(line, head) : tile.at(head, line).conjugate();
+                place[most_classes * warp_threads].send(step, entry.widened());
             }
-            x[i] = entry;
-            tail += entry.square();
+        });
+    }
+
+    // w = A x and v = A e.
+    __device__ void receive_products() const {
+        for_own_lines([&](int line, const Place *place) {
+            Place got[terms];
+            receive(step, expected, got, [=](int k) { return place + k * warp_threads; });
+            own_lines[line].w =
+                V::rounded(sum_of_terms<most_classes>([&](int k) { return got[k].value(); }));
+            own_lines[line].v = V::rounded(got[most_classes].value());
+        });
+    }
+
+    __device__ void find_reflector() const {
+        Place got[1];
+        receive(step, expected >> lane & 1, got, [&](int) { return places + job.tails + lane; });
+        Wide value = got[0].value();
+        double tail = sum_over_lanes(lane < most_classes ? value.part[0] : 0, 1, terms);
+        if (lane != most_classes) {
+            return;
         }
-        if (threadIdx.x == 0 && owns(top)) {
-            job.d[top] = shared.pivot.first.part[0] - 2 * pivot.part[0];
+        Reflector<V> h(V::rounded(value), static_cast<Real>(tail));
+        shared.scale = h.scale;
+        shared.tau = h.tau;
+        if (blockIdx.x == 0 && step > 0) {
+            job.e[step - 1] = h.head.part[0];
+            job.tau[step - 1] = h.tau;
         }
-        add_up(tail, shared.tails);
+    }
+
+    __device__ void find_quadratic() const {
+        double own = tile.quadratic() * (is_diagonal() ? 1 : 2);
+        if (lane == 0) {
+            places[job.quadratics + blockIdx.x].send(step, Wide::from({own, 0}));
+        }
+        constexpr int last = quadratics_per_lane;
+        const Place *quadratics = places + job.quadratics + lane;
+        const Place *term = places + job.term(head_class, head, lane % terms);
+        unsigned tiles = (gridDim.x + warp_threads - 1 - lane) / warp_threads;
+        Place got[last + 1];
+        receive(step, ((1U << tiles) - 1) | (expected >> lane & 1) << last, got,
+                [=](int k) { return k < last ? quadratics + k * warp_threads : term; });
+        double quadratic = sum_of_terms<last>([&](int k) { return got[k].value().part[0]; });
+        quadratic = sum_over_lanes(quadratic, 1, warp_threads);
+        Wide product = sum_over_lanes(lane < most_classes ? got[last].value() : Wide{}, 1, terms);
+        if (lane == most_classes) {
+            shared.quadratic = quadratic;
+            shared.product = product;
+            shared.corner = Wide::from({got[last].value().part[0], 0});
+        }
+    }
+
+    // shift = -|tau|^2 v^H A v / 2, and the pivot is w's entry at the head.
+    __device__ void finish_column() const {
+        for_own_lines([&](int line, const Place *) {
+            V scale = shared.scale, tau = shared.tau;
+            Wide term = shared.product * scale.widened();
+            double quadratic = shared.corner.part[0] + 2 * term.part[0] +
+                               scale.widened().square() * shared.quadratic;
+            Real shift = -tau.square() / 2 * static_cast<Real>(quadratic);
+            V pivot = V::from({shift, 0}).plus_product(tau, V::rounded(shared.corner + term));
+
+            auto [first, product, x] = own_lines[line];
+            V v = x * scale;
+            V w = (v * shift).plus_product(tau, first.plus_product(product, scale));
+            x = (first - w).plus_product(v, -pivot.conjugate());
+            int below = number_of(own_class, line) - step;
+            own_lines[line] = {below > 0 ? v : V{}, below > 0 ? w : V{}, below > 1 ? x : V{}};
+            if (is_diagonal()) {
+                store(line, below, v, x, pivot.part[0]);
+            }
+        });
+    }
+
+    __device__ void store(int line, int below, V v, V x, Real pivot) const {
+        if (has_rows && below == 0) {
+            job.d[step] = tile.at(line, line).part[0] - 2 * pivot;
+        } else if (has_rows && below == 1) {
+            shared.head = x;
+        } else if (!has_rows && below > 0 && step > 0) {
+            job.a[step + below + (step - 1) * job.leading] = v;
+        }
     }
 };
 
 template <typename V>
-__global__ void __launch_bounds__(threads, 1) hermitian_kernel(const Job<V> job) {
+__global__ void __launch_bounds__(Tile<V>::warps *warp_threads, 1)
+    hermitian_kernel(const Job<V> job) {
     extern __shared__ double2 memory[];
     __shared__ Scalars<V> shared;
     static_assert(sizeof shared <= static_bytes);
-    int n = job.order, blocks = static_cast<int>(gridDim.x);
-    V *vectors = reinterpret_cast<V *>(memory);
-    Block<V> block = {job,
-                      shared,
-                      vectors,
-                      vectors + n,
-                      vectors + 2 * n,
-                      vectors + 3 * n,
-                      n - 1 - (n - 1 - static_cast<int>(blockIdx.x)) % blocks};
-    for (int i = static_cast<int>(threadIdx.x); i < n; i += threads) {
-        block.v[i] = block.w[i] = block.x[i] = V{};
-        for (int own = 0; own < job.resident && block.number_of(own) >= 0; own++) {
-            block.columns[i + own * n] = job.a[i + block.number_of(own) * job.leading];
+    Block<V> block(job, shared, reinterpret_cast<V *>(memory));
+    block.load();
+    for (; block.step < job.order; block.advance()) {
+        __syncthreads();
+        if (block.is_diagonal() && block.warp == block.line_warps + 1) {
+            block.send_tail();
         }
-    }
-    if (threadIdx.x == 0) {
-        shared.alpha = {};
-    }
-    block.add_up(0, shared.tails);
-    block.set_live(block.last / blocks + 1);
-    for (int top = 0; top < min(n, block.last + 2); top++) {
-        bool stores = block.owns(top - 1);
-        if (stores) {
-            block.set_live(block.live - 1);
+        block.tile.update(block.live(block.row_class), block.live(block.column_class));
+        __syncthreads();
+        if (block.warp < block.line_warps) {
+            block.send_products();
+            block.receive_products();
+        } else if (block.warp == block.line_warps) {
+            block.find_reflector();
+        } else {
+            block.find_quadratic();
         }
-        block.update_and_send(top);
-        Reflector<V> h(shared.alpha, block.total(shared.tails));
-        if (threadIdx.x == 0 && stores) {
-            job.e[top - 1] = h.head.part[0];
-            job.tau[top - 1] = h.tau;
+        __syncthreads();
+        if (block.warp < block.line_warps) {
+            block.finish_column();
         }
-        block.receive(top, h.scale, stores);
-        block.finish_column(top, h.tau);
     }
 }
 
 template <typename V>
 bool reflect_hermitian(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t) {
-    int64_t n = a.rows, column_bytes = n * sizeof(V);
-    int64_t room = (cuda_shared_bytes(lane) - static_bytes) / column_bytes - 3;
-    int64_t blocks =
-        kt_min(divide_up(n, kt_max(kt_min(room, usual_columns), 1)), cuda_processors(lane));
+    constexpr int group = Tile<V>::group;
+    int classes = static_cast<int>(kt_min(divide_up(a.rows, usual_side), most_classes));
+    while (tiles_of(classes) > cuda_processors(lane)) {
+        classes--;
+    }
+    int64_t side = divide_up(a.rows, classes * group) * group;
+    int64_t column_bytes = side * sizeof(V);
+    int64_t room = (cuda_shared_bytes(lane) - static_bytes) / column_bytes - Tile<V>::vectors;
     allow_shared_memory(lane, hermitian_kernel<V>, static_bytes);
-    if (room < 0 || divide_up(n, blocks) > most_columns) {
+    if (room < 0) {
         return false;
     }
-    int64_t resident = kt_min(room, divide_up(n, blocks)), messages = n * (n + 1) / 2;
+    int64_t resident = kt_min(side, room / group * group);
     double *d = static_cast<double *>(t.data);
-    Job<V> job = {static_cast<V *>(a.data), static_cast<V *>(tau.data),       d,
-                  d + kt_leading(t),        take<Message<V>>(lane, messages), kt_leading(a),
-                  static_cast<int>(n),      static_cast<int>(resident)};
-    Grid grid = {blocks, 1, (3 + resident) * column_bytes};
-    return job.exchange != nullptr &&
-           cuda_check(lane, "cudaMemsetAsync",
-                      cudaMemsetAsync(job.exchange, 0xFF, messages * sizeof(Message<V>),
-                                      stream_of(lane))) &&
-           launch_together(lane, hermitian_kernel<V>, grid, threads, job);
+    Job<V> job = {static_cast<V *>(a.data),
+                  static_cast<V *>(tau.data),
+                  d,
+                  d + kt_leading(t),
+                  kt_leading(a),
+                  static_cast<int>(a.rows),
+                  classes,
+                  static_cast<int>(side),
+                  static_cast<int>(resident),
+                  take<V>(lane, kt_max(tiles_of(classes) * (side - resident) * side, 1)),
+                  nullptr,
+                  static_cast<int>(divide_up(side, warp_threads))};
+    job.places = take_places<V::parts>(lane, 2 * job.places_per_step());
+    Grid grid = {tiles_of(classes), 1, (Tile<V>::vectors + resident) * column_bytes};
+    return job.places != nullptr &&
+           launch_together(lane, hermitian_kernel<V>, grid, Tile<V>::warps * warp_threads, job);
 }
 
 } // namespace
