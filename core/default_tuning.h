@@ -48,6 +48,7 @@ static const kt_tuning kt_default_tuning = {
     .in_place_min_order = 2000,
     .in_place_min_order_per_vector = 50,
     .band_width = 32,
+    .wide_band_min_order = {KT_NEVER, KT_NEVER, KT_NEVER, KT_NEVER, KT_NEVER},
 
     .subspace_min_order = 256,
     .subspace_min_order_per_vector = 4,

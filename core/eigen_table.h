@@ -61,26 +61,29 @@ typedef struct kt_eigen_table {
 
     /* Has a default: LAPACK's hetrd with the lower triangle, for plain a of order 2 or more that is
      * whole and safely scaled. The n - 1 reflectors go under a's subdiagonal, and the rest of a is
-     * lost. t is as above, without the closing 0. It takes n + 1 columns of workspace, and may
-     * decline, by giving false. */
+     * lost. t is as above, without the closing 0. It takes n + 1 columns and 48 KB of workspace,
+     * and may decline, by giving false. */
     bool (*reflect_hermitian)(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t);
 
-    /* Optional, both or neither; b is kt_tuning's band_width, and n is at least 3.
+    /* Optional, both or neither; b is kt_tuning's band_width or that of its wide band, and n is at
+     * least 3.
      *
-     * `band` is plain, 2 b x n, and has entry (i, j) of a Hermitian matrix's lower triangle at
-     * (i - j, j); at first all is zero past row b and outside the matrix. The matrix is safely
-     * scaled. Sweeps `first` to end - 1, of n - 2 in all, turn it into Q^H band Q; after the last
-     * it is tridiagonal, with an off-diagonal that need not be real. `reflectors` is a plain column
-     * of b kt_chase_reflectors(n - 1, b) entries, in which the backend keeps Q, or has no columns.
+     * `band` is plain, 2 b x n without gaps, and has entry (i, j) of a Hermitian matrix's lower
+     * triangle at (i - j, j); at first all is zero past row b and outside the matrix. The matrix is
+     * safely scaled. Sweeps `first` to end - 1, of n - 2 in all, turn it into Q^H band Q; after the
+     * last it is tridiagonal, with an off-diagonal that need not be real. `reflectors` is a plain
+     * column of b kt_chase_reflectors(n - 1, b) entries, in which the backend keeps Q, or has no
+     * columns.
      */
     void (*chase)(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
                   ketla_matrix reflectors);
     /* z = Q z for those sweeps' Q, where z, of n rows, is the transpose of a plain matrix. */
-    void (*apply_chase)(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,
-                        ketla_matrix z);
-    /* Optional: the factor table's reflect() for a safely scaled panel of b columns, though R's
-     * diagonal need not be real. It also writes all of V and of T, for Q = I - V T V^H. All are
-     * plain. May decline, by giving false; the scratch estimate allows for that from 1024 rows. */
+    void (*apply_chase)(kt_lane *lane, int64_t b, ketla_matrix reflectors, int64_t first,
+                        int64_t end, ketla_matrix z);
+    /* Optional: the factor table's reflect() for a safely scaled panel of band_width columns,
+     * though R's diagonal need not be real. It also writes all of V and of T, for Q = I - V T V^H.
+     * All are plain. May decline, by giving false; the scratch estimate allows for that from 1024
+     * rows. */
     bool (*reflect_panel)(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
                           ketla_matrix t);
 } kt_eigen_table;

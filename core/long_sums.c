@@ -187,6 +187,23 @@ void kt_multiply_stacks(kt_lane *lane, ketla_scalar alpha, kt_stack a, kt_stack 
     }
 }
 
+int64_t kt_all_runs_matrices(ketla_dtype dtype, int64_t inner) {
+    int64_t runs = inner / kt_longest_run(dtype);
+    /* Their sum is one more, and the padding and the ones are less than another. */
+    return runs >= FEWEST_ROUND_RUNS ? runs + 2 : 0;
+}
+
+void kt_multiply_all_runs(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
+    if (kt_all_runs_matrices(c.dtype, a.cols) == 0) {
+        kt_multiply(lane, a, b, c);
+        return;
+    }
+    int64_t run = kt_longest_run(c.dtype), runs = a.cols / run;
+    long_product product = {ketla_real(1), kt_stack_of_one(a), kt_stack_of_one(b), run, runs, runs};
+    kt_add_terms(lane, add_round, &product, 1 + count_runs(&product) - runs, ketla_real(0),
+                 kt_stack_of_one(c));
+}
+
 static void add_gram_run(kt_lane *lane, const void *job, int64_t number, ketla_scalar beta,
                          kt_stack g) {
     long_product part = run_of(*(const long_product *)job, number);

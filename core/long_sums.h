@@ -32,6 +32,11 @@ void kt_add_terms(kt_lane *lane, kt_term_adder *add_term, const void *job, int64
 void kt_multiply_stacks(kt_lane *lane, ketla_scalar alpha, kt_stack a, kt_stack b,
                         ketla_scalar beta, kt_stack c);
 
+/* Sets c = a b, for such matrices, with all runs side by side. A narrow c has too few tiles to load
+ * a device evenly one run at a time. It takes scratch for so many matrices of c's size. */
+void kt_multiply_all_runs(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c);
+int64_t kt_all_runs_matrices(ketla_dtype dtype, int64_t inner);
+
 /* Sets the lower triangle of g = alpha a^H a, and may overwrite the other. Both are plain. */
 void kt_long_gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g);
 

@@ -86,6 +86,9 @@ typedef struct kt_tuning {
     int64_t in_place_min_order, in_place_min_order_per_vector;
     /* The first stage leaves a band of this width, which the slot chase must be written for. */
     int64_t band_width;
+    /* From this order, by type, the band is twice as wide, and the slots must take that too. Its
+     * products then read the matrix half as often, but the chase has twice the work. */
+    int64_t wide_band_min_order[KETLA_C128 + 1];
 
     /* ---- Truncations that keep few values ---- */
 

@@ -1,6 +1,8 @@
 /* Where a GPU differs from the defaults. core/tuning.h explains each field. */
 #include "backends/cuda/tuning.h"
 
+#include <stdlib.h>
+
 #include "backends/cuda/eigen/slots.h"
 #include "core/default_tuning.h"
 
@@ -30,6 +32,11 @@ static void tune_qr(kt_tuning *tuning) {
     tuning->householder_group = 256;
 }
 
+/* The variable lets small matrices test the wide band. */
+static int64_t wide_band_order(int64_t usual) {
+    return getenv("KETLA_CUDA_WIDE_BAND") != NULL ? 0 : usual;
+}
+
 static void tune_spectra(kt_tuning *tuning, cuda_card card) {
     tuning->gram_svd_min_order = 80;
     tuning->gram_values_min_order = 80;
@@ -45,6 +52,8 @@ static void tune_spectra(kt_tuning *tuning, cuda_card card) {
     tuning->two_stage_values_min_order = 1700;
     tuning->two_stage_complex_percent = 135;
     tuning->band_width = CUDA_BAND_WIDTH;
+    tuning->wide_band_min_order[KETLA_F32] = wide_band_order(20000);
+    tuning->wide_band_min_order[KETLA_F64] = wide_band_order(30000);
 
     /* A whole eigh of order 2048 to 5184 takes as long as a GEMM with 60 to 20 times n columns, but
      * a step of the iteration spends about as much on its basis as on its product. */

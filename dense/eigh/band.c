@@ -7,13 +7,14 @@
  * for symmetric eigenvalue decomposition", 2024). */
 #include "dense/eigh/band.h"
 
+#include "core/long_sums.h"
 #include "core/primitives.h"
 #include "dense/common/reflectors.h"
 
 enum {
-    LARGEST_GROUP = 256,
+    LARGEST_GROUP = 256,  /* or twice that in a wide band */
     ORDER_PER_GROUP = 16, /* which keeps the scratch at a quarter of the matrix */
-    UPDATE_STRIPS = 8,
+    UPDATE_STRIPS = 32,
     NARROWEST_STRIP = 1024
 };
 
@@ -27,14 +28,21 @@ bool kt_report_stage(kt_lane *lane, const char *stage, double fraction) {
     return kt_progress(lane, stage, fraction);
 }
 
-int64_t kt_band_group(kt_lane *lane, int64_t order) {
-    int64_t width = kt_tuning_of(lane)->band_width;
-    return kt_max(1, kt_min(LARGEST_GROUP, order / ORDER_PER_GROUP) / width) * width;
+int64_t kt_band_width(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+    const kt_tuning *tuning = kt_tuning_of(lane);
+    return tuning->band_width * (order >= tuning->wide_band_min_order[dtype] ? 2 : 1);
 }
 
-int64_t kt_band_scratch_elements(kt_lane *lane, int64_t order) {
-    return kt_aligned_rows(order) *
-           (4 * kt_band_group(lane, order) + 4 * kt_tuning_of(lane)->band_width);
+int64_t kt_band_group(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+    int64_t width = kt_band_width(lane, dtype, order);
+    int64_t largest = LARGEST_GROUP * width / kt_tuning_of(lane)->band_width;
+    return kt_max(1, kt_min(largest, order / ORDER_PER_GROUP) / width) * width;
+}
+
+int64_t kt_band_scratch_elements(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+    int64_t panels = 4 + kt_all_runs_matrices(dtype, order);
+    return kt_size_product(kt_aligned_rows(order), 4 * kt_band_group(lane, dtype, order) +
+                                                       panels * kt_band_width(lane, dtype, order));
 }
 
 static pending_update part_of(pending_update update, int64_t first_row, int64_t cols) {
@@ -54,8 +62,8 @@ static void update_columns(kt_lane *lane, pending_update update, ketla_matrix a,
 }
 
 /* Writes V, and V T for Q = I - V T V^H. */
-static void factor_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
-                         ketla_matrix vt) {
+static void factor_narrow_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
+                                ketla_matrix vt) {
     const kt_eigen_table *slots = kt_eigen_slots(lane);
     ketla_matrix t = kt_scratch(lane, v.dtype, v.cols, v.cols);
     bool done = false;
@@ -71,11 +79,40 @@ static void factor_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ke
     kt_multiply(lane, v, t, vt);
 }
 
+/* A wide panel is factored in two parts. With Y = V T for each,
+ *
+ *   Q1 Q2 = I - Y1 V1^H - (Y2 - Y1 V1^H Y2) V2^H. */
+static void factor_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
+                         ketla_matrix vt) {
+    int64_t half = kt_tuning_of(lane)->band_width;
+    int64_t first = kt_min(half, v.cols), second = v.cols - first;
+    ketla_matrix v1 = kt_columns(v, 0, first), y1 = kt_columns(vt, 0, first);
+    factor_narrow_panel(lane, kt_columns(panel, 0, half), kt_rows(tau, 0, first), v1, y1);
+    if (panel.cols == half) {
+        return;
+    }
+    ketla_matrix rest = kt_columns(panel, half, half);
+    ketla_matrix inner = kt_scratch(lane, v.dtype, first, half);
+    kt_multiply(lane, ketla_adjoint(y1), rest, inner);
+    kt_subtract_product(lane, v1, inner, rest);
+    if (second == 0) {
+        return;
+    }
+    int64_t below = panel.rows - half;
+    ketla_matrix v2 = kt_columns(v, half, second), y2 = kt_columns(vt, half, second);
+    kt_fill(lane, 0.0, kt_rows(v2, 0, half));
+    kt_fill(lane, 0.0, kt_rows(y2, 0, half));
+    factor_narrow_panel(lane, kt_rows(rest, half, below), kt_rows(tau, half, second),
+                        kt_rows(v2, half, below), kt_rows(y2, half, below));
+    inner = kt_columns(inner, 0, second);
+    kt_multiply(lane, ketla_adjoint(v1), y2, inner);
+    kt_subtract_product(lane, y1, inner, y2);
+}
+
 /* Factors the panel in a's first columns, and appends its V and W to the update, which has as many
  * rows as a. Returns how many columns of the update are then used. */
-static int64_t reduce_panel(kt_lane *lane, ketla_matrix a, ketla_matrix tau, pending_update update,
-                            int64_t used) {
-    int64_t width = kt_tuning_of(lane)->band_width;
+static int64_t reduce_panel(kt_lane *lane, ketla_matrix a, int64_t width, ketla_matrix tau,
+                            pending_update update, int64_t used) {
     int64_t below = a.rows - width;
     int64_t count = kt_min(width, below);
     kt_mark mark = kt_scratch_mark(lane);
@@ -87,7 +124,7 @@ static int64_t reduce_panel(kt_lane *lane, ketla_matrix a, ketla_matrix tau, pen
 
     pending_update before = part_of(update, width, used);
     ketla_matrix inner = kt_scratch(lane, a.dtype, kt_max(used, count), count);
-    kt_multiply(lane, ketla_block(a, width, width, below, below), vt, w);
+    kt_multiply_all_runs(lane, ketla_block(a, width, width, below, below), vt, w);
     if (used > 0) {
         kt_multiply(lane, ketla_adjoint(before.right), vt, kt_rows(inner, 0, used));
         kt_subtract_product(lane, before.left, kt_rows(inner, 0, used), w);
@@ -105,9 +142,13 @@ static void update_trailing(kt_lane *lane, pending_update update, ketla_matrix a
     int64_t strip =
         kt_max(NARROWEST_STRIP, a.rows / UPDATE_STRIPS / NARROWEST_STRIP * NARROWEST_STRIP);
     for (int64_t first = 0; first < a.cols; first += strip) {
-        update_columns(lane, update, a, first, kt_min(strip, a.cols - first));
+        int64_t count = kt_min(strip, a.cols - first), end = first + count;
+        ketla_matrix square = ketla_block(a, first, first, count, count);
+        update_columns(lane, update, a, first, count);
+        kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, square, square);
+        kt_copy(lane, ketla_adjoint(ketla_block(a, end, first, a.rows - end, count)),
+                ketla_block(a, first, end, count, a.cols - end));
     }
-    kt_copy_part(lane, KT_HERMITIAN_LOWER, 1.0, a, a);
 }
 
 static ketla_matrix trailing(ketla_matrix a, int64_t first) {
@@ -116,8 +157,8 @@ static ketla_matrix trailing(ketla_matrix a, int64_t first) {
 
 void kt_reduce_to_band(kt_lane *lane, ketla_matrix a, ketla_matrix tau, double share) {
     int64_t n = a.rows;
-    int64_t width = kt_tuning_of(lane)->band_width;
-    int64_t group = kt_band_group(lane, n);
+    int64_t width = kt_band_width(lane, a.dtype, n);
+    int64_t group = kt_band_group(lane, a.dtype, n);
     kt_mark mark = kt_scratch_mark(lane);
     pending_update update = {kt_aligned_scratch(lane, a.dtype, n, 2 * group),
                              kt_aligned_scratch(lane, a.dtype, n, 2 * group)};
@@ -128,7 +169,7 @@ void kt_reduce_to_band(kt_lane *lane, ketla_matrix a, ketla_matrix tau, double s
         }
         int64_t used = 0;
         for (int64_t end = j + group; j < end && j + width < n; j += width) {
-            used = reduce_panel(lane, trailing(a, j), kt_rows(tau, j, tau.rows - j),
+            used = reduce_panel(lane, trailing(a, j), width, kt_rows(tau, j, tau.rows - j),
                                 part_of(update, j, 2 * group), used);
         }
         update_trailing(lane, part_of(update, j, used), trailing(a, j));

@@ -16,3 +16,9 @@ ketla_add_suite(eigen_scale SOURCES test_eigen_scale.c LIBRARIES ketla_eigen_che
 # With the shared memory of a small card, most columns stay in global memory.
 ketla_add_test(one_stage_small_card.cuda COMMAND test-one_stage cuda LABELS cuda
                ENVIRONMENT KETLA_CUDA_SHARED_BYTES=49152)
+
+# Only large matrices would have the wide band otherwise.
+foreach(suite IN ITEMS eigen_kernels two_stage)
+  ketla_add_test(${suite}_wide_band.cuda COMMAND test-${suite} cuda LABELS cuda
+                 ENVIRONMENT KETLA_CUDA_WIDE_BAND=1)
+endforeach()

@@ -109,11 +109,16 @@ static bool is_fresh_band(band_matrix a) {
     return fresh;
 }
 
+static int64_t width_for(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+    const kt_tuning *tuning = &strict_state(lane)->tuning;
+    return tuning->band_width * (order >= tuning->wide_band_min_order[dtype] ? 2 : 1);
+}
+
 void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
                   ketla_matrix reflectors) {
     int64_t n = band.cols;
-    int64_t b = strict_state(lane)->tuning.band_width;
-    EXPECT(n >= 3 && b <= MAX_WIDTH && band.rows == 2 * b);
+    int64_t b = width_for(lane, band.dtype, n);
+    EXPECT(n >= 3 && b <= MAX_WIDTH && band.rows == 2 * b && kt_leading(band) == band.rows);
     EXPECT(first >= 0 && first < end && end <= n - 2);
     EXPECT(reflectors.cols == 0 || reflectors.dtype == band.dtype);
     band = USABLE(STRICT_PLAIN, band);
@@ -140,11 +145,10 @@ void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
     }
 }
 
-void strict_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,
-                        ketla_matrix z) {
+void strict_apply_chase(kt_lane *lane, int64_t b, ketla_matrix reflectors, int64_t first,
+                        int64_t end, ketla_matrix z) {
     int64_t n = z.rows;
-    int64_t b = strict_state(lane)->tuning.band_width;
-    EXPECT(n >= 3 && reflectors.dtype == z.dtype);
+    EXPECT(n >= 3 && b == width_for(lane, z.dtype, n) && reflectors.dtype == z.dtype);
     EXPECT(first >= 0 && first < end && end <= n - 2);
     z = ketla_transpose(USABLE(STRICT_PLAIN, ketla_transpose(z)));
     kt_lane *inner = strict_begin(lane);

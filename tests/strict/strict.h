@@ -36,8 +36,8 @@ static inline strict_lane *strict_state(const kt_lane *lane) {
 bool strict_reflect_hermitian(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t);
 void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
                   ketla_matrix reflectors);
-void strict_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,
-                        ketla_matrix z);
+void strict_apply_chase(kt_lane *lane, int64_t b, ketla_matrix reflectors, int64_t first,
+                        int64_t end, ketla_matrix z);
 bool strict_takes_block(kt_lane *lane, kt_block_kind kind, ketla_dtype dtype, int64_t rows,
                         int64_t cols);
 void strict_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,

@@ -21,6 +21,9 @@ kt_tuning strict_initial_tuning(void) {
     tuning.gram_svd_min_aspect = 0;
     tuning.gram_compression_min_order = 24;
     tuning.band_width = 4;
+    /* The double types keep the narrow band, so that every suite meets both. */
+    tuning.wide_band_min_order[KETLA_F32] = 20;
+    tuning.wide_band_min_order[KETLA_C64] = 20;
 
     /* The ragged kernel takes what is too small for the fast paths above. */
     for (kt_block_kind kind = KT_BLOCK_QR; kind <= KT_BLOCK_SVD; kind++) {

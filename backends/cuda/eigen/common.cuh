@@ -2,6 +2,8 @@
 #ifndef KETLA_BACKENDS_CUDA_EIGEN_COMMON_CUH
 #define KETLA_BACKENDS_CUDA_EIGEN_COMMON_CUH
 
+#include <cuda/atomic>
+
 #include "backends/cuda/eigen/slots.h"
 #include "backends/cuda/value.cuh"
 #include "backends/cuda/work.cuh"
@@ -9,7 +11,7 @@
 namespace ketla {
 
 constexpr int band_width = CUDA_BAND_WIDTH;
-static_assert(band_width == warp_threads, "a warp spans the band");
+static_assert(band_width == warp_threads, "a warp spans the narrow band");
 
 struct Tridiagonal {
     const double *d, *e;
@@ -48,14 +50,30 @@ struct Reflector {
 };
 
 // The steps of a sweep of the chase, each with a reflector I - u u^H.
-__host__ __device__ inline int64_t steps_of_sweep(int64_t order, int64_t sweep) {
-    return divide_up(order - 1 - sweep, band_width);
+__host__ __device__ inline int64_t steps_of_sweep(int64_t order, int width, int64_t sweep) {
+    return divide_up(order - 1 - sweep, width);
 }
 
 // Where its first u is kept. The later sweeps come before it.
-__device__ inline int64_t start_of_sweep(int64_t order, int64_t sweep) {
-    return band_width * kt_chase_reflectors(order - 2 - sweep, band_width);
+__device__ inline int64_t start_of_sweep(int64_t order, int width, int64_t sweep) {
+    return width * kt_chase_reflectors(order - 2 - sweep, width);
 }
+
+// Calls body(Value{}, width) with the band's width as a constant. Only real types have a wide band.
+template <typename Body>
+void with_band(ketla_dtype dtype, int64_t width, Body body) {
+    with_value(dtype, [&](auto value) {
+        if constexpr (decltype(value)::parts == 1) {
+            if (width == CUDA_WIDE_BAND_WIDTH) {
+                return body(value, std::integral_constant<int, CUDA_WIDE_BAND_WIDTH>{});
+            }
+        }
+        body(value, std::integral_constant<int, band_width>{});
+    });
+}
+
+// How far a thread block has come, for the one that follows it.
+using Flag = cuda::atomic_ref<int, cuda::thread_scope_device>;
 
 // Past the first level of cache, which other thread blocks' writes do not reach.
 template <typename V>

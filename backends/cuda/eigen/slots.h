@@ -10,8 +10,8 @@
 extern "C" {
 #endif
 
-/* A warp has a lane for each row of a window. */
-enum { CUDA_BAND_WIDTH = 32 };
+/* Each lane of a warp has one row of a window, or two. */
+enum { CUDA_BAND_WIDTH = 32, CUDA_WIDE_BAND_WIDTH = 64 };
 
 void cuda_sturm_count(kt_lane *lane, ketla_matrix t, ketla_matrix shifts, ketla_matrix counts);
 void cuda_bisect(kt_lane *lane, ketla_matrix t, kt_bisection request, ketla_matrix w);
@@ -22,8 +22,8 @@ void cuda_solve_shifted(kt_lane *lane, ketla_matrix t, ketla_matrix shifts, ketl
 bool cuda_reflect_hermitian(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t);
 void cuda_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
                 ketla_matrix reflectors);
-void cuda_apply_chase(kt_lane *lane, ketla_matrix reflectors, int64_t first, int64_t end,
-                      ketla_matrix z);
+void cuda_apply_chase(kt_lane *lane, int64_t width, ketla_matrix reflectors, int64_t first,
+                      int64_t end, ketla_matrix z);
 bool cuda_reflect_panel(kt_lane *lane, ketla_matrix panel, ketla_matrix tau, ketla_matrix v,
                         ketla_matrix t);
 
