@@ -23,11 +23,11 @@ TEST(divide_and_conquer_keeps_the_bounds) {
     checked_tridiagonal(plain_setting(KETLA_F64), clement(67), all_values(KETLA_ALGORITHM_DIVIDE));
 }
 
-/* On CUDA, order 101 leaves room for several sweeps at once, and at 165 a panel of c128 takes two
- * blocks of threads. */
+/* On CUDA, order 165 leaves room for several sweeps at once, their reflectors are applied by
+ * several blocks of threads in a row, and a panel of c128 takes two. */
 TEST(both_stages_and_their_reversal_keep_the_bounds) {
     for (setting at = {0}; each_type(&at);) {
-        host_matrix lambda = even_values(at.dtype == KETLA_C128 ? 165 : 101, -1, 2);
+        host_matrix lambda = even_values(at.dtype == KETLA_C64 ? 101 : 165, -1, 2);
         question asked = all_pairs(KETLA_ALGORITHM_TWO_STAGE);
         asked.overwrite = at.step > 2;
         host_matrix a = dense_with_eigenvalues(at.dtype, lambda);
@@ -38,7 +38,7 @@ TEST(both_stages_and_their_reversal_keep_the_bounds) {
     }
 }
 
-/* Three blocks of threads, with groups of columns that are not full. */
+/* Three tiles, with groups of columns that are not full. */
 TEST(the_one_stage_reduction_keeps_the_bounds) {
     for (setting at = {0}; each_type(&at);) {
         host_matrix lambda = even_values(67, -1, 2);

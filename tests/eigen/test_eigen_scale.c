@@ -1,5 +1,6 @@
-/* Orders at which CUDA takes the two-stage eigh by itself, and does its sweeps in several groups.
- * Matrices of known spectrum are made and checked on the device. */
+/* Orders at which the one-stage eigh of CUDA outgrows shared memory, and those at which it takes
+ * the two-stage eigh by itself and does its sweeps in several groups. Matrices of known spectrum
+ * are made and checked on the device. */
 #include "tests/dense/resident.h"
 #include "tests/eigen/checked.h"
 
@@ -59,7 +60,9 @@ static void check_eigh(ketla_dtype dtype, int64_t n, int64_t count, ketla_algori
         .overwrite = overwrite, .index_end = count, .spectrum = output(real, n, 1)};
     ketla_report report = KETLA_REPORT_INIT;
     REQUIRE_OK(ketla_eigh(suite_context(), source, w, v, &options, &report));
-    check_two_stage_report(&report, count > 0);
+    bool forced = algorithm != KETLA_ALGORITHM_AUTO;
+    CHECK_EQUAL(report.algorithm, forced ? algorithm : KETLA_ALGORITHM_TWO_STAGE);
+    CHECK(!report.fell_back);
     check_values(dtype, n, fetch(options.spectrum), lambda, 2);
     check_values(dtype, n, fetch(w), host_block(lambda, 0, 0, count, 1), 2);
     if (v != NULL) {
@@ -67,6 +70,13 @@ static void check_eigh(ketla_dtype dtype, int64_t n, int64_t count, ketla_algori
     }
     CHECK(!overwrite || report.scratch_bytes <= square_bytes * 3 / 4);
     end_case();
+}
+
+TEST(one_stage_works_where_its_tiles_outgrow_shared_memory) {
+    check_eigh(KETLA_C128, 2048, 2048, KETLA_ALGORITHM_ONE_STAGE, false);
+    check_eigh(KETLA_F64, 2501, 2501, KETLA_ALGORITHM_ONE_STAGE, false);
+    check_eigh(KETLA_C64, 2399, 0, KETLA_ALGORITHM_ONE_STAGE, false);
+    check_eigh(KETLA_F32, 3901, 100, KETLA_ALGORITHM_ONE_STAGE, false);
 }
 
 TEST(order_4200_gives_values_and_vectors) {
@@ -78,6 +88,10 @@ TEST(order_4200_gives_values_and_vectors) {
 TEST(order_9000_gives_values_and_vectors) {
     check_eigh(KETLA_F32, 9001, 100, KETLA_ALGORITHM_AUTO, true);
     check_eigh(KETLA_F64, 9000, 9000, KETLA_ALGORITHM_AUTO, false);
+}
+
+TEST(an_order_with_the_wide_band_gives_values_and_vectors) {
+    check_eigh(KETLA_F32, 21003, 100, KETLA_ALGORITHM_AUTO, true);
 }
 
 TEST(the_truncated_svd_of_order_6000_keeps_the_bounds) {
@@ -105,8 +119,10 @@ TEST(the_truncated_svd_of_order_6000_keeps_the_bounds) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(one_stage_works_where_its_tiles_outgrow_shared_memory),
         cmocka_unit_test(order_4200_gives_values_and_vectors),
         cmocka_unit_test(order_9000_gives_values_and_vectors),
+        cmocka_unit_test(an_order_with_the_wide_band_gives_values_and_vectors),
         cmocka_unit_test(the_truncated_svd_of_order_6000_keeps_the_bounds),
     };
     return RUN_SUITE(argc, argv, tests);
