@@ -28,6 +28,7 @@ const char *ketla_status_name(ketla_status status) {
         [KETLA_ERROR_CANCELLED] = "cancelled",
         [KETLA_ERROR_BACKEND] = "backend failure",
         [KETLA_ERROR_FILE] = "file error",
+        [KETLA_ERROR_NO_DERIVATIVE] = "no derivative",
     };
     return LOOK_UP(names, status);
 }

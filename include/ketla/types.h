@@ -29,7 +29,8 @@ enum {
     KETLA_ERROR_OVERFLOW = 9,       /* a result or a size does not fit its type */
     KETLA_ERROR_CANCELLED = 10,     /* the progress callback asked to stop */
     KETLA_ERROR_BACKEND = 11,       /* a vendor library or the device reported a failure */
-    KETLA_ERROR_FILE = 12           /* a file cannot be read or written, or is damaged */
+    KETLA_ERROR_FILE = 12,          /* a file cannot be read or written, or is damaged */
+    KETLA_ERROR_NO_DERIVATIVE = 13  /* the derivative that was asked for does not exist there */
 };
 
 /* Complex elements are (real, imaginary) pairs, as in C, C++, Fortran and NumPy. */

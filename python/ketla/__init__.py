@@ -26,7 +26,7 @@ from ketla._block_plans import BlockPlan
 from ketla._block_splits import Bond
 from ketla._block_tensor import BlockTensor
 from ketla._eigen import eig, eigh, eigh_tridiagonal, eigvals, eigvalsh, eigvalsh_tridiagonal
-from ketla._errors import BackendError, ConvergenceError
+from ketla._errors import BackendError, ConvergenceError, NoDerivativeError
 from ketla._factorizations import cholesky, expm, lq, polar, qr, svd, svdvals
 from ketla._krylov import arnoldi, expm_multiply, lanczos
 from ketla._legs import Leg, Symmetry
@@ -74,6 +74,7 @@ __all__ = [
     "LQResult",
     "Leg",
     "LinAlgError",
+    "NoDerivativeError",
     "QRResult",
     "Report",
     "ReportedEigenpairs",

@@ -22,6 +22,10 @@ class ConvergenceError(LinAlgError):
     report: Report | None = None
 
 
+class NoDerivativeError(LinAlgError):
+    """A derivative does not exist, as when a truncation cuts through a multiplet."""
+
+
 _BY_STATUS: dict[int, type[Exception]] = {
     1: ValueError,
     2: LinAlgError,
@@ -30,6 +34,7 @@ _BY_STATUS: dict[int, type[Exception]] = {
     6: LinAlgError,
     7: ConvergenceError,
     9: OverflowError,
+    13: NoDerivativeError,
 }
 
 

@@ -222,8 +222,8 @@ TEST(numbers_have_names) {
                    KETLA_VERSION_PATCH);
     assert_string_equal(ketla_version(), version);
     assert_string_equal(ketla_status_name(KETLA_ERROR_MEMORY), "out of memory");
-    for (int status = -1; status <= KETLA_ERROR_FILE + 1; status++) {
-        bool known = status >= KETLA_OK && status <= KETLA_ERROR_FILE;
+    for (int status = -1; status <= KETLA_ERROR_NO_DERIVATIVE + 1; status++) {
+        bool known = status >= KETLA_OK && status <= KETLA_ERROR_NO_DERIVATIVE;
         CHECK(known == (strcmp(ketla_status_name(status), "unknown") != 0));
     }
     const char *const types[] = {"unknown", "f32", "f64", "c64", "c128", "unknown"};
