@@ -101,10 +101,28 @@ static int by_block(const void *x, const void *y) {
     return (difference > 0) - (difference < 0);
 }
 
-static int by_falling_value(const void *x, const void *y) {
-    double left = ((const entry *)x)->value;
-    double right = ((const entry *)y)->value;
-    return left != right ? (left < right) - (left > right) : by_block(x, y);
+static int64_t end_of_run(const entry *entries, int64_t first, int64_t count) {
+    int64_t end = kt_min(first + 1, count);
+    while (end < count && entries[end].value <= entries[end - 1].value) {
+        end++;
+    }
+    return end;
+}
+
+/* Merges the descending runs in pairs, and returns how many are left. Equal values keep their
+ * order.
+ */
+static int64_t merge_runs(const entry *source, int64_t count, entry *target) {
+    int64_t runs = 0;
+    for (int64_t first = 0; first < count; runs++) {
+        int64_t middle = end_of_run(source, first, count);
+        int64_t end = end_of_run(source, middle, count);
+        for (int64_t i = first, j = middle; first < end; first++) {
+            bool takes_second = i == middle || (j < end && source[j].value > source[i].value);
+            target[first] = source[takes_second ? j++ : i++];
+        }
+    }
+    return runs;
 }
 
 static double value_at(const kt_batch *batch, int64_t i, int64_t place) {
@@ -113,7 +131,9 @@ static double value_at(const kt_batch *batch, int64_t i, int64_t place) {
     return batch->values[block->values + (ascends ? kt_block_order(block) - 1 - place : place)];
 }
 
-static void order_entries(const kt_batch *batch, entry *entries) {
+/* Each block's values are in order already, so merging takes few passes. `entries` has room for all
+ * values twice, and this returns the half that has the result. */
+static entry *order_entries(const kt_batch *batch, entry *entries) {
     for (int64_t i = 0; i < batch->count; i++) {
         const kt_batch_block *block = &batch->blocks[i];
         for (int64_t j = 0; j < kt_block_order(block); j++) {
@@ -121,7 +141,14 @@ static void order_entries(const kt_batch *batch, entry *entries) {
             entries[block->values + j] = (entry){batch->by_modulus ? fabs(value) : value, i, j};
         }
     }
-    qsort(entries, (size_t)batch->value_count, sizeof *entries, by_falling_value);
+    entry *other = entries + batch->value_count;
+    for (int64_t runs = batch->value_count; runs > 1;) {
+        runs = merge_runs(entries, batch->value_count, other);
+        entry *merged = other;
+        other = entries;
+        entries = merged;
+    }
+    return entries;
 }
 
 /* The caller's max_rank and min_rank count weights, those of the blocks' minima included. This
@@ -235,12 +262,12 @@ kt_rescaling kt_cut_batch(kt_lane *lane, const kt_batch *batch, const ketla_trun
                           const ketla_ragged_options *options, double *spectrum,
                           ketla_report *report) {
     int64_t count = batch->value_count;
-    entry *entries = kt_host_scratch(lane, count, sizeof *entries);
+    entry *entries = kt_host_scratch(lane, 2 * count, sizeof *entries);
     double *values = kt_host_scratch(lane, 2 * count, sizeof *values);
     if (!kt_ok(lane)) {
         return (kt_rescaling){0};
     }
-    order_entries(batch, entries);
+    entries = order_entries(batch, entries);
     if (count > 0 && kt_has_squares(batch)) {
         entry lowest = entries[count - 1];
         kt_check_density(lane, rule, batch->dtype, kt_block_order(&batch->blocks[lowest.block]),
