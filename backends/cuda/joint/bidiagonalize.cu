@@ -128,10 +128,18 @@ struct Reducer : Member<V> {
         if (thread() >= max(along.count - first, pitch)) {
             return;
         }
-        Reflector<V> h(table[HEADS * pitch + last], this->sum_of_parts(last, parts, pitch).part[0]);
+        // A thread's first sum is formed beside the norm, since each is a chain of loads.
+        V square = {}, first_sum = {};
+#pragma unroll 4
+        for (int part = FIRST_PART; part < FIRST_PART + parts; part++) {
+            square = square + table[part * pitch + last];
+            first_sum = first_sum + table[part * pitch + min(thread(), last)];
+        }
+        Reflector<V> h(table[HEADS * pitch + last], square.part[0]);
         for (int i = thread(); i < last; i += member_threads) {
             V head = table[HEADS * pitch + i];
-            V w = h.tau * head.plus_product(h.scale, this->sum_of_parts(i, parts, pitch));
+            V sum = i == thread() ? first_sum : this->sum_of_parts(i, parts, pitch);
+            V w = h.tau * head.plus_product(h.scale, sum);
             bool mirrors = Side == CUDA_ROWS && hermitian;
             lines.entries[lines.live + i] = {mirrors ? table[MIRRORED * pitch + i] : head - w, w};
         }
