@@ -55,7 +55,7 @@ for folder in $(git ls-files '*.c' '*.h' '*.cu' '*.cpp' ':!tests' | grep -oP '^(
 done
 # Each folder of dense/ includes only itself and those before it here.
 below=
-for folder in common qr tridiagonal solve eig eigh svd ragged basic; do
+for folder in common qr tridiagonal solve eig eigh svd subspace ragged basic; do
     below+="${below:+|}$folder/"
     refuse "dense/$folder may not include these" "\"dense/(?!$below)" "dense/$folder"
 done

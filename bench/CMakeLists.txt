@@ -2,6 +2,7 @@ add_library(ketla_bench_cases STATIC
   accuracy.c baseline.c cases.c corpus.c inputs.c results.c rig.c stages.c
   standard.c timing.c vendor_cpu.c
   dense/gemm.c dense/qr.c dense/svd.c
+  eigen/corner.c
   eigen/eigh.c eigen/fourier.c eigen/known.c eigen/known_matrix.c eigen/scores.c eigen/tridiagonal.c
   ragged/batch.c ragged/eigh.c ragged/gemm.c ragged/loop.c ragged/qr.c
   ragged/shared_loop.c ragged/svd.c
@@ -43,6 +44,7 @@ if(KETLA_BUILD_TESTS)
   # The exit status depends on accuracy alone, on every backend present.
   set(smoke_cases svd-half/graded/48 svd/gaussian/20x31 svd-values/rank-deficient/40x24
       qr/graded/64x24 qr-r/gaussian/24x40 eigh/gaussian/33 eigvalsh/graded/20 gemm/30x17
+      corner/150 svd-few/150
       spgemm/stencil5/9 spgemm/rmat16/8 spgemm-repeatable/stencil27/5 spgemm-graphblas/heisenberg/7
       spgemm-corpus/lp_e226 spmv/random16/300 spmm8/heisenberg/6 spmm8-rows/rmat16/6
       transpose/rmat16/7 eigh-lowest100/gaussian/130 eigh-lowest100/known/231 tridiag/uniform/300

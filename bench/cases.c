@@ -15,6 +15,8 @@ static const bench_operation operations[] = {
     {.name = "svd", .measure = measure_svd, .form = FORM_DENSE},
     {.name = "svd-half", .measure = measure_svd, .form = FORM_DENSE, .rank_divisor = 2},
     {.name = "svd-eighth", .measure = measure_svd, .form = FORM_DENSE, .rank_divisor = 8},
+    {.name = "svd-few", .measure = measure_svd, .form = FORM_ORDER, .kept = 144},
+    {.name = "corner", .measure = measure_corner, .form = FORM_ORDER, .kept = 144},
     {.name = "svd-values", .measure = measure_svd, .form = FORM_DENSE, .values_only = true},
     {.name = "qr", .measure = measure_qr, .form = FORM_DENSE},
     {.name = "qr-r", .measure = measure_qr, .form = FORM_DENSE, .values_only = true},
@@ -172,6 +174,7 @@ bool parse_case(const char *name, bench_case *task) {
     }
     *task = (bench_case){
         .name = name, .operation = operation, .one_thread = one_thread, .fastest = fastest};
+    task->input.kind = operation->kept > 0 ? INPUT_POWER : INPUT_GAUSSIAN;
     /* The corpus has many cases, and their rounds are short. */
     task->effort = operation->form == FORM_CORPUS ? EFFORT_BRIEF : EFFORT_FULL;
     return operation->name != NULL && parse_input(rest, task);

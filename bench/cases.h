@@ -70,6 +70,7 @@ typedef struct bench_operation {
     bool single;          /* its usual type is f32, not f64 */
     bool values_only;     /* for QR: R alone */
     int64_t rank_divisor; /* nonzero: truncate to min(m, n) over this */
+    int64_t kept;         /* nonzero: keep this many values of the input "power" */
     int64_t lowest;       /* eigh: nonzero for only this many pairs */
     double tolerance; /* eigenvalues: nonzero for an absolute one, in place of the usual bound */
     bool repeatable;  /* SpGEMM: with that option */
@@ -128,6 +129,7 @@ void compare_times(bench_rig *rig, const bench_case *task, contender ketla, cont
 void measure_svd(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_qr(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_eigh(bench_rig *rig, const bench_case *task, case_result *result);
+void measure_corner(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_known(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_tridiagonal(bench_rig *rig, const bench_case *task, case_result *result);
 void measure_gemm(bench_rig *rig, const bench_case *task, case_result *result);

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-const char *const input_names[INPUT_KIND_COUNT] = {"gaussian", "graded", "rank-deficient", "theta"};
+const char *const input_names[INPUT_KIND_COUNT] = {"gaussian", "graded", "rank-deficient", "theta",
+                                                   "power"};
 
 static ketla_matrix make_theta(bench_rig *rig, input_spec spec) {
     ketla_matrix theta = read_theta(rig);
@@ -53,7 +54,23 @@ static const double *graded_spectrum(bench_rig *rig, input_spec spec) {
     return values;
 }
 
+double *power_spectrum(bench_rig *rig, int64_t count) {
+    double *values = rig_host(rig, count * (int64_t)sizeof(double));
+    for (int64_t i = 0; i < count; i++) {
+        values[i] = (i % 2 == 0 ? 1 : -1) * pow(1 + (double)i, -2.5);
+    }
+    return values;
+}
+
 const double *known_spectrum(bench_rig *rig, input_spec spec) {
+    if (spec.kind == INPUT_POWER && !is_single(spec.dtype)) {
+        int64_t count = smaller(spec.rows, spec.cols);
+        double *values = power_spectrum(rig, count);
+        for (int64_t i = 0; i < count; i++) {
+            values[i] = fabs(values[i]);
+        }
+        return values;
+    }
     return spec.kind == INPUT_GRADED && !is_single(spec.dtype) ? graded_spectrum(rig, spec) : NULL;
 }
 
@@ -61,11 +78,12 @@ static ketla_matrix make_unrounded(bench_rig *rig, input_spec spec, bool equal_f
     ketla_dtype dtype = double_dtype(spec.dtype);
     int64_t m = spec.rows, n = spec.cols, k = smaller(m, n);
     uint64_t left_seed = 2 * spec.draw + 1, right_seed = left_seed + 1;
-    if (spec.kind == INPUT_GRADED) {
+    if (spec.kind == INPUT_GRADED || spec.kind == INPUT_POWER) {
+        const double *values =
+            spec.kind == INPUT_POWER ? power_spectrum(rig, k) : graded_spectrum(rig, spec);
         ketla_matrix u = make_haar(rig, dtype, m, k, left_seed);
         ketla_matrix v = equal_factors ? u : make_haar(rig, dtype, n, k, right_seed);
-        return product_of(rig, scaled_columns(rig, u, graded_spectrum(rig, spec)),
-                          ketla_adjoint(v));
+        return product_of(rig, scaled_columns(rig, u, values), ketla_adjoint(v));
     }
     if (spec.kind == INPUT_RANK_DEFICIENT) {
         int64_t rank = larger(k / 2, 1);

@@ -9,6 +9,7 @@ typedef enum input_kind {
     INPUT_GRADED,         /* Haar factors; values fall from 1 to 1e-14, or 1e-6 in single */
     INPUT_RANK_DEFICIENT, /* a Gaussian product of half rank */
     INPUT_THETA,          /* a DMRG wave function: $KETLA_CORPUS/dmrg/theta.npy */
+    INPUT_POWER,          /* Haar factors; value i is (-1)^i (1 + i)^-2.5 */
     INPUT_KIND_COUNT
 } input_kind;
 
@@ -29,8 +30,11 @@ ketla_matrix make_input(bench_rig *rig, input_spec spec);
 /* (a + ah) / 2, for plain square a. */
 ketla_matrix hermitian_part(bench_rig *rig, ketla_matrix a);
 
-/* The Hermitian part of the input; graded input has equal factors, and so keeps its spectrum. */
+/* The Hermitian part of the input; Haar factors are equal, and so keep their spectrum. */
 ketla_matrix make_hermitian_input(bench_rig *rig, input_spec spec);
+
+/* The values of INPUT_POWER, with their signs, on the host. */
+double *power_spectrum(bench_rig *rig, int64_t count);
 
 /* The singular values that make_input() gives, on the host, or null if they are not known. Rounding
  * to single precision moves them, so they count as unknown there. */

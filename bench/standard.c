@@ -10,6 +10,8 @@ static const standard_case dense_cases[] = {
     {"cuda", "svd-half/graded/4096", F64 | C128},
     {"cuda", "svd-half/theta/512", F64},
     {"cuda", "svd-eighth/graded/4096", F64 | C128},
+    {"cuda", "svd-few/5184", F64 | C128},
+    {"cuda", "corner/5184", F64 | C128},
     {"cuda", "svd/graded/2048", F64 | C128},
     {"cuda", "svd/gaussian/2048", F64 | C128},
     {"cuda", "qr/gaussian/2048x1024", F64 | C128},

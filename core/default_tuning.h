@@ -53,8 +53,8 @@ static const kt_tuning kt_default_tuning = {
     .subspace_min_order = 256,
     .subspace_min_order_per_vector = 4,
     .subspace_probe_min_order_per_vector = 16,
-    .subspace_svd_max_percent = 200,
-    .subspace_eigh_max_percent = 120,
+    .subspace_svd_max_percent = 280,
+    .subspace_eigh_max_percent = 130,
     .subspace_step_cost = 16,
 
     .iteration_min_order_per_vector = 16,

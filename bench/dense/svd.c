@@ -15,6 +15,10 @@ typedef struct svd_trial {
     vendor_routine alternative; /* the vendor's SVD that is not the baseline */
 } svd_trial;
 
+static bool truncates(const bench_operation *operation) {
+    return operation->rank_divisor > 0 || operation->kept > 0;
+}
+
 static void call_ketla(bench_rig *rig, void *state) {
     svd_trial *trial = state;
     const bench_operation *operation = trial->task->operation;
@@ -23,7 +27,7 @@ static void call_ketla(bench_rig *rig, void *state) {
     ketla_report *report = &trial->result->report;
     ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
     options.algorithm = trial->task->algorithm;
-    if (operation->rank_divisor == 0) {
+    if (!truncates(operation)) {
         rig_check(rig,
                   ketla_svd(rig->context, &trial->a, u, &trial->factors.s, vh, &options, report));
         return;
@@ -125,6 +129,8 @@ static svd_trial prepare_trial(bench_rig *rig, const bench_case *task, case_resu
     svd_trial trial = {.task = task, .result = result, .a = make_input(rig, input)};
     int64_t divisor = larger(task->operation->rank_divisor, 1);
     trial.rank = larger(smaller(input.rows, input.cols) / divisor, 1);
+    trial.rank =
+        task->operation->kept > 0 ? smaller(task->operation->kept, trial.rank) : trial.rank;
     trial.factors.s = rig_output(rig, ketla_dtype_real(input.dtype), trial.rank, 1);
     if (!task->operation->values_only) {
         trial.factors.u = rig_output(rig, input.dtype, input.rows, trial.rank);
@@ -155,7 +161,7 @@ void measure_svd(bench_rig *rig, const bench_case *task, case_result *result) {
     rig_release(rig, mark);
 
     score_svd(rig, trial.a, trial.spectrum, trial.factors, &result->accuracy);
-    if (task->operation->rank_divisor != 0) {
+    if (truncates(task->operation)) {
         double weight = tail_weight(trial.a, trial.spectrum, trial.rank) /
                         tail_weight(trial.a, trial.spectrum, 0);
         score_discarded_weight(units_for(trial.a), result->report.discarded_weight, weight,

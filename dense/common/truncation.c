@@ -5,10 +5,6 @@
 
 #include "core/arguments.h"
 
-/* A density matrix that was stored or summed in single precision has negative eigenvalues of up to
- * some hundred times that type's epsilon, whatever type it has now. */
-static const double noise_share = 512 * FLT_EPSILON;
-
 static void check_tolerance(kt_lane *lane, const char *name, double value) {
     if (!(value >= 0 && isfinite(value))) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is %g, and must be finite and not negative", name,
@@ -38,7 +34,8 @@ bool kt_check_density(kt_lane *lane, const ketla_truncation *rule, ketla_dtype d
                       double lowest, double highest) {
     double share = lowest / fmax(-lowest, highest);
     bool cuts = rule->size > 0;
-    if (cuts && lowest < 0 && -share > noise_share + 30 * sqrt((double)order) * kt_epsilon(dtype)) {
+    if (cuts && lowest < 0 &&
+        -share > KT_DENSITY_NOISE + 30 * sqrt((double)order) * kt_epsilon(dtype)) {
         kt_fail(lane, KETLA_ERROR_NOT_DEFINITE,
                 "a has a negative eigenvalue, %.3g times the largest modulus, which a cut by value "
                 "would lose: cut by modulus, with KETLA_TRUNCATE_BY_MODULUS (by=\"modulus\" in "

@@ -5,6 +5,10 @@
 #include "core/base.h"
 #include "ketla/truncation.h"
 
+/* A density matrix that was stored or summed in single precision has negative eigenvalues of up to
+ * some hundred times that type's epsilon, whatever type it has now. */
+#define KT_DENSITY_NOISE (512 * (double)FLT_EPSILON)
+
 /* Descending singular values, each `scale` times its true size. */
 typedef struct kt_spectrum {
     const double *values;

@@ -100,7 +100,8 @@ static ketla_algorithm choose(kt_lane *lane, const kt_eigenproblem *problem, ket
         kt_fall_back(lane, report, "this backend's two-stage reduction gives no vectors");
         return KETLA_ALGORITHM_VENDOR;
     }
-    return asked == KETLA_ALGORITHM_AUTO ? choose_freely(lane, problem) : asked;
+    bool is_open = asked == KETLA_ALGORITHM_AUTO || asked == KETLA_ALGORITHM_SUBSPACE;
+    return is_open ? choose_freely(lane, problem) : asked;
 }
 
 static void check_memory(kt_lane *lane, const kt_eigenproblem *problem, ketla_algorithm algorithm) {

@@ -2,6 +2,7 @@
  * A call has these stages:
  *
  *   check_job                      checks the options and the shapes
+ *   kt_eigh_by_subspace            settles a truncation that keeps few values, if it can
  *   pose                           works out which vectors can turn out to be wanted
  *   kt_solve_eigenproblem          chooses an algorithm, and finds all values (eigensystem.c)
  *   kt_solve_by_levels             takes over if a graded matrix's small values count (levels.c)
@@ -16,6 +17,7 @@
 #include "dense/common/conventions.h"
 #include "dense/common/single.h"
 #include "dense/common/subset.h"
+#include "dense/common/subspace.h"
 #include "dense/common/truncation.h"
 #include "dense/eigh/eigensystem.h"
 #include "dense/eigh/hidden.h"
@@ -39,7 +41,9 @@ static bool check_job(kt_lane *lane, const ketla_eigh_options *options, eigh_job
     if (!kt_read_struct(lane, "options", options, &job->options, sizeof job->options) ||
         !kt_check_algorithm(lane, job->options.algorithm,
                             1U << KETLA_ALGORITHM_ONE_STAGE | 1U << KETLA_ALGORITHM_TWO_STAGE |
-                                1U << KETLA_ALGORITHM_RAGGED) ||
+                                1U << KETLA_ALGORITHM_RAGGED |
+                                (uint32_t)job->truncated << KETLA_ALGORITHM_SUBSPACE) ||
+        !kt_check_range(lane, "reserved", job->options.reserved, 0, 0) ||
         !kt_check_range(lane, "triangle", job->options.triangle, KETLA_LOWER, KETLA_UPPER) ||
         !kt_check_range(lane, "absorb", job->rule.absorb, 0, 0) ||
         !KT_CHECK_OPERANDS(lane, {"a", a, KT_INPUT}, {"b", job->b, KT_OPTIONAL_INPUT},
@@ -56,7 +60,9 @@ static bool check_job(kt_lane *lane, const ketla_eigh_options *options, eigh_job
     kt_subset subset = KT_SUBSET_OF(job->options);
     subset.kind = job->truncated ? KETLA_SUBSET_RANGE : subset.kind;
     job->capacity = kt_subset_capacity(subset, a->rows, job->w, job->v);
-    return kt_check_matrix(lane, "b", job->b, a->dtype, a->rows, a->rows) &&
+    return kt_check_start(lane, job->truncated ? job->options.start : NULL, KETLA_START_LEFT,
+                          a->dtype, a->rows, a->cols) &&
+           kt_check_matrix(lane, "b", job->b, a->dtype, a->rows, a->rows) &&
            kt_check_matrix(lane, "v", job->v, a->dtype, a->rows, job->capacity) &&
            kt_check_vector(lane, "w", job->w, real, job->capacity) &&
            kt_check_vector(lane, "spectrum", spectrum, real, a->rows) &&
@@ -293,7 +299,10 @@ static void check_and_run(kt_lane *lane, eigh_job *job, const ketla_eigh_options
                           ketla_report *report) {
     if (check_job(lane, options, job) && !approximate(lane, job, report) &&
         kt_progress(lane, "eigh", 0.0)) {
-        run_job(lane, job, report);
+        if (!job->truncated || !kt_eigh_by_subspace(lane, *job->a, &job->rule, &job->options,
+                                                    job->w, job->v, job->capacity, report)) {
+            run_job(lane, job, report);
+        }
         kt_progress(lane, "eigh", 1.0);
     }
 }

@@ -1,7 +1,7 @@
-/* `auto` takes the first of these that the tuning favours: the ragged kernel, the Gram SVD, the
- * backend's bidiagonal SVD, and the vendor's routine. The last is also the fallback of the others,
- * and is itself tried in up to three ways (see common/orthonormality.h). The randomized SVD runs
- * only on request. */
+/* `auto` first tries subspace iteration if few values are kept. Otherwise it takes the first of
+ * these that the tuning favours: the ragged kernel, the Gram SVD, the backend's bidiagonal SVD, and
+ * the vendor's routine. The last is also the fallback of the others, and is itself tried in up to
+ * three ways (see common/orthonormality.h). The randomized SVD runs only on request. */
 #include "dense/svd/choice.h"
 
 #include "core/primitives.h"
@@ -9,6 +9,7 @@
 #include "core/staging.h"
 #include "dense/common/graded.h"
 #include "dense/common/small.h"
+#include "dense/common/subspace.h"
 #include "dense/svd/backend.h"
 #include "dense/svd/gram.h"
 #include "dense/svd/randomized.h"
@@ -30,7 +31,8 @@ static bool gram_wins(const kt_tuning *tuning, const kt_svd_problem *problem, in
 
 static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_problem *problem) {
     const kt_tuning *tuning = kt_tuning_of(lane);
-    if (problem->options.algorithm != KETLA_ALGORITHM_AUTO) {
+    if (problem->options.algorithm != KETLA_ALGORITHM_AUTO &&
+        problem->options.algorithm != KETLA_ALGORITHM_SUBSPACE) {
         return problem->options.algorithm;
     }
     if (!problem->full && kt_small_wins(lane, KT_BLOCK_SVD, problem->a, problem->vectors)) {
@@ -144,7 +146,7 @@ kt_svd kt_run_svd(kt_lane *lane, const kt_svd_problem *problem, ketla_report *re
         kt_identity(lane, svd.u);
     } else if (report->algorithm == KETLA_ALGORITHM_RANDOMIZED) {
         run_randomized(lane, problem, &svd, report);
-    } else {
+    } else if (!kt_svd_by_subspace(lane, problem, &svd, report)) {
         run_exactly(lane, problem, &svd, report);
     }
     if (a.rows < a.cols) {

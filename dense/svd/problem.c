@@ -12,7 +12,8 @@ bool kt_read_svd_options(kt_lane *lane, const ketla_svd_options *given, bool tru
     kt_check_algorithm(lane, options->algorithm,
                        1U << KETLA_ALGORITHM_GRAM | 1U << KETLA_ALGORITHM_BIDIAGONAL |
                            1U << KETLA_ALGORITHM_RAGGED |
-                           (uint32_t)truncated << KETLA_ALGORITHM_RANDOMIZED);
+                           (uint32_t)truncated << KETLA_ALGORITHM_RANDOMIZED |
+                           (uint32_t)truncated << KETLA_ALGORITHM_SUBSPACE);
     kt_check_range(lane, "power_iterations", options->power_iterations, -1, INT64_MAX);
     kt_check_range(lane, "oversampling", options->oversampling, -1, INT64_MAX);
     if (options->algorithm == KETLA_ALGORITHM_RANDOMIZED &&

@@ -105,10 +105,30 @@ ketla_dtype kt_gram_dtype(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_
     return gram_bytes(lane, wide, false) + sundries(wide) <= promised ? wide.dtype : dtype;
 }
 
+/* The matrix, the start, the block and its Ritz vectors last throughout. */
+static double subspace_bytes(kt_lane *lane, sizes s, int64_t width) {
+    sizes left = sizes_of(s.dtype, s.rows, width);
+    sizes right = sizes_of(s.dtype, s.cols, width);
+    sizes small = sizes_of(kt_gram_dtype(lane, s.dtype, width, width), width, width);
+    double basis = left.tall + qr_bytes(lane, left, width);
+    double ritz = left.tall + 4 * left.square + exact_bytes(lane, small, false);
+    double proof = right.tall + s.tall + s.square +
+                   (double)kt_factor_slots(lane)->cholesky_workspace(lane, s.dtype, s.cols);
+    return s.tall + 5 * left.tall + 3 * right.tall + larger(larger(basis, ritz), proof) +
+           sundries(s);
+}
+
+int64_t kt_subspace_bytes(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols,
+                          int64_t width) {
+    double bytes = subspace_bytes(lane, sizes_of(dtype, rows, cols), width);
+    return bytes < 0x1p63 ? (int64_t)bytes : INT64_MAX;
+}
+
 static double any_svd_bytes(kt_lane *lane, sizes s, bool full) {
     sizes working = sizes_of(kt_gram_dtype(lane, s.dtype, s.rows, s.cols), s.rows, s.cols);
     double bytes = larger(exact_bytes(lane, s, false), randomized_bytes(lane, s)) + sundries(s);
     bytes = larger(bytes, gram_bytes(lane, working, false) + sundries(working));
+    bytes = larger(bytes, subspace_bytes(lane, s, kt_max(s.cols / KT_LEAST_ORDER_PER_VECTOR, 1)));
     if (full) {
         bytes =
             larger(bytes, exact_bytes(lane, s, true) + sundries(sizes_of(s.dtype, s.rows, s.rows)));

@@ -2,22 +2,15 @@
  *
  *   kt_read_svd_options, check_operands  state the problem (problem.h)
  *   kt_run_svd                           chooses an algorithm, which factors and cuts (choice.c)
- *   kt_store_values                      undoes the scale, or renormalises
- *   store_vectors                        fixes the signs, absorbs s, and writes U and V^H */
+ *   kt_store_svd                         applies the conventions, and writes (outputs.c) */
 #include "core/call.h"
 #include "core/check.h"
-#include "core/primitives.h"
-#include "core/scaling.h"
-#include "core/staging.h"
-#include "dense/common/conventions.h"
 #include "dense/common/single.h"
+#include "dense/common/subspace.h"
 #include "dense/svd/choice.h"
+#include "dense/svd/outputs.h"
 
-typedef struct svd_outputs {
-    const ketla_matrix *u, *s, *vh;
-} svd_outputs;
-
-static bool check_operands(kt_lane *lane, const ketla_matrix *a, svd_outputs out,
+static bool check_operands(kt_lane *lane, const ketla_matrix *a, kt_svd_outputs out,
                            const kt_svd_problem *problem) {
     return KT_CHECK_OPERANDS(lane, {"a", a, KT_INPUT}, {"u", out.u, KT_OPTIONAL_OUTPUT},
                              {"s", out.s, KT_OPTIONAL_OUTPUT}, {"vh", out.vh, KT_OPTIONAL_OUTPUT},
@@ -26,57 +19,18 @@ static bool check_operands(kt_lane *lane, const ketla_matrix *a, svd_outputs out
                            kt_min(a->rows, a->cols));
 }
 
-static bool check_shapes(kt_lane *lane, const ketla_matrix *a, svd_outputs out, int64_t u_cols,
+static bool check_shapes(kt_lane *lane, const ketla_matrix *a, kt_svd_outputs out, int64_t u_cols,
                          int64_t length, int64_t vh_rows) {
     return kt_check_matrix(lane, "u", out.u, a->dtype, a->rows, u_cols) &&
            kt_check_vector(lane, "s", out.s, ketla_dtype_real(a->dtype), length) &&
            kt_check_matrix(lane, "vh", out.vh, a->dtype, vh_rows, a->cols);
 }
 
-/* Multiplies U or V by diag(s), or both by its square root. */
-static void absorb_values(kt_lane *lane, const kt_svd_problem *problem, const kt_svd *svd,
-                          double divisor) {
-    ketla_absorb absorb = problem->rule.absorb;
-    int64_t rank = svd->cut.rank;
-    const double *factors =
-        kt_absorbed_factors(lane, absorb, problem->a.dtype, svd->values, rank, divisor);
-    ketla_matrix staged = kt_stage_values(lane, factors, rank);
-    if (absorb != KETLA_ABSORB_RIGHT) {
-        kt_scale_columns(lane, staged, svd->u);
-    }
-    if (absorb != KETLA_ABSORB_LEFT) {
-        kt_scale_columns(lane, staged, svd->v);
-    }
-}
-
-static void store_vectors(kt_lane *lane, const kt_svd_problem *problem, const kt_svd *svd,
-                          double divisor, svd_outputs out) {
-    kt_fix_vector_phases(lane, problem->a.dtype, svd->u, svd->v);
-    if (problem->rule.absorb != KETLA_ABSORB_NONE) {
-        absorb_values(lane, problem, svd, divisor);
-    }
-    if (out.u != NULL) {
-        kt_store_padded(lane, svd->u, *out.u);
-    }
-    if (out.vh != NULL) {
-        kt_store_padded(lane, ketla_adjoint(svd->v), *out.vh);
-    }
-}
-
-static void factorize(kt_lane *lane, const kt_svd_problem *problem, svd_outputs out,
+static void factorize(kt_lane *lane, const kt_svd_problem *problem, kt_svd_outputs out,
                       int64_t capacity, ketla_report *report) {
     kt_progress(lane, "svd", 0.0);
     kt_svd svd = kt_run_svd(lane, problem, report);
-    kt_report_cut(svd.cut, svd.scale, report);
-    if (!kt_check_capacity(lane, svd.cut.rank, capacity)) {
-        return;
-    }
-    double divisor = kt_output_scale(&problem->rule, svd.cut, svd.scale);
-    kt_store_values(lane, "s", svd.values, svd.cut.rank, divisor, out.s);
-    kt_store_values(lane, "spectrum", svd.values, svd.count, svd.scale, problem->rule.spectrum);
-    if (problem->vectors) {
-        store_vectors(lane, problem, &svd, divisor, out);
-    }
+    kt_store_svd(lane, problem, &svd, out, capacity, report);
     kt_progress(lane, "svd", 1.0);
 }
 
@@ -84,7 +38,7 @@ void kt_single_svd(kt_lane *lane, ketla_algorithm algorithm, bool vectors, ketla
                    ketla_matrix u, ketla_matrix s, ketla_matrix vh, ketla_report *report) {
     kt_svd_problem problem = {a, .options.algorithm = algorithm, .vectors = vectors,
                               .all_values = true};
-    factorize(lane, &problem, (svd_outputs){&u, &s, &vh}, u.cols, report);
+    factorize(lane, &problem, (kt_svd_outputs){&u, &s, &vh}, u.cols, report);
 }
 
 ketla_status ketla_svd(ketla_context *context, const ketla_matrix *a, const ketla_matrix *u,
@@ -94,7 +48,7 @@ ketla_status ketla_svd(ketla_context *context, const ketla_matrix *a, const ketl
     if (lane == NULL) {
         return KETLA_ERROR_ARGUMENT;
     }
-    svd_outputs out = {u, s, vh};
+    kt_svd_outputs out = {u, s, vh};
     kt_svd_problem problem = {.vectors = u != NULL || vh != NULL, .all_values = true};
     ketla_report result = {0};
     if (kt_read_svd_options(lane, options, false, &problem) &&
@@ -111,14 +65,14 @@ ketla_status ketla_svd(ketla_context *context, const ketla_matrix *a, const ketl
     return kt_call_end_reporting(lane, &result, report);
 }
 
-static int64_t output_capacity(const ketla_matrix *a, svd_outputs out) {
+static int64_t output_capacity(const ketla_matrix *a, kt_svd_outputs out) {
     if (out.u != NULL || out.vh != NULL) {
         return out.u != NULL ? out.u->cols : out.vh->rows;
     }
     return out.s != NULL ? out.s->rows * out.s->cols : kt_min(a->rows, a->cols);
 }
 
-static bool approximate(kt_lane *lane, const kt_svd_problem *problem, svd_outputs out,
+static bool approximate(kt_lane *lane, const kt_svd_problem *problem, kt_svd_outputs out,
                         int64_t capacity, ketla_report *report) {
     const ketla_svd_options *own = &problem->options;
     ketla_ragged_options options = {.starts = own->start, own->start_side, own->approximate_steps};
@@ -130,11 +84,13 @@ static bool approximate(kt_lane *lane, const kt_svd_problem *problem, svd_output
 void kt_checked_svd(kt_lane *lane, const ketla_matrix *a, const ketla_truncation *truncation,
                     const ketla_matrix *u, const ketla_matrix *s, const ketla_matrix *vh,
                     const ketla_svd_options *options, ketla_report *report) {
-    svd_outputs out = {u, s, vh};
+    kt_svd_outputs out = {u, s, vh};
     kt_svd_problem problem = {.vectors = u != NULL || vh != NULL};
     if (kt_read_truncation(lane, truncation, &problem.rule) &&
         kt_read_svd_options(lane, options, true, &problem) &&
-        check_operands(lane, a, out, &problem)) {
+        check_operands(lane, a, out, &problem) &&
+        kt_check_start(lane, problem.options.start, problem.options.start_side, a->dtype, a->rows,
+                       a->cols)) {
         int64_t capacity = output_capacity(a, out);
         problem.a = *a;
         problem.all_values = problem.rule.spectrum != NULL;

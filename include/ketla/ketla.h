@@ -28,6 +28,7 @@
 #include "ketla/eigen.h"
 #include "ketla/krylov.h"
 #include "ketla/libraries.h"
+#include "ketla/linear_map.h"
 #include "ketla/matrix.h"
 #include "ketla/program.h"
 #include "ketla/qr.h"

@@ -55,7 +55,8 @@ typedef struct ketla_report {
     int32_t factored_on_host; /* nonzero if a factorisation ran there whatever the backend */
     int32_t reserved;
 
-    /* From the Krylov solvers. An approximate warm start counts its steps too. */
+    /* From the Krylov solvers. An approximate warm start counts its steps too, and a linear map
+     * its products with one vector. */
     int64_t steps;     /* applications of the operator; for the dense exponential, squarings */
     int64_t converged; /* how many of the results meet the tolerance */
 } ketla_report;

@@ -18,9 +18,10 @@ typedef struct ketla_svd_options {
     int32_t power_iterations; /* 0 means 2, and -1 none */
     int64_t oversampling;     /* columns sampled beyond max_rank; 0 means 10, and -1 none */
     uint64_t seed;            /* of the random vectors of randomized and subspace */
-    /* The rest is for a truncation. A start is null, or any number of vectors of a's type that are
-     * near the wanted ones, such as the last step's. It is shaped like vh or like u, as start_side
-     * says, and may be that very output. Zero vectors at its end are ignored. */
+    /* The rest is for a truncation, and other calls ignore it. A start is null, or any number of
+     * vectors of a's type that are near the wanted ones, such as the last step's. It is shaped like
+     * vh or like u, as start_side says, and may be that very output. Zero vectors at its end are
+     * ignored. */
     const ketla_matrix *start;
     ketla_start_side start_side;
     /* With 0, a start only saves time, and the result meets the same bounds whatever it holds.

@@ -10,6 +10,7 @@ NB_MODULE(_core, module) {
     bind_tensor(module);
     bind_sparse(module);
     bind_krylov(module);
+    bind_linear_maps(module);
     bind_blocks(module);
     bind_block_legs(module);
     bind_block_splits(module);

@@ -11,6 +11,7 @@ void bind_ragged(nanobind::module_ &module);
 void bind_tensor(nanobind::module_ &module);
 void bind_sparse(nanobind::module_ &module);
 void bind_krylov(nanobind::module_ &module);
+void bind_linear_maps(nanobind::module_ &module);
 void bind_programs(nanobind::module_ &module);
 
 /* These return the block tensors that the library has allocated. */

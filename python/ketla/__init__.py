@@ -30,6 +30,7 @@ from ketla._errors import BackendError, ConvergenceError, NoDerivativeError
 from ketla._factorizations import cholesky, expm, lq, polar, qr, svd, svdvals
 from ketla._krylov import arnoldi, expm_multiply, lanczos
 from ketla._legs import Leg, Symmetry
+from ketla._linear_maps import LinearMap, map_eigh, map_svd
 from ketla._norms import matrix_norm, matrix_rank, norm, vector_norm
 from ketla._products import einsum, matmul, multi_dot, ncon, tensordot
 from ketla._ragged import (
@@ -74,6 +75,7 @@ __all__ = [
     "LQResult",
     "Leg",
     "LinAlgError",
+    "LinearMap",
     "NoDerivativeError",
     "QRResult",
     "Report",
@@ -103,6 +105,8 @@ __all__ = [
     "lanczos",
     "lq",
     "lstsq",
+    "map_eigh",
+    "map_svd",
     "matmul",
     "matrix_norm",
     "matrix_rank",

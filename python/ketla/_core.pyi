@@ -64,6 +64,7 @@ class Report:
     residual: float
 
 class Step: ...
+class BlockStep: ...
 
 class Blocks:
     dtype: int
@@ -198,6 +199,29 @@ def arnoldi(
 def expm_multiply(
     on: Context, a: _Array, x: _Array, y: _Array, t: complex, hermitian: bool, limits: _Limits, /
 ) -> tuple[Report, str | None]: ...
+def read_block(on: Context, step: BlockStep, x: _Array, /) -> None: ...
+def write_block(on: Context, step: BlockStep, y: _Array, /) -> None: ...
+def map_svd(
+    on: Context,
+    a: Any,
+    start: _Array,
+    u: _Array,
+    s: _Array,
+    vh: _Array,
+    rule: Truncation,
+    settings: tuple[float, int, int, int, bool],
+    /,
+) -> Report: ...
+def map_eigh(
+    on: Context,
+    a: Any,
+    start: _Array,
+    w: _Array,
+    v: _Array,
+    rule: Truncation,
+    settings: tuple[float, int, int, int, bool],
+    /,
+) -> Report: ...
 def copy(on: Context, source: _Array, target: _Array, /) -> None: ...
 def block_layout(
     on: Context, moduli: _Numbers, fermionic: int, legs: Sequence[_Leg], total: _Numbers, /

@@ -19,7 +19,7 @@ class Report:
         rank: How many values came out; not a numerical rank.
         discarded_weight: The sum of the discarded sigma^2 over the sum of all.
         kept_norm: The root of the sum of the kept sigma^2, before renormalising.
-        steps: A Krylov solver's applications of the operator.
+        steps: A Krylov solver's applications of the operator, or the vectors that a map took.
         converged: How many of its results meet the tolerance.
         residual: The worst estimate among them, relative as the tolerance is. For a randomized
             SVD, its relative error in the Frobenius norm.

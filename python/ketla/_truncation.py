@@ -128,8 +128,9 @@ def svd_truncated(
     Args:
         a: (m, n). For several matrices under one cut, see `ragged_svd_truncated`.
         absorb: Multiply S into U ("left"), into Vh ("right"), or its root into "both".
-        algorithm: As for `svd`; or "randomized", which is approximate and needs max_rank.
-        seed: Of the randomized SVD.
+        algorithm: As for `svd`; "subspace", which "auto" takes if few values are kept; or
+            "randomized", which is approximate and needs max_rank.
+        seed: Of the random vectors of those two.
         start: Vectors near the wanted ones, such as the last step's Vh. There may be any number.
         start_side: "right" if `start` is shaped like Vh, and "left" if like U.
         approximate_steps: With 0, a start only saves time. Otherwise the result is approximate: it
@@ -168,7 +169,7 @@ def eigh_truncated(
         by: With "value", a is a density matrix: sigma^2 is the eigenvalue, the values descend, and
             one that is clearly negative raises LinAlgError. With "modulus", sigma is the
             eigenvalue's modulus, the moduli descend, and the values keep their signs.
-        algorithm: As for `eigh`.
+        algorithm: As for `eigh`; or "subspace", which "auto" takes if few values are kept.
         start: Columns near the wanted eigenvectors, such as the last step's.
         approximate_steps: As in `svd_truncated`.
     """

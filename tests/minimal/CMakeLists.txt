@@ -22,6 +22,7 @@ add_dependencies(test-loader ketla_backend_minimal ketla_backend_partial)
 foreach(suite IN ITEMS
     agreement corpus eig eigh elements products qr randomized refusals resources solve svd
     svd_guards truncation underflow
+    linear_maps
     tensor_dense_plans
     tensor_blocks tensor_contract tensor_networks tensor_permute tensor_plans tensor_split
     tensor_factors tensor_fermions tensor_layouts tensor_legs tensor_solvers

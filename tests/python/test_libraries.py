@@ -31,6 +31,8 @@ CALLS = {
     "norms": lambda a: (ketla.norm(a), ketla.norm(a, 1, 0), ketla.norm(a, 2), ketla.cond(a)),
     "products": lambda a: (ketla.einsum("ab,ba", a, a), ketla.tensordot(a, a[0], 1)),
     "truncated": lambda a: ketla.svd_truncated(a, rtol=0.3)[:3],
+    "product map": lambda a: ketla.map_svd([a[:4], a], max_rank=2)[:3],
+    "function map": lambda a: ketla.map_eigh(ketla.LinearMap((6, 6), lambda x: a @ x, like=a))[:2],
     "ragged": lambda a: ketla.ragged_svd_truncated([a, a[:2] / 100], max_rank=3)[:3],
     "ragged product": lambda a: ketla.ragged_matmul([a, a[:2]], [a, a]),
     "lanczos": lambda a: (ketla.lanczos(a)[:2], ketla.lanczos(lambda x: a @ x, v0=a[0])[:2]),

@@ -24,6 +24,7 @@ OF_A_MATRIX += ["qr", "svd", "svd_truncated", "svdvals"]
 OF_A_MATRIX += ["det", "matrix_norm", "slogdet", "vector_norm"]
 OF_TWO = ["expm_multiply", "lstsq", "matmul", "solve", "solve_triangular", "tensordot"]
 OF_BLOCKS = ["multi_dot", *(name for name in ketla.__all__ if name.startswith("ragged_"))]
+OF_BLOCKS += ["map_eigh", "map_svd"]
 OF_BLOCKS.remove("ragged_matmul")
 
 # Each use takes the traced matrix x, and an equal one c that is a constant of the same library.
@@ -42,6 +43,9 @@ USES = {
     "eigh metric": lambda x, c: ketla.eigh(c, b=x),
     "lanczos start": lambda x, c: ketla.lanczos(SPARSE, v0=x[0]),
     "lanczos function": lambda x, c: ketla.lanczos(lambda v: x @ v, v0=c[0]),
+    "map_eigh function": lambda x, c: ketla.map_eigh(
+        ketla.LinearMap((3, 3), lambda v: x @ v, like=c)
+    ),
     "arnoldi function": lambda x, c: ketla.arnoldi(lambda v: x @ v, v0=c[0]),
     "expm_multiply function": lambda x, c: ketla.expm_multiply(lambda v: x @ v, c[0]),
     "expm time": lambda x, c: ketla.expm(A, x[0, 1]),

@@ -1,7 +1,8 @@
 # Suites that span all operations.
 add_library(ketla_stress_checks STATIC draws.c mixed.c)
 target_link_libraries(ketla_stress_checks PUBLIC
-  ketla_eigen_checks ketla_ragged_checks ketla_sparse_checks ketla_tensor_checks)
+  ketla_eigen_checks ketla_ragged_checks ketla_sparse_checks ketla_subspace_checks
+  ketla_tensor_checks)
 
 ketla_add_suite(allocations SOURCES test_allocations.c BACKENDS strict
                 LIBRARIES ketla_stress_checks ketla_test_faults)

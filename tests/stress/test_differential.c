@@ -6,6 +6,7 @@
 #include "tests/ragged/checked.h"
 #include "tests/sparse/checked.h"
 #include "tests/stress/draws.h"
+#include "tests/subspace/checked.h"
 #include "tests/tensor/operands.h"
 
 static const ketla_algorithm svd_algorithms[] = {
@@ -123,6 +124,34 @@ static void try_eigh(setting at) {
     factors here = checked_eigh(at, a, how);
     how.algorithm = KETLA_ALGORITHM_VENDOR;
     compare_spectra(at.dtype, a.rows, here, checked_eigh(move_to_cpu(at), a, how));
+}
+
+/* Returns the moduli in the order of the cut. For a cut by value, it first squares a. */
+static host_matrix moduli_for_cut(ketla_dtype dtype, few_kind kind, host_matrix *a) {
+    if (kind == FEW_BY_VALUE) {
+        host_matrix square = host_product(*a, *a);
+        *a = host_sum(0.5, square, 0.5, host_adjoint(square));
+    }
+    *a = host_rounded(at_any_scale(dtype, *a), dtype);
+    return host_singular_values(*a);
+}
+
+static void try_few(setting at) {
+    few_request how = {(few_kind)sample_below(FEW_KIND_COUNT),
+                       .algorithm = KETLA_ALGORITHM_SUBSPACE};
+    how.route = one_in(2) ? FEW_STORED : (few_route)sample_below(FEW_ROUTE_COUNT);
+    int64_t order = how.route == FEW_STORED ? 72 + sample_below(40) : 1 + sample_below(80);
+    shape size = {order + (one_in(2) ? sample_below(20) : 0), order + sample_below(9)};
+    host_matrix a =
+        how.kind == FEW_SVD ? draw_general(at.dtype, size) : draw_hermitian(at.dtype, order);
+    host_matrix moduli = moduli_for_cut(at.dtype, how.kind, &a);
+    how.rule = draw_truncation(host_block(moduli, 0, 0, smaller(moduli.rows, 12), 1));
+    how.triangle = one_in(2) ? KETLA_LOWER : KETLA_UPPER;
+    if (one_in(3)) {
+        how.start = sample_gaussian(at.dtype, a.rows, 1 + sample_below(12));
+        how.start_side = KETLA_START_LEFT;
+    }
+    checked_few(at, a, moduli, how);
 }
 
 static void try_tridiagonal(setting at) {
@@ -267,11 +296,11 @@ static void try_contraction(setting at) {
 }
 
 static drawn_operation *const operations[] = {
-    try_qr,         try_qr,       try_qr,   try_qr,     try_svd,         try_svd,
-    try_svd,        try_svd,      try_svd,  try_svd,    try_svd,         try_polar,
-    try_eigh,       try_eigh,     try_eigh, try_eigh,   try_tridiagonal, try_eig,
-    try_solve,      try_cholesky, try_gemm, try_ragged, try_warm_start,  try_sparse_product,
-    try_contraction};
+    try_qr,          try_qr,       try_qr,   try_qr,     try_svd,         try_svd,
+    try_svd,         try_svd,      try_svd,  try_svd,    try_svd,         try_polar,
+    try_eigh,        try_eigh,     try_eigh, try_eigh,   try_tridiagonal, try_eig,
+    try_solve,       try_cholesky, try_gemm, try_ragged, try_warm_start,  try_sparse_product,
+    try_contraction, try_few};
 
 TEST(random_cases_keep_the_bounds_and_agree_with_the_cpu) {
     run_draws(operations, COUNT_OF(operations));

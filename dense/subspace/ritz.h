@@ -1,0 +1,16 @@
+/* The Rayleigh-Ritz step, which finds the best vectors in a block. */
+#ifndef KETLA_DENSE_SUBSPACE_RITZ_H
+#define KETLA_DENSE_SUBSPACE_RITZ_H
+
+#include "dense/subspace/problem.h"
+
+kt_ritz kt_allocate_ritz(kt_lane *lane, const kt_subspace_problem *problem, int64_t width);
+
+/* Fills all but the tail, from a block whose bases are orthonormal. It refuses a map that is not
+ * stored if the block shows it to be other than it claims. */
+void kt_find_ritz(kt_lane *lane, const kt_subspace_problem *problem, kt_block block, kt_ritz *ritz);
+
+/* Cuts the values again, after the tail has changed. */
+void kt_cut_ritz(const kt_subspace_problem *problem, kt_ritz *ritz);
+
+#endif

@@ -1,0 +1,77 @@
+"""Truncations that keep few values, of arrays and of maps that are never formed."""
+
+import numpy as np
+import pytest
+from samples import adjoint, check_close, check_orthonormal, gaussian, with_values
+from scipy.sparse.linalg import aslinearoperator
+
+import ketla
+
+VALUES = (1.0 + np.arange(150)) ** -2
+
+
+def maps_of(a):
+    half = np.eye(a.shape[1], dtype=a.dtype) / 2
+    functions = ketla.LinearMap(a.shape, lambda x: a @ x, lambda x: ketla.matmul(adjoint(a), x), a)
+    return [[a], (2 * a, half), functions, aslinearoperator(a)]
+
+
+def test_every_kind_of_map_gives_the_truncated_svd(rng, dtype):
+    a = with_values(rng, 150, 170, VALUES, dtype)
+    results = [ketla.map_svd(given, max_rank=4, absorb="left") for given in maps_of(a)]
+    results.append(ketla.svd_truncated(a, max_rank=4, absorb="left", algorithm="subspace"))
+    for u, s, vh, report in results:
+        assert u.dtype == vh.dtype == dtype and report.algorithm == "subspace"
+        check_close(s, VALUES[:4])
+        check_close(a @ adjoint(vh), u)
+        check_orthonormal(adjoint(vh))
+        weight = (VALUES[4:] ** 2).sum() / (VALUES**2).sum()
+        assert report.discarded_weight == pytest.approx(weight, rel=1e-3)
+
+
+def test_eigh_of_a_map_keeps_signs_and_takes_a_start(rng, dtype):
+    q = np.linalg.qr(gaussian(rng, (150, 150), dtype)).Q
+    signed = VALUES * (-1) ** np.arange(150)
+    a = ((q * signed) @ adjoint(q)).astype(dtype)
+    for given in maps_of(a):
+        w, v, cold = ketla.map_eigh(given, by="modulus", max_rank=3)
+        check_close(w, signed[:3])
+        check_close(a @ v, v * w)
+        warm = ketla.map_eigh(given, by="modulus", max_rank=3, start=v).report
+        # Single precision takes the fewest steps from no start.
+        assert warm.steps < cold.steps or w.dtype == np.float32
+        assert ketla.map_eigh(given, by="modulus", rtol=0.05).eigenvectors.shape == (150, 4)
+    with pytest.raises(ketla.LinAlgError, match="negative"):
+        ketla.map_eigh([a], max_rank=3)
+
+
+def test_an_estimated_weight_saves_products():
+    diagonal = (1.0 + np.arange(5000))[:, None] ** -3
+    a = ketla.LinearMap((5000, 5000), lambda x: diagonal * x)
+    w, _, report = ketla.map_eigh(a, max_rank=3, estimate_weight=True)
+    check_close(w, diagonal[:3, 0])
+    assert report.steps < 1000
+    assert report.discarded_weight == pytest.approx(diagonal[3:].sum() / diagonal.sum(), rel=0.01)
+
+
+def test_mistakes_are_named(rng):
+    a = gaussian(rng, (60, 60))
+
+    def of(function):
+        return ketla.LinearMap(a.shape, function)
+
+    for call, error, words in [
+        (lambda: ketla.map_svd(a), TypeError, "list of matrices"),
+        (lambda: ketla.map_svd([]), TypeError, "list of matrices"),
+        (lambda: ketla.map_svd([a, a[:5]]), ValueError, "factor 1"),
+        (lambda: ketla.map_eigh([a[:5]]), ketla.LinAlgError, "square"),
+        (lambda: ketla.map_eigh([a], by="modulus"), ValueError, "not Hermitian"),
+        (lambda: ketla.map_svd(of(a.dot)), TypeError, "rmatmat"),
+        (lambda: ketla.map_eigh(of(lambda x: x[1:])), ValueError, "shape"),
+        (lambda: ketla.map_eigh(of(lambda x: 1j * x)), TypeError, "complex"),
+        (lambda: ketla.map_eigh(of(lambda x: 1 // 0)), ZeroDivisionError, "zero"),
+        (lambda: ketla.map_svd([a], max_width=0), ValueError, "max_width"),
+        (lambda: ketla.map_svd([a], max_rank=5, max_width=9), ketla.ConvergenceError, "max_width"),
+    ]:
+        with pytest.raises(error, match=words):
+            call()
