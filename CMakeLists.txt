@@ -50,12 +50,13 @@ add_subdirectory(sparse)
 add_subdirectory(tensor)
 add_subdirectory(krylov)
 add_subdirectory(block_krylov)
+add_subdirectory(derivatives)
 add_subdirectory(interchange EXCLUDE_FROM_ALL)
 
 add_library(ketla SHARED)
 add_library(ketla::ketla ALIAS ketla)
 target_link_libraries(ketla PRIVATE ketla_base ketla_core ketla_dense ketla_sparse ketla_tensor ketla_krylov
-                      ketla_block_krylov)
+                      ketla_block_krylov ketla_derivatives)
 target_include_directories(ketla PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 ketla_export_only(ketla ${PROJECT_SOURCE_DIR}/cmake/ketla.map)
 set_target_properties(ketla PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR})
@@ -69,7 +70,7 @@ include(CheckIPOSupported)
 check_ipo_supported(RESULT has_ipo LANGUAGES C)
 if(has_ipo AND NOT KETLA_SANITIZE)
   set_target_properties(ketla ketla_base ketla_core ketla_dense ketla_sparse ketla_tensor ketla_krylov
-    ketla_block_krylov PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+    ketla_block_krylov ketla_derivatives PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 endif()
 
 # Every folder under backends/ builds one plugin.

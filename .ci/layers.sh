@@ -22,6 +22,7 @@ declare -A allowed=(
     [tensor]='core/|dense/'
     [krylov]='core/|dense/|sparse/'
     [block_krylov]='core/|dense/|tensor/|krylov/'
+    [derivatives]='core/|dense/|tensor/|krylov/'
     [distributed]="$base|interchange/"
     [backends/suitesparse]='core/suitesparse\.h'
     [examples]='\w+\.h"'
@@ -30,7 +31,7 @@ declare -A allowed=(
     [bench]='interchange/|examples/chain\.h|tools/formats/|distributed/prototypes\.h'
 )
 # These include no vendor's header, but for the MPI headers' own mpi.h.
-portable=(include core interchange dense sparse tensor krylov block_krylov examples ':!include/ketla/mpi')
+portable=(include core interchange dense sparse tensor krylov block_krylov derivatives examples ':!include/ketla/mpi')
 vendors='cblas|lapack|omp|mpi|cu(da|blas|solver|sparse|b/)|suitesparse|cholmod|klu|cs\.h'
 
 status=0

@@ -7,6 +7,7 @@ NB_MODULE(_core, module) {
     bind_options(module);
     bind_dense(module);
     bind_ragged(module);
+    bind_derivatives(module);
     bind_tensor(module);
     bind_sparse(module);
     bind_krylov(module);

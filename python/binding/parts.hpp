@@ -8,6 +8,7 @@ void bind_context(nanobind::module_ &module);
 void bind_options(nanobind::module_ &module);
 void bind_dense(nanobind::module_ &module);
 void bind_ragged(nanobind::module_ &module);
+void bind_derivatives(nanobind::module_ &module);
 void bind_tensor(nanobind::module_ &module);
 void bind_sparse(nanobind::module_ &module);
 void bind_krylov(nanobind::module_ &module);

@@ -142,6 +142,77 @@ def norm(on: Context, a: _Array, norms: _Array, kind: int, /) -> None: ...
 def det(on: Context, a: _Array, values: _Array, /) -> None: ...
 def slogdet(on: Context, a: _Array, signs: _Array, logarithms: _Array, /) -> None: ...
 def gemm(on: Context, a: _Array, b: _Array, c: _Array, /) -> None: ...
+
+class DerivativeOptions:
+    upper: bool
+    broadening: float
+    degeneracy: float
+    gauge_tolerance: float
+    padded: int
+    assume_invariant: int
+    constant_rank: int
+    unit_diagonal: int
+    def __init__(self) -> None: ...
+
+# In these, None is a zero tangent or cotangent, or an output that is not wanted.
+def svd_pullback(
+    on: Context,
+    a: _Array,
+    rule: Truncation | None,
+    u: _Array,
+    s: _Array,
+    vh: _Array,
+    u_bar: _Array,
+    s_bar: _Array,
+    vh_bar: _Array,
+    a_bar: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def svd_pushforward(
+    on: Context,
+    a: _Array,
+    rule: Truncation | None,
+    u: _Array,
+    s: _Array,
+    vh: _Array,
+    da: _Array,
+    du: _Array,
+    ds: _Array,
+    dvh: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def eigh_pullback(
+    on: Context,
+    a: _Array,
+    rule: Truncation | None,
+    w: _Array,
+    v: _Array,
+    w_bar: _Array,
+    v_bar: _Array,
+    a_bar: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def eigh_pushforward(
+    on: Context,
+    a: _Array,
+    rule: Truncation | None,
+    w: _Array,
+    v: _Array,
+    da: _Array,
+    dw: _Array,
+    dv: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+
+ragged_svd_pullback = svd_pullback
+ragged_svd_pushforward = svd_pushforward
+ragged_eigh_pullback = eigh_pullback
+ragged_eigh_pushforward = eigh_pushforward
+
 def ragged_qr(on: Context, a: _Array, q: _Array, r: _Array, /) -> None: ...
 def ragged_lq(on: Context, a: _Array, left: _Array, q: _Array, /) -> None: ...
 def ragged_eigh(on: Context, a: _Array, w: _Array, v: _Array, upper: bool, /) -> None: ...

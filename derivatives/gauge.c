@@ -1,0 +1,219 @@
+#include "derivatives/gauge.h"
+
+#include <complex.h>
+#include <inttypes.h>
+
+#include "core/reductions.h"
+#include "core/staging.h"
+#include "dense/common/signs.h"
+
+/* A sum that is at most so many epsilon times its terms is all rounding. */
+enum { NOISE = 32 };
+
+/* Returns the side that the sign convention speaks of. */
+static const kt_spectral_side *signed_side(const kt_spectra *p, const kt_spectral_block *b) {
+    return &b->sides[p->adjoint ? KT_V : KT_U];
+}
+
+/* Returns a matrix that has conj(amount_j / x) in the place of column j's leading entry x, and
+ * zeros elsewhere. */
+static ketla_matrix at_leading_entries(kt_lane *lane, ketla_matrix factor, const double *amounts) {
+    ketla_matrix marks = kt_scratch(lane, factor.dtype, factor.rows, factor.cols);
+    kt_mark mark = kt_scratch_mark(lane);
+    double complex *entries = (double complex *)kt_fetch_complex(lane, factor);
+    for (int64_t j = 0; j < factor.cols && kt_ok(lane); j++) {
+        double complex *column = entries + j * factor.rows;
+        double largest = 0;
+        for (int64_t i = 0; i < factor.rows; i++) {
+            largest = fmax(largest, creal(column[i] * conj(column[i])));
+        }
+        double least = pow(kt_leading_share(factor.dtype), 2) * largest;
+        bool found = amounts[j] == 0 || largest == 0;
+        for (int64_t i = 0; i < factor.rows; i++) {
+            bool leads = !found && creal(column[i] * conj(column[i])) >= least;
+            column[i] = leads ? conj(amounts[j] / column[i]) : 0;
+            found = found || leads;
+        }
+    }
+    kt_load(lane, ketla_col_major(KETLA_C128, entries, factor.rows, factor.cols), marks);
+    kt_scratch_release(lane, mark);
+    return marks;
+}
+
+/* The leading entry x keeps its phase if the column turns by the angle -Im(dx / x). */
+void kt_hold_phases(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b) {
+    if (!ketla_dtype_is_complex(p->dtype) || b->rank == 0) {
+        return;
+    }
+    const kt_spectral_side *own = signed_side(p, b);
+    double *angles = kt_host_scratch(lane, b->rank, sizeof *angles);
+    for (int64_t j = 0; j < b->rank && kt_ok(lane); j++) {
+        angles[j] = own->absorbed[j] > p->tie;
+    }
+    const ketla_scalar *ratios =
+        kt_dot_columns(lane, at_leading_entries(lane, own->factor, angles), own->change);
+    for (int64_t j = 0; j < b->rank && kt_ok(lane); j++) {
+        angles[j] = -ratios[j].im;
+    }
+    for (int k = 0; k < p->sides; k++) {
+        ketla_matrix turned = kt_new_copy(lane, b->sides[k].factor);
+        kt_scale_by(lane, angles, turned);
+        kt_axpby(lane, ketla_complex(0, 1), turned, ketla_real(1), b->sides[k].change);
+    }
+}
+
+/* Returns the size of the terms that make up entry (i, j) of the turning. */
+static double size_of_terms(const kt_spectra *p, const kt_spectral_block *b, int64_t i, int64_t j) {
+    double size = 0;
+    for (const kt_spectral_side *side = b->sides; side < b->sides + p->sides; side++) {
+        size += side->absorbed[i] * side->sizes[j] + side->absorbed[j] * side->sizes[i];
+    }
+    return size;
+}
+
+static double allowed_turning(const kt_spectra *p, const kt_spectral_block *b, int64_t i,
+                              int64_t j) {
+    return p->tolerance * size_of_terms(p, b, i, j) + 8 * p->tie * p->cotangent_size;
+}
+
+static bool has_fixed_phase(const kt_spectra *p, const kt_spectral_block *b, int64_t j) {
+    for (int64_t i = 0; i < b->rank && p->width == 0; i++) {
+        if (i != j && kt_are_tied(p, b->values[i], b->values[j])) {
+            return false;
+        }
+    }
+    return p->width > 0 || p->sides == 1 || !kt_is_null(p, b->values[j]);
+}
+
+static void refuse_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
+                         int64_t j) {
+    kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
+            "the loss depends on the gauge: on the choice of vectors for value %" PRId64
+            " (from 0), %.6g, which is degenerate",
+            j, b->values[j] * p->output_unit);
+}
+
+void kt_pull_back_phases(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b) {
+    if (!ketla_dtype_is_complex(p->dtype) || b->rank == 0) {
+        return;
+    }
+    const ketla_scalar *dots[2] = {NULL, NULL};
+    for (int k = 0; k < p->sides; k++) {
+        dots[k] = kt_dot_columns(lane, b->sides[k].factor, b->sides[k].change);
+    }
+    double *slopes = kt_host_scratch(lane, b->rank, sizeof *slopes);
+    bool any = false;
+    for (int64_t j = 0; j < b->rank && kt_ok(lane); j++) {
+        slopes[j] = dots[KT_U][j].im + (dots[KT_V] != NULL ? dots[KT_V][j].im : 0);
+        if (fabs(slopes[j]) <= NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, j, j)) {
+            slopes[j] = 0;
+        } else if (!has_fixed_phase(p, b, j)) {
+            if (fabs(slopes[j]) > allowed_turning(p, b, j, j)) {
+                refuse_gauge(lane, p, b, j);
+            }
+            slopes[j] = 0;
+        }
+        any = any || slopes[j] != 0;
+    }
+    if (any) {
+        const kt_spectral_side *own = signed_side(p, b);
+        kt_axpby(lane, ketla_complex(0, -1), at_leading_entries(lane, own->factor, slopes),
+                 ketla_real(1), own->change);
+    }
+}
+
+/* A symmetric function of the values has equal slopes where they are equal. Its slopes may still
+ * differ in the ratio that the values do. */
+static bool have_equal_slopes(const kt_spectra *p, const kt_spectral_block *b, int64_t i,
+                              int64_t j) {
+    const double *s = b->values;
+    const double *slopes = b->value_changes;
+    double spread =
+        s[i] == s[j] ? 0 : fmin(4 * fabs(s[i] - s[j]) / fmax(fabs(s[i]), fabs(s[j])), 0x1p-7);
+    return fabs(slopes[i] - slopes[j]) <=
+           p->tolerance * p->cotangent_size + spread * fabs(slopes[j]);
+}
+
+/* The entries of the turning for one pair. */
+typedef struct pair {
+    int64_t i, j;
+    double skew, hermitian, imbalance; /* the last is the difference of the diagonal entries */
+} pair;
+
+/* A loss such as tr(B U f(S) V^H) needs the part of B that couples the vectors of a multiplet, and
+ * a vector of cotangents has no room for it. The slopes then differ, unless B's diagonal happens to
+ * be even. In that case the turning's is too, and it still shows the coupling. */
+static bool hides_coupling(const kt_spectra *p, const kt_spectral_block *b, pair at) {
+    double allowed = allowed_turning(p, b, at.i, at.j);
+    return p->job->changes[KT_VALUES] != NULL && p->absorb == KETLA_ABSORB_NONE &&
+           at.hermitian > allowed && at.imbalance <= allowed;
+}
+
+static void check_tied_pair(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
+                            pair at) {
+    if (at.skew > allowed_turning(p, b, at.i, at.j)) {
+        refuse_gauge(lane, p, b, at.i);
+    } else if (!have_equal_slopes(p, b, at.i, at.j) || hides_coupling(p, b, at)) {
+        kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
+                "values %" PRId64 " and %" PRId64 " (from 0) are a multiplet at %.6g, and the loss "
+                "tells them apart or multiplies them with their vectors: write it with absorbed "
+                "factors, or with a projected onto the vectors",
+                at.i, at.j, b->values[at.i] * p->output_unit);
+    }
+}
+
+static const double complex *fetch_window(kt_lane *lane, kt_close_pairs pairs, ketla_matrix a) {
+    return (const double complex *)kt_fetch_complex(
+        lane, ketla_block(a, pairs.first, pairs.first, pairs.count, pairs.count));
+}
+
+static pair pair_at(kt_close_pairs pairs, const double complex *window, int64_t i, int64_t j) {
+    double complex upper = window[i + j * pairs.count];
+    double complex lower = conj(window[j + i * pairs.count]);
+    return (pair){pairs.first + i, pairs.first + j, cabs(upper - lower) / 2,
+                  cabs(upper + lower) / 2,
+                  cabs(window[i + i * pairs.count] - window[j + j * pairs.count])};
+}
+
+kt_close_pairs kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
+                              ketla_matrix turning) {
+    kt_close_pairs pairs = p->width == 0 ? kt_find_close_pairs(p, b) : (kt_close_pairs){0};
+    pairs.skipped = kt_host_scratch(lane, pairs.count * pairs.count, sizeof *pairs.skipped);
+    const double complex *window = fetch_window(lane, pairs, turning);
+    const double *s = b->values + pairs.first;
+    for (int64_t j = 0; j < pairs.count && kt_ok(lane); j++) {
+        for (int64_t i = 0; i <= j; i++) {
+            bool skipped = false;
+            if (i < j && kt_are_close(p, s[i], s[j])) {
+                pair at = pair_at(pairs, window, i, j);
+                if (kt_are_tied(p, s[i], s[j])) {
+                    check_tied_pair(lane, p, b, at);
+                }
+                skipped =
+                    at.skew <= NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
+                    have_equal_slopes(p, b, at.i, at.j) && !hides_coupling(p, b, at);
+            }
+            pairs.skipped[i + j * pairs.count] = pairs.skipped[j + i * pairs.count] = skipped;
+        }
+    }
+    return pairs;
+}
+
+void kt_refuse_splitting(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
+                         ketla_matrix coupling) {
+    kt_close_pairs pairs = kt_find_close_pairs(p, b);
+    const double complex *window = fetch_window(lane, pairs, coupling);
+    for (int64_t j = 0; j < pairs.count && kt_ok(lane); j++) {
+        for (int64_t i = 0; i < j; i++) {
+            pair at = pair_at(pairs, window, i, j);
+            if (kt_are_tied(p, b->values[at.i], b->values[at.j]) &&
+                fmax(at.hermitian, at.imbalance) > p->tolerance) {
+                kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
+                        "da splits the multiplet of values %" PRId64 " and %" PRId64
+                        " (from 0) at %.6g, which then have no tangents: absorb them, leave them "
+                        "out, or set assume_invariant",
+                        at.i, at.j, b->values[at.i] * p->output_unit);
+            }
+        }
+    }
+}

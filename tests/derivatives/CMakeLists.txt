@@ -1,0 +1,6 @@
+add_library(ketla_derivative_checks STATIC rules.c)
+target_link_libraries(ketla_derivative_checks PUBLIC ketla_test_support)
+
+foreach(suite IN ITEMS spectral multiplets ragged)
+  ketla_add_suite(derivatives_${suite} SOURCES test_${suite}.c LIBRARIES ketla_derivative_checks)
+endforeach()
