@@ -76,7 +76,7 @@ void kt_sharpen_basis(kt_lane *lane, ketla_matrix q) {
     kt_scratch_release(lane, mark);
 }
 
-void kt_project_out(kt_lane *lane, ketla_matrix q, ketla_matrix y, ketla_matrix h,
+void kt_remove_span(kt_lane *lane, ketla_matrix q, ketla_matrix y, ketla_matrix h,
                     ketla_matrix rest) {
     kt_multiply(lane, ketla_adjoint(q), y, h);
     kt_copy(lane, y, rest);

@@ -15,7 +15,7 @@ bool kt_measure_lengths(kt_lane *lane, ketla_matrix y, double *lengths);
 void kt_sharpen_basis(kt_lane *lane, ketla_matrix q);
 
 /* Sets h = q^H y and rest = y - q h. */
-void kt_project_out(kt_lane *lane, ketla_matrix q, ketla_matrix y, ketla_matrix h,
+void kt_remove_span(kt_lane *lane, ketla_matrix q, ketla_matrix y, ketla_matrix h,
                     ketla_matrix rest);
 
 #endif

@@ -62,7 +62,7 @@ static double measure_start(kt_lane *lane, const iteration *state, ketla_matrix 
                             ketla_matrix images) {
     kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix rest = kt_scratch(lane, basis.dtype, basis.rows, state->warm);
-    kt_project_out(lane, basis, kt_columns(images, 0, state->warm),
+    kt_remove_span(lane, basis, kt_columns(images, 0, state->warm),
                    kt_scratch(lane, basis.dtype, basis.cols, state->warm), rest);
     double error = sqrt(kt_reduce(lane, KT_SUM_SQUARES, 1.0, rest));
     kt_scratch_release(lane, mark);

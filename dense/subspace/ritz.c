@@ -77,7 +77,7 @@ void kt_find_ritz(kt_lane *lane, const kt_subspace_problem *problem, kt_block bl
     kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix h = kt_scratch(lane, block.q.dtype, width, width);
     ketla_matrix rest = kt_scratch(lane, block.q.dtype, block.q.rows, width);
-    kt_project_out(lane, block.q, block.y, h, rest);
+    kt_remove_span(lane, block.q, block.y, h, rest);
     if (problem->a.given != NULL) {
         check_adjoint(lane, problem, block, h);
     }
