@@ -5,6 +5,9 @@
 
 #include "core/primitives.h"
 
+/* A sum that is at most so many epsilon times its terms is all rounding. */
+enum { KT_NOISE = 32 };
+
 ketla_matrix kt_new_copy(kt_lane *lane, ketla_matrix a);
 ketla_matrix kt_new_product(kt_lane *lane, ketla_matrix a, ketla_matrix b);
 

@@ -101,3 +101,71 @@ ketla_ragged_eigh_pushforward(ketla_context *context, int64_t count, const ketla
                              a,          {v, NULL, w},    {dv, NULL, dw},   da};
     return run(kt_call_begin(context, __func__), &job, truncation, options, report);
 }
+
+ketla_status ketla_qr_pullback(ketla_context *context, const ketla_matrix *q, const ketla_matrix *r,
+                               const ketla_matrix *q_bar, const ketla_matrix *r_bar,
+                               const ketla_matrix *a_bar, const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_QR, .count = 1, NULL, {q, r}, {q_bar, r_bar}, a_bar};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}
+
+ketla_status ketla_qr_pushforward(ketla_context *context, const ketla_matrix *q,
+                                  const ketla_matrix *r, const ketla_matrix *da,
+                                  const ketla_matrix *dq, const ketla_matrix *dr,
+                                  const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_QR, .forward = true, .count = 1, NULL, {q, r}, {dq, dr}, da};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}
+
+ketla_status ketla_lq_pullback(ketla_context *context, const ketla_matrix *l, const ketla_matrix *q,
+                               const ketla_matrix *l_bar, const ketla_matrix *q_bar,
+                               const ketla_matrix *a_bar, const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_LQ, .count = 1, NULL, {l, q}, {l_bar, q_bar}, a_bar};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}
+
+ketla_status ketla_lq_pushforward(ketla_context *context, const ketla_matrix *l,
+                                  const ketla_matrix *q, const ketla_matrix *da,
+                                  const ketla_matrix *dl, const ketla_matrix *dq,
+                                  const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_LQ, .forward = true, .count = 1, NULL, {l, q}, {dl, dq}, da};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}
+
+ketla_status ketla_ragged_qr_pullback(ketla_context *context, int64_t count, const ketla_matrix *q,
+                                      const ketla_matrix *r, const ketla_matrix *q_bar,
+                                      const ketla_matrix *r_bar, const ketla_matrix *a_bar,
+                                      const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_QR, .is_batch = true, .count = count, NULL,
+                             {q, r},   {q_bar, r_bar},   a_bar};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}
+
+ketla_status ketla_ragged_qr_pushforward(ketla_context *context, int64_t count,
+                                         const ketla_matrix *q, const ketla_matrix *r,
+                                         const ketla_matrix *da, const ketla_matrix *dq,
+                                         const ketla_matrix *dr,
+                                         const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_QR, .forward = true, .is_batch = true, .count = count,
+                             NULL,     {q, r},          {dq, dr},         da};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}
+
+ketla_status ketla_ragged_lq_pullback(ketla_context *context, int64_t count, const ketla_matrix *l,
+                                      const ketla_matrix *q, const ketla_matrix *l_bar,
+                                      const ketla_matrix *q_bar, const ketla_matrix *a_bar,
+                                      const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_LQ, .is_batch = true, .count = count, NULL,
+                             {l, q},   {l_bar, q_bar},   a_bar};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}
+
+ketla_status ketla_ragged_lq_pushforward(ketla_context *context, int64_t count,
+                                         const ketla_matrix *l, const ketla_matrix *q,
+                                         const ketla_matrix *da, const ketla_matrix *dl,
+                                         const ketla_matrix *dq,
+                                         const ketla_derivative_options *options) {
+    kt_derivative_job job = {KT_OF_LQ, .forward = true, .is_batch = true, .count = count,
+                             NULL,     {l, q},          {dl, dq},         da};
+    return run(kt_call_begin(context, __func__), &job, NULL, options, NULL);
+}

@@ -7,9 +7,6 @@
 #include "core/staging.h"
 #include "dense/common/signs.h"
 
-/* A sum that is at most so many epsilon times its terms is all rounding. */
-enum { NOISE = 32 };
-
 /* Returns the side that the sign convention speaks of. */
 static const kt_spectral_side *signed_side(const kt_spectra *p, const kt_spectral_block *b) {
     return &b->sides[p->adjoint ? KT_V : KT_U];
@@ -105,7 +102,7 @@ void kt_pull_back_phases(kt_lane *lane, const kt_spectra *p, const kt_spectral_b
     bool any = false;
     for (int64_t j = 0; j < b->rank && kt_ok(lane); j++) {
         slopes[j] = dots[KT_U][j].im + (dots[KT_V] != NULL ? dots[KT_V][j].im : 0);
-        if (fabs(slopes[j]) <= NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, j, j)) {
+        if (fabs(slopes[j]) <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, j, j)) {
             slopes[j] = 0;
         } else if (!has_fixed_phase(p, b, j)) {
             if (fabs(slopes[j]) > allowed_turning(p, b, j, j)) {
@@ -190,7 +187,7 @@ kt_close_pairs kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spect
                     check_tied_pair(lane, p, b, at);
                 }
                 skipped =
-                    at.skew <= NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
+                    at.skew <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
                     have_equal_slopes(p, b, at.i, at.j) && !hides_coupling(p, b, at);
             }
             pairs.skipped[i + j * pairs.count] = pairs.skipped[j + i * pairs.count] = skipped;

@@ -137,7 +137,11 @@ void kt_differentiate(kt_lane *lane, const kt_derivative_job *job, ketla_report 
          i += together) {
         kt_mark mark = kt_scratch_mark(lane);
         kt_hold_progress(lane, true);
-        kt_differentiate_spectra(lane, job, i, together, report);
+        if (is_spectral(job)) {
+            kt_differentiate_spectra(lane, job, i, together, report);
+        } else {
+            kt_differentiate_qr(lane, job, i);
+        }
         kt_hold_progress(lane, false);
         kt_scratch_release(lane, mark);
     }

@@ -47,5 +47,6 @@ void kt_differentiate(kt_lane *lane, const kt_derivative_job *job, ketla_report 
 /* These take checked jobs. The first treats `count` blocks from `first` on as one problem. */
 void kt_differentiate_spectra(kt_lane *lane, const kt_derivative_job *job, int64_t first,
                               int64_t count, ketla_report *report);
+void kt_differentiate_qr(kt_lane *lane, const kt_derivative_job *job, int64_t index);
 
 #endif

@@ -106,4 +106,101 @@ KETLA_API ketla_status ketla_ragged_eigh_pushforward(
     const ketla_matrix *da, const ketla_matrix *dw, const ketla_matrix *dv,
     const ketla_derivative_options *options, ketla_report *report);
 
+/* These are for ketla_qr() and ketla_lq(); what follows speaks of QR.
+ *
+ * If r has a pivot that is zero to rounding, the pullback is exact for a loss that has only the
+ * columns of q and the rows of r before it. It is also exact for a loss that does not depend on the
+ * gauge, if q is square or the loss does without it. Otherwise the cotangents do not say how the
+ * loss changes as the rank rises, and the call refuses unless the options have constant_rank. The
+ * pushforward refuses a da that raises the rank of a tall matrix. Its dr is then not triangular, so
+ * that dq r + q dr is still da. */
+KETLA_API ketla_status ketla_qr_pullback(ketla_context *context, const ketla_matrix *q,
+                                         const ketla_matrix *r, const ketla_matrix *q_bar,
+                                         const ketla_matrix *r_bar, const ketla_matrix *a_bar,
+                                         const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_qr_pushforward(ketla_context *context, const ketla_matrix *q,
+                                            const ketla_matrix *r, const ketla_matrix *da,
+                                            const ketla_matrix *dq, const ketla_matrix *dr,
+                                            const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_lq_pullback(ketla_context *context, const ketla_matrix *l,
+                                         const ketla_matrix *q, const ketla_matrix *l_bar,
+                                         const ketla_matrix *q_bar, const ketla_matrix *a_bar,
+                                         const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_lq_pushforward(ketla_context *context, const ketla_matrix *l,
+                                            const ketla_matrix *q, const ketla_matrix *da,
+                                            const ketla_matrix *dl, const ketla_matrix *dq,
+                                            const ketla_derivative_options *options);
+
+/* The same for each block of a ragged batch. */
+KETLA_API ketla_status ketla_ragged_qr_pullback(ketla_context *context, int64_t count,
+                                                const ketla_matrix *q, const ketla_matrix *r,
+                                                const ketla_matrix *q_bar,
+                                                const ketla_matrix *r_bar,
+                                                const ketla_matrix *a_bar,
+                                                const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_ragged_qr_pushforward(ketla_context *context, int64_t count,
+                                                   const ketla_matrix *q, const ketla_matrix *r,
+                                                   const ketla_matrix *da, const ketla_matrix *dq,
+                                                   const ketla_matrix *dr,
+                                                   const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_ragged_lq_pullback(ketla_context *context, int64_t count,
+                                                const ketla_matrix *l, const ketla_matrix *q,
+                                                const ketla_matrix *l_bar,
+                                                const ketla_matrix *q_bar,
+                                                const ketla_matrix *a_bar,
+                                                const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_ragged_lq_pushforward(ketla_context *context, int64_t count,
+                                                   const ketla_matrix *l, const ketla_matrix *q,
+                                                   const ketla_matrix *da, const ketla_matrix *dl,
+                                                   const ketla_matrix *dq,
+                                                   const ketla_derivative_options *options);
+
+/* These are for ketla_polar(), and repeat its SVD. Multiplets do no harm, but a must have full
+ * rank. */
+KETLA_API ketla_status ketla_polar_pullback(ketla_context *context, const ketla_matrix *a,
+                                            const ketla_matrix *u_bar, const ketla_matrix *p_bar,
+                                            const ketla_matrix *a_bar,
+                                            const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_polar_pushforward(ketla_context *context, const ketla_matrix *a,
+                                               const ketla_matrix *da, const ketla_matrix *du,
+                                               const ketla_matrix *dp,
+                                               const ketla_derivative_options *options);
+
+/* These are for ketla_solve(), given its solution x. They factor a again, and fail as it does. */
+KETLA_API ketla_status ketla_solve_pullback(ketla_context *context, const ketla_matrix *a,
+                                            const ketla_matrix *x, const ketla_matrix *x_bar,
+                                            const ketla_matrix *a_bar, const ketla_matrix *b_bar);
+KETLA_API ketla_status ketla_solve_pushforward(ketla_context *context, const ketla_matrix *a,
+                                               const ketla_matrix *x, const ketla_matrix *da,
+                                               const ketla_matrix *db, const ketla_matrix *dx);
+
+/* The same for ketla_solve_triangular(). The entries that it does not read count for nothing in da,
+ * and are zero in a_bar. */
+KETLA_API ketla_status ketla_solve_triangular_pullback(
+    ketla_context *context, const ketla_matrix *a, const ketla_matrix *x, const ketla_matrix *x_bar,
+    const ketla_matrix *a_bar, const ketla_matrix *b_bar, const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_solve_triangular_pushforward(
+    ketla_context *context, const ketla_matrix *a, const ketla_matrix *x, const ketla_matrix *da,
+    const ketla_matrix *db, const ketla_matrix *dx, const ketla_derivative_options *options);
+
+/* These are for ketla_cholesky(). As for eigh, a varies among Hermitian matrices. */
+KETLA_API ketla_status ketla_cholesky_pullback(ketla_context *context, const ketla_matrix *factor,
+                                               const ketla_matrix *factor_bar,
+                                               const ketla_matrix *a_bar,
+                                               const ketla_derivative_options *options);
+KETLA_API ketla_status ketla_cholesky_pushforward(ketla_context *context,
+                                                  const ketla_matrix *factor,
+                                                  const ketla_matrix *da,
+                                                  const ketla_matrix *dfactor,
+                                                  const ketla_derivative_options *options);
+
+/* These are for y = exp(t a) from ketla_expm(), with t held fixed. Each costs an exponential of
+ * twice the order. */
+KETLA_API ketla_status ketla_expm_pullback(ketla_context *context, ketla_scalar t,
+                                           const ketla_matrix *a, const ketla_matrix *y_bar,
+                                           const ketla_matrix *a_bar);
+KETLA_API ketla_status ketla_expm_pushforward(ketla_context *context, ketla_scalar t,
+                                              const ketla_matrix *a, const ketla_matrix *da,
+                                              const ketla_matrix *dy);
+
 #endif

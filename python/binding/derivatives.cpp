@@ -80,6 +80,41 @@ void bind_spectral_rule(nb::module_ &module, const char *name, const char *ragge
     module.def(ragged_name, &of_ragged_spectra<ragged, modes...>);
 }
 
+template <auto function, Modes... modes>
+void with_options(Context &context, OperandOf<modes>... given, const DerivativeOptions &options) {
+    Stacks<modes...>(given...).call_each(
+        context, [&](ketla_context *c, auto... each) { return function(c, each..., &options); });
+}
+
+template <auto function, Modes... modes>
+void of_ragged_factors(Context &context, OperandOf<modes>... given,
+                       const DerivativeOptions &options) {
+    Stacks<modes...> stacks(given...);
+    stacks.call_at(
+        0, [&](auto... each) { context.call(function, stacks.count(), each..., &options); });
+}
+
+template <auto single, auto ragged>
+void bind_qr_rule(nb::module_ &module, const char *name, const char *ragged_name) {
+    constexpr Modes M = MATRICES;
+    module.def(name, &with_options<single, M, M, M, M, M>);
+    module.def(ragged_name, &of_ragged_factors<ragged, M, M, M, M, M>);
+}
+
+template <auto function, Modes... modes>
+void of_solve(Context &context, OperandOf<modes>... given) {
+    Stacks<modes...>(given...).call_each(context, function);
+}
+
+template <auto function>
+void of_exponential(Context &context, std::complex<double> t, nb::handle a, Optional given,
+                    Optional result) {
+    Stacks<MATRICES, MATRICES, MATRICES>(a, given, result)
+        .call_each(context, [&](ketla_context *c, auto... each) {
+            return function(c, scalar_of(t), each...);
+        });
+}
+
 } // namespace
 
 void bind_derivatives(nb::module_ &module) {
@@ -105,4 +140,24 @@ void bind_derivatives(nb::module_ &module) {
         module, "eigh_pullback", "ragged_eigh_pullback");
     bind_spectral_rule<ketla_eigh_pushforward, ketla_ragged_eigh_pushforward, V, M, M, V, M>(
         module, "eigh_pushforward", "ragged_eigh_pushforward");
+    bind_qr_rule<ketla_qr_pullback, ketla_ragged_qr_pullback>(module, "qr_pullback",
+                                                              "ragged_qr_pullback");
+    bind_qr_rule<ketla_lq_pullback, ketla_ragged_lq_pullback>(module, "lq_pullback",
+                                                              "ragged_lq_pullback");
+    module.def("polar_pullback", &with_options<ketla_polar_pullback, M, M, M, M>);
+    module.def("cholesky_pullback", &with_options<ketla_cholesky_pullback, M, M, M>);
+    module.def("solve_triangular_pullback",
+               &with_options<ketla_solve_triangular_pullback, M, M, M, M, M>);
+    module.def("solve_pullback", &of_solve<ketla_solve_pullback, M, M, M, M, M>);
+    module.def("expm_pullback", of_exponential<ketla_expm_pullback>);
+    bind_qr_rule<ketla_qr_pushforward, ketla_ragged_qr_pushforward>(module, "qr_pushforward",
+                                                                    "ragged_qr_pushforward");
+    bind_qr_rule<ketla_lq_pushforward, ketla_ragged_lq_pushforward>(module, "lq_pushforward",
+                                                                    "ragged_lq_pushforward");
+    module.def("polar_pushforward", &with_options<ketla_polar_pushforward, M, M, M, M>);
+    module.def("cholesky_pushforward", &with_options<ketla_cholesky_pushforward, M, M, M>);
+    module.def("solve_triangular_pushforward",
+               &with_options<ketla_solve_triangular_pushforward, M, M, M, M, M>);
+    module.def("solve_pushforward", &of_solve<ketla_solve_pushforward, M, M, M, M, M>);
+    module.def("expm_pushforward", of_exponential<ketla_expm_pushforward>);
 }

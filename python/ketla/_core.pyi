@@ -207,7 +207,97 @@ def eigh_pushforward(
     options: DerivativeOptions,
     /,
 ) -> None: ...
+def qr_pullback(
+    on: Context,
+    q: _Array,
+    r: _Array,
+    q_bar: _Array,
+    r_bar: _Array,
+    a_bar: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def lq_pullback(
+    on: Context,
+    lower: _Array,
+    q: _Array,
+    l_bar: _Array,
+    q_bar: _Array,
+    a_bar: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def polar_pullback(
+    on: Context,
+    a: _Array,
+    u_bar: _Array,
+    p_bar: _Array,
+    a_bar: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def cholesky_pullback(
+    on: Context, factor: _Array, factor_bar: _Array, a_bar: _Array, options: DerivativeOptions, /
+) -> None: ...
+def solve_triangular_pullback(
+    on: Context,
+    a: _Array,
+    x: _Array,
+    x_bar: _Array,
+    a_bar: _Array,
+    b_bar: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def solve_pullback(
+    on: Context, a: _Array, x: _Array, x_bar: _Array, a_bar: _Array, b_bar: _Array, /
+) -> None: ...
+def expm_pullback(on: Context, t: complex, a: _Array, y_bar: _Array, a_bar: _Array, /) -> None: ...
+def qr_pushforward(
+    on: Context,
+    q: _Array,
+    r: _Array,
+    da: _Array,
+    dq: _Array,
+    dr: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def lq_pushforward(
+    on: Context,
+    lower: _Array,
+    q: _Array,
+    da: _Array,
+    dl: _Array,
+    dq: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def polar_pushforward(
+    on: Context, a: _Array, da: _Array, du: _Array, dp: _Array, options: DerivativeOptions, /
+) -> None: ...
+def cholesky_pushforward(
+    on: Context, factor: _Array, da: _Array, dfactor: _Array, options: DerivativeOptions, /
+) -> None: ...
+def solve_triangular_pushforward(
+    on: Context,
+    a: _Array,
+    x: _Array,
+    da: _Array,
+    db: _Array,
+    dx: _Array,
+    options: DerivativeOptions,
+    /,
+) -> None: ...
+def solve_pushforward(
+    on: Context, a: _Array, x: _Array, da: _Array, db: _Array, dx: _Array, /
+) -> None: ...
+def expm_pushforward(on: Context, t: complex, a: _Array, da: _Array, dy: _Array, /) -> None: ...
 
+ragged_qr_pullback = qr_pullback
+ragged_qr_pushforward = qr_pushforward
+ragged_lq_pullback = lq_pullback
+ragged_lq_pushforward = lq_pushforward
 ragged_svd_pullback = svd_pullback
 ragged_svd_pushforward = svd_pushforward
 ragged_eigh_pullback = eigh_pullback

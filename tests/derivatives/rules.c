@@ -53,8 +53,52 @@ static parts shapes_of(const problem *p) {
     switch (p->what) {
     case SVD:
         return (parts){{host_zeros(m, k), host_zeros(k, n), host_zeros(k, 1)}};
-    default:
+    case EIGH:
         return (parts){{[LEFT] = host_zeros(m, k), [VALUES] = host_zeros(k, 1)}};
+    case QR:
+    case LQ:
+        return (parts){{host_zeros(m, k), host_zeros(k, n)}};
+    case POLAR:
+        return (parts){{host_zeros(m, n), host_zeros(n, n)}};
+    case SOLVE:
+    case TRIANGULAR_SOLVE:
+        return (parts){{host_zeros(m, n - m)}};
+    default:
+        return (parts){{host_zeros(m, n)}};
+    }
+}
+
+/* The two parts of a solve's input. */
+typedef struct linear_system {
+    ketla_matrix a, b;
+} linear_system;
+
+static linear_system system_of(const ketla_matrix *both) {
+    int64_t order = both->rows;
+    return (linear_system){ketla_block(*both, 0, 0, order, order),
+                           ketla_block(*both, 0, order, order, both->cols - order)};
+}
+
+static ketla_status call_other(const problem *p, const ketla_matrix *a, operands y) {
+    ketla_context *c = suite_context();
+    linear_system s = system_of(a);
+    ketla_solve_triangular_options triangular = {sizeof triangular, p->options.triangle,
+                                                 p->options.unit_diagonal};
+    ketla_cholesky_options cholesky = {sizeof cholesky, .triangle = p->options.triangle};
+    switch (p->what) {
+    case QR:
+    case LQ:
+        return (p->what == QR ? ketla_qr : ketla_lq)(c, a, y.of[LEFT], y.of[RIGHT], NULL, NULL);
+    case POLAR:
+        return ketla_polar(c, a, y.of[LEFT], y.of[RIGHT], NULL, NULL);
+    case SOLVE:
+        return ketla_solve(c, &s.a, &s.b, y.of[LEFT], NULL, NULL);
+    case TRIANGULAR_SOLVE:
+        return ketla_solve_triangular(c, &s.a, &s.b, y.of[LEFT], &triangular);
+    case CHOLESKY:
+        return ketla_cholesky(c, a, y.of[LEFT], &cholesky, NULL);
+    default:
+        return ketla_expm(c, p->t, a, y.of[LEFT], NULL);
     }
 }
 
@@ -75,14 +119,40 @@ parts evaluate(setting at, const problem *p) {
                                                              y.of[LEFT], &subset, NULL)
                                       : ketla_eigh(c, a, y.of[VALUES], y.of[LEFT], &subset, NULL));
         break;
+    default:
+        REQUIRE_OK(call_other(p, a, y));
     }
     return fetch_all(y);
+}
+
+static void announce(const problem *p) {
+    if (p->before_call != NULL) {
+        p->before_call(p->subject);
+    }
 }
 
 static ketla_status call_pushforward(problem *p, const ketla_matrix *a, operands y,
                                      const ketla_matrix *da, operands dy) {
     ketla_context *c = suite_context();
+    announce(p);
+    linear_system s = system_of(a);
+    linear_system ds = system_of(da);
     switch (p->what) {
+    case QR:
+    case LQ:
+        return (p->what == QR ? ketla_qr_pushforward : ketla_lq_pushforward)(
+            c, y.of[LEFT], y.of[RIGHT], da, dy.of[LEFT], dy.of[RIGHT], &p->options);
+    case POLAR:
+        return ketla_polar_pushforward(c, a, da, dy.of[LEFT], dy.of[RIGHT], &p->options);
+    case SOLVE:
+        return ketla_solve_pushforward(c, &s.a, y.of[LEFT], &ds.a, &ds.b, dy.of[LEFT]);
+    case TRIANGULAR_SOLVE:
+        return ketla_solve_triangular_pushforward(c, &s.a, y.of[LEFT], &ds.a, &ds.b, dy.of[LEFT],
+                                                  &p->options);
+    case CHOLESKY:
+        return ketla_cholesky_pushforward(c, y.of[LEFT], da, dy.of[LEFT], &p->options);
+    case EXPM:
+        return ketla_expm_pushforward(c, p->t, a, da, dy.of[LEFT]);
     case SVD:
         return ketla_svd_pushforward(c, a, rule_of(p), y.of[LEFT], y.of[VALUES], y.of[RIGHT], da,
                                      dy.of[LEFT], dy.of[VALUES], dy.of[RIGHT], &p->options,
@@ -96,7 +166,25 @@ static ketla_status call_pushforward(problem *p, const ketla_matrix *a, operands
 static ketla_status call_pullback(problem *p, const ketla_matrix *a, operands y, operands bar,
                                   const ketla_matrix *a_bar) {
     ketla_context *c = suite_context();
+    announce(p);
+    linear_system s = system_of(a);
+    linear_system s_bar = system_of(a_bar);
     switch (p->what) {
+    case QR:
+    case LQ:
+        return (p->what == QR ? ketla_qr_pullback : ketla_lq_pullback)(
+            c, y.of[LEFT], y.of[RIGHT], bar.of[LEFT], bar.of[RIGHT], a_bar, &p->options);
+    case POLAR:
+        return ketla_polar_pullback(c, a, bar.of[LEFT], bar.of[RIGHT], a_bar, &p->options);
+    case SOLVE:
+        return ketla_solve_pullback(c, &s.a, y.of[LEFT], bar.of[LEFT], &s_bar.a, &s_bar.b);
+    case TRIANGULAR_SOLVE:
+        return ketla_solve_triangular_pullback(c, &s.a, y.of[LEFT], bar.of[LEFT], &s_bar.a,
+                                               &s_bar.b, &p->options);
+    case CHOLESKY:
+        return ketla_cholesky_pullback(c, y.of[LEFT], bar.of[LEFT], a_bar, &p->options);
+    case EXPM:
+        return ketla_expm_pullback(c, p->t, a, bar.of[LEFT], a_bar);
     case SVD:
         return ketla_svd_pullback(c, a, rule_of(p), y.of[LEFT], y.of[VALUES], y.of[RIGHT],
                                   bar.of[LEFT], bar.of[VALUES], bar.of[RIGHT], a_bar, &p->options,
@@ -136,8 +224,8 @@ parts sample_cotangents(ketla_dtype dtype, parts outputs) {
 }
 
 host_matrix sample_direction(ketla_dtype dtype, const problem *p) {
-    return p->what == EIGH ? sample_hermitian(dtype, p->a.rows)
-                           : sample_gaussian(dtype, p->a.rows, p->a.cols);
+    return p->what == EIGH || p->what == CHOLESKY ? sample_hermitian(dtype, p->a.rows)
+                                                  : sample_gaussian(dtype, p->a.rows, p->a.cols);
 }
 
 parts differences(ketla_dtype dtype, const problem *p, host_matrix da) {
@@ -202,4 +290,19 @@ void check_against_differences(setting at, problem *p) {
 
 host_matrix sample_unitary(ketla_dtype dtype, int64_t order) {
     return sample_with_singular_values(widened(dtype), order, order, host_constant(order, 1, 1));
+}
+
+problem sample_problem(ketla_dtype dtype, operation what) {
+    host_matrix a = sample_with_singular_values(dtype, 7, 5, graded_values(5, 0.1));
+    if (what == EIGH || what == CHOLESKY) {
+        a = sample_definite(dtype, 6);
+    } else if (what == SOLVE || what == TRIANGULAR_SOLVE || what == EXPM) {
+        a = sample_gaussian(dtype, 5, what == EXPM ? 5 : 7);
+        for (int64_t i = 0; i < a.rows && what != EXPM; i++) {
+            AT(a, i, i) = 5;
+        }
+    }
+    problem p = what <= EIGH ? truncated(what, a, 3, 0) : problem_of(what, a);
+    p.t = ketla_complex(-0.75, ketla_dtype_is_complex(dtype) ? 1.5 : 0);
+    return p;
 }

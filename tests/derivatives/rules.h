@@ -5,7 +5,18 @@
 #include "ketla/derivatives.h"
 #include "tests/support/support.h"
 
-typedef enum operation { SVD, EIGH } operation;
+typedef enum operation {
+    SVD,
+    EIGH,
+    QR,
+    LQ,
+    POLAR,
+    SOLVE,
+    TRIANGULAR_SOLVE,
+    CHOLESKY,
+    EXPM,
+    OPERATIONS
+} operation;
 
 enum { LEFT, RIGHT, VALUES, PARTS };
 
@@ -17,11 +28,14 @@ typedef struct parts {
 
 typedef struct problem {
     operation what;
-    host_matrix a;
+    host_matrix a;         /* for a solve, the right sides follow the square matrix */
     ketla_truncation rule; /* none if its size is 0; max_rank is the capacity */
     ketla_derivative_options options;
     int64_t first, count; /* of eigh's subset, if the count is not 0 */
-    ketla_report report;  /* of the last derivative */
+    ketla_scalar t;
+    void (*before_call)(void *subject); /* null, or runs once the operands are in place */
+    void *subject;
+    ketla_report report; /* of the last derivative */
 } problem;
 
 problem problem_of(operation what, host_matrix a);
@@ -48,6 +62,9 @@ void check_near(const char *what, host_matrix actual, host_matrix expected, doub
 
 /* Checks both derivatives against differences, for a loss that depends on all outputs. */
 void check_against_differences(setting at, problem *p);
+
+/* A small, well-conditioned problem. The SVD and eigh are truncated. */
+problem sample_problem(ketla_dtype dtype, operation what);
 
 /* A unitary matrix in double precision, real if the type is. */
 host_matrix sample_unitary(ketla_dtype dtype, int64_t order);

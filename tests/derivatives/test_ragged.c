@@ -174,10 +174,42 @@ TEST(a_multiplet_may_span_blocks_but_the_cut_may_not_part_it) {
     }
 }
 
+TEST(each_block_of_a_qr_or_lq_has_its_own_derivatives) {
+    setting at = plain_setting(KETLA_C128);
+    ketla_context *c = suite_context();
+    for (operation what = QR; what <= LQ; what++) {
+        batch b = {at, .what = what};
+        problem alone[BLOCKS];
+        for (int i = 0; i < BLOCKS; i++) {
+            alone[i] = problem_of(what, b.blocks[i] = sample_gaussian(at.dtype, ROWS[i], COLS[i]));
+            b.outputs[i] = evaluate(at, &alone[i]);
+            b.outputs[i].of[VALUES] = host_zeros(0, 0);
+            b.factors[LEFT][i] = *input(at, b.outputs[i].of[LEFT]);
+            b.factors[RIGHT][i] = *input(at, b.outputs[i].of[RIGHT]);
+        }
+        changes x = changes_of(&b);
+        REQUIRE_OK((what == QR ? ketla_ragged_qr_pullback : ketla_ragged_lq_pullback)(
+            c, BLOCKS, b.factors[LEFT], b.factors[RIGHT], x.bar[LEFT], x.bar[RIGHT], x.a_bar,
+            NULL));
+        REQUIRE_OK((what == QR ? ketla_ragged_qr_pushforward : ketla_ragged_lq_pushforward)(
+            c, BLOCKS, b.factors[LEFT], b.factors[RIGHT], x.tangent, x.tangents[LEFT],
+            x.tangents[RIGHT], NULL));
+        for (int i = 2; i < BLOCKS; i++) {
+            parts expected = differences(at.dtype, &alone[i], x.da[i]);
+            check_near("the left tangent", fetch(x.results[i][LEFT]), expected.of[LEFT], 1e-7);
+            check_near("the right tangent", fetch(x.results[i][RIGHT]), expected.of[RIGHT], 1e-7);
+            double slope = pairing((parts){{fetch(x.results[i][PARTS])}}, (parts){{x.da[i]}});
+            CHECK_BOUND("the pullback's error", fabs(slope - pairing(expected, x.cotangents[i])),
+                        1e-6);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_across_blocks_matches_differences),
         cmocka_unit_test(a_multiplet_may_span_blocks_but_the_cut_may_not_part_it),
+        cmocka_unit_test(each_block_of_a_qr_or_lq_has_its_own_derivatives),
     };
     return RUN_SUITE(argc, argv, tests);
 }

@@ -149,18 +149,6 @@ TEST(bad_operands_are_refused_by_name) {
     }
 }
 
-TEST(empty_matrices_have_empty_derivatives) {
-    setting at = plain_setting(KETLA_C128);
-    problem problems[] = {problem_of(SVD, host_zeros(0, 3)), problem_of(SVD, host_zeros(3, 0)),
-                          problem_of(EIGH, host_zeros(0, 0))};
-    for (problem *p = problems; p < problems + COUNT_OF(problems); p++) {
-        parts outputs = evaluate(at, p);
-        host_matrix a_bar = {0};
-        REQUIRE_OK(pull_back(at, p, outputs, outputs, &a_bar));
-        REQUIRE_OK(push_forward(at, p, outputs, p->a, &outputs));
-    }
-}
-
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_svd_matches_differences_in_every_shape_and_form),
@@ -171,7 +159,6 @@ int main(int argc, char **argv) {
         cmocka_unit_test(derivatives_scale_with_the_matrix),
         cmocka_unit_test(unused_capacity_is_ignored_if_the_options_say_so),
         cmocka_unit_test(bad_operands_are_refused_by_name),
-        cmocka_unit_test(empty_matrices_have_empty_derivatives),
     };
     return RUN_SUITE(argc, argv, tests);
 }
