@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <optional>
 
 #include "parts.hpp"
 
@@ -87,8 +86,12 @@ void Working::suspend() {
     }
 }
 
-Context::Context(const char *spec, int32_t threads, nb::object keeper) : keeper(std::move(keeper)) {
+Context::Context(const char *spec, int32_t threads, nb::object keeper,
+                 std::optional<uintptr_t> stream)
+    : keeper(std::move(keeper)) {
     ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
+    options.borrow_stream = stream.has_value();
+    options.stream = reinterpret_cast<void *>(stream.value_or(0));
     if (!this->keeper.is_none()) {
         const ketla_context_info &shared = nb::cast<Context &>(this->keeper).info;
         options.borrow_stream = shared.has_stream;
@@ -143,9 +146,9 @@ void bind_context(nb::module_ &module) {
     nb::class_<Context>(module, "Context", nb::is_weak_referenceable())
         .def("__init__",
              [](Context *self, const std::optional<std::string> &spec, int32_t threads,
-                const std::optional<nb::object> &keeper) {
-                 new (self)
-                     Context(spec ? spec->c_str() : nullptr, threads, keeper.value_or(nb::none()));
+                const std::optional<nb::object> &keeper, std::optional<uintptr_t> stream) {
+                 new (self) Context(spec ? spec->c_str() : nullptr, threads,
+                                    keeper.value_or(nb::none()), stream);
              })
         .def_ro("keeper", &Context::keeper)
         .def("cancel", [](Context &self) { self.cancelled = true; })

@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 
 #include <atomic>
+#include <optional>
 #include <string>
 
 namespace nb = nanobind;
@@ -37,7 +38,8 @@ class Working {
 
 class Context {
   public:
-    Context(const char *spec, int32_t threads, nb::object keeper);
+    /* It runs on its keeper's stream, on the one that is given, or else on one of its own. */
+    Context(const char *spec, int32_t threads, nb::object keeper, std::optional<uintptr_t> stream);
     Context(const Context &) = delete;
     ~Context();
 

@@ -33,22 +33,47 @@ void svd(Context &context, nb::handle given, Optional left, nb::handle values, O
     });
 }
 
-ketla_report svd_truncated(Context &context, nb::handle given, nb::handle left, nb::handle values,
-                           nb::handle right, const ketla_truncation &truncation,
-                           const char *algorithm, uint64_t seed, Optional start_given,
+ketla_status write_figures(ketla_context *context, const ketla_report &report,
+                           const ketla_matrix *figures) {
+    double values[] = {double(report.algorithm), double(report.fell_back), double(report.rank),
+                       report.discarded_weight,  report.kept_norm,         double(report.steps),
+                       double(report.converged), report.residual};
+    ketla_matrix source = ketla_strided(KETLA_F64, values, std::size(values), 1, 1, 0);
+    return ketla_copy(context, &source, figures);
+}
+
+/* Truncates each matrix of a stack by function(context, index, report), and returns the last
+ * report. If there are `figures`, each of those vectors gets the fields of a ketla.Report as
+ * numbers. */
+template <typename Function>
+ketla_report truncate_each(Context &context, int64_t count, Optional given, Function function) {
+    Matrices figures(given, VECTORS);
+    ketla_report report = KETLA_REPORT_INIT;
+    context.for_each(count, [&](ketla_context *c, int64_t i) {
+        ketla_status status = function(c, i, &report);
+        return status == KETLA_OK && figures.count() > 0 ? write_figures(c, report, figures.at(i))
+                                                         : status;
+    });
+    return report;
+}
+
+ketla_report svd_truncated(Context &context, nb::handle given, Optional start_given,
+                           nb::handle left, nb::handle values, nb::handle right, Optional figures,
+                           const ketla_truncation &truncation, const char *algorithm, uint64_t seed,
                            ketla_start_side side, int32_t steps) {
     Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
     Matrices start(start_given, MATRICES);
     ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
     options.algorithm = algorithm_named(algorithm);
     options.seed = seed;
-    options.start = start.at();
     options.start_side = side;
     options.approximate_steps = steps;
-    ketla_report report = KETLA_REPORT_INIT;
-    context.call(ketla_svd_truncated, a.at(), &truncation, u.at(), s.at(), vh.at(), &options,
-                 &report);
-    return report;
+    auto truncate = [&](ketla_context *c, int64_t i, ketla_report *report) {
+        options.start = start.at(i);
+        return ketla_svd_truncated(c, a.at(i), &truncation, u.at(i), s.at(i), vh.at(i), &options,
+                                   report);
+    };
+    return truncate_each(context, a.count(), figures, truncate);
 }
 
 int64_t eigh(Context &context, nb::handle given, Optional metric, nb::handle values,
@@ -67,19 +92,21 @@ int64_t eigh(Context &context, nb::handle given, Optional metric, nb::handle val
     return report.rank;
 }
 
-ketla_report eigh_truncated(Context &context, nb::handle given, nb::handle values,
-                            nb::handle vectors, const ketla_truncation &truncation, bool upper,
-                            const char *algorithm, Optional start_given, int32_t steps) {
+ketla_report eigh_truncated(Context &context, nb::handle given, Optional start_given,
+                            nb::handle values, nb::handle vectors, Optional figures,
+                            const ketla_truncation &truncation, bool upper, const char *algorithm,
+                            int32_t steps) {
     Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES),
         start(start_given, MATRICES);
     ketla_eigh_options options = KETLA_EIGH_OPTIONS_INIT;
-    options.start = start.at();
     options.approximate_steps = steps;
     options.algorithm = algorithm_named(algorithm);
     options.triangle = triangle(upper);
-    ketla_report report = KETLA_REPORT_INIT;
-    context.call(ketla_eigh_truncated, a.at(), &truncation, w.at(), v.at(), &options, &report);
-    return report;
+    auto truncate = [&](ketla_context *c, int64_t i, ketla_report *report) {
+        options.start = start.at(i);
+        return ketla_eigh_truncated(c, a.at(i), &truncation, w.at(i), v.at(i), &options, report);
+    };
+    return truncate_each(context, a.count(), figures, truncate);
 }
 
 void eig(Context &context, nb::handle given, nb::handle values, Optional vectors) {

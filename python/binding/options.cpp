@@ -19,6 +19,8 @@ ketla_algorithm algorithm_named(const char *name) {
 }
 
 void bind_options(nb::module_ &module) {
+    module.def("algorithm_name", ketla_algorithm_name);
+
     nb::class_<ketla_truncation>(module, "Truncation")
         .def("__init__",
              [](ketla_truncation *self, int64_t max_rank, int64_t min_rank, double atol,

@@ -33,6 +33,12 @@ std::pair<Numbers, int64_t> plan_contraction(Context &context, const std::vector
     return {shape, report.products};
 }
 
+/* Returns the order of the context's plan, which has so many operands. */
+Labels contraction_order(Context &context, int64_t count) {
+    const int32_t *order = ketla_contract_plan_order(context.contract_plan);
+    return {order, order + 2 * (count - 1)};
+}
+
 void contract(Context &context, const nb::list &given, nb::handle result) {
     std::vector<Tensor> operands;
     std::vector<ketla_tensor> views;
@@ -49,5 +55,6 @@ void contract(Context &context, const nb::list &given, nb::handle result) {
 
 void bind_tensor(nb::module_ &module) {
     module.def("plan_contraction", plan_contraction);
+    module.def("contraction_order", contraction_order);
     module.def("contract", contract);
 }

@@ -25,6 +25,7 @@ from ketla._backends import BackendInfo, backend, info, trim
 from ketla._block_plans import BlockPlan
 from ketla._block_splits import Bond
 from ketla._block_tensor import BlockTensor
+from ketla._derivative import Derivative
 from ketla._eigen import eig, eigh, eigh_tridiagonal, eigvals, eigvalsh, eigvalsh_tridiagonal
 from ketla._errors import BackendError, ConvergenceError, NoDerivativeError
 from ketla._factorizations import cholesky, expm, lq, polar, qr, svd, svdvals
@@ -70,6 +71,7 @@ __all__ = [
     "BlockTensor",
     "Bond",
     "ConvergenceError",
+    "Derivative",
     "EigResult",
     "EighResult",
     "LQResult",
@@ -142,7 +144,7 @@ __all__ = [
 # All public functions are guarded here, so that none can be forgotten.
 for _name in __all__:
     if _isfunction(globals()[_name]):
-        globals()[_name] = _tracing.untraced(_block_functions.extended(globals()[_name]))
+        globals()[_name] = _tracing.guard(_block_functions.extended(globals()[_name]))
 
 if _TYPE_CHECKING:
     from ketla import linalg as linalg

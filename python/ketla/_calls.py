@@ -4,11 +4,16 @@ import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from ketla import _core
 from ketla._backends import end_idle_threads, take_context
+from ketla._derivative import Derivative, read_derivative
 from ketla._libraries import NUMPY, Library
+from ketla._results import Array
+
+if TYPE_CHECKING:
+    from ketla._traced.kernels import Traced
 
 _Result = TypeVar("_Result")
 
@@ -117,3 +122,23 @@ def run(
             idle.append(context)
     with Call(library) as call:
         return call.run(work, function, *arguments)
+
+
+def fill(
+    library: Library,
+    work: float,
+    function: Callable[..., Any],
+    inputs: tuple[Array, ...],
+    outputs: tuple[Array, ...],
+    *options: Any,
+    derivative: Derivative | None = None,
+) -> tuple[Array, ...]:
+    """Runs a function that a framework may follow, and returns its outputs. They come from the
+    library's `empty`, and those of a traced one only stand for the arrays that are returned."""
+    choices = read_derivative(derivative) if derivative else ()
+    if library.is_traced:
+        arguments = *inputs, *outputs, *options
+        made = iter(cast("Traced", library).run(function.__name__, arguments, work, choices))
+        return tuple(None if output is None else next(made) for output in outputs)
+    run(library, work, function, *inputs, *outputs, *options)
+    return outputs

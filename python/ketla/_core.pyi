@@ -18,6 +18,7 @@ _Solved: TypeAlias = tuple[list[Blocks], tuple[Report, str | None]]
 
 def version() -> str: ...
 def backend_names() -> list[str]: ...
+def algorithm_name(code: int, /) -> str: ...
 def environment_spec() -> str: ...
 
 class Context:
@@ -32,7 +33,9 @@ class Context:
     has_stream: bool
     stream: int
     keeper: Context
-    def __init__(self, spec: str | None, threads: int, keeper: Context | None, /) -> None: ...
+    def __init__(
+        self, spec: str | None, threads: int, keeper: Context | None, stream: int | None, /
+    ) -> None: ...
     def cancel(self) -> None: ...
     def drop_plans(self) -> None: ...
     def wait(self) -> None: ...
@@ -85,13 +88,14 @@ def svd(on: Context, a: _Array, u: _Array, s: _Array, vh: _Array, algorithm: str
 def svd_truncated(
     on: Context,
     a: _Array,
+    start: _Array,
     u: _Array,
     s: _Array,
     vh: _Array,
+    figures: _Array,
     rule: Truncation,
     algorithm: str,
     seed: int,
-    start: _Array | None,
     side: int,
     steps: int,
     /,
@@ -110,12 +114,13 @@ def eigh(
 def eigh_truncated(
     on: Context,
     a: _Array,
+    start: _Array,
     w: _Array,
     v: _Array,
+    figures: _Array,
     rule: Truncation,
     upper: bool,
     algorithm: str,
-    start: _Array | None,
     steps: int,
     /,
 ) -> Report: ...
@@ -340,6 +345,7 @@ def ragged_gemm(on: Context, a: _Array, b: _Array, c: _Array, targets: _Numbers,
 def plan_contraction(
     on: Context, shapes: Sequence[_Numbers], network: _Network, /
 ) -> tuple[list[int], int]: ...
+def contraction_order(on: Context, operands: int, /) -> list[int]: ...
 def contract(on: Context, operands: _Array, c: _Array, /) -> None: ...
 def spgemm_symbolic(
     on: Context, a: _Array, b: _Array, repeatable: bool, algorithm: str, /

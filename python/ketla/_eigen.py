@@ -6,7 +6,8 @@ from enum import IntEnum
 from typing import Literal, NamedTuple, TypeAlias
 
 from ketla import _core
-from ketla._calls import run
+from ketla._calls import fill, run
+from ketla._derivative import Derivative
 from ketla._operands import (
     COMPLEX,
     REAL,
@@ -64,9 +65,12 @@ def _eigh(
     by_index: _Indices,
     by_value: _Interval,
     algorithm: str,
+    derivative: Derivative | None,
     vectors: bool,
 ) -> EighResult:
-    library, dtype, (a, *metric) = gather(*(given[:1] if given[1] is None else given))
+    # The size of a subset by value is not known to a trace.
+    operands = given[:1] if given[1] is None else given
+    library, dtype, (a, *metric) = gather(*operands, traceable=by_value is None)
     b = None
     if metric:
         square_shape(a)
@@ -74,18 +78,19 @@ def _eigh(
         a, b = broadcast_stacks(library, a, metric[0])
     stack, n = square_shape(a)
     subset, count = _subset(n, by_index, by_value)
-    if subset.kind == _Kind.RANGE:
-        check_single(a)
     w = library.empty((*stack, count), REAL[dtype])
     v = library.empty((*stack, n, count), dtype) if vectors else None
-    work = factoring_work(stack, n, n)
-    if stack and b is None and subset.kind == _Kind.ALL and algorithm == "auto":
-        run(library, work, _core.ragged_eigh, a, w, v, is_upper(uplo))
-        return EighResult(w, v)
-    found = run(library, work, _core.eigh, a, b, w, v, is_upper(uplo), subset, algorithm)
+    work, upper = factoring_work(stack, n, n), is_upper(uplo)
+    options = upper, subset, algorithm
     if subset.kind == _Kind.RANGE:
+        check_single(a)
+        found = run(library, work, _core.eigh, a, b, w, v, *options)
         w = first_columns(library, w, found)
         v = first_columns(library, v, found) if vectors else None
+    elif stack and b is None and subset.kind == _Kind.ALL and algorithm == "auto":
+        w, v = fill(library, work, _core.ragged_eigh, (a,), (w, v), upper, derivative=derivative)
+    else:
+        w, v = fill(library, work, _core.eigh, (a, b), (w, v), *options, derivative=derivative)
     return EighResult(w, v)
 
 
@@ -97,6 +102,7 @@ def eigh(
     subset_by_index: _Indices = None,
     subset_by_value: _Interval = None,
     algorithm: str = "auto",
+    derivative: Derivative | None = None,
 ) -> EighResult:
     """The eigenvalues of a Hermitian matrix, ascending, and its eigenvectors.
 
@@ -107,8 +113,10 @@ def eigh(
         subset_by_index: The first and the last that are wanted, from 0, as in SciPy.
         subset_by_value: Those in (low, high], of a single matrix.
         algorithm: "auto", "vendor", "ragged", "one_stage" or "two_stage".
+        derivative: The choices for its derivatives, under PyTorch and JAX.
     """
-    return _eigh([a, b], UPLO, subset_by_index, subset_by_value, algorithm, vectors=True)
+    subsets = subset_by_index, subset_by_value
+    return _eigh([a, b], UPLO, *subsets, algorithm, derivative, vectors=True)
 
 
 def eigvalsh(
@@ -119,9 +127,11 @@ def eigvalsh(
     subset_by_index: _Indices = None,
     subset_by_value: _Interval = None,
     algorithm: str = "auto",
+    derivative: Derivative | None = None,
 ) -> Array:
     """The eigenvalues of `eigh` alone."""
-    return _eigh([a, b], UPLO, subset_by_index, subset_by_value, algorithm, vectors=False)[0]
+    subsets = subset_by_index, subset_by_value
+    return _eigh([a, b], UPLO, *subsets, algorithm, derivative, vectors=False)[0]
 
 
 def _tridiagonal(
@@ -177,12 +187,11 @@ def eigvalsh_tridiagonal(
 
 
 def _eig(a: Array, vectors: bool) -> EigResult:
-    library, dtype, (a,) = gather(a)
+    library, dtype, (a,) = gather(a, traceable=True)
     stack, n = square_shape(a)
     w = library.empty((*stack, n), COMPLEX[dtype])
     v = library.empty(a.shape, COMPLEX[dtype]) if vectors else None
-    run(library, factoring_work(stack, 10 * n, n), _core.eig, a, w, v)
-    return EigResult(w, v)
+    return EigResult(*fill(library, factoring_work(stack, 10 * n, n), _core.eig, (a,), (w, v)))
 
 
 def eig(a: Array) -> EigResult:

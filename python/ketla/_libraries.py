@@ -36,7 +36,7 @@ def working_type(dtype: DType) -> DType:
     return np.dtype(dtype.char)
 
 
-def _for_another_library(a: Any) -> Array:
+def for_another_library(a: Any) -> Array:
     """A NumPy copy in the working type. Other libraries refuse a foreign byte order, and JAX
     without doubles would wrap large integers around."""
     a = NUMPY.adopt(a)
@@ -49,6 +49,7 @@ class Library:
     name = "NumPy"
     spec: str | None = None  # of the backend, for a device
     xp: Any = np  # for the functions that all of them spell alike
+    is_traced = False  # see ketla._traced
 
     def __str__(self) -> str:
         return f"{self.name} on {self.spec or 'the host'}"
@@ -100,6 +101,20 @@ class Library:
         """Orders the current stream after the context's."""
 
 
+def check_dense(torch: Any, tensor: Array) -> None:
+    if tensor.layout != torch.strided:
+        raise TypeError(f"Ketla takes dense tensors, not {tensor.layout}")
+    if tensor.is_nested:
+        raise TypeError("Ketla takes no nested tensors: give a list to a ragged function")
+
+
+def type_of_tensor(tensor: Array) -> DType:
+    name = str(tensor.dtype).removeprefix("torch.")
+    if name not in np.sctypeDict:
+        raise TypeError(f"array type {name} is unsupported")
+    return np.dtype(name)
+
+
 class Torch(Library):
     name = "PyTorch"
 
@@ -114,20 +129,14 @@ class Torch(Library):
 
     def adopt(self, a: Any) -> Array:
         if not isinstance(a, self.xp.Tensor):
-            return self.xp.as_tensor(_for_another_library(a), device=self.device)
-        if a.layout != self.xp.strided:
-            raise TypeError(f"Ketla takes dense tensors, not {a.layout}")
-        if a.is_nested:
-            raise TypeError("Ketla takes no nested tensors: give a list to a ragged function")
+            return self.xp.as_tensor(for_another_library(a), device=self.device)
+        check_dense(self.xp, a)
         if a._is_zerotensor():  # autograd's zeros, which have no memory
             return self.xp.zeros(a.shape, dtype=a.dtype, device=self.device)
         return a.detach() if a.requires_grad else a
 
     def dtype_of(self, a: Array) -> DType:
-        name = str(a.dtype).removeprefix("torch.")
-        if name not in np.sctypeDict:
-            raise TypeError(f"array type {name} is unsupported")
-        return np.dtype(name)
+        return type_of_tensor(a)
 
     def cast(self, a: Array, dtype: DType) -> Array:
         own = self.dtypes[dtype]
@@ -175,7 +184,7 @@ class CuPy(Library):
         if isinstance(a, self.xp.ndarray):
             return a
         with self.xp.cuda.Device(self.ordinal):
-            return self.xp.asarray(_for_another_library(a) if isinstance(a, np.ndarray) else a)
+            return self.xp.asarray(for_another_library(a) if isinstance(a, np.ndarray) else a)
 
     def cast(self, a: Array, dtype: DType) -> Array:
         if a.dtype == dtype and not any(s % a.itemsize for s in a.strides):
@@ -233,7 +242,7 @@ class Jax(Library):
 
     def adopt(self, a: Any) -> Array:
         own = isinstance(a, self.jax.Array)
-        return a if own else self.jax.device_put(_for_another_library(a), self.device)
+        return a if own else self.jax.device_put(for_another_library(a), self.device)
 
     def settle(self, dtype: DType) -> DType:
         settled: DType = self.jax.dtypes.canonicalize_dtype(dtype)

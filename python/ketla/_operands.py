@@ -10,6 +10,7 @@ from numpy.linalg import LinAlgError
 
 from ketla._libraries import NUMPY, DType, Library, library_of, working_type
 from ketla._results import Array
+from ketla._traced import traced_library
 from ketla._tracing import check_untraced
 
 _F32, _F64, _C64, _C128 = map(np.dtype, "fdFD")
@@ -27,8 +28,12 @@ def _common_library(arrays: Iterable[Any]) -> Library:
     return next(iter(others), NUMPY)
 
 
-def gather(*given: Any, complex_: bool = False) -> tuple[Library, DType, list[Array]]:
-    """Types are promoted as numpy.linalg does it. NumPy arrays and lists join any other library."""
+def gather(
+    *given: Any, complex_: bool = False, traceable: bool = False
+) -> tuple[Library, DType, list[Array]]:
+    """Types are promoted as numpy.linalg does it. NumPy arrays and lists join any other library.
+
+    With `traceable`, arrays that a framework is following give a traced library, and no error."""
     if not complex_ and given and type(given[0]) is np.ndarray and given[0].dtype in REAL:
         dtype = given[0].dtype
         for a in given:
@@ -36,8 +41,10 @@ def gather(*given: Any, complex_: bool = False) -> tuple[Library, DType, list[Ar
                 break
         else:
             return NUMPY, dtype, list(given)
-    check_untraced(given)
-    library = _common_library(given)
+    library: Library | None = traced_library(given) if traceable else None
+    if library is None:
+        check_untraced(given)
+        library = _common_library(given)
     arrays = [library.adopt(a) for a in given]
     types = {working_type(own) for own in {library.dtype_of(a) for a in arrays}}
     dtype = library.settle(reduce(np.promote_types, types or {_F64}))

@@ -13,6 +13,8 @@ from ketla._networks import NconOrder, Network, read_einsum, read_ncon
 from ketla._operands import gather
 from ketla._outputs import output
 from ketla._results import Array
+from ketla._traced.contractions import contract_in_pairs
+from ketla._traced.kernels import Traced
 
 
 def _contract(network: Network, operands: Sequence[Array], out: Array | None = None) -> Array:
@@ -21,7 +23,11 @@ def _contract(network: Network, operands: Sequence[Array], out: Array | None = N
             if out is not None:
                 raise TypeError("a contraction of block tensors takes no out")
             return operand._contract(network, operands)
-    library, dtype, arrays = gather(*operands)
+    library, dtype, arrays = gather(*operands, traceable=True)
+    if isinstance(library, Traced):
+        if out is not None:
+            raise TypeError("a contraction that is differentiated or traced takes no out")
+        return contract_in_pairs(library, network, arrays)
     with Call(library) as call:
         shape, products = _core.plan_contraction(call.context, [a.shape for a in arrays], network)
         result = output(library, out, shape, dtype)
@@ -32,7 +38,7 @@ def _contract(network: Network, operands: Sequence[Array], out: Array | None = N
 def _with_shapes(operands: Sequence[Array]) -> Sequence[Array]:
     """Returns block tensors as they are, and anything else as arrays."""
     has_blocks = any(isinstance(operand, StoredBlocks) for operand in operands)
-    return operands if has_blocks else gather(*operands)[2]
+    return operands if has_blocks else gather(*operands, traceable=True)[2]
 
 
 def einsum(
@@ -88,10 +94,10 @@ def matmul(x1: Array, x2: Array, /, out: Array | None = None) -> Array:
     The result is written to `out` if that is given. It must have the result's shape, type and
     library, and must not overlap an operand.
     """
-    library, dtype, (a, b) = gather(x1, x2)
+    library, dtype, (a, b) = gather(x1, x2, traceable=True)
     if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[max(b.ndim - 2, 0)]:
         raise ValueError(f"shapes {tuple(a.shape)} and {tuple(b.shape)} have no matrix product")
-    if a.ndim == b.ndim == 2:
+    if a.ndim == b.ndim == 2 and not library.is_traced:
         (m, k), n = a.shape, b.shape[1]
         c = output(library, out, (m, n), dtype)
         run(library, m * k * n, _core.gemm, a, b, c)

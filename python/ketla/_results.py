@@ -13,6 +13,9 @@ Array: TypeAlias = Any
 class Report:
     """How a call went. Fields that do not apply to it are zero.
 
+    Under JAX's transforms, PyTorch's vmap and torch.compile, the numbers are arrays, and the
+    algorithm is the one that was asked for.
+
     Attributes:
         algorithm: The one that gave the result.
         fell_back: Whether one that was tried before it failed or declined.

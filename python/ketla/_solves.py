@@ -7,7 +7,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from ketla import _core
-from ketla._calls import run
+from ketla._calls import fill
 from ketla._factorizations import svd
 from ketla._libraries import DType, Library
 from ketla._norms import norm
@@ -34,7 +34,7 @@ _SINGLE_NOISE, _DOUBLE_NOISE = 3, 64
 
 
 def _solve(function: Callable[..., None], a: Array, b: Array, *options: Any) -> Array:
-    library, dtype, (a, b) = gather(a, b)
+    library, dtype, (a, b) = gather(a, b, traceable=True)
     _, n = square_shape(a)
     columns = b[:, None] if b.ndim == 1 else b
     if b.ndim == 0 or columns.shape[-2] != n:
@@ -42,7 +42,9 @@ def _solve(function: Callable[..., None], a: Array, b: Array, *options: Any) -> 
     a, columns = broadcast_stacks(library, a, columns)
     stack, _, count = matrix_shape(columns)
     x = library.empty(columns.shape, dtype)
-    run(library, factoring_work(stack, n, n + count), function, a, columns, x, *options)
+    (x,) = fill(
+        library, factoring_work(stack, n, n + count), function, (a, columns), (x,), *options
+    )
     return x[..., 0] if b.ndim == 1 else x
 
 
@@ -64,7 +66,7 @@ def solve_triangular(
 
 def inv(a: Array, *, allow_nearly_singular: bool = False) -> Array:
     """The inverse of a (..., n, n). The error and the option are those of `solve`."""
-    _, dtype, (a,) = gather(a)
+    _, dtype, (a,) = gather(a, traceable=True)
     _, n = square_shape(a)
     return solve(a, np.eye(n, dtype=dtype), allow_nearly_singular=allow_nearly_singular)
 

@@ -1,7 +1,7 @@
-"""Keeps Ketla out of PyTorch's and JAX's tracers and transforms.
+"""Keeps PyTorch's and JAX's tracers and transforms out of the calls that they cannot follow.
 
-Ketla works on an array's memory, where none of them can follow. A tangent would be dropped, and a
-trace would record the allocation of a result without the work that fills it.
+Ketla works on an array's memory. Unless a call goes through ketla._traced, a tangent would be
+dropped, and a trace would record the allocation of a result without the work that fills it.
 """
 
 import sys
@@ -20,6 +20,16 @@ _PLAIN_TYPES = frozenset({np.ndarray, bool, int, float, complex, str, type(None)
 _DEEPEST_LIST = 64  # NumPy's limit on dimensions
 
 _CANNOT_TRACE = "PyTorch cannot trace Ketla: call it outside"
+_HERE = "in this function or argument"
+
+# The functions that go through ketla._traced, and how many of their first arguments are operands.
+_OF_ONE = "cholesky eig eigh eigh_truncated eigvals eigvalsh expm inv lq polar qr svd svd_truncated"
+OPERAND_COUNTS = {
+    **dict.fromkeys([*_OF_ONE.split(), "svdvals", "multi_dot", "ncon"], 1),
+    **dict.fromkeys(["matmul", "solve", "solve_triangular", "tensordot"], 2),
+    "einsum": sys.maxsize,
+}
+OPERAND_KEYWORDS = ("a", "arrays", "b", "start", "tensors")
 
 
 def is_instance(a: Any, module: str, name: str) -> bool:
@@ -30,34 +40,44 @@ def is_instance(a: Any, module: str, name: str) -> bool:
 def check_jax_memory(array: Any) -> None:
     """Refuses a tracer, which under jit is what even a new array of zeros is."""
     if is_instance(array, "jax.core", "Tracer"):
-        raise TypeError("JAX cannot trace Ketla: call it outside jit, grad, jvp and vmap")
+        raise TypeError(f"JAX cannot trace Ketla {_HERE}: call it outside jit, grad, jvp and vmap")
 
 
-def _check_torch_memory(torch: Any, tensor: Any) -> None:
-    """Refuses a tensor whose values are not in its own memory."""
+def _check_torch_memory(torch: Any, tensor: Any, traceable: bool) -> None:
+    """Refuses a tensor whose values are not in its own memory, or in a wrapped tensor's."""
     kind = type(tensor)
     if kind is not torch.Tensor and kind.__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise TypeError(
             f"{_CANNOT_TRACE} torch.export and fake modes, on plain tensors, not a {kind.__name__}"
         )
-    if not torch._C._has_storage(tensor) or torch._is_functional_tensor(tensor):
-        raise TypeError(f"{_CANNOT_TRACE} grad, jvp, vmap and the other transforms of torch.func")
+    if torch._is_functional_tensor(tensor):
+        raise TypeError(f"{_CANNOT_TRACE} torch.func.functionalize")
+    if not traceable and not torch._C._has_storage(tensor):
+        raise TypeError(
+            f"PyTorch cannot trace Ketla {_HERE}: call it outside the transforms of torch.func"
+        )
 
 
-def _check_tensors(torch: Any, tensors: list[Any]) -> None:
+def _check_tensors(torch: Any, tensors: list[Any], traceable: bool) -> None:
     proxies = sys.modules.get("torch.fx.experimental.proxy_tensor")
     if torch._C._is_tracing() or (proxies and proxies.get_innermost_proxy_mode()):
         raise TypeError(f"{_CANNOT_TRACE} torch.jit.trace, make_fx and torch.export")
     if torch._C._len_torch_dispatch_stack() or torch._C._are_functorch_transforms_active():
         # Even with constant operands, the results might have no memory. A new tensor tells.
-        _check_torch_memory(torch, torch.empty(0, device="cpu"))
+        _check_torch_memory(torch, torch.empty(0, device="cpu"), traceable)
     forward = torch.autograd.forward_ad
     for tensor in tensors:
-        _check_torch_memory(torch, tensor)
+        _check_torch_memory(torch, tensor, traceable)
+        if traceable:
+            continue
         if tensor.requires_grad and torch.is_grad_enabled():
-            raise TypeError("Ketla has no gradients: detach the tensor, or use torch.no_grad()")
+            raise TypeError(
+                f"Ketla has no gradients {_HERE}: detach the tensor, or use torch.no_grad()"
+            )
         if forward._current_level >= 0 and forward.unpack_dual(tensor).tangent is not None:
-            raise TypeError("Ketla has no gradients, in forward mode either: detach the tensor")
+            raise TypeError(
+                f"Ketla has no gradients {_HERE}, in forward mode either: detach the tensor"
+            )
 
 
 def _foreign_leaves(values: Sequence[Any], depth: int = 0) -> Iterator[Any]:
@@ -67,12 +87,15 @@ def _foreign_leaves(values: Sequence[Any], depth: int = 0) -> Iterator[Any]:
     for value in values:
         if isinstance(value, (list, tuple)):
             yield from _foreign_leaves(value, depth + 1)
+        elif type(value) is dict:
+            yield from _foreign_leaves(list(value.values()), depth + 1)
         elif type(value) not in _PLAIN_TYPES:
             yield value
 
 
-def check_untraced(values: Sequence[Any]) -> None:
-    """Refuses values that are being differentiated or traced, or that are lists with any such."""
+def check_untraced(values: Sequence[Any], traceable: bool = False) -> None:
+    """Refuses values that are being differentiated or traced, or that are lists with any such.
+    With `traceable`, it lets through those that ketla._traced can take."""
     torch = sys.modules.get("torch")
     if torch is None and "jax" not in sys.modules:
         return
@@ -82,17 +105,33 @@ def check_untraced(values: Sequence[Any]) -> None:
             tensors.append(value)
         elif is_instance(value, "torch.fx", "Proxy"):
             raise TypeError(f"{_CANNOT_TRACE} torch.fx's tracer")
-        else:
+        elif not traceable:
             check_jax_memory(value)
     if tensors:
-        _check_tensors(torch, tensors)
+        _check_tensors(torch, tensors, traceable)
+
+
+def part_arguments(
+    name: str, arguments: tuple[Any, ...], options: dict[str, Any]
+) -> tuple[list[Any], list[Any]]:
+    """Returns the operands of a function of OPERAND_COUNTS, and its other arguments."""
+    count = OPERAND_COUNTS[name]
+    operands, others = list(arguments[:count]), list(arguments[count:])
+    for keyword, value in options.items():
+        (operands if keyword in OPERAND_KEYWORDS else others).append(value)
+    return operands, others
 
 
 def _checked_call(
     function: Callable[..., Any], arguments: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     values = [*arguments, *options.values()]
-    check_untraced(values)
+    if function.__name__ in OPERAND_COUNTS:
+        operands, others = part_arguments(function.__name__, arguments, options)
+        check_untraced(operands, traceable=True)
+        check_untraced(others)
+    else:
+        check_untraced(values)
     check_replayable(function.__name__, _foreign_leaves(values))
     return function(*arguments, **options)
 
@@ -102,18 +141,34 @@ def _checked_call(
 _uncompiled_call: Callable[..., Any] | None = None
 
 
-def untraced(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """Makes a public function check all its arguments, and break the graph of torch.compile."""
+def _is_compiling() -> bool:
+    if "torch" not in sys.modules:
+        return False
+    compiler = sys.modules["torch"].compiler
+    # To the compiler, is_exporting() is always true.
+    return bool(compiler.is_dynamo_compiling() and not compiler._is_exporting_flag)
+
+
+def guard(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Makes a public function check all its arguments. Under torch.compile, a call becomes a node
+    of the graph if it can, and else breaks the graph."""
+    name = function.__name__
 
     def guarded(*arguments: _Parameters.args, **options: _Parameters.kwargs) -> Any:
         global _uncompiled_call
         if "torch" not in sys.modules and "jax" not in sys.modules and "cupy" not in sys.modules:
             return function(*arguments, **options)
+        if name in OPERAND_COUNTS and _is_compiling():
+            # The compiler carries out an import as it comes to it.
+            from ketla._traced import compiler
+
+            if compiler.is_static(name, arguments, options):
+                return compiler.call(name, arguments, options)
         if _uncompiled_call is None and "torch._dynamo" in sys.modules:
             _uncompiled_call = sys.modules["torch"].compiler.disable(_checked_call)
         return (_uncompiled_call or _checked_call)(function, arguments, options)
 
     # torch.compile limits its work on each code object, and pickle finds a function by its module.
-    guarded.__code__ = guarded.__code__.replace(co_name=function.__name__)
+    guarded.__code__ = guarded.__code__.replace(co_name=name)
     update_wrapper(guarded, function).__module__ = "ketla"
     return guarded

@@ -1,11 +1,12 @@
 """The truncation rule, and the factorisations of one matrix that follow it."""
 
 import operator
-from collections.abc import Iterable
-from typing import Literal, SupportsIndex, TypeAlias, TypedDict, Unpack
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, SupportsIndex, TypeAlias, TypedDict, Unpack
 
 from ketla import _core
 from ketla._calls import run
+from ketla._derivative import Derivative, read_derivative
 from ketla._libraries import NUMPY, DType, Library
 from ketla._operands import (
     REAL,
@@ -18,6 +19,9 @@ from ketla._operands import (
     square_shape,
 )
 from ketla._results import Array, Report, ReportedEigenpairs, ReportedSVD
+from ketla._traced import traced_library
+from ketla._traced.kernels import RuleFields, Traced
+from ketla._traced.reports import blank_figures, read_figures
 
 Absorb: TypeAlias = Literal["left", "right", "both"] | None
 By: TypeAlias = Literal["value", "modulus"]
@@ -63,10 +67,10 @@ def _rank(name: str, given: SupportsIndex | None, least: int, default: int) -> i
     return min(operator.index(given), _LARGEST_RANK)
 
 
-def make_rule(given: Truncation, absorb: Absorb = None, by: By = "value") -> _core.Truncation:
+def _rule_fields(given: Truncation, absorb: Absorb = None, by: By = "value") -> RuleFields:
     for name in given.keys() - Truncation.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {name!r}")
-    return _core.Truncation(
+    return RuleFields(
         _rank("max_rank", given.get("max_rank"), least=1, default=0),
         _rank("min_rank", given.get("min_rank"), least=0, default=1) or _NO_MIN_RANK,
         float(given.get("atol") or 0),
@@ -77,6 +81,10 @@ def make_rule(given: Truncation, absorb: Absorb = None, by: By = "value") -> _co
         choose("absorb", absorb, {None: 0, "left": 1, "right": 2, "both": 3}),
         choose("by", by, {"value": 0, "modulus": 1}),
     )
+
+
+def make_rule(given: Truncation, absorb: Absorb = None, by: By = "value") -> _core.Truncation:
+    return _core.Truncation(*_rule_fields(given, absorb, by))
 
 
 def side_code(side: Side) -> int:
@@ -97,8 +105,8 @@ def check_start_type(own: DType, dtype: DType) -> None:
 def cast_starts(library: Library, dtype: DType, starts: Iterable[Array | None]) -> list[Array]:
     """Returns warm starts in the matrices' library and type, with an empty matrix for None."""
     given = [library.empty((0, 0), dtype) if start is None else start for start in starts]
-    own_library, own_type, arrays = gather(*given)
-    if own_library not in (library, NUMPY):
+    own_library, own_type, arrays = gather(*given, traceable=library.is_traced)
+    if own_library not in (library, NUMPY) and not library.is_traced:
         raise TypeError(f"a start is of {own_library}, but what is to be factored is of {library}")
     check_start_type(own_type, dtype)
     for start in arrays:
@@ -106,8 +114,38 @@ def cast_starts(library: Library, dtype: DType, starts: Iterable[Array | None]) 
     return [library.cast(library.adopt(start), dtype) for start in arrays]
 
 
-def _cast_start(library: Library, dtype: DType, start: Array | None) -> Array | None:
-    return None if start is None else cast_starts(library, dtype, [start])[0]
+def _gather_with(a: Array, start: Array | None) -> tuple[Library, DType, Array, Array | None]:
+    """A framework may be following the start alone, but the start does not change the type."""
+    library, dtype, (a,) = gather(a, traceable=True)
+    check_single(a)
+    if start is None:
+        return library, dtype, a, None
+    library = traced_library([a, start]) or library
+    return library, dtype, library.adopt(a), cast_starts(library, dtype, [start])[0]
+
+
+def _truncate(
+    library: Library,
+    work: float,
+    function: Callable[..., _core.Report],
+    operands: tuple[Array, Array | None],
+    factors: tuple[Array, ...],
+    rule: RuleFields,
+    options: tuple[Any, ...],
+    algorithm: str,
+    derivative: Derivative | None,
+) -> tuple[Sequence[Array], Report, int | None]:
+    """Returns the factors, padded with zeros, the report, and the rank if that is a number."""
+    choices = read_derivative(derivative) if derivative else ()
+    if not isinstance(library, Traced):
+        bound = _core.Truncation(*rule)
+        report = run(library, work, function, *operands, *factors, None, bound, *options)
+        return factors, Report._of(report), report.rank
+    a, start = operands
+    start = None if start is None else library.constant(start)
+    arguments = a, start, *factors, blank_figures(library), rule, *options
+    *made, figures = library.run(function.__name__, arguments, work, choices)
+    return made, *read_figures(library, figures, algorithm)
 
 
 def svd_truncated(
@@ -119,6 +157,7 @@ def svd_truncated(
     start: Array | None = None,
     start_side: Side = "right",
     approximate_steps: int = 0,
+    derivative: Derivative | None = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedSVD:
     """The best approximation of a matrix at the rank that the `Truncation` keywords keep.
@@ -135,20 +174,23 @@ def svd_truncated(
         start_side: "right" if `start` is shaped like Vh, and "left" if like U.
         approximate_steps: With 0, a start only saves time. Otherwise the result is approximate: it
             comes from so many subspace steps, and the report has the weight that it truly discards.
+        derivative: The choices for its derivatives, under PyTorch and JAX.
+
+    Under JAX's transforms and PyTorch's vmap, the factors are padded with zeros to `max_rank`.
     """
-    rule, seed = make_rule(truncation, absorb), operator.index(seed) % 2**64
-    library, dtype, (a,) = gather(a)
-    check_single(a)
+    rule, seed = _rule_fields(truncation, absorb), operator.index(seed) % 2**64
+    library, dtype, a, start = _gather_with(a, start)
     m, n = a.shape
     room = min(m, n, rule.max_rank or n)
     u, vh = library.empty((m, room), dtype), library.empty((room, n), dtype)
     s = library.empty((room,), REAL[dtype])
     work = factoring_work((), m, n)
-    warm = _cast_start(library, dtype, start), side_code(start_side), step_count(approximate_steps)
-    report = run(library, work, _core.svd_truncated, a, u, s, vh, rule, algorithm, seed, *warm)
-    if report.rank < room:
-        u, s, vh = map(library.compact, (u[:, : report.rank], s[: report.rank], vh[: report.rank]))
-    return ReportedSVD(u, s, vh, Report._of(report))
+    options = algorithm, seed, side_code(start_side), step_count(approximate_steps)
+    call = _core.svd_truncated, (a, start), (u, s, vh), rule, options
+    (u, s, vh), report, rank = _truncate(library, work, *call, algorithm, derivative)
+    if rank is not None and rank < room:
+        u, s, vh = map(library.compact, (u[:, :rank], s[:rank], vh[:rank]))
+    return ReportedSVD(u, s, vh, report)
 
 
 def eigh_truncated(
@@ -159,6 +201,7 @@ def eigh_truncated(
     algorithm: str = "auto",
     start: Array | None = None,
     approximate_steps: int = 0,
+    derivative: Derivative | None = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedEigenpairs:
     """The dominant eigenpairs of a Hermitian matrix that the `Truncation` keywords keep.
@@ -172,20 +215,17 @@ def eigh_truncated(
         algorithm: As for `eigh`; or "subspace", which "auto" takes if few values are kept.
         start: Columns near the wanted eigenvectors, such as the last step's.
         approximate_steps: As in `svd_truncated`.
+        derivative: As in `svd_truncated`, which also says when the factors are padded.
     """
-    rule = make_rule(truncation, by=by)
-    library, dtype, (a,) = gather(a)
-    check_single(a)
+    rule = _rule_fields(truncation, by=by)
+    library, dtype, a, start = _gather_with(a, start)
     _, n = square_shape(a)
     room = min(n, rule.max_rank or n)
     w, v = library.empty((room,), REAL[dtype]), library.empty((n, room), dtype)
     work = factoring_work((), n, n)
-    options = (
-        is_upper(UPLO),
-        algorithm,
-        _cast_start(library, dtype, start),
-        step_count(approximate_steps),
-    )
-    report = run(library, work, _core.eigh_truncated, a, w, v, rule, *options)
-    w, v = (first_columns(library, part, report.rank) for part in (w, v))
-    return ReportedEigenpairs(w, v, Report._of(report))
+    options = is_upper(UPLO), algorithm, step_count(approximate_steps)
+    call = _core.eigh_truncated, (a, start), (w, v), rule, options
+    (w, v), report, rank = _truncate(library, work, *call, algorithm, derivative)
+    if rank is not None:
+        w, v = (first_columns(library, part, rank) for part in (w, v))
+    return ReportedEigenpairs(w, v, report)

@@ -1,4 +1,4 @@
-"""The programs of examples/python, against exact diagonalisation in the Fock space."""
+"""The programs of examples/python, against exact diagonalisation and other known results."""
 
 import re
 import subprocess
@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import scipy.sparse
 import scipy.sparse.linalg
+from kinds import load
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples/python"
@@ -75,6 +76,12 @@ def test_the_peps_is_its_slater_determinant(size):
     assert len(rows) == 5
     for *_, contracted, exact in rows:
         assert float(contracted) == pytest.approx(float(exact), rel=1e-9) and float(exact) != 0
+
+
+def test_the_ipeps_reaches_the_known_energy():
+    load("torch", on_device=False)
+    energy = float(rows_of("ipeps.py", "--rounds 2")[-1][1])
+    assert energy == pytest.approx(-0.66023, abs=5e-6)
 
 
 def test_the_tutorial_quotes_the_examples():

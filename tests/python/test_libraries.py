@@ -101,9 +101,9 @@ def test_torchs_lazy_views_and_gradients(rng, name):
     check_close(kind.get(ketla.inv(given.mH)), np.linalg.inv(a.conj().T))
     check_close(kind.get(ketla.inv(given.conj().imag)), np.linalg.inv(-a.imag))
     with pytest.raises(TypeError, match="no gradients"):
-        ketla.inv(given.requires_grad_())
+        ketla.pinv(given.requires_grad_())
     with kind.module.no_grad():
-        check_close(kind.get(ketla.inv(given)), np.linalg.inv(a))
+        check_close(kind.get(ketla.pinv(given)), np.linalg.inv(a))
 
 
 def test_jax_without_doubles():

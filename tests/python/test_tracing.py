@@ -1,4 +1,5 @@
-"""Under PyTorch's and JAX's tracers and transforms, a call is refused or it is right."""
+"""Under PyTorch's and JAX's tracers and transforms, a call is refused or it is right. Those that
+have derivatives are in test_gradients.py."""
 
 import inspect
 import pickle
@@ -56,6 +57,13 @@ USES = {
     "svdvals of entries": lambda x, c: ketla.svdvals([[1.0, x[0, 0]]]),
     "ragged_qr of a generator": lambda x, c: ketla.ragged_qr(block for block in (c, x)),
 }
+
+
+# The uses that a framework can follow, and the transforms that can follow them.
+FOLLOWED = {"cholesky", "eig", "eigh", "eigh_truncated", "eigvals", "eigvalsh", "expm", "inv", "lq"}
+FOLLOWED |= {"polar", "qr", "svd", "svd_truncated", "svdvals", "einsum", "ncon", "multi_dot"}
+FOLLOWED |= {use for use in USES if use.startswith(("matmul", "solve", "tensordot", "eigh metric"))}
+FOLLOWING = ("backward", "forward", "forward without grad", "grad", "jvp", "vmap")
 
 
 def test_every_function_of_dense_arrays_has_a_use():
@@ -130,29 +138,33 @@ def tensors(request):
     return kind_of(request.param)
 
 
-def check_all_refused(kind, transform):
+def check_all_refused(kind, transform, but=()):
     constant = kind.put(A)
     for name, use in USES.items():
+        if name in but:
+            continue
         with pytest.raises(TypeError, match=REFUSAL):
             transform(kind.module, lambda x, use=use: use(x, constant), kind.put(A))
             pytest.fail(f"{name} was not refused")
 
 
 @pytest.mark.parametrize("transform", TORCH_TRANSFORMS)
-def test_torchs_transforms_are_refused_in_every_position(tensors, transform):
-    check_all_refused(tensors, TORCH_TRANSFORMS[transform])
+def test_torchs_transforms_are_refused_where_they_cannot_follow(tensors, transform):
+    check_all_refused(
+        tensors, TORCH_TRANSFORMS[transform], FOLLOWED if transform in FOLLOWING else ()
+    )
 
 
 @pytest.mark.parametrize("transform", JAX_TRANSFORMS)
-def test_jaxs_transforms_are_refused_in_every_position(transform):
-    check_all_refused(kind_of("jax-cpu"), JAX_TRANSFORMS[transform])
+def test_jaxs_transforms_are_refused_where_they_cannot_follow(transform):
+    check_all_refused(kind_of("jax-cpu"), JAX_TRANSFORMS[transform], FOLLOWED)
 
 
 def check_constant_is_right_or_refused(kind, transform):
     constant, found = kind.put(5 * np.eye(3)), []
 
     def function(x):
-        found.append(ketla.svdvals(constant))
+        found.append(ketla.ragged_svdvals([constant])[0])
         return x.sum()
 
     try:
@@ -176,6 +188,12 @@ def test_a_constant_under_jaxs_transforms_is_right_or_refused(transform):
     assert ran == (transform in ("grad", "jvp", "vmap"))
 
 
+def test_a_constant_is_followed_where_a_new_array_would_be(tensors):
+    torch, constant = tensors.module, tensors.put(5 * np.eye(3))
+    gradient = torch.func.grad(lambda x: ketla.svdvals(constant) @ x)(tensors.put(A[0]))
+    check_close(tensors.get(gradient), [5, 5, 5])
+
+
 def test_tensors_without_memory_are_refused_or_made_whole(tensors):
     torch, a = tensors.module, tensors.put(A)
     with pytest.raises(TypeError, match="meta"):
@@ -186,7 +204,7 @@ def test_tensors_without_memory_are_refused_or_made_whole(tensors):
     check_close(tensors.get(ketla.expm(zeros)), np.eye(3))
 
 
-def test_compiled_functions_break_their_graph_and_are_right(tensors):
+def test_compiled_functions_that_break_their_graph_are_right(tensors):
     torch = tensors.module
 
     def function(x):

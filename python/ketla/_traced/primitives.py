@@ -1,0 +1,172 @@
+"""Kernels in JAX, as primitives.
+
+XLA calls a kernel through JAX's own FFI handler for buffer callbacks. That lends Ketla the buffers
+where they lie, and on a device also XLA's stream, so nothing is compiled or linked against JAX.
+"""
+
+import atexit
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.experimental.buffer_callback import buffer_callback
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from ketla import _core
+from ketla._backends import return_streams, spec_of_device, take_context, take_context_on
+from ketla._libraries import DType, Jax, for_another_library
+from ketla._networks import Labels
+from ketla._results import Array, Report
+from ketla._traced.kernels import Kernel, Traced
+from ketla._traced.reports import FIELDS
+from ketla._traced.rules import Linearized, check_differentiable
+
+_DLPACK_CPU = 1
+
+# Its operands are a kernel's inputs.
+_run = Primitive("ketla")
+
+# Its operands are a kernel's inputs and outputs, and then the tangents of the inputs that are
+# `moving`, in which it is linear. It gives the outputs' tangents, and its transpose is the pullback.
+_push = Primitive("ketla_pushforward")
+
+jax.tree_util.register_dataclass(Report, data_fields=FIELDS[1:], meta_fields=FIELDS[:1])
+
+# This runs before JAX's own handler, which destroys the streams.
+atexit.register(return_streams)
+
+
+def _compute(kernel: Kernel, execution: Any, outputs: Sequence[Any], *inputs: Any) -> None:
+    """The buffers last only until this returns, so the work stays on this thread."""
+    kind, ordinal = outputs[0].__dlpack_device__()
+    if kind == _DLPACK_CPU:
+        context, idle = take_context(None)
+    else:
+        context, idle = take_context_on(spec_of_device(kind, ordinal), execution.stream)
+    try:
+        capsules = ([buffer.__dlpack__() for buffer in side] for side in (inputs, outputs))
+        getattr(_core, kernel.name)(context, *kernel.bind(*capsules))
+    finally:
+        idle.append(context)
+
+
+def _call_back(*inputs: Array, kernel: Kernel) -> Any:
+    types = [jax.ShapeDtypeStruct(blank.shape, blank.dtype) for blank in kernel.blanks]
+    return buffer_callback(partial(_compute, kernel), types)(*inputs)
+
+
+def _result_types(*_: Any, kernel: Kernel, **__: Any) -> list[Any]:
+    return [jax.core.ShapedArray(blank.shape, blank.dtype) for blank in kernel.blanks]
+
+
+def _batch(
+    primitive: Any, arrays: Sequence[Array], axes: Sequence[Any], kernel: Kernel, **others: Any
+) -> tuple[Any, list[int]]:
+    placed = list(zip(arrays, axes, strict=True))
+    count = next(a.shape[axis] for a, axis in placed if axis is not None)
+    stacks = [
+        jnp.broadcast_to(a, (count, *a.shape)) if axis is None else jnp.moveaxis(a, axis, 0)
+        for a, axis in placed
+    ]
+    results = primitive.bind(*stacks, kernel=kernel.stacked(count), **others)
+    return results, [0] * len(results)
+
+
+def _run_jvp(inputs: Sequence[Array], tangents: Sequence[Array], kernel: Kernel) -> tuple[Any, Any]:
+    check_differentiable(kernel)
+    outputs = _run.bind(*inputs, kernel=kernel)
+    moving = tuple(type(tangent) is not ad.Zero for tangent in tangents)
+    given = [tangent for tangent in tangents if type(tangent) is not ad.Zero]
+    return outputs, _push.bind(*inputs, *outputs, *given, kernel=kernel, moving=moving)
+
+
+def _linearize(arrays: Sequence[Array], kernel: Kernel, count: int) -> tuple[Linearized, Any]:
+    """Returns the derivatives at the first operands of _push, and the other operands."""
+    end = count + len(kernel.blanks)
+    return Linearized(_LIBRARY, kernel, arrays[:count], arrays[count:end]), arrays[end:]
+
+
+def _pushforward(*arrays: Array, kernel: Kernel, moving: tuple[bool, ...]) -> list[Array]:
+    linearized, given = _linearize(arrays, kernel, len(moving))
+    tangents = iter(given)
+    return linearized.pushforward([next(tangents) if moves else None for moves in moving])
+
+
+def _pullback(
+    cotangents: Sequence[Array], *arrays: Array, kernel: Kernel, moving: tuple[bool, ...]
+) -> list[Array]:
+    """JAX's cotangents are the conjugates of the library's."""
+    linearized, tangents = _linearize(arrays, kernel, len(moving))
+    given = [None if type(it) is ad.Zero else it.conj() for it in cotangents]
+    pairs = zip(linearized.pullback(given, moving), moving, strict=True)
+    found = [None if it is None else it.conj() for it, moves in pairs if moves]
+    return [None] * (len(arrays) - len(tangents)) + [
+        it if ad.is_undefined_primal(tangent) else None
+        for it, tangent in zip(found, tangents, strict=True)
+    ]
+
+
+def _push_jvp(*_: Any, kernel: Kernel, **__: Any) -> None:
+    raise TypeError(f"Ketla has no second derivatives of {kernel.name.removeprefix('ragged_')}")
+
+
+for _primitive, _function in ((_run, _call_back), (_push, _pushforward)):
+    _primitive.multiple_results = True
+    _primitive.def_abstract_eval(_result_types)
+    mlir.register_lowering(_primitive, mlir.lower_fun(_function, multiple_results=True))
+    batching.primitive_batchers[_primitive] = partial(_batch, _primitive)
+_run.def_impl(jax.jit(_call_back, static_argnames="kernel"))
+_push.def_impl(_pushforward)
+ad.primitive_jvps[_run] = _run_jvp
+ad.primitive_jvps[_push] = _push_jvp
+ad.primitive_transposes[_push] = _pullback
+
+
+class _TracedJax(Traced):
+    name, xp, array_type = Jax.name, jnp, jax.Array
+
+    def adopt(self, a: Any) -> Array:
+        return a if isinstance(a, jax.Array) else jnp.asarray(for_another_library(a))
+
+    def settle(self, dtype: DType) -> DType:
+        settled: DType = jax.dtypes.canonicalize_dtype(dtype)
+        return settled
+
+    def cast(self, a: Array, dtype: DType) -> Array:
+        return a.astype(dtype)
+
+    def compact(self, a: Array) -> Array:
+        return a
+
+    def apply(self, kernel: Kernel, inputs: Sequence[Array]) -> Sequence[Array]:
+        outputs: Sequence[Array] = _run.bind(*inputs, kernel=kernel)
+        return outputs
+
+    def contract_pair(self, a: Array, b: Array, labels: tuple[Labels, Labels, Labels]) -> Array:
+        """Is XLA's own product, which XLA can fuse with its neighbours."""
+        of_a, of_b, of_c = labels
+        summed = [label for label in of_a if label not in of_c]
+        shared = [label for label in of_a if label in of_b and label in of_c]
+        axes = [[list(map(of.index, group)) for of in (of_a, of_b)] for group in (summed, shared)]
+        c = jax.lax.dot_general(a, b, axes, precision=jax.lax.Precision.HIGHEST)
+        made = shared + [label for label in of_a + of_b if label not in summed + shared]
+        return c.transpose(list(map(made.index, of_c)))
+
+    def constant(self, a: Array) -> Array:
+        return jax.lax.stop_gradient(a)
+
+    def numbers_of(self, a: Array) -> None:
+        return None
+
+    def to_integers(self, a: Array) -> Array:
+        return a.astype(int)
+
+
+_LIBRARY = _TracedJax()
+
+
+def library_for(_: Sequence[Array]) -> Traced:
+    return _LIBRARY
