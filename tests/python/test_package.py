@@ -46,6 +46,7 @@ def test_everything_public_has_a_docstring_and_types():
 def test_the_stub_matches_the_binding():
     nodes = ast.parse((PACKAGE / "_core.pyi").read_text()).body
     stubbed = {n.name: n for n in nodes if isinstance(n, (ast.FunctionDef, ast.ClassDef))}
+    stubbed |= {n.targets[0].id: stubbed[n.value.id] for n in nodes if isinstance(n, ast.Assign)}
     assert stubbed.keys() == {name for name in dir(ketla._core) if not name.startswith("_")}
     for name, node in stubbed.items():
         if isinstance(node, ast.FunctionDef):
