@@ -3,6 +3,8 @@
  * the sample tends to fall faster than the matrix, and the first product decides. */
 #include "dense/subspace/scout.h"
 
+#include "core/reductions.h"
+#include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/subspace/basis.h"
 #include "dense/subspace/forecast.h"
@@ -30,13 +32,35 @@ static ketla_matrix readable_part(kt_values_kind kind, ketla_matrix a, ketla_tri
                        half);
 }
 
-/* Returns null if the sample is too ill-conditioned to tell. */
-static double *sample_lengths(kt_lane *lane, const kt_map *a, ketla_matrix part, int64_t width) {
+/* An ill-conditioned sample has values that fall fast. That is reason enough to go on, unless the
+ * block is so wide that the effort allows no more than so many products. */
+enum { FEW_PRODUCTS = 8 };
+
+static bool measure_sample(kt_lane *lane, const kt_subspace_problem *problem, ketla_matrix sample,
+                           double *lengths) {
+    if (kt_measure_lengths(lane, sample, lengths)) {
+        return true;
+    }
+    if (FEW_PRODUCTS * kt_block_cost(lane, problem, sample.cols) <= problem->effort.max_products) {
+        return false;
+    }
+    double largest = kt_reduce(lane, KT_MAX_PART, 1.0, sample);
+    if (!isfinite(largest) || kt_safe_scale(sample.dtype, largest) != 1.0) {
+        return false;
+    }
+    kt_find_basis(lane, sample, kt_scratch(lane, sample.dtype, sample.rows, sample.cols), lengths);
+    return kt_ok(lane);
+}
+
+/* Returns null if the sample does not tell. */
+static double *sample_lengths(kt_lane *lane, const kt_subspace_problem *problem, ketla_matrix part,
+                              int64_t width) {
+    const kt_map *a = &problem->a;
     int64_t rows = kt_min(ROWS_PER_COLUMN * width, part.rows);
     ketla_matrix sample = kt_scratch(lane, a->dtype, rows, width);
     double *lengths = kt_host_scratch(lane, width, sizeof *lengths);
     kt_load(lane, evenly_spaced(part, rows, width), sample);
-    if (!kt_measure_lengths(lane, sample, lengths)) {
+    if (!measure_sample(lane, problem, sample, lengths)) {
         return NULL;
     }
     /* Column j has only rows - j dimensions left. */
@@ -52,7 +76,7 @@ bool kt_looks_hopeless(kt_lane *lane, const kt_subspace_problem *problem, ketla_
     int64_t widths[] = {first, kt_max(first, problem->effort.probe_width)};
     kt_mark mark = kt_scratch_mark(lane);
     double *lengths =
-        sample_lengths(lane, &problem->a, readable_part(problem->kind, a, triangle), widths[1]);
+        sample_lengths(lane, problem, readable_part(problem->kind, a, triangle), widths[1]);
     bool hopeless = lengths != NULL;
     kt_forecast forecast = {0};
     for (int i = 0; i < 2 && hopeless; i++) {
