@@ -82,20 +82,6 @@ TEST(every_value_of_a_multiplet_is_found) {
     }
 }
 
-TEST(of_two_values_of_one_modulus_the_positive_is_kept) {
-    for (setting at = {0}; each_type(&at);) {
-        host_matrix moduli = with_run(power_values(ORDER, 3), 1, 3, 0.125);
-        few_request how = keeping(FEW_BY_MODULUS, 3);
-        host_matrix a = few_matrix(at.dtype, how.kind, SQUARE, moduli);
-        host_matrix vectors = checked_few(at, a, moduli, how).left;
-        /* The start holds the negative one alone. */
-        how.start = host_block(vectors, 0, 0, ORDER, 2);
-        host_set_block(how.start, 0, 1, host_block(vectors, 0, 2, ORDER, 1));
-        how.rule.max_rank = 2;
-        CHECK(creal(checked_few(at, a, moduli, how).values.data[1]) > 0);
-    }
-}
-
 /* The tail's Frobenius norm is above the last kept value, so that norm proves nothing. */
 TEST(a_heavy_tail_takes_a_sharper_proof) {
     for (few_loop c = {0}; each_kind_and_type(&c);) {
@@ -165,27 +151,41 @@ static host_matrix basis_beside_first_block(ketla_dtype dtype) {
     return checked_qr(plain_setting(KETLA_C128), columns, (request){0}).left;
 }
 
-/* Rounding errors bring the hidden vector in, but too slowly to show before the others converge. */
-TEST(a_value_that_the_random_vectors_miss_is_found) {
-    for (few_loop c = {0}; each_kind_and_type(&c);) {
-        host_matrix moduli = with_run(power_values(ORDER, 0.1), KEPT + 1, ORDER, 0.1);
-        moduli.data[KEPT] = 0.8;
-        host_matrix placed = host_copy(moduli);
-        placed.data[ORDER - 1] = (c.kind == FEW_BY_MODULUS ? -1 : 1) * moduli.data[KEPT - 1];
-        placed.data[KEPT - 1] = 0.1;
-        host_matrix q = basis_beside_first_block(c.at.dtype);
-        host_matrix a = host_product(host_scaled_columns(q, placed), host_adjoint(q));
-        few_request how = keeping(c.kind, KEPT);
-        for (how.route = FEW_STORED; how.route < FEW_ROUTE_COUNT; how.route++) {
-            checked_few(c.at, a, moduli, how);
-        }
-    }
-}
-
 static few_request starting_from(few_request how, host_matrix columns, bool left) {
     how.start_side = left ? KETLA_START_LEFT : KETLA_START_RIGHT;
     how.start = left ? columns : host_adjoint(columns);
     return how;
+}
+
+/* Returns the last kept value of a matrix whose last vector neither the start nor the random
+ * vectors hold. The start is exact for the others, so that rounding has no time to bring it in. */
+static double last_kept(few_loop c, few_route route, double visible, double hidden) {
+    host_matrix placed = with_run(power_values(ORDER, 0.1), KEPT, ORDER, 0.1);
+    host_matrix moduli = host_copy(placed);
+    placed.data[KEPT - 1] = visible;
+    placed.data[ORDER - 1] = hidden;
+    moduli.data[KEPT - 1] = fabs(hidden);
+    moduli.data[KEPT] = fabs(visible);
+    host_matrix q = basis_beside_first_block(c.at.dtype);
+    host_matrix a = host_product(host_scaled_columns(q, placed), host_adjoint(q));
+    few_request how =
+        starting_from(keeping(c.kind, KEPT), host_block(q, 0, 0, ORDER, KEPT), c.kind != FEW_SVD);
+    how.route = route;
+    return creal(checked_few(c.at, a, moduli, how).values.data[KEPT - 1]);
+}
+
+TEST(a_value_that_the_start_and_the_random_vectors_miss_is_found) {
+    for (few_loop c = {0}; each_kind_and_type(&c);) {
+        double hidden = c.kind == FEW_BY_MODULUS ? -0.81 : 0.81;
+        CHECK(fabs(last_kept(c, FEW_STORED, 0.8, hidden) - hidden) < 1e-4);
+        CHECK(fabs(last_kept(c, FEW_CALLBACK, 0.8, hidden) - hidden) < 1e-4);
+    }
+}
+
+TEST(a_hidden_positive_value_replaces_a_negative_one_of_its_modulus) {
+    for (few_loop c = {.kind = FEW_BY_MODULUS}; each_type(&c.at);) {
+        CHECK(last_kept(c, FEW_STORED, -0.8, 0.8) > 0);
+    }
 }
 
 TEST(a_start_saves_products_and_a_bad_one_does_no_harm) {
@@ -282,12 +282,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test(each_limit_of_the_rule_ends_the_cut),
         cmocka_unit_test(a_multiplet_across_the_cut_is_split_or_dropped_whole),
         cmocka_unit_test(every_value_of_a_multiplet_is_found),
-        cmocka_unit_test(of_two_values_of_one_modulus_the_positive_is_kept),
         cmocka_unit_test(a_heavy_tail_takes_a_sharper_proof),
         cmocka_unit_test(a_tiny_discarded_weight_keeps_its_digits),
         cmocka_unit_test(zero_and_low_rank_matrices_fill_the_rank_that_is_asked_for),
         cmocka_unit_test(a_flat_spectrum_falls_back_or_widens),
-        cmocka_unit_test(a_value_that_the_random_vectors_miss_is_found),
+        cmocka_unit_test(a_value_that_the_start_and_the_random_vectors_miss_is_found),
+        cmocka_unit_test(a_hidden_positive_value_replaces_a_negative_one_of_its_modulus),
         cmocka_unit_test(a_start_saves_products_and_a_bad_one_does_no_harm),
         cmocka_unit_test(a_start_may_be_the_output_and_must_fit_the_matrix),
         cmocka_unit_test(a_cut_by_value_knows_of_negative_values_outside_the_block),
