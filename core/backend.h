@@ -25,7 +25,7 @@
 
 /* Raise the low part with every change to this file, tuning.h, a _table.h or suitesparse.h. */
 #define KT_TABLE_VERSION                                                                           \
-    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 21)
+    (((KETLA_VERSION_MAJOR * 100 + KETLA_VERSION_MINOR) * 100 + KETLA_VERSION_PATCH) * 100 + 22)
 
 enum { KT_TEXT_SIZE = 256 };
 
@@ -173,6 +173,13 @@ typedef struct kt_blas_table {
     void (*multiply_triangular)(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c);
 } kt_blas_table;
 
+/* a = Q B P^H for plain m x n a, m >= n. B is real. All members are plain. */
+typedef struct kt_bidiagonal_form {
+    ketla_matrix left;                /* a, and then Q's reflectors under B's diagonal */
+    ketla_matrix right;               /* order n - 1: those of P under B's superdiagonal */
+    ketla_matrix left_tau, right_tau; /* n and n - 1 entries */
+} kt_bidiagonal_form;
+
 /* All matrices are plain, and `a` is overwritten. A matrix with no columns is not wanted. If the
  * first `routine` fails, a slot is asked for the second, which should be another algorithm. */
 typedef struct kt_factor_table {
@@ -203,10 +210,15 @@ typedef struct kt_factor_table {
     int64_t (*eigh_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t order);
     int64_t (*svd_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols,
                              bool full);
-    /* Optional, both or neither: an SVD for m >= n that finds all values, but only the k leading
-     * vectors that u (m x k) and v (n x k) have room for. Gives whether it converged. */
-    bool (*bidiagonal_svd)(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
-                           ketla_matrix v);
+    /* Optional, all three or none: an SVD in two steps. The first reduces form->left, and finds all
+     * values and the k leading vectors of B that u (m x k) and v (n x k) have room for, with zeros
+     * below them in u. It gives whether it converged. The second may follow once, and turns any
+     * number of those columns into Q u and P v. The workspace is that of either, and of the form's
+     * other three matrices. */
+    bool (*bidiagonal_svd)(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                           ketla_matrix s, ketla_matrix v);
+    void (*apply_bidiagonal)(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                             ketla_matrix v);
     int64_t (*bidiagonal_workspace)(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 } kt_factor_table;
 

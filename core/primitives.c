@@ -329,11 +329,16 @@ bool kt_vendor_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matr
     return converged && kt_ok(lane);
 }
 
-bool kt_bidiagonal_svd(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
-                       ketla_matrix v) {
+bool kt_bidiagonal_svd(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                       ketla_matrix s, ketla_matrix v) {
     bool converged = true;
-    CALL_SLOT(a, converged = kt_factor_slots(lane)->bidiagonal_svd(lane, a, u, s, v));
+    CALL_SLOT(form->left, converged = kt_factor_slots(lane)->bidiagonal_svd(lane, form, u, s, v));
     return converged && kt_ok(lane);
+}
+
+void kt_apply_bidiagonal(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                         ketla_matrix v) {
+    CALL_SLOT(u, kt_factor_slots(lane)->apply_bidiagonal(lane, form, u, v));
 }
 
 bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v) {

@@ -74,8 +74,10 @@ bool kt_vendor_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_mat
                     int64_t first, int64_t count);
 bool kt_vendor_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u,
                    ketla_matrix s, ketla_matrix vh);
-bool kt_bidiagonal_svd(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
-                       ketla_matrix v);
+bool kt_bidiagonal_svd(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                       ketla_matrix s, ketla_matrix v);
+void kt_apply_bidiagonal(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                         ketla_matrix v);
 bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v);
 
 /* The vendors' long sums lose digits in single precision. So for a matrix that is too tall, the

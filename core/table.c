@@ -87,7 +87,8 @@ static void check_groups(kt_lane *lane, const char *name, const table_copy *tabl
     require_all_or_none(lane, name, SLOTS(SLOT(lanes, enter), SLOT(lanes, leave)));
     require_all_or_none(lane, name, SLOTS(SLOT(lanes, wait), SLOT(lanes, order_after)));
     require_all_or_none(lane, name,
-                        SLOTS(SLOT(factors, bidiagonal_svd), SLOT(factors, bidiagonal_workspace)));
+                        SLOTS(SLOT(factors, bidiagonal_svd), SLOT(factors, apply_bidiagonal),
+                              SLOT(factors, bidiagonal_workspace)));
     require_all_or_none(lane, name, SLOTS(SLOT(eigen, divide), SLOT(eigen, divide_workspace)));
     require_all_or_none(lane, name, SLOTS(SLOT(eigen, chase), SLOT(eigen, apply_chase)));
     require_all_or_none(lane, name,

@@ -6,7 +6,8 @@ add_library(ketla_dense OBJECT
   eigh/arrow.c eigh/band.c eigh/eigensystem.c eigh/eigh.c eigh/hidden.c eigh/levels.c
   eigh/modulus.c eigh/one_stage.c eigh/ordering.c eigh/standard_form.c eigh/two_stage.c
   qr/cholesky.c qr/householder.c qr/qr.c
-  ragged/arrow_blocks.c ragged/batch.c ragged/checks.c ragged/factorize.c ragged/gemm.c
+  ragged/arrow_blocks.c ragged/batch.c ragged/bidiagonal_blocks.c
+  ragged/checks.c ragged/factorize.c ragged/gemm.c
   ragged/graded_blocks.c ragged/joint.c ragged/outputs.c ragged/plan.c ragged/schedule.c
   ragged/truncate.c
   ragged/warm/leading.c ragged/warm/ritz.c ragged/warm/shelves.c ragged/warm/single.c

@@ -20,7 +20,7 @@ enum { PANEL = 16, MAX_SHARES = 64, CACHED_BYTES = 192 << 10, SHARE_BYTES = 128 
 typedef struct reduction {
     kt_lane *lane;
     int threads;
-    const cpu_bidiagonal *form;
+    const kt_bidiagonal_form *form;
     ketla_matrix a, p, q;
     ketla_matrix small; /* a row of p or q, or a product with one of them */
     ketla_matrix sums;  /* each thread's share of A r */
@@ -163,7 +163,7 @@ int64_t cpu_bidiagonal_elements(int64_t rows, int64_t cols) {
                        kt_size_product(rows, kt_min(MAX_SHARES, (cols + 3) / 4)));
 }
 
-void cpu_bidiagonalize(kt_lane *lane, int threads, const cpu_bidiagonal *form) {
+void cpu_bidiagonalize(kt_lane *lane, int threads, const kt_bidiagonal_form *form) {
     ketla_matrix a = form->left;
     int64_t width = 2 * kt_min(PANEL, a.cols);
     int64_t shares = kt_min(kt_min(threads, MAX_SHARES), (a.cols + 3) / 4);

@@ -38,8 +38,10 @@ bool cpu_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w,
               int64_t count);
 bool cpu_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u, ketla_matrix s,
              ketla_matrix vh);
-bool cpu_bidiagonal_svd(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
-                        ketla_matrix v);
+bool cpu_bidiagonal_svd(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                        ketla_matrix s, ketla_matrix v);
+void cpu_apply_bidiagonal(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                          ketla_matrix v);
 int64_t cpu_bidiagonal_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);
 bool cpu_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v);
 int64_t cpu_qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t cols);

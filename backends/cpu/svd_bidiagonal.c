@@ -37,7 +37,7 @@ static void copy_real_diagonal(kt_lane *lane, ketla_matrix a, ketla_matrix targe
     }
 }
 
-static bool conquer(kt_lane *lane, const cpu_bidiagonal *form, ketla_matrix u, ketla_matrix s,
+static bool conquer(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u, ketla_matrix s,
                     ketla_matrix v) {
     int64_t n = s.rows;
     int64_t k = v.cols;
@@ -59,25 +59,26 @@ static bool conquer(kt_lane *lane, const cpu_bidiagonal *form, ketla_matrix u, k
         cpu_fill(lane, ketla_real(0), u);
         cpu_copy(lane, KT_ALL, 1.0, kt_columns(left, 0, k), kt_rows(u, 0, n));
         cpu_copy(lane, KT_ALL, 1.0, ketla_transpose(kt_rows(right, 0, k)), v);
-        cpu_apply_reflectors(lane, form->left, form->left_tau, u);
-        cpu_apply_reflectors(lane, form->right, form->right_tau, kt_rows(v, 1, n - 1));
     }
     return true;
 }
 
-bool cpu_bidiagonal_svd(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
-                        ketla_matrix v) {
-    int64_t n = a.cols;
-    cpu_bidiagonal form = {.left = a};
-    form.right = cpu_work_matrix(lane, a.dtype, n - 1, n - 1);
-    form.left_tau = cpu_work_matrix(lane, a.dtype, n, 1);
-    form.right_tau = cpu_work_matrix(lane, a.dtype, n - 1, 1);
-    if (!cpu_takes(lane, a) || !cpu_takes(lane, u) || !cpu_takes(lane, v)) {
+bool cpu_bidiagonal_svd(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                        ketla_matrix s, ketla_matrix v) {
+    if (!cpu_takes(lane, form->left) || !cpu_takes(lane, u) || !cpu_takes(lane, v)) {
         return false;
     }
-    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(a));
-    cpu_bidiagonalize(lane, team.threads, &form);
-    bool converged = conquer(lane, &form, u, s, v);
+    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(form->left));
+    cpu_bidiagonalize(lane, team.threads, form);
+    bool converged = conquer(lane, form, u, s, v);
     cpu_team_end(team);
     return converged;
+}
+
+void cpu_apply_bidiagonal(kt_lane *lane, const kt_bidiagonal_form *form, ketla_matrix u,
+                          ketla_matrix v) {
+    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(form->left));
+    cpu_apply_reflectors(lane, form->left, form->left_tau, u);
+    cpu_apply_reflectors(lane, form->right, form->right_tau, kt_rows(v, 1, v.rows - 1));
+    cpu_team_end(team);
 }

@@ -25,6 +25,7 @@ static const kt_factor_table factors = {
     .svd = cpu_svd,
     .eig = cpu_eig,
     .bidiagonal_svd = cpu_bidiagonal_svd,
+    .apply_bidiagonal = cpu_apply_bidiagonal,
     .bidiagonal_workspace = cpu_bidiagonal_workspace,
     .qr_workspace = cpu_qr_workspace,
     .cholesky_workspace = cpu_cholesky_workspace,

@@ -21,6 +21,7 @@
 #include "dense/common/small.h"
 #include "dense/eigh/modulus.h"
 #include "dense/ragged/arrow_blocks.h"
+#include "dense/ragged/bidiagonal_blocks.h"
 #include "dense/ragged/checks.h"
 #include "dense/ragged/graded_blocks.h"
 #include "dense/ragged/joint.h"
@@ -41,7 +42,7 @@ typedef struct batch_job {
     int64_t *task_blocks, task_count;
     int64_t joint_count;  /* so many of the first tasks are reduced together */
     ketla_matrix numbers; /* the values of the tasks, in their places, and whether each failed */
-    kt_pending_vectors *pending;
+    kt_pending_vectors pending;
     atomic_int fell_back;
 } batch_job;
 
@@ -120,6 +121,12 @@ static void factor_singly(kt_lane *lane, void *argument, int64_t i) {
     batch_job *job = argument;
     const kt_batch *batch = job->batch;
     bool vendor = job->options->algorithm == KETLA_ALGORITHM_VENDOR;
+    if (job->pending.forms != NULL && !kt_is_empty(job->pending.forms[i].left)) {
+        if (kt_begin_bidiagonal_block(lane, batch, i, job->inputs[i], &job->pending.forms[i])) {
+            return;
+        }
+        job->fell_back = vendor = true;
+    }
     ketla_algorithm algorithm = vendor ? KETLA_ALGORITHM_VENDOR : KETLA_ALGORITHM_AUTO;
     ketla_matrix left = kt_left_factor(batch, i);
     ketla_matrix right = kt_right_factor(batch, i);
@@ -186,11 +193,11 @@ static void collect_tasks(kt_lane *lane, batch_job *job, kt_schedule *schedule) 
     for (int64_t task = 0; task < job->task_count && kt_ok(lane); task++) {
         int64_t i = job->task_blocks[task];
         const kt_batch_block *block = &batch->blocks[i];
-        bool declined = task < job->joint_count && job->pending == NULL;
+        bool declined = task < job->joint_count && job->pending.joint == NULL;
         if (declined || numbers[batch->value_count + i] != 0) {
             schedule->pieces[schedule->count++] = piece_for(batch, i);
             job->fell_back = 1;
-            kt_abandon_task(job->pending, task);
+            kt_abandon_task(job->pending.joint, task);
             continue;
         }
         for (int64_t j = 0; j < kt_block_order(block) && batch->kind != KT_BLOCK_QR; j++) {
@@ -220,13 +227,13 @@ static void repeat_singly(kt_lane *lane, batch_job *job, kt_schedule *schedule) 
 static void finish_tasks(kt_lane *lane, batch_job *job, bool defers, kt_schedule *schedule) {
     kt_mark mark = kt_scratch_mark(lane);
     if (job->joint_count > 0) {
-        job->pending =
+        job->pending.joint =
             kt_reduce_jointly(lane, job->batch, job->tasks, job->task_blocks, job->joint_count);
     }
     collect_tasks(lane, job, schedule);
-    if (!defers || job->pending == NULL) {
-        kt_form_pending_vectors(lane, job->pending, true);
-        job->pending = NULL;
+    if (!defers || job->pending.joint == NULL) {
+        kt_expand_jointly(lane, job->pending.joint, true);
+        job->pending.joint = NULL;
         kt_scratch_release(lane, mark);
     }
     repeat_singly(lane, job, schedule);
@@ -317,8 +324,8 @@ static void route_blocks(kt_lane *lane, batch_job *job, kt_schedule *schedule) {
     }
 }
 
-static kt_pending_vectors *factor_batch(kt_lane *lane, const ketla_matrix *a, batch_job *job,
-                                        bool defers, ketla_report *report) {
+static kt_pending_vectors factor_batch(kt_lane *lane, const ketla_matrix *a, batch_job *job,
+                                       bool defers, ketla_report *report) {
     const kt_batch *batch = job->batch;
     kt_mark mark = kt_scratch_mark(lane);
     stage_inputs(lane, a, job);
@@ -326,13 +333,17 @@ static kt_pending_vectors *factor_batch(kt_lane *lane, const ketla_matrix *a, ba
                             kt_host_scratch(lane, batch->count, sizeof(kt_piece)),
                             .stage = "blocks"};
     route_blocks(lane, job, &schedule);
+    if (defers && batch->kind == KT_BLOCK_SVD && job->task_count == 0 &&
+        job->options->algorithm != KETLA_ALGORITHM_VENDOR) {
+        job->pending.forms = kt_make_bidiagonal_forms(lane, batch, job->inputs);
+    }
     kt_progress(lane, "blocks", 0.0);
     kt_run_schedule(lane, &schedule);
     if (job->task_count > 0) {
         finish_tasks(lane, job, defers, &schedule);
     }
     kt_progress(lane, "blocks", 1.0);
-    if (job->pending == NULL) {
+    if (job->pending.joint == NULL && job->pending.forms == NULL) {
         kt_scratch_release(lane, mark);
     }
     if (batch->by_modulus) {
@@ -354,10 +365,18 @@ void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
 /* Sorting by modulus moves the vectors, and a batch that is not truncated searches them for
  * grading.
  */
-kt_pending_vectors *kt_factor_batch_for_cut(kt_lane *lane, const ketla_matrix *a,
-                                            const ketla_ragged_options *options,
-                                            const kt_batch *batch, ketla_report *report) {
+kt_pending_vectors kt_factor_batch_for_cut(kt_lane *lane, const ketla_matrix *a,
+                                           const ketla_ragged_options *options,
+                                           const kt_batch *batch, ketla_report *report) {
     batch_job job = {batch, options, .transposed = false};
     bool reads_vectors = batch->kind == KT_BLOCK_EIGH && (batch->by_modulus || !batch->truncated);
     return factor_batch(lane, a, &job, !batch->may_be_recut && !reads_vectors, report);
+}
+
+void kt_form_pending_vectors(kt_lane *lane, const kt_batch *batch, kt_pending_vectors pending,
+                             bool all) {
+    kt_expand_jointly(lane, pending.joint, all);
+    if (pending.forms != NULL) {
+        kt_finish_bidiagonal_blocks(lane, batch, pending.forms);
+    }
 }

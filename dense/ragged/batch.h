@@ -62,13 +62,21 @@ void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
                      const ketla_ragged_options *options, const kt_batch *batch,
                      ketla_report *report);
 
-/* Does the same for a batch that is to be cut, but may leave some blocks' vectors pending, with
- * what they need in scratch. If it does not return null, kt_form_pending_vectors() of joint.h
- * follows. */
-typedef struct kt_pending_vectors kt_pending_vectors;
-kt_pending_vectors *kt_factor_batch_for_cut(kt_lane *lane, const ketla_matrix *a,
-                                            const ketla_ragged_options *options,
-                                            const kt_batch *batch, ketla_report *report);
+/* What the vectors that have not been formed yet need. It is in scratch, and each part may be null.
+ */
+typedef struct kt_pending_vectors {
+    struct kt_joint_reduction *joint;
+    struct kt_bidiagonal_form *forms;
+} kt_pending_vectors;
+
+/* These factor a batch that is to be cut. The first finds all values, and the second forms the
+ * vectors that it has put off. An eigh that is to be searched for grading needs `all` of them, and
+ * otherwise those within each block's rank will do. */
+kt_pending_vectors kt_factor_batch_for_cut(kt_lane *lane, const ketla_matrix *a,
+                                           const ketla_ragged_options *options,
+                                           const kt_batch *batch, ketla_report *report);
+void kt_form_pending_vectors(kt_lane *lane, const kt_batch *batch, kt_pending_vectors pending,
+                             bool all);
 
 static inline int64_t kt_block_order(const kt_batch_block *block) {
     return kt_min(block->rows, block->cols) - block->missing;

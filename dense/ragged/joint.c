@@ -2,7 +2,7 @@
 
 #include "core/primitives.h"
 
-struct kt_pending_vectors {
+struct kt_joint_reduction {
     const kt_batch *batch;
     void *reduction;
     int64_t count;
@@ -69,37 +69,37 @@ const bool *kt_choose_joint_blocks(kt_lane *lane, const kt_batch *batch,
     return total <= kt_scratch_available(lane, total) ? chosen : NULL;
 }
 
-kt_pending_vectors *kt_reduce_jointly(kt_lane *lane, const kt_batch *batch,
+kt_joint_reduction *kt_reduce_jointly(kt_lane *lane, const kt_batch *batch,
                                       const kt_block_task *tasks, const int64_t *blocks,
                                       int64_t count) {
-    kt_pending_vectors *pending =
-        kt_host_scratch(lane, 1, sizeof *pending + (size_t)count * sizeof *blocks);
+    kt_joint_reduction *joint =
+        kt_host_scratch(lane, 1, sizeof *joint + (size_t)count * sizeof *blocks);
     if (!kt_ok(lane)) {
         return NULL;
     }
-    *pending = (kt_pending_vectors){
+    *joint = (kt_joint_reduction){
         batch, kt_ragged_slots(lane)->reduce(lane, batch->kind, tasks, count), count};
     for (int64_t task = 0; task < count; task++) {
-        pending->blocks[task] = blocks[task];
+        joint->blocks[task] = blocks[task];
     }
-    return pending->reduction != NULL ? pending : NULL;
+    return joint->reduction != NULL ? joint : NULL;
 }
 
-void kt_abandon_task(kt_pending_vectors *pending, int64_t task) {
-    if (pending != NULL && task < pending->count) {
-        pending->blocks[task] = -1;
+void kt_abandon_task(kt_joint_reduction *joint, int64_t task) {
+    if (joint != NULL && task < joint->count) {
+        joint->blocks[task] = -1;
     }
 }
 
-void kt_form_pending_vectors(kt_lane *lane, kt_pending_vectors *pending, bool all) {
-    if (pending == NULL) {
+void kt_expand_jointly(kt_lane *lane, kt_joint_reduction *joint, bool all) {
+    if (joint == NULL) {
         return;
     }
-    int64_t *ranks = kt_host_scratch(lane, pending->count, sizeof *ranks);
-    for (int64_t task = 0; task < pending->count && kt_ok(lane); task++) {
-        int64_t i = pending->blocks[task];
-        const kt_batch_block *blocks = pending->batch->blocks;
+    int64_t *ranks = kt_host_scratch(lane, joint->count, sizeof *ranks);
+    for (int64_t task = 0; task < joint->count && kt_ok(lane); task++) {
+        int64_t i = joint->blocks[task];
+        const kt_batch_block *blocks = joint->batch->blocks;
         ranks[task] = i < 0 ? 0 : all ? kt_block_order(&blocks[i]) : blocks[i].rank;
     }
-    KT_CALL_SLOT(lane, true, kt_ragged_slots(lane)->expand(lane, pending->reduction, ranks));
+    KT_CALL_SLOT(lane, true, kt_ragged_slots(lane)->expand(lane, joint->reduction, ranks));
 }

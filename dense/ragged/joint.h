@@ -5,20 +5,22 @@
 
 #include "dense/ragged/batch.h"
 
+typedef struct kt_joint_reduction kt_joint_reduction;
+
 /* Returns, in host scratch, whether each block is best factored that way. Returns null if none is,
  * or if there is too little scratch. */
 const bool *kt_choose_joint_blocks(kt_lane *lane, const kt_batch *batch, ketla_algorithm algorithm);
 
 /* Reduces the tasks, which are for the listed blocks, and leaves the result in scratch. Returns
  * null if the backend declines. */
-kt_pending_vectors *kt_reduce_jointly(kt_lane *lane, const kt_batch *batch,
+kt_joint_reduction *kt_reduce_jointly(kt_lane *lane, const kt_batch *batch,
                                       const kt_block_task *tasks, const int64_t *blocks,
                                       int64_t count);
 
 /* The next two do nothing for null. This one leaves out a task that has failed. */
-void kt_abandon_task(kt_pending_vectors *pending, int64_t task);
+void kt_abandon_task(kt_joint_reduction *joint, int64_t task);
 
 /* Writes the vectors to the batch's store: all, or those within each block's rank. */
-void kt_form_pending_vectors(kt_lane *lane, kt_pending_vectors *pending, bool all);
+void kt_expand_jointly(kt_lane *lane, kt_joint_reduction *joint, bool all);
 
 #endif

@@ -13,23 +13,30 @@ static void cut(const kt_svd_problem *problem, ketla_matrix u, ketla_matrix v, k
     svd->v = kt_columns(v, 0, kt_min(v.cols, svd->cut.rank));
 }
 
-/* Checks a backend's result, and cuts it. */
-static kt_outcome accept(kt_lane *lane, const kt_svd_problem *problem, ketla_matrix u,
-                         ketla_matrix s, ketla_matrix v, kt_svd *svd) {
+kt_outcome kt_check_svd(kt_lane *lane, ketla_matrix u, ketla_matrix s, ketla_matrix v,
+                        double **values) {
     if (!kt_seems_orthonormal(lane, u, u.rows) || !kt_seems_orthonormal(lane, v, u.rows)) {
         return KT_SPOILED;
     }
-    svd->values = kt_fetch_real(lane, s);
-    svd->count = s.rows;
+    double *found = *values = kt_fetch_real(lane, s);
     for (int64_t i = 0; i < s.rows; i++) {
-        if (!kt_ok(lane) ||
-            !(svd->values[i] >= 0 && svd->values[i] <= (i > 0 ? svd->values[i - 1] : DBL_MAX))) {
+        if (!kt_ok(lane) || !(found[i] >= 0 && found[i] <= (i > 0 ? found[i - 1] : DBL_MAX))) {
             return KT_DIVERGED;
         }
-        svd->values[i] = fabs(svd->values[i]); /* The vendors can return -0. */
+        found[i] = fabs(found[i]); /* The vendors can return -0. */
     }
-    cut(problem, u, v, svd);
     return KT_SOLVED;
+}
+
+/* Checks a backend's result, and cuts it. */
+static kt_outcome accept(kt_lane *lane, const kt_svd_problem *problem, ketla_matrix u,
+                         ketla_matrix s, ketla_matrix v, kt_svd *svd) {
+    kt_outcome outcome = kt_check_svd(lane, u, s, v, &svd->values);
+    svd->count = s.rows;
+    if (outcome == KT_SOLVED) {
+        cut(problem, u, v, svd);
+    }
+    return outcome;
 }
 
 kt_outcome kt_svd_vendor(kt_lane *lane, const kt_svd_problem *problem, kt_attempt attempt,
@@ -51,13 +58,26 @@ kt_outcome kt_svd_vendor(kt_lane *lane, const kt_svd_problem *problem, kt_attemp
     return accept(lane, problem, u, s, ketla_adjoint(vh), svd);
 }
 
+kt_bidiagonal_form kt_new_bidiagonal_form(kt_lane *lane, ketla_matrix a) {
+    kt_bidiagonal_form form = {a, .right = kt_scratch(lane, a.dtype, a.cols - 1, a.cols - 1)};
+    form.left_tau = kt_scratch(lane, a.dtype, a.cols, 1);
+    form.right_tau = kt_scratch(lane, a.dtype, a.cols - 1, 1);
+    return form;
+}
+
 bool kt_svd_bidiagonal(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd) {
     ketla_matrix a = kt_load_tall(lane, problem, problem->a.dtype, &svd->scale);
     int64_t wanted = problem->vectors ? kt_largest_rank(&problem->rule, a.cols) : 0;
     ketla_matrix u = kt_scratch(lane, a.dtype, a.rows, wanted);
     ketla_matrix v = kt_scratch(lane, a.dtype, a.cols, wanted);
     ketla_matrix s = kt_scratch(lane, ketla_dtype_real(a.dtype), a.cols, 1);
-    return kt_bidiagonal_svd(lane, a, u, s, v) && accept(lane, problem, u, s, v, svd) == KT_SOLVED;
+    kt_bidiagonal_form form = kt_new_bidiagonal_form(lane, a);
+    if (!kt_bidiagonal_svd(lane, &form, u, s, v) ||
+        accept(lane, problem, u, s, v, svd) != KT_SOLVED) {
+        return false;
+    }
+    kt_apply_bidiagonal(lane, &form, svd->u, svd->v);
+    return kt_ok(lane);
 }
 
 bool kt_svd_small(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd) {

@@ -5,6 +5,13 @@
 #include "dense/common/orthonormality.h"
 #include "dense/svd/problem.h"
 
+/* Checks a backend's factors, and fetches its values to host scratch. */
+kt_outcome kt_check_svd(kt_lane *lane, ketla_matrix u, ketla_matrix s, ketla_matrix v,
+                        double **values);
+
+/* Returns a form for a tall matrix that is not empty, with its other members in scratch. */
+kt_bidiagonal_form kt_new_bidiagonal_form(kt_lane *lane, ketla_matrix a);
+
 /* Makes one attempt with the vendor's routines. */
 kt_outcome kt_svd_vendor(kt_lane *lane, const kt_svd_problem *problem, kt_attempt attempt,
                          kt_svd *svd);

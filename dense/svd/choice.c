@@ -55,6 +55,11 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_problem *pro
                                                   : KETLA_ALGORITHM_VENDOR;
 }
 
+bool kt_bidiagonal_wins(kt_lane *lane, ketla_matrix a) {
+    const kt_svd_problem problem = {a, .vectors = true, .all_values = true};
+    return !kt_is_empty(a) && choose_algorithm(lane, &problem) == KETLA_ALGORITHM_BIDIAGONAL;
+}
+
 /* For values alone, the vendor's routine keeps the small values of a graded matrix, which the Gram
  * SVD finds only to a rounding error of the largest. With vectors, LAPACK's gesdd loses them
  * too. */

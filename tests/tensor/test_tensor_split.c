@@ -303,6 +303,30 @@ TEST(block_factors_meet_the_bounds_with_one_cut_across_all_charges) {
     }
 }
 
+/* At these sizes, a wide and a tall sector have their vectors formed after the cut. */
+TEST(large_sectors_meet_the_bounds_and_follow_the_sign_convention) {
+    static const int64_t charges[] = {-1, 0, 1}, rows[] = {162, 3, 175}, cols[] = {160, 2, 171};
+    const split how = {"ab", {"a", "b"}, {"ax", "xb"}};
+    leg_set set = spin_legs();
+    set.legs[0] = (ketla_leg){3, charges, rows, KETLA_LEG_IN, 0};
+    set.legs[1] = (ketla_leg){3, charges, cols, KETLA_LEG_IN, 0};
+    for (setting at = {0}; each_type(&at);) {
+        const ketla_truncation rule = {sizeof rule, .max_rank = 90};
+        host_blocks a = blocks_with_total(at.dtype, &set, "ab", (charge){{0}});
+        ketla_block_tensor *out[] = {new_blocks(2), new_blocks(2)};
+        ketla_tensor *s = new_tensor(1);
+        ketla_report report = KETLA_REPORT_INIT;
+        REQUIRE_OK(split_blocks(SVD, block_input(at, a), &how, &rule, out, s, &report));
+        const host_matrix parts[] = {factor_of(&how, 0, fetch_blocks(out[0]).dense),
+                                     factor_of(&how, 1, fetch_blocks(out[1]).dense),
+                                     fetch_tensor(s).values};
+        CHECK(report.rank == rule.max_rank && !report.fell_back);
+        check_orthonormal("u", at.dtype, rows[2], parts[0]);
+        check_phases("u", at.dtype, parts[0]);
+        check_cut(at.dtype, matrix_of(&how, a.dense), parts, &rule, &report);
+    }
+}
+
 TEST(block_values_are_renormalised_absorbed_and_listed_as_dense_ones_are) {
     const split how = {"ab", {"a", "b"}, {"ax", "xb"}};
     for (setting at = {0}; each_type(&at);) {
@@ -441,6 +465,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(eigenvectors_are_those_of_the_matrix),
         cmocka_unit_test(a_bond_that_is_too_short_reports_the_rank),
         cmocka_unit_test(block_factors_meet_the_bounds_with_one_cut_across_all_charges),
+        cmocka_unit_test(large_sectors_meet_the_bounds_and_follow_the_sign_convention),
         cmocka_unit_test(block_values_are_renormalised_absorbed_and_listed_as_dense_ones_are),
         cmocka_unit_test(a_bad_split_is_refused_by_label),
         cmocka_unit_test(a_spectrum_may_not_overlap_an_operand),
