@@ -14,7 +14,7 @@ static const struct {
 enum { GROWING_PASSES = 2, MOST_PASSES = 10 };
 
 /* One pass this long gives a steady mean, with no need to wait for a whole sweep. */
-static const double long_pass_ms = 2000;
+static const double long_pass_ms = 4000;
 
 enum { THETA, PLANNING, OPERATOR, LANCZOS, SVD, ENVIRONMENT, PHASE_COUNT };
 

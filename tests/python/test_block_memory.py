@@ -26,7 +26,8 @@ def results_of(a):
     evolved = ketla.expm_multiply(plan.__call__, u, -0.1)
     products = plan(u), ketla.tensordot(u.scale(2, s), vh, 1), u.scale(1, np.ones(2, a.dtype))
     products += a.conj().scale(2, np.arange(9, dtype=a.dtype)), a.conj().twist(0), -a.conj()
-    made = BlockTensor.from_dense(a.legs, a.to_dense()), pickle.loads(pickle.dumps(a.conj()))
+    # JAX unpickles its arrays on its default device.
+    made = BlockTensor.from_dense(a.legs, a.to_dense()), pickle.loads(pickle.dumps(a.conj())).to(a)
     products += u.mask(2, s > s.mean()), u.to(a)
     parts = a.conj().values, a.block(1, 1, 1, 1), a.to_blocks()[1][2], h.eigvalsh()
     return [h / h.norm(), s, w, ground, evolved, *products, *made, *parts, a.fuse(0, 2).flip(0)]
@@ -44,6 +45,7 @@ def test_other_libraries_lend_their_values_and_get_the_results(rng, name, dtype)
             ours, expected = ours.values, expected.to("cpu").values
         assert type(ours) is type(values) and ours.device == values.device
         check_same(kind.get(ours), expected, 5000)
+    assert type(pickle.loads(pickle.dumps(a)).values) is type(values)
     for there in on_host.to(values), on_host.to().to(values), on_host + 0 * a:
         assert type(there.values) is type(values)
         assert np.array_equal(there.to().values, on_host.values)
