@@ -65,6 +65,7 @@ struct alignas(8 * Parts) Packet {
 };
 
 // Waits for the message at place(k), for each bit k of `expected`. The other messages are zero.
+// The whole warp must call it. Its lanes leave together, since shuffles are slow once they part.
 template <int Count, int Parts, typename Place>
 __device__ void receive(int step, unsigned expected, Packet<Parts> (&got)[Count], Place place) {
     unsigned tags = (Packet<Parts>::tag(step) & 1) != 0 ? ~expected : expected;
@@ -87,7 +88,7 @@ __device__ void receive(int step, unsigned expected, Packet<Parts> (&got)[Count]
         for (int k = 0; k < Count; k++) {
             staleness |= got[k].staleness(step);
         }
-    } while ((staleness & 1) != 0);
+    } while (__any_sync(whole_warp, (staleness & 1) != 0));
 }
 
 // Returns places that have no message of step 0 or 1 yet.

@@ -192,13 +192,20 @@ struct Block {
 
     // w = A x and v = A e.
     __device__ void receive_products() const {
-        for_own_lines([&](int line, const Place *place) {
+        const Place *place = places + own_place;
+#pragma unroll 1
+        for (int line = own_line; line - lane < live(own_class); line += lines_at_once) {
+            bool is_live = line < live(own_class);
             Place got[terms];
-            receive(step, expected, got, [=](int k) { return place + k * warp_threads; });
-            own_lines[line].w =
-                V::rounded(sum_of_terms<most_classes>([&](int k) { return got[k].value(); }));
-            own_lines[line].v = V::rounded(got[most_classes].value());
-        });
+            receive(step, is_live ? expected : 0, got,
+                    [=](int k) { return place + k * warp_threads; });
+            if (is_live) {
+                own_lines[line].w =
+                    V::rounded(sum_of_terms<most_classes>([&](int k) { return got[k].value(); }));
+                own_lines[line].v = V::rounded(got[most_classes].value());
+            }
+            place += lines_at_once * terms;
+        }
     }
 
     __device__ void find_reflector() const {
