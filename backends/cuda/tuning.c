@@ -50,10 +50,9 @@ static void tune_spectra(kt_tuning *tuning, cuda_card card) {
     tuning->one_stage_group = 768;
     tuning->two_stage_min_order = 2750;
     tuning->two_stage_values_min_order = 1700;
-    tuning->two_stage_complex_percent = 135;
     tuning->band_width = CUDA_BAND_WIDTH;
-    tuning->wide_band_min_order[KETLA_F32] = wide_band_order(20000);
-    tuning->wide_band_min_order[KETLA_F64] = wide_band_order(30000);
+    tuning->wide_band_min_order[KETLA_F32] = wide_band_order(24000);
+    tuning->wide_band_min_order[KETLA_F64] = wide_band_order(40000);
 
     /* A whole eigh of order 2048 to 5184 takes as long as a GEMM with 60 to 20 times n columns, but
      * a step of the iteration spends about as much on its basis as on its product. */

@@ -18,6 +18,9 @@ enum {
     NARROWEST_STRIP = 1024
 };
 
+/* A wide band's chase is slower to apply to vectors, so it pays only for a few of them. */
+enum { FEW_VECTORS = 512, ORDER_PER_VECTOR = 16 };
+
 /* The matrix is a - left right^H. With each panel, left gains (V W) and right (W V). */
 typedef struct pending_update {
     ketla_matrix left, right;
@@ -28,21 +31,21 @@ bool kt_report_stage(kt_lane *lane, const char *stage, double fraction) {
     return kt_progress(lane, stage, fraction);
 }
 
-int64_t kt_band_width(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+int64_t kt_band_width(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors) {
     const kt_tuning *tuning = kt_tuning_of(lane);
-    return tuning->band_width * (order >= tuning->wide_band_min_order[dtype] ? 2 : 1);
+    bool few = vectors <= kt_max(order / ORDER_PER_VECTOR, FEW_VECTORS);
+    return tuning->band_width * (few && order >= tuning->wide_band_min_order[dtype] ? 2 : 1);
 }
 
-int64_t kt_band_group(kt_lane *lane, ketla_dtype dtype, int64_t order) {
-    int64_t width = kt_band_width(lane, dtype, order);
+int64_t kt_band_group(kt_lane *lane, int64_t order, int64_t width) {
     int64_t largest = LARGEST_GROUP * width / kt_tuning_of(lane)->band_width;
     return kt_max(1, kt_min(largest, order / ORDER_PER_GROUP) / width) * width;
 }
 
-int64_t kt_band_scratch_elements(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+int64_t kt_band_scratch_elements(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t width) {
     int64_t panels = 4 + kt_all_runs_matrices(dtype, order);
-    return kt_size_product(kt_aligned_rows(order), 4 * kt_band_group(lane, dtype, order) +
-                                                       panels * kt_band_width(lane, dtype, order));
+    return kt_size_product(kt_aligned_rows(order),
+                           4 * kt_band_group(lane, order, width) + panels * width);
 }
 
 static pending_update part_of(pending_update update, int64_t first_row, int64_t cols) {
@@ -155,10 +158,10 @@ static ketla_matrix trailing(ketla_matrix a, int64_t first) {
     return ketla_block(a, first, first, a.rows - first, a.rows - first);
 }
 
-void kt_reduce_to_band(kt_lane *lane, ketla_matrix a, ketla_matrix tau, double share) {
+void kt_reduce_to_band(kt_lane *lane, ketla_matrix a, int64_t width, ketla_matrix tau,
+                       double share) {
     int64_t n = a.rows;
-    int64_t width = kt_band_width(lane, a.dtype, n);
-    int64_t group = kt_band_group(lane, a.dtype, n);
+    int64_t group = kt_band_group(lane, n, width);
     kt_mark mark = kt_scratch_mark(lane);
     pending_update update = {kt_aligned_scratch(lane, a.dtype, n, 2 * group),
                              kt_aligned_scratch(lane, a.dtype, n, 2 * group)};

@@ -33,14 +33,13 @@ bool kt_two_stage_wins(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t 
     return kt_has_two_stage(lane, vectors) && order >= least;
 }
 
-static int64_t chased_elements(kt_lane *lane, ketla_dtype dtype, int64_t order) {
-    int64_t width = kt_band_width(lane, dtype, order);
+static int64_t chased_elements(int64_t order, int64_t width) {
     return order < 3 ? 0 : width * kt_chase_reflectors(order - 1, width);
 }
 
 /* The reflectors are applied twice as many at a time as they were gathered. */
-static int64_t applied_group(kt_lane *lane, ketla_dtype dtype, int64_t order) {
-    return 2 * kt_band_group(lane, dtype, order);
+static int64_t applied_group(kt_lane *lane, int64_t order, int64_t width) {
+    return 2 * kt_band_group(lane, order, width);
 }
 
 int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors) {
@@ -50,8 +49,9 @@ int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int6
     if (slots->chase == NULL) {
         return lasting + kt_max(bisection, kt_bytes(dtype, order + 32, KT_TRIDIAGONALIZE_COLUMNS));
     }
+    int64_t width = kt_band_width(lane, dtype, order, vectors);
     int64_t first_stage =
-        kt_max(bisection, kt_bytes(dtype, kt_band_scratch_elements(lane, dtype, order), 1));
+        kt_max(bisection, kt_bytes(dtype, kt_band_scratch_elements(lane, dtype, order, width), 1));
     if (slots->reflect_panel == NULL || order >= SHORTEST_DECLINED_PANEL) {
         first_stage += kt_factor_slots(lane)->qr_workspace(lane, dtype, kt_max(order, 1),
                                                            kt_tuning_of(lane)->band_width);
@@ -59,10 +59,10 @@ int64_t kt_two_stage_bytes(kt_lane *lane, ketla_dtype dtype, int64_t order, int6
     if (vectors == 0) {
         return lasting + first_stage;
     }
-    int64_t group = applied_group(lane, dtype, order);
+    int64_t group = applied_group(lane, order, width);
     int64_t work = kt_max(kt_max(bisection, slots->divide_workspace(lane, dtype, order, vectors)),
                           kt_bytes(dtype, order + vectors + 2 * group, group + 1));
-    int64_t kept = kt_size_sum(kt_bytes(dtype, chased_elements(lane, dtype, order), 1),
+    int64_t kept = kt_size_sum(kt_bytes(dtype, chased_elements(order, width), 1),
                                kt_bytes(dtype, order, vectors + 1));
     return kt_size_sum(lasting, kt_max(first_stage, kt_size_sum(kept, work)));
 }
@@ -111,7 +111,7 @@ static void take_tridiagonal(const ketla_scalar *pairs, kt_tridiagonal *matrix,
 
 static void chase_bulges(kt_lane *lane, kt_two_stage *state, double end_progress) {
     ketla_matrix a = state->a;
-    int64_t width = kt_band_width(lane, a.dtype, a.rows);
+    int64_t width = state->width;
     ketla_scalar *phases =
         ketla_dtype_is_complex(a.dtype) ? kt_host_scratch(lane, a.rows, sizeof *phases) : NULL;
     kt_mark mark = kt_scratch_mark(lane);
@@ -139,11 +139,11 @@ static void reduce_by_stages(kt_lane *lane, int64_t vectors, kt_two_stage *state
     ketla_matrix a = state->a;
     /* These are rough shares of the time. */
     double reduction = vectors == 0 ? 0.95 : 0.85 - 0.45 * (double)vectors / (double)a.rows;
-    state->tau =
-        kt_scratch(lane, a.dtype, kt_max(a.rows - kt_band_width(lane, a.dtype, a.rows), 0), 1);
+    state->width = kt_band_width(lane, a.dtype, a.rows, vectors);
+    state->tau = kt_scratch(lane, a.dtype, kt_max(a.rows - state->width, 0), 1);
     state->progress = 0.8 * reduction;
-    kt_reduce_to_band(lane, a, state->tau, state->progress);
-    state->chased = kt_scratch(lane, a.dtype, chased_elements(lane, a.dtype, a.rows), vectors > 0);
+    kt_reduce_to_band(lane, a, state->width, state->tau, state->progress);
+    state->chased = kt_scratch(lane, a.dtype, chased_elements(a.rows, state->width), vectors > 0);
     chase_bulges(lane, state, reduction);
 }
 
@@ -197,12 +197,12 @@ static void transform_back(kt_lane *lane, const kt_two_stage *state, ketla_matri
         int64_t end = kt_min(sweep + APPLIED_SWEEPS, n - 2);
         double done = (double)(n - end) / (double)n;
         kt_report_stage(lane, "back through the chase", 1 - (0.75 - 0.5 * done * done) * left);
-        KT_CALL_SLOT(lane, true,
-                     kt_eigen_slots(lane)->apply_chase(lane, kt_band_width(lane, z.dtype, n),
-                                                       state->chased, sweep, end, z));
+        KT_CALL_SLOT(
+            lane, true,
+            kt_eigen_slots(lane)->apply_chase(lane, state->width, state->chased, sweep, end, z));
     }
     int64_t rows = state->tau.rows;
-    int64_t group = applied_group(lane, z.dtype, n);
+    int64_t group = applied_group(lane, n, state->width);
     for (int64_t j = (rows - 1) / group * group; j >= 0 && rows > 0; j -= group) {
         int64_t count = kt_min(group, rows - j);
         double done = (double)(rows - j - count) / (double)rows;

@@ -14,6 +14,7 @@
 
 typedef struct kt_two_stage {
     ketla_matrix a, tau;        /* the first stage's reflectors */
+    int64_t width;              /* of the band */
     ketla_matrix chased;        /* the second stage's reflectors */
     const ketla_scalar *phases; /* on the host: what makes the off-diagonal real; null if it is */
     kt_tridiagonal tridiagonal;

@@ -91,7 +91,7 @@ TEST(order_9000_gives_values_and_vectors) {
 }
 
 TEST(an_order_with_the_wide_band_gives_values_and_vectors) {
-    check_eigh(KETLA_F32, 21003, 100, KETLA_ALGORITHM_AUTO, true);
+    check_eigh(KETLA_F32, 24003, 100, KETLA_ALGORITHM_AUTO, true);
 }
 
 TEST(the_truncated_svd_of_order_6000_keeps_the_bounds) {

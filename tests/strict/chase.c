@@ -109,15 +109,17 @@ static bool is_fresh_band(band_matrix a) {
     return fresh;
 }
 
-static int64_t width_for(kt_lane *lane, ketla_dtype dtype, int64_t order) {
+static bool is_tuned_width(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t width) {
     const kt_tuning *tuning = &strict_state(lane)->tuning;
-    return tuning->band_width * (order >= tuning->wide_band_min_order[dtype] ? 2 : 1);
+    return width == tuning->band_width ||
+           (width == 2 * tuning->band_width && order >= tuning->wide_band_min_order[dtype]);
 }
 
 void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
                   ketla_matrix reflectors) {
     int64_t n = band.cols;
-    int64_t b = width_for(lane, band.dtype, n);
+    int64_t b = band.rows / 2;
+    EXPECT(is_tuned_width(lane, band.dtype, n, b));
     EXPECT(n >= 3 && b <= MAX_WIDTH && band.rows == 2 * b && kt_leading(band) == band.rows);
     EXPECT(first >= 0 && first < end && end <= n - 2);
     EXPECT(reflectors.cols == 0 || reflectors.dtype == band.dtype);
@@ -148,7 +150,7 @@ void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
 void strict_apply_chase(kt_lane *lane, int64_t b, ketla_matrix reflectors, int64_t first,
                         int64_t end, ketla_matrix z) {
     int64_t n = z.rows;
-    EXPECT(n >= 3 && b == width_for(lane, z.dtype, n) && reflectors.dtype == z.dtype);
+    EXPECT(n >= 3 && is_tuned_width(lane, z.dtype, n, b) && reflectors.dtype == z.dtype);
     EXPECT(first >= 0 && first < end && end <= n - 2);
     z = ketla_transpose(USABLE(STRICT_PLAIN, ketla_transpose(z)));
     kt_lane *inner = strict_begin(lane);
