@@ -16,7 +16,7 @@ enum { OPEN_DIVISOR = 2, OPEN_STEPS = 128, CROWDED_DIVISOR = 8, CROWDED_STEPS = 
 
 /* The clocks of a step: in any case, for each exchange, and for each real number that a member
  * receives, holds in shared memory, or has spilled. A tile has lost some entries in mid-round. */
-static const double step_clocks = 2500, exchange_clocks = 1800;
+static const double step_clocks = 2500, exchange_clocks = 900;
 static const double message_clocks = 0.5, resident_clocks = 0.18, spilled_clocks = 0.7;
 
 typedef struct card {
