@@ -11,6 +11,7 @@ namespace {
 template <typename V>
 struct Reducer : Member<V> {
     using Member<V>::axes;
+    using Member<V>::member_threads;
     using Member<V>::table;
     using Member<V>::thread;
     using Member<V>::hermitian;
@@ -189,7 +190,7 @@ struct Reducer : Member<V> {
 };
 
 template <typename V>
-__global__ void __launch_bounds__(member_threads, 1)
+__global__ void __launch_bounds__(Member<V>::member_threads, 1)
     round_kernel(const cuda_block *blocks, cuda_round round, bool hermitian) {
     extern __shared__ double2 memory[];
     for (int64_t member = blockIdx.x; member < round.members; member += gridDim.x) {
@@ -210,6 +211,7 @@ __global__ void __launch_bounds__(member_threads, 1)
 
 template <typename V>
 bool launch_round(kt_lane *lane, const cuda_batch *batch, const cuda_round &round) {
+    constexpr int member_threads = Member<V>::member_threads;
     Grid grid = {round.members, 1, round.shared_bytes};
     const cuda_block *blocks = batch->on_device.blocks;
     allow_shared_memory(lane, round_kernel<V>, 0);

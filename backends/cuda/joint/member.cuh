@@ -16,8 +16,6 @@
 
 namespace ketla {
 
-constexpr int member_threads = 512, member_warps = member_threads / warp_threads;
-
 // The rows or the columns that a member has.
 template <typename V>
 struct Axis {
@@ -50,6 +48,9 @@ enum { HEADS, MIRRORED, FIRST_PART };
 
 template <typename V>
 struct Member {
+    // Complex numbers need so many registers that more threads would spill them.
+    static constexpr int member_threads = 512 / V::parts, member_warps = member_threads / warp_threads;
+
     Axis<V> axes[CUDA_SIDES];
     V *table, *tile, *spill;
     int height, spilled; // of the tile, and its columns that are in the spill
@@ -219,7 +220,7 @@ struct Member {
     // Waits for so many rows of the table, of which the one for mirrored entries may be left out.
     __device__ void receive(const Message *box, uint32_t stamp, int rows, int pitch,
                             bool mirrors) const {
-        constexpr int depth = 4;
+        constexpr int depth = 4 * V::parts;
         int gap_start = (MIRRORED * pitch + (mirrors ? pitch - 1 : 0)) * V::parts;
         int gap = FIRST_PART * pitch * V::parts - gap_start, count = rows * pitch * V::parts - gap;
         auto place = [=](int i) { return i < gap_start ? i : i + gap; };
