@@ -75,9 +75,9 @@ static void tune_small_matrices(kt_tuning *tuning) {
     tuning->batch_lanes = 8;
 }
 
-/* The joint reduction works in double precision. What shared memory cannot hold of a block must stay
- * in the cache, or the block does better alone. So does a large Hermitian one, whose single call
- * needs half as many exchanges. */
+/* The joint reduction works in double precision. What shared memory cannot hold of a block must
+ * stay in the cache, or the block does better alone. So does a large Hermitian one, whose single
+ * call needs half as many exchanges. */
 static void tune_joint_reduction(kt_tuning *tuning, cuda_card card) {
     for (kt_block_kind kind = KT_BLOCK_EIGH; kind <= KT_BLOCK_SVD && tuning->fast_double; kind++) {
         tuning->joint_min_order[kind] = 33;

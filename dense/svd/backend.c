@@ -91,3 +91,21 @@ bool kt_svd_small(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd) {
     }
     return svd->values != NULL;
 }
+
+bool kt_svd_jointly(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd) {
+    const kt_ragged_table *slots = kt_ragged_slots(lane);
+    ketla_matrix a = kt_load_tall(lane, problem, problem->a.dtype, &svd->scale);
+    ketla_matrix u = kt_scratch(lane, a.dtype, a.rows, a.cols);
+    ketla_matrix v = kt_scratch(lane, a.dtype, a.cols, a.cols);
+    ketla_matrix numbers = kt_scratch(lane, KETLA_F64, a.cols + 1, 1);
+    kt_block_task task = {a, u.data, v.data, numbers.data, kt_rows(numbers, a.cols, 1).data};
+    void *reduction = kt_ok(lane) ? slots->reduce(lane, KT_BLOCK_SVD, &task, 1) : NULL;
+    svd->values = reduction != NULL ? kt_fetch_real(lane, numbers) : NULL;
+    svd->count = a.cols;
+    if (svd->values == NULL || svd->values[a.cols] != 0) {
+        return false;
+    }
+    cut(problem, u, v, svd);
+    KT_CALL_SLOT(lane, true, slots->expand(lane, reduction, &svd->cut.rank));
+    return kt_ok(lane);
+}

@@ -20,4 +20,7 @@ kt_outcome kt_svd_vendor(kt_lane *lane, const kt_svd_problem *problem, kt_attemp
 bool kt_svd_bidiagonal(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd);
 bool kt_svd_small(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd);
 
+/* Runs the ragged table's joint reduction on a list of one, and returns whether it succeeded. */
+bool kt_svd_jointly(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd);
+
 #endif

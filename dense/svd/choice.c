@@ -1,7 +1,7 @@
 /* `auto` first tries subspace iteration if few values are kept. Otherwise it takes the first of
- * these that the tuning favours: the ragged kernel, the Gram SVD, the backend's bidiagonal SVD, and
- * the vendor's routine. The last is also the fallback of the others, and is itself tried in up to
- * three ways (see common/orthonormality.h). The randomized SVD runs only on request. */
+ * these that the tuning favours: the ragged kernels, the Gram SVD, the backend's bidiagonal SVD,
+ * and the vendor's routine. The last is also the fallback of the others, and is itself tried in up
+ * to three ways (see common/orthonormality.h). The randomized SVD runs only on request. */
 #include "dense/svd/choice.h"
 
 #include "core/primitives.h"
@@ -13,6 +13,9 @@
 #include "dense/svd/backend.h"
 #include "dense/svd/gram.h"
 #include "dense/svd/randomized.h"
+
+/* A single matrix takes the joint reduction up to this share of a block's largest size. */
+enum { BATCHED_PER_SINGLE = 4 };
 
 static bool has_bidiagonal(kt_lane *lane, const kt_svd_problem *problem) {
     return kt_factor_slots(lane)->bidiagonal_svd != NULL && !problem->full;
@@ -29,13 +32,36 @@ static bool gram_wins(const kt_tuning *tuning, const kt_svd_problem *problem, in
            kt_reaches_aspect(longer, order, tuning->gram_svd_min_aspect);
 }
 
+/* The joint reduction of batches takes the same time for any spectrum. That beats the levels of the
+ * Gram SVD where a matrix is truncated, since its values then fall as a rule. Single precision is
+ * widened instead, and needs only one level. */
+static bool joint_wins(kt_lane *lane, const kt_svd_problem *problem) {
+    const kt_tuning *tuning = kt_tuning_of(lane);
+    const kt_ragged_table *slots = kt_ragged_slots(lane);
+    ketla_matrix a = problem->a;
+    int64_t order = kt_min(a.rows, a.cols);
+    if (slots == NULL || slots->reduce == NULL || !problem->vectors || problem->all_values ||
+        problem->options.algorithm != KETLA_ALGORITHM_AUTO || kt_is_single(a.dtype) ||
+        order < tuning->joint_min_order[KT_BLOCK_SVD] ||
+        kt_small_wins(lane, KT_BLOCK_SVD, a, true) ||
+        kt_max(a.rows, a.cols) > kt_size_product(tuning->bidiagonal_max_aspect, order) / 100 ||
+        kt_bytes(a.dtype, a.rows, a.cols) >
+            tuning->joint_max_bytes[KT_BLOCK_SVD] / BATCHED_PER_SINGLE) {
+        return false;
+    }
+    int64_t bytes = slots->reduction_bytes(lane, KT_BLOCK_SVD, a.dtype, a.rows, a.cols);
+    int64_t total = bytes + 4 * kt_bytes(a.dtype, a.rows + 1, a.cols + 1) + KT_SMALL_WORKSPACE;
+    return bytes >= 0 && total <= kt_scratch_available(lane, total);
+}
+
 static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_problem *problem) {
     const kt_tuning *tuning = kt_tuning_of(lane);
     if (problem->options.algorithm != KETLA_ALGORITHM_AUTO &&
         problem->options.algorithm != KETLA_ALGORITHM_SUBSPACE) {
         return problem->options.algorithm;
     }
-    if (!problem->full && kt_small_wins(lane, KT_BLOCK_SVD, problem->a, problem->vectors)) {
+    if ((!problem->full && kt_small_wins(lane, KT_BLOCK_SVD, problem->a, problem->vectors)) ||
+        joint_wins(lane, problem)) {
         return KETLA_ALGORITHM_RAGGED;
     }
     int64_t order = kt_min(problem->a.rows, problem->a.cols);
@@ -91,6 +117,9 @@ static const char *try_own(kt_lane *lane, const kt_svd_problem *problem, ketla_a
         return has_lost_small_values(lane, problem, svd)
                    ? "the Gram SVD hides a graded matrix's small values"
                    : NULL;
+    }
+    if (algorithm == KETLA_ALGORITHM_RAGGED && joint_wins(lane, problem)) {
+        return kt_svd_jointly(lane, problem, svd) ? NULL : "the joint reduction gave up";
     }
     if (algorithm == KETLA_ALGORITHM_RAGGED) {
         return kt_svd_small(lane, problem, svd) ? NULL : KT_NOT_SMALL;

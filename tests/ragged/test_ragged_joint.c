@@ -109,6 +109,22 @@ TEST(a_scratch_limit_that_is_too_tight_for_them_sends_the_blocks_another_way) {
     CHECK_EQUAL(costs_since(before).reduced_blocks, 0);
 }
 
+TEST(a_single_matrix_that_is_truncated_forms_only_its_kept_vectors) {
+    const ketla_truncation rule = {sizeof rule, .max_rank = 50, .rtol = 1e-4};
+    const int64_t order = suite_backend_is("cuda") ? 130 : 70;
+    require_joint_reduction();
+    for (ketla_dtype dtype = KETLA_F64; dtype <= KETLA_C128; dtype += KETLA_C128 - KETLA_F64) {
+        shape size = dtype == KETLA_F64 ? (shape){order + 5, order} : (shape){order, order + 9};
+        host_matrix a =
+            sample_with_singular_values(dtype, size.rows, size.cols, graded_values(order, 1e-12));
+        device_costs before = costs_so_far();
+        ketla_report report =
+            checked_truncated_svd(mixed_setting(dtype), a, rule, (request){.direct = true}).report;
+        CHECK_EQUAL(report.algorithm, KETLA_ALGORITHM_RAGGED);
+        CHECK(!suite_backend_is("strict") || costs_since(before).expanded_vectors == report.rank);
+    }
+}
+
 static void require_teams(void) {
     if (!suite_backend_is("cuda")) {
         skip_because("only the cuda backend has teams of thread blocks");
@@ -149,6 +165,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_block_of_zeros_has_exact_zeros_as_its_values),
         cmocka_unit_test(a_block_with_nan_or_overflow_is_named_and_nothing_is_written),
         cmocka_unit_test(a_scratch_limit_that_is_too_tight_for_them_sends_the_blocks_another_way),
+        cmocka_unit_test(a_single_matrix_that_is_truncated_forms_only_its_kept_vectors),
         cmocka_unit_test(blocks_that_need_teams_keep_the_bounds_and_repeat_exactly),
         cmocka_unit_test(more_blocks_than_the_device_holds_at_once_keep_the_bounds),
     };

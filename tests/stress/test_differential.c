@@ -84,6 +84,9 @@ static void try_svd(setting at) {
     request how = {.algorithm = DRAW_FROM(svd_algorithms), .values = host_singular_values(a)};
     factors here;
     if (one_in(2)) {
+        if (how.algorithm == KETLA_ALGORITHM_AUTO && a.rows % 2 == 0) {
+            prefer_joint_reduction();
+        }
         here = checked_truncated_svd(at, a, draw_truncation(how.values), how);
     } else {
         how.values_alone = one_in(4);

@@ -49,7 +49,8 @@ enum { HEADS, MIRRORED, FIRST_PART };
 template <typename V>
 struct Member {
     // Complex numbers need so many registers that more threads would spill them.
-    static constexpr int member_threads = 512 / V::parts, member_warps = member_threads / warp_threads;
+    static constexpr int member_threads = 512 / V::parts,
+                         member_warps = member_threads / warp_threads;
 
     Axis<V> axes[CUDA_SIDES];
     V *table, *tile, *spill;
