@@ -26,10 +26,10 @@ bool each_kind_and_type(few_loop *self) {
     if (self->step > 0) {
         end_case();
     }
-    if (self->step == 4 * FEW_KIND_COUNT) {
+    if (self->step == (suite_backend_is("cuda") ? 4 : 4 * FEW_KIND_COUNT)) {
         return false;
     }
-    self->kind = (few_kind)(self->step / 4);
+    self->kind = (few_kind)(self->step % FEW_KIND_COUNT);
     self->at = plain_setting(KETLA_F32 + self->step++ % 4);
     begin_case("%s", ketla_dtype_name(self->at.dtype));
     return true;

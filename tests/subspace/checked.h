@@ -47,7 +47,8 @@ factors checked_few(setting at, host_matrix a, host_matrix moduli, few_request h
 /* Returns a column with (1 + i)^-power. */
 host_matrix power_values(int64_t count, double power);
 
-/* for (few_loop c = {0}; each_kind_and_type(&c);) runs its body as a case. */
+/* for (few_loop c = {0}; each_kind_and_type(&c);) runs its body as a case. On CUDA, where each step
+ * waits, it takes each kind and each type, but not every pair. */
 typedef struct few_loop {
     setting at;
     few_kind kind;

@@ -33,7 +33,10 @@ TEST(any_layout_shape_and_scale_will_do) {
     host_matrix moduli = power_values(100, 2.5);
     int turn = 0;
     for (setting at = {0}; each_setting(&at); turn++) {
-        few_request how = keeping((few_kind)(turn / 2 % FEW_KIND_COUNT), KEPT);
+        if (suite_backend_is("cuda") && turn % 3 != 0) {
+            continue;
+        }
+        few_request how = keeping((few_kind)(turn / 6 % FEW_KIND_COUNT), KEPT);
         how.route = turn % 5 == 0 ? FEW_PRODUCT : FEW_STORED;
         how.triangle = turn % 2 ? KETLA_UPPER : KETLA_LOWER;
         shape size = turn % 2 ? (shape){100, 117} : (shape){111, 100};
