@@ -1,6 +1,6 @@
 add_library(ketla_tensor OBJECT
   blocks/allocation.c blocks/charges.c blocks/contract.c blocks/dense.c blocks/fuse.c
-  blocks/bond.c blocks/copies.c blocks/diagonal.c blocks/direct_sum.c blocks/elements.c
+  blocks/bond.c blocks/copies.c blocks/diagonal.c blocks/direct_sum.c blocks/elements.c blocks/factors.c
   blocks/isometries.c blocks/places.c blocks/results.c blocks/take.c blocks/unfolding.c
   blocks/layout.c blocks/matrices.c blocks/operand.c blocks/split.c blocks/start.c
   blocks/dot.c blocks/network.c blocks/plan.c blocks/widened.c

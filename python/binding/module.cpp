@@ -15,6 +15,7 @@ NB_MODULE(_core, module) {
     bind_blocks(module);
     bind_block_legs(module);
     bind_block_splits(module);
+    bind_block_derivatives(module);
     bind_block_networks(module);
     bind_block_krylov(module);
     bind_programs(module);

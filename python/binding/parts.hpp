@@ -19,5 +19,6 @@ void bind_programs(nanobind::module_ &module);
 void bind_blocks(nanobind::module_ &module);
 void bind_block_legs(nanobind::module_ &module);
 void bind_block_splits(nanobind::module_ &module);
+void bind_block_derivatives(nanobind::module_ &module);
 void bind_block_networks(nanobind::module_ &module);
 void bind_block_krylov(nanobind::module_ &module);

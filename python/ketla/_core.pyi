@@ -434,6 +434,108 @@ def block_eigh(
 def block_null_space(on: Context, a: Blocks, split: _Split, rtol: float, /) -> Blocks: ...
 def block_polar(on: Context, a: Blocks, columns: _Numbers, /) -> tuple[Blocks, Blocks]: ...
 def block_expm(on: Context, a: Blocks, t: complex, order: _Numbers, /) -> Blocks: ...
+
+# The factors are as the splits above make them. Values and their changes are real vectors.
+def block_svd_pullback(
+    on: Context,
+    a: Blocks,
+    rows: _Numbers,
+    columns: _Numbers,
+    rule: Truncation | None,
+    u: Blocks,
+    s: _Array,
+    vh: Blocks,
+    u_bar: Blocks | None,
+    s_bar: _Array,
+    vh_bar: Blocks | None,
+    options: DerivativeOptions,
+    /,
+) -> Blocks: ...
+def block_svd_pushforward(
+    on: Context,
+    a: Blocks,
+    rows: _Numbers,
+    columns: _Numbers,
+    rule: Truncation | None,
+    u: Blocks,
+    s: _Array,
+    vh: Blocks,
+    da: Blocks,
+    ds: _Array,
+    options: DerivativeOptions,
+    /,
+) -> tuple[Blocks, Blocks]: ...
+def block_eigh_pullback(
+    on: Context,
+    a: Blocks,
+    rows: _Numbers,
+    columns: _Numbers,
+    rule: Truncation | None,
+    w: _Array,
+    v: Blocks,
+    w_bar: _Array,
+    v_bar: Blocks | None,
+    options: DerivativeOptions,
+    /,
+) -> Blocks: ...
+def block_eigh_pushforward(
+    on: Context,
+    a: Blocks,
+    rows: _Numbers,
+    columns: _Numbers,
+    rule: Truncation | None,
+    w: _Array,
+    v: Blocks,
+    da: Blocks,
+    dw: _Array,
+    options: DerivativeOptions,
+    /,
+) -> Blocks: ...
+def block_qr_pullback(
+    on: Context,
+    a: Blocks,
+    rows: _Numbers,
+    columns: _Numbers,
+    left: Blocks,
+    right: Blocks,
+    left_bar: Blocks | None,
+    right_bar: Blocks | None,
+    options: DerivativeOptions,
+    /,
+) -> Blocks: ...
+def block_qr_pushforward(
+    on: Context,
+    a: Blocks,
+    rows: _Numbers,
+    columns: _Numbers,
+    left: Blocks,
+    right: Blocks,
+    da: Blocks,
+    options: DerivativeOptions,
+    /,
+) -> tuple[Blocks, Blocks]: ...
+
+block_lq_pullback = block_qr_pullback
+block_lq_pushforward = block_qr_pushforward
+
+def block_polar_pullback(
+    on: Context,
+    a: Blocks,
+    columns: _Numbers,
+    u_bar: Blocks | None,
+    p_bar: Blocks | None,
+    options: DerivativeOptions,
+    /,
+) -> Blocks: ...
+def block_polar_pushforward(
+    on: Context, a: Blocks, columns: _Numbers, da: Blocks, options: DerivativeOptions, /
+) -> tuple[Blocks, Blocks]: ...
+def block_expm_pullback(
+    on: Context, a: Blocks, t: complex, order: _Numbers, y_bar: Blocks, /
+) -> Blocks: ...
+def block_expm_pushforward(
+    on: Context, a: Blocks, t: complex, order: _Numbers, da: Blocks, /
+) -> Blocks: ...
 def block_contract(
     on: Context, operands: list[Blocks], network: _Network, modes: int, /
 ) -> Blocks: ...

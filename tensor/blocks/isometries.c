@@ -4,23 +4,9 @@
 #include "core/primitives.h"
 #include "dense/common/packing.h"
 #include "dense/ragged/gemm.h"
+#include "tensor/blocks/factors.h"
 #include "tensor/blocks/matrices.h"
 #include "tensor/blocks/results.h"
-
-/* Writes an order that ends with the listed legs, and returns the request for those as columns. */
-static kt_unfolding_request read_columns(kt_lane *lane, int64_t modes, int64_t count,
-                                         const int32_t *legs, int32_t *order) {
-    uint64_t listed = kt_read_leg_list(lane, count, legs, modes);
-    for (int32_t i = 0, next = 0; i < modes; i++) {
-        if ((listed >> i & 1U) == 0) {
-            order[next++] = i;
-        }
-    }
-    for (int64_t i = 0; i < count && kt_ok(lane); i++) {
-        order[modes - count + i] = legs[i];
-    }
-    return (kt_unfolding_request){modes - count, .order = order};
-}
 
 static kt_matrix_job job_for(kt_block_kind kind, const kt_unfolding *unfolding) {
     return (kt_matrix_job){kind, .wanted = {true, kind == KT_BLOCK_SVD}, unfolding->set.store.dtype,
@@ -63,27 +49,6 @@ static kt_matrix_set positive_factors(kt_lane *lane, const kt_matrix_job *svd) {
     return squares;
 }
 
-/* Opens p, and writes how it folds. The numbers of its legs are in host scratch. */
-static kt_block_result open_positive(kt_lane *lane, const ketla_block_tensor *a,
-                                     const kt_axis *columns, ketla_block_tensor *p,
-                                     kt_folding *folding) {
-    int64_t count = columns->count;
-    ketla_leg legs[KETLA_MAX_MODES];
-    const int32_t *numbers = kt_read_order(lane, 2 * count, NULL);
-    if (!kt_ok(lane)) {
-        return (kt_block_result){0};
-    }
-    for (int64_t i = 0; i < count; i++) {
-        legs[i] = legs[count + i] = kt_structure_of(a)->legs[columns->legs[i]];
-        legs[i].direction *= -1;
-    }
-    *folding = (kt_folding){
-        .axes = {{columns->side, count, numbers}, {columns->side, count, numbers + count}}};
-    kt_sign_pairing(&folding->signs, legs, count, numbers, KETLA_LEG_OUT);
-    kt_structure structure = {&a->layout->symmetry, 2 * count, .legs = legs};
-    return kt_open_result(lane, "p", p, &structure, a->values.dtype);
-}
-
 static bool check_polar(kt_lane *lane, const ketla_block_tensor *a, int64_t count,
                         const ketla_block_tensor *u, const ketla_block_tensor *p) {
     if (!kt_check_blocks(lane, "a", a, KT_INPUT) ||
@@ -106,12 +71,12 @@ static void decompose(kt_lane *lane, const ketla_block_tensor *a,
                       const kt_unfolding_request *request, const ketla_ragged_options *options,
                       ketla_block_tensor *const outputs[2], ketla_report *report) {
     kt_unfolding unfolding;
-    kt_folding positive;
+    kt_factor_form positive;
     kt_block_result results[2] = {kt_open_like(lane, "u", outputs[0], a, a->values.dtype)};
     kt_unfold(lane, a, request, &unfolding);
     if (outputs[1] != NULL) {
-        results[1] =
-            open_positive(lane, a, &unfolding.folding.axes[KT_COLUMNS], outputs[1], &positive);
+        kt_form_positive(kt_structure_of(a), &unfolding, &positive);
+        results[1] = kt_open_result(lane, "p", outputs[1], &positive.structure, a->values.dtype);
     }
     kt_matrix_job svd = job_for(KT_BLOCK_SVD, &unfolding);
     svd.options = *options;
@@ -122,7 +87,7 @@ static void decompose(kt_lane *lane, const ketla_block_tensor *a,
     }
     if (outputs[1] != NULL) {
         kt_matrix_set squares = positive_factors(lane, &svd);
-        kt_fold(lane, &squares, &positive, &results[1].work);
+        kt_fold(lane, &squares, &positive.folding, &results[1].work);
     }
     kt_close_results(lane, results, 2);
 }
@@ -140,7 +105,7 @@ ketla_status ketla_block_tensor_polar(ketla_context *context, const ketla_block_
     if (kt_check_struct(lane, "report", report) &&
         kt_read_block_options(lane, options, &own, NULL) && check_polar(lane, a, count, u, p)) {
         int32_t order[KETLA_MAX_MODES];
-        kt_unfolding_request request = read_columns(lane, a->modes, count, legs, order);
+        kt_unfolding_request request = kt_request_columns(lane, a->modes, count, legs, order);
         if (kt_ok(lane)) {
             decompose(lane, a, &request, &own, (ketla_block_tensor *[]){u, p}, &result);
         }
@@ -187,7 +152,7 @@ ketla_status ketla_block_tensor_random_isometry(ketla_context *context, uint64_t
     }
     if (kt_check_target(lane, "a", a)) {
         int32_t order[KETLA_MAX_MODES];
-        kt_unfolding_request request = read_columns(lane, a->modes, count, legs, order);
+        kt_unfolding_request request = kt_request_columns(lane, a->modes, count, legs, order);
         if (kt_ok(lane)) {
             draw(lane, seed, &request, a);
         }

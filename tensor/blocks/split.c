@@ -8,6 +8,7 @@
 #include "dense/common/truncation.h"
 #include "tensor/blocks/bond.h"
 #include "tensor/blocks/diagonal.h"
+#include "tensor/blocks/factors.h"
 #include "tensor/blocks/matrices.h"
 #include "tensor/blocks/start.h"
 #include "tensor/operands/output.h"
@@ -27,6 +28,7 @@ typedef struct split_job {
     /* The rest is found. */
     ketla_bond_options bond_options;
     int32_t order[KETLA_MAX_MODES]; /* a's legs: the left factor's and then the right one's */
+    kt_unfolding_request request;
     kt_block_start start;
     kt_unfolding unfolding;
     ketla_leg bond; /* as the left factor has it */
@@ -70,20 +72,14 @@ static bool read_order(kt_lane *lane, split_job *job) {
     if (!kt_read_split(lane, job->a->modes, &job->labels, job->factors)) {
         return false;
     }
-    for (int k = LEFT, next = 0; k <= RIGHT; k++) {
-        for (int32_t i = 0; i < job->factors[k].count; i++) {
-            job->order[next++] = job->factors[k].side[i];
-        }
-    }
-    if (job->work.kind != KT_BLOCK_EIGH) {
-        return true;
-    }
-    if (job->factors[LEFT].count != job->factors[RIGHT].count) {
-        kt_fail(lane, KETLA_ERROR_ARGUMENT,
-                "v has %d of a's %" PRId64 " labels, and must have half", job->factors[LEFT].count,
-                job->a->modes);
-    }
-    return kt_check_operator(lane, "a", kt_structure_of(job->a), job->order);
+    const kt_structure *a = kt_structure_of(job->a);
+    kt_charge left_total =
+        kt_add_charge(a->symmetry, (kt_charge){{0}}, 1, job->bond_options.left_total);
+    job->request =
+        kt_request_split(job->factors, job->bond_options.direction, left_total, job->order);
+    job->request.as_operator = job->work.kind == KT_BLOCK_EIGH;
+    job->request.all_rows = job->complements;
+    return !job->request.as_operator || kt_check_halves(lane, a, job->factors, job->order);
 }
 
 static bool check_start(kt_lane *lane, split_job *job) {
@@ -113,12 +109,6 @@ static bool check_call(kt_lane *lane, split_job *job) {
            read_order(lane, job) && check_start(lane, job);
 }
 
-static kt_charge total_of(const split_job *job, int side) {
-    const kt_structure *a = kt_structure_of(job->a);
-    return kt_add_charge(a->symmetry, side == LEFT ? (kt_charge){{0}} : a->total,
-                         side == LEFT ? 1 : -1, job->bond_options.left_total);
-}
-
 static ketla_leg reversed(ketla_leg leg) {
     leg.direction = -leg.direction;
     return leg;
@@ -129,31 +119,12 @@ static kt_block_result write_factor(kt_lane *lane, const split_job *job, int sid
     if (!factor->wanted) {
         return (kt_block_result){0};
     }
-    const kt_structure *a = kt_structure_of(job->a);
-    ketla_leg legs[KETLA_MAX_MODES];
-    int32_t places[KETLA_MAX_MODES]; /* in the factor, of a's legs */
-    for (int32_t i = 0; i < factor->modes; i++) {
-        if (i == factor->bond) {
-            legs[i] = side == LEFT ? job->bond : reversed(job->bond);
-        } else {
-            legs[i] = a->legs[factor->sources[i]];
-            places[factor->sources[i]] = i;
-        }
-    }
-    int32_t fused[KETLA_MAX_MODES];
-    for (int32_t i = 0; i < factor->count; i++) {
-        fused[i] = places[factor->side[i]];
-    }
-    kt_folding folding = {0};
-    folding.axes[side] = (kt_axis){&job->unfolding.sides[side], factor->count, fused};
-    folding.axes[!side] = (kt_axis){NULL, 1, &factor->bond};
-    if (side == RIGHT && job->bond.direction == KETLA_LEG_IN) {
-        kt_sign_twist(&folding.signs, factor->bond);
-    }
-    kt_structure structure = {a->symmetry, factor->modes, legs, total_of(job, side)};
+    kt_factor_form form;
+    kt_form_factor(kt_structure_of(job->a), &job->unfolding, factor, side, job->bond,
+                   job->request.left_total, &form);
     kt_block_result result =
-        kt_open_result(lane, factor->name, job->outputs[side], &structure, job->work.dtype);
-    kt_fold(lane, &job->work.factors[side], &folding, &result.work);
+        kt_open_result(lane, factor->name, job->outputs[side], &form.structure, job->work.dtype);
+    kt_fold(lane, &job->work.factors[side], &form.folding, &result.work);
     return result;
 }
 
@@ -192,13 +163,7 @@ static ketla_status split(kt_lane *lane, split_job *job, ketla_report *report) {
     }
     ketla_report result = {0};
     if (kt_check_struct(lane, "report", report) && check_call(lane, job)) {
-        kt_unfolding_request request = {job->factors[LEFT].count,
-                                        job->order,
-                                        .as_operator = job->work.kind == KT_BLOCK_EIGH,
-                                        .all_rows = job->complements,
-                                        .bond_enters = job->bond_options.direction == KETLA_LEG_IN,
-                                        .left_total = total_of(job, LEFT)};
-        kt_unfold(lane, job->a, &request, &job->unfolding);
+        kt_unfold(lane, job->a, &job->request, &job->unfolding);
         job->work.dtype = job->a->values.dtype;
         job->work.count = job->unfolding.count;
         job->work.matrices = job->unfolding.set.matrices;

@@ -170,20 +170,25 @@ static void copy_blocks(kt_lane *lane, bool unfolds, const ketla_block_tensor *a
                         kt_is_negated(a, block);
         if (found && unfolds) {
             kt_list_copy(lane, &copies, a->modes, shape, &own, &part, negative);
-        } else {
+        } else if (!unfolds) {
             kt_list_copy(lane, &copies, a->modes, shape, found ? &part : NULL, &own, negative);
         }
     }
     kt_run_copies(lane, &copies);
 }
 
+void kt_unfold_into(kt_lane *lane, const ketla_block_tensor *a, const kt_folding *folding,
+                    const kt_matrix_set *set) {
+    kt_mark mark = kt_scratch_mark(lane);
+    ketla_block_tensor staged = kt_stage_block_input(lane, a);
+    copy_blocks(lane, true, &staged, folding, set);
+    kt_scratch_release(lane, mark);
+}
+
 void kt_unfold(kt_lane *lane, const ketla_block_tensor *a, const kt_unfolding_request *request,
                kt_unfolding *unfolding) {
     kt_lay_out_unfolding(lane, a, request, unfolding);
-    kt_mark mark = kt_scratch_mark(lane);
-    ketla_block_tensor staged = kt_stage_block_input(lane, a);
-    copy_blocks(lane, true, &staged, &unfolding->folding, &unfolding->set);
-    kt_scratch_release(lane, mark);
+    kt_unfold_into(lane, a, &unfolding->folding, &unfolding->set);
 }
 
 void kt_fold(kt_lane *lane, const kt_matrix_set *set, const kt_folding *folding,

@@ -69,6 +69,11 @@ void kt_lay_out_unfolding(kt_lane *lane, const ketla_block_tensor *a,
 void kt_unfold(kt_lane *lane, const ketla_block_tensor *a, const kt_unfolding_request *request,
                kt_unfolding *unfolding);
 
+/* Fills matrices that have their memory from a tensor in either memory. It skips the blocks whose
+ * charge has none. */
+void kt_unfold_into(kt_lane *lane, const ketla_block_tensor *a, const kt_folding *folding,
+                    const kt_matrix_set *set);
+
 /* Fills a staged tensor from the matrices, and with zeros where a charge has none. It does nothing
  * for a tensor without a layout. */
 void kt_fold(kt_lane *lane, const kt_matrix_set *set, const kt_folding *folding,

@@ -7,3 +7,6 @@ endforeach()
 
 ketla_add_suite(derivatives_recovery SOURCES test_recovery.c BACKENDS strict
                 LIBRARIES ketla_derivative_checks ketla_test_faults)
+
+ketla_add_suite(derivatives_blocks SOURCES test_blocks.c
+                LIBRARIES ketla_derivative_checks ketla_tensor_checks ketla_test_faults)
