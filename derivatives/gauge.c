@@ -94,14 +94,14 @@ void kt_pull_back_phases(kt_lane *lane, const kt_spectra *p, const kt_spectral_b
     if (!ketla_dtype_is_complex(p->dtype) || b->rank == 0) {
         return;
     }
-    const ketla_scalar *dots[2] = {NULL, NULL};
-    for (int k = 0; k < p->sides; k++) {
-        dots[k] = kt_dot_columns(lane, b->sides[k].factor, b->sides[k].change);
-    }
+    const kt_spectral_side *u = &b->sides[KT_U];
+    const kt_spectral_side *v = &b->sides[KT_V];
+    const ketla_scalar *left = kt_dot_columns(lane, u->factor, u->change);
+    const ketla_scalar *right = p->sides == 2 ? kt_dot_columns(lane, v->factor, v->change) : NULL;
     double *slopes = kt_host_scratch(lane, b->rank, sizeof *slopes);
     bool any = false;
     for (int64_t j = 0; j < b->rank && kt_ok(lane); j++) {
-        slopes[j] = dots[KT_U][j].im + (dots[KT_V] != NULL ? dots[KT_V][j].im : 0);
+        slopes[j] = left[j].im + (right != NULL ? right[j].im : 0);
         if (fabs(slopes[j]) <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, j, j)) {
             slopes[j] = 0;
         } else if (!has_fixed_phase(p, b, j)) {

@@ -178,7 +178,7 @@ static void add_regular_terms(kt_lane *lane, const kt_spectra *p, const kt_spect
 /* Returns C + diag(s_bar), and leaves in the changes only what is outside the kept span. */
 static ketla_matrix pull_back_kept_part(kt_lane *lane, const kt_spectra *p,
                                         const kt_spectral_block *b) {
-    ketla_matrix inside[2];
+    ketla_matrix inside[2] = {0};
     ketla_matrix turning = kt_scratch(lane, p->dtype, b->rank, b->rank);
     for (int k = 0; k < p->sides; k++) {
         const kt_spectral_side *side = &b->sides[k];
