@@ -25,8 +25,9 @@ enum { MOST_PRODUCTS = 96, MOST_JUDGEMENTS = 4 };
 enum { LEAST_WARM_PRODUCTS = 3 };
 
 /* A heavy tail makes the first lengths look flatter than the values are. A patient iteration
- * makes so many products before it believes them. */
-enum { LEAST_PATIENCE = 4 };
+ * makes so many products before it believes them. A map's widest block is its last hope, and makes
+ * enough for a few values to rise out of a high plateau. */
+enum { LEAST_PATIENCE = 4, LAST_PATIENCE = 16 };
 
 /* What has been spent is lost either way, so an iteration may overrun its effort by this factor. */
 static const double overrun = 1.3;
@@ -149,8 +150,10 @@ static double forecast_products(kt_lane *lane, iteration *state) {
         return fmax(state->products == 1 ? 0.0 : to_go,
                     (double)(LEAST_WARM_PRODUCTS - state->products));
     }
-    bool looks_again = state->products < LEAST_PATIENCE && kt_is_patient(state->problem->effort) &&
-                       isfinite(state->forecast.excess);
+    kt_effort effort = state->problem->effort;
+    bool is_last = state->problem->a.given != NULL && state->block.q.cols == effort.max_width;
+    bool looks_again = state->products < (is_last ? LAST_PATIENCE : LEAST_PATIENCE) &&
+                       kt_is_patient(effort) && isfinite(state->forecast.excess);
     return looks_again ? fmin(to_go, 1.0) : to_go;
 }
 

@@ -36,7 +36,12 @@ static void apply_callback(kt_lane *lane, application whole) {
     }
 }
 
-static void apply_factors(kt_lane *lane, application job) {
+static const char product_name[] = "the map's product with a block of vectors";
+
+/* Keeps each partial product in range, and returns the binary exponent that y has gained by that.
+ */
+static int64_t apply_factors(kt_lane *lane, application job) {
+    int64_t exponent = 0;
     int64_t count = job.map->count;
     ketla_matrix x = job.x;
     for (int64_t i = 0; i < count; i++) {
@@ -44,8 +49,29 @@ static void apply_factors(kt_lane *lane, application job) {
             job.adjoint ? ketla_adjoint(job.map->factors[i]) : job.map->factors[count - 1 - i];
         ketla_matrix y = i + 1 < count ? kt_scratch(lane, x.dtype, factor.rows, x.cols) : job.y;
         kt_multiply(lane, factor, x, y);
+        if (i + 1 < count) {
+            exponent += ilogb(kt_scale_safely(lane, product_name, y));
+        }
         x = y;
     }
+    return exponent;
+}
+
+static double clamped_power(int64_t exponent) {
+    return ldexp(1.0, (int)kt_max(-KT_LARGEST_SCALE, kt_min(exponent, KT_LARGEST_SCALE)));
+}
+
+/* The first product sets the map's scale. This one has gained the exponent already. */
+static void scale_product(kt_lane *lane, kt_map *a, int64_t gained, ketla_matrix y) {
+    int64_t wanted = gained + ilogb(kt_inspect(lane, product_name, y));
+    if (a->scale == 0) {
+        a->scale = clamped_power(wanted);
+        if (kt_abs(wanted) > KT_LARGEST_SCALE + (kt_is_single(a->dtype) ? 0 : KT_ORDINARY_DOUBLE)) {
+            kt_fail(lane, KETLA_ERROR_OVERFLOW,
+                    "the product of the factors is beyond the range of double precision");
+        }
+    }
+    kt_apply_scale(lane, clamped_power(ilogb(a->scale) - gained), y);
 }
 
 static void apply(kt_lane *lane, kt_map *a, bool adjoint, ketla_matrix x, ketla_matrix y) {
@@ -59,10 +85,13 @@ static void apply(kt_lane *lane, kt_map *a, bool adjoint, ketla_matrix x, ketla_
     }
     kt_mark mark = kt_scratch_mark(lane);
     application job = {a->given, adjoint != a->wide, x, y};
-    (a->given->apply != NULL ? apply_callback : apply_factors)(lane, job);
-    double safe = kt_inspect(lane, "the map's product with a block of vectors", y);
-    a->scale = a->scale > 0 ? a->scale : safe;
-    kt_apply_scale(lane, a->scale, y);
+    int64_t gained = 0;
+    if (a->given->apply != NULL) {
+        apply_callback(lane, job);
+    } else {
+        gained = apply_factors(lane, job);
+    }
+    scale_product(lane, a, gained, y);
     kt_scratch_release(lane, mark);
 }
 

@@ -30,7 +30,13 @@ static void check_adjoint(kt_lane *lane, const kt_subspace_problem *problem, kt_
     double share = sqrt(kt_reduce(lane, KT_SUM_SQUARES, 1.0, difference) /
                         kt_reduce(lane, KT_SUM_SQUARES, 1.0, h));
     double rounding = 30 * sqrt((double)problem->a.rows) * kt_epsilon(h.dtype);
-    if (share > fmax(rounding, 4 * problem->tolerance)) {
+    bool differs = share > fmax(rounding, 4 * problem->tolerance);
+    if (differs && problem->kind == KT_SINGULAR && problem->a.given->factors != NULL) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "the factors cancel so far that their product has a rounding error of %.3g of its "
+                "norm; give a tolerance above that, or form the product",
+                share);
+    } else if (differs) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "%s, by %.3g of its norm; if that is the map's rounding error, give it as the "
                 "tolerance",

@@ -13,7 +13,7 @@ from ketla import _core
 from ketla._calls import Call
 from ketla._operands import REAL, check_single, choose, first_columns, gather
 from ketla._results import Array, Report, ReportedEigenpairs, ReportedSVD
-from ketla._truncation import Absorb, By, Truncation, make_rule
+from ketla._truncation import Absorb, By, Truncation, cast_starts, make_rule
 
 _Settings: TypeAlias = tuple[float, int, int, int, bool]
 
@@ -56,10 +56,10 @@ class _Problem:
         if self.functions is None and not (isinstance(a, list | tuple) and a):
             raise TypeError("a must be a list of matrices, a LinearMap or a LinearOperator")
         given = list(a) if self.functions is None else _examples(a)
-        self.library, self.dtype, arrays = gather(*given, *([] if start is None else [start]))
-        self.start = None if start is None else arrays.pop()
+        self.library, self.dtype, arrays = gather(*(given or ([] if start is None else [start])))
+        self.start = None if start is None else cast_starts(self.library, self.dtype, [start])[0]
         self.factors = arrays if self.functions is None else []
-        for matrix in self.factors if start is None else [*self.factors, self.start]:
+        for matrix in self.factors:
             check_single(matrix)
         shape = (arrays[0].shape[0], arrays[-1].shape[1]) if self.factors else a.shape
         self.rows, self.cols = map(operator.index, shape)

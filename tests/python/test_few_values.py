@@ -54,8 +54,34 @@ def test_an_estimated_weight_saves_products():
     assert report.discarded_weight == pytest.approx(diagonal[3:].sum() / diagonal.sum(), rel=0.01)
 
 
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_partial_products_may_lie_outside_the_range_of_the_type(rng, dtype, sign):
+    size = float(np.finfo(dtype).max) ** (0.7 * sign)
+    a, scaling = with_values(rng, 150, 150, VALUES, dtype), size * np.eye(150, dtype=dtype)
+    for factors in ([a / size, scaling, scaling], [scaling, scaling, a / size]):
+        _, s, _, report = ketla.map_svd(factors, max_rank=4)
+        check_close(s / size, VALUES[:4])
+        weight = (VALUES[4:] ** 2).sum() / (VALUES**2).sum()
+        assert report.discarded_weight == pytest.approx(weight, rel=1e-3)
+    with pytest.raises(OverflowError, match="beyond the range"):
+        ketla.map_svd(15 * [scaling], max_rank=4)
+
+
+def test_a_few_values_rise_out_of_a_high_plateau():
+    diagonal = np.r_[1, 0.9, 0.8, np.full(1500, 0.5)][:, None]
+    a = ketla.LinearMap((1503, 1503), lambda x: diagonal * x)
+    check_close(ketla.map_eigh(a, max_rank=3, max_width=48).eigenvalues, diagonal[:3, 0])
+
+
+def test_a_start_does_not_change_the_type_of_a_map(rng):
+    a = with_values(rng, 150, 150, VALUES, np.float32)
+    for given in maps_of(a):
+        assert ketla.map_svd(given, max_rank=2, start=np.eye(2, 150)).U.dtype == np.float32
+
+
 def test_mistakes_are_named(rng):
     a = gaussian(rng, (60, 60))
+    cancelling = [np.hstack([a, a]), np.vstack([a, 1e-8 * np.eye(60) - a])]
 
     def of(function):
         return ketla.LinearMap(a.shape, function)
@@ -66,6 +92,8 @@ def test_mistakes_are_named(rng):
         (lambda: ketla.map_svd([a, a[:5]]), ValueError, "factor 1"),
         (lambda: ketla.map_eigh([a[:5]]), ketla.LinAlgError, "square"),
         (lambda: ketla.map_eigh([a], by="modulus"), ValueError, "not Hermitian"),
+        (lambda: ketla.map_svd(cancelling, max_rank=2), ValueError, "factors cancel"),
+        (lambda: ketla.map_svd([a], start=1j * a), TypeError, "start is complex"),
         (lambda: ketla.map_svd(of(a.dot)), TypeError, "rmatmat"),
         (lambda: ketla.map_eigh(of(lambda x: x[1:])), ValueError, "shape"),
         (lambda: ketla.map_eigh(of(lambda x: 1j * x)), TypeError, "complex"),
