@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ketla import _core
 from ketla._block_calls import array_of, compute
 from ketla._block_storage import StoredBlocks
+from ketla._derivative import Derivative
 from ketla._legs import SIGNS, Direction, Leg, PackedLeg, pack_legs
 from ketla._operands import COMPLEX, choose, is_upper
 from ketla._results import (
@@ -53,6 +54,7 @@ class Bond(TypedDict, total=False):
         diagonal: Whether the values come as a diagonal BlockTensor, whose first leg contracts with
             the left factor's bond, in place of a vector.
         algorithm: "auto", or "vendor" for the plain routine on each charge's matrix.
+        derivative: The choices for its derivatives under PyTorch.
     """
 
     direction: Direction
@@ -60,6 +62,7 @@ class Bond(TypedDict, total=False):
     min_ranks: int | Leg
     diagonal: bool
     algorithm: str
+    derivative: Derivative | None
 
 
 class _TruncatedBond(Bond, Truncation, total=False):

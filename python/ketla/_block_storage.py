@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
+from importlib import import_module
 from itertools import pairwise
 from typing import Any, NoReturn, Self
 
@@ -27,6 +28,7 @@ from ketla._libraries import DType, Library, library_of, working_type
 from ketla._networks import Network, result_modes
 from ketla._operands import COMPLEX, REAL, gather
 from ketla._results import Array
+from ketla._tracing import check_untraced, is_instance
 
 ENTRY_WORK = 20
 
@@ -86,12 +88,16 @@ class StoredBlocks:
         return tensor
 
     def _borrow(self, symmetry: Symmetry, layout: _core.Blocks, values: Array) -> None:
-        library, dtype, (values,) = gather(values)
+        library, dtype, (values,) = gather(values, traceable=is_instance(values, "torch", "Tensor"))
         if tuple(values.shape) != (layout.entries,):
             raise ValueError(
                 f"values has shape {tuple(values.shape)}, but the legs and the total charge give "
                 f"a vector of {layout.entries} entries"
             )
+        if library.is_traced:
+            check_untraced([values], traceable=True)
+            import_module("ketla._traced.blocks").become_followed(self, symmetry, layout, values)
+            return
         with BlockCall(library) as call:
             blocks = call.run(0, _core.block_over, layout, values)
             held = (

@@ -3,7 +3,10 @@
 import math
 import operator
 import random
+import sys
 from collections.abc import Callable, Iterable
+from functools import wraps
+from importlib import import_module
 from numbers import Number
 from typing import Any, Self
 
@@ -21,6 +24,7 @@ from ketla._libraries import NUMPY, Library
 from ketla._networks import Network
 from ketla._operands import COMPLEX, gather
 from ketla._results import Array
+from ketla._traced import is_followed
 from ketla._tracing import check_untraced
 
 _SHOWN_SECTORS = 6
@@ -242,15 +246,16 @@ class BlockTensor(LegBlocks, SplitBlocks):
         return self._plus(-1, other)
 
     def __mul__(self, factor: complex) -> Self:
-        if not _is_number(factor):
+        if not is_number(factor):
             return NotImplemented
         a = self.astype(COMPLEX[self._dtype]) if _is_complex(factor) else self
         return a._derive(_core.block_permute, complex(factor), a._blocks, ())
 
-    __rmul__ = __mul__
+    def __rmul__(self, factor: complex) -> Self:
+        return self.__mul__(factor)
 
     def __truediv__(self, divisor: complex) -> Self:
-        if not _is_number(divisor):
+        if not is_number(divisor):
             return NotImplemented
         number: complex = complex(divisor) if _is_complex(divisor) else complex(divisor).real
         if abs(number) >= _LEAST_DIVISOR[self._dtype.char.lower()]:
@@ -275,7 +280,39 @@ class BlockTensor(LegBlocks, SplitBlocks):
         return self._contract(Network(None, ((*row, 1), (1, *column)), row + column), [self, other])
 
 
-def _is_number(a: Any) -> bool:
+def _has_followed(values: Iterable[Any], tensor_type: type) -> bool:
+    arrays = (it._array if isinstance(it, BlockTensor) else it for it in values)
+    tensors = [it for it in arrays if isinstance(it, tensor_type)]
+    return bool(tensors) and is_followed(tensors)
+
+
+def _routed(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Hands a call to ketla._traced if PyTorch is following one of its operands."""
+    name = method.__name__
+
+    @wraps(method)
+    def either(*arguments: Any, **options: Any) -> Any:
+        if "torch" in sys.modules:
+            operands = arguments[2] if name == "_contract" else (*arguments, *options.values())
+            if _has_followed(operands, sys.modules["torch"].Tensor):
+                return import_module("ketla._traced.block_steps").METHODS[name](
+                    *arguments, **options
+                )
+        return method(*arguments, **options)
+
+    return either
+
+
+_FOLLOWED = """__mul__ __truediv__ _contract _plus astype conj copy direct_sum divide eigh
+    eigh_truncated expm flip fuse lq mask norm pad polar project qr scale shift svd svd_truncated take
+    to_dense transpose twist unfuse vdot"""
+for _name in _FOLLOWED.split():
+    setattr(BlockTensor, _name, _routed(getattr(BlockTensor, _name)))
+for _name in ("from_dense", "from_diagonal"):
+    setattr(BlockTensor, _name, classmethod(_routed(getattr(BlockTensor, _name).__func__)))
+
+
+def is_number(a: Any) -> bool:
     if isinstance(a, (float, int, complex, Number)):
         return True
     check_untraced([a])

@@ -82,15 +82,6 @@ def test_a_tensor_goes_to_the_memory_of_another():
             own.to(place)
 
 
-def test_gradients_are_refused():
-    torch = kind_of("torch-cpu").module
-    values = torch.ones(2, requires_grad=True)
-    a = BlockTensor([SPIN, SPIN.conj()], values.detach())
-    for call in (lambda: a.with_values(values), lambda: a * values[0], lambda: a.scale(0, values)):
-        with pytest.raises(TypeError, match="no gradients"):
-            call()
-
-
 @pytest.mark.parametrize("name", ["torch-cuda", "cupy-cuda"])
 def test_calls_are_ordered_with_the_current_stream(name):
     kind, leg = kind_of(name), ketla.Leg(SPIN.symmetry, [0, 1], [1500, 1500])

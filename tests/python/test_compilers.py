@@ -36,10 +36,18 @@ def loss(x):
 
 def test_torch_compiles_a_whole_graph_with_its_gradient(pytorch, rng):
     compiled = pytorch.torch.compile(loss, fullgraph=True, backend="aot_eager")
-    for shape in ((2, 4, 5), (2, 4, 5), (2, 3, 3)):
+    for shape in ((2, 4, 5), (2, 3, 3)):
         x, dx = gaussian(rng, shape, complex)
         check_near(pytorch.get(compiled(pytorch.put(x))), loss(x), 1e-13)
         check_near(np.vdot(pytorch.gradient(compiled, x), dx).real, difference(loss, x, dx))
+
+
+def test_torch_compiles_forward_mode(pytorch):
+    def slopes(x):
+        return pytorch.jvp(ketla.svdvals, (x,), (x,))[1]
+
+    compiled = pytorch.torch.compile(slopes, backend="aot_eager")
+    check_near(pytorch.get(compiled(pytorch.put(np.diag([2.0, 3])))), np.array([3, 2]))
 
 
 def test_a_cutoff_breaks_torchs_graph_and_keeps_its_shape_and_gradient(pytorch):
@@ -57,12 +65,12 @@ def test_torch_gets_the_plain_report_and_rank_with_a_gradient(pytorch):
 
     def function(x):
         _, s, _, report = ketla.svd_truncated(x, atol=1)
-        reports.append((len(s), report))
+        reports.append((len(s), report.rank, report.algorithm, report.discarded_weight.item()))
         return s.sum()
 
     pytorch.grad(function)(a)
     function(a.requires_grad_())
-    assert reports == [(2, plain)] * 2
+    assert reports == [(2, 2, plain.algorithm, plain.discarded_weight)] * 2
 
 
 def test_jax_differentiates_a_scan(jax, rng):

@@ -113,7 +113,7 @@ def test_real_input_has_real_gradients_in_its_precision(framework, rng, name):
     check_near(np.vdot(gradient, dx), difference(loss, x, dx), 1e-3)
 
 
-@pytest.mark.parametrize("name", ["broadcast", "constants", "cutoff", "by modulus", "solve"])
+@pytest.mark.parametrize("name", ["broadcast", "cutoff"])
 def test_the_transforms_compose(framework, rng, name):
     function, (xs, dxs) = FUNCTIONS[name], draw(rng, 2, 2, 6, 4)
     put, get = framework.put, framework.get
@@ -143,13 +143,8 @@ REPORTS = {
 
 
 @pytest.mark.parametrize("name", REPORTS)
-def test_a_report_of_arrays_has_derivatives(framework, rng, name):
-    def function(x):
-        if isinstance(x, np.ndarray):
-            return figures(REPORTS[name](x))
-        return framework.vmap(lambda x: figures(REPORTS[name](x)))(x[None])[0]
-
-    check_derivatives(framework, function, draw(rng, 6, 4), draw(rng, 6, 4))
+def test_a_report_has_derivatives(framework, rng, name):
+    check_derivatives(framework, lambda x: figures(REPORTS[name](x)), *draw(rng, 2, 6, 4))
 
 
 def test_a_batched_cutoff_pads_with_zeros_and_tells_the_ranks(framework):

@@ -10,8 +10,10 @@ runs as it always does, but its calls of the binding become operations of the fr
     autograd.py      a kernel in PyTorch's autograd and in torch.func
     compiler.py      a call in the graph of torch.compile
     primitives.py    a kernel in JAX
+    blocks.py        block tensors under PyTorch, and the operations that move their entries
+    block_steps.py   their contractions and factorisations
 
-The last three import their framework, so they are imported only when one of its arrays comes.
+The last five import their framework, so they are imported only when one of its arrays comes.
 """
 
 import sys
@@ -27,7 +29,7 @@ from ketla._tracing import check_untraced, is_instance
 in_graph = ContextVar("ketla.in_graph", default=False)
 
 
-def _is_followed(arrays: Sequence[Any]) -> bool:
+def is_followed(arrays: Sequence[Any]) -> bool:
     try:
         check_untraced(arrays)
     except TypeError:
@@ -38,11 +40,11 @@ def _is_followed(arrays: Sequence[Any]) -> bool:
 def traced_library(given: Sequence[Any]) -> Traced | None:
     """Returns None unless a framework is following one of these, or any array that is made now."""
     if tensors := [a for a in given if is_instance(a, "torch", "Tensor")]:
-        if not in_graph.get() and not _is_followed(tensors):
+        if not in_graph.get() and not is_followed(tensors):
             return None
         own, module = tensors, "autograd"
     elif arrays := [a for a in given if is_instance(a, "jax", "Array")]:
-        if not _is_followed(arrays) and not _is_followed([sys.modules["jax"].numpy.zeros(0)]):
+        if not is_followed(arrays) and not is_followed([sys.modules["jax"].numpy.zeros(0)]):
             return None
         own, module = arrays, "primitives"
     else:

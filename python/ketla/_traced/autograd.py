@@ -121,9 +121,10 @@ class _Apply(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def jvp(context: Any, _: None, *tangents: Array) -> tuple[Array, ...]:
         kernel, count, forward = context.kernel, context.count, torch.autograd.forward_ad
-        # PyTorch turns forward mode off here, which would give an outer jvp a silent zero.
+        # PyTorch turns forward mode off here, which would give an outer jvp a silent zero. Its
+        # only level is 0, which it does not know to be the present one while it compiles.
         with forward._set_fwd_grad_enabled(True):
-            saved = [forward.unpack_dual(it).primal for it in context.saved_tensors]
+            saved = [forward.unpack_dual(it, level=0).primal for it in context.saved_tensors]
             if kernel.name == _PAIR:
                 return (_push_pair(kernel, *saved, *tangents),)
             linearized = Linearized(library_for(saved), kernel, saved[:count], saved[count:])

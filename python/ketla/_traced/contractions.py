@@ -19,7 +19,9 @@ _Shapes: TypeAlias = tuple[tuple[int, ...], ...]
 _CACHED_NETWORKS = 512
 
 
-def _labels_of_equation(equation: str, shapes: _Shapes) -> tuple[tuple[Labels, ...], Labels]:
+def labels_of_equation(
+    equation: str, shapes: Sequence[tuple[int, ...]]
+) -> tuple[tuple[Labels, ...], Labels]:
     """Takes a sound equation. The modes under "..." get negative labels, but an extent of 1 that is
     broadcast gets a label of its own."""
     inputs, arrow, output = equation.replace(" ", "").replace("...", ".").partition("->")
@@ -52,7 +54,7 @@ def _planned(network: Network, shapes: _Shapes) -> Network:
         call.context.drop_plans()
     if network.equation is None:
         return network._replace(order=order)
-    return Network(None, *_labels_of_equation(network.equation, shapes), order)
+    return Network(None, *labels_of_equation(network.equation, shapes), order)
 
 
 def _reduced(library: Traced, a: Array, labels: Labels, kept: Labels) -> Array:

@@ -44,7 +44,7 @@ class OptionFields:
     choices: Choices
 
 
-def _bound(argument: Any) -> Any:
+def bound(argument: Any) -> Any:
     if isinstance(argument, RuleFields):
         return _core.Truncation(*argument)
     if isinstance(argument, OptionFields):
@@ -85,7 +85,7 @@ class Kernel:
 
     def bind(self, inputs: Iterable[Array], outputs: Iterable[Array]) -> list[Any]:
         """As `place`, in the types that the binding takes."""
-        return list(map(_bound, self.place(inputs, outputs)))
+        return list(map(bound, self.place(inputs, outputs)))
 
     def stacked(self, count: int) -> Self:
         """Returns the kernel for arrays that all have a further first axis."""

@@ -36,6 +36,7 @@ def read_figures(library: Traced, figures: Array, algorithm: str) -> tuple[Repor
     values |= {name: int(values[name]) for name in _WHOLE}
     values["algorithm"] = _core.algorithm_name(int(values["algorithm"]))
     values["fell_back"] = bool(values["fell_back"])
+    values |= {"discarded_weight": figures[_WEIGHT], "kept_norm": figures[_NORM]}
     return Report(**values), values["rank"]
 
 

@@ -1,0 +1,294 @@
+"""The contractions and factorisations of block tensors, as steps of PyTorch's autograd."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial, reduce
+from itertools import count
+from operator import add
+from typing import Any, NoReturn, TypeAlias
+
+import torch
+
+from ketla import _core
+from ketla._block_splits import Rows, sides
+from ketla._block_tensor import BlockTensor
+from ketla._derivative import read_derivative
+from ketla._networks import Labels, Network
+from ketla._operands import COMPLEX, is_upper
+from ketla._results import (
+    Array,
+    EighResult,
+    LQResult,
+    QRResult,
+    Report,
+    ReportedEigenpairs,
+    ReportedSVD,
+    SVDResult,
+)
+from ketla._traced import blocks
+from ketla._traced.blocks import layout_of, on_torch, sample_of
+from ketla._traced.contractions import labels_of_equation
+from ketla._traced.kernels import OptionFields, bound
+from ketla._tracing import check_untraced
+from ketla._truncation import Truncation, make_rule
+
+# Block tensors and arrays, with None for a tangent or cotangent of zero.
+_Parts: TypeAlias = Sequence[Any]
+
+_RESULTS: dict[str, Callable[..., Any]] = {
+    "eigh": EighResult,
+    "eigh_truncated": ReportedEigenpairs,
+    "lq": LQResult,
+    "qr": QRResult,
+    "svd": SVDResult,
+    "svd_truncated": ReportedSVD,
+}
+
+
+def _refuse_second(*_: Any) -> NoReturn:
+    raise TypeError("Ketla has no second derivatives of a block tensor's factorisations")
+
+
+@dataclass
+class _Step:
+    """A function of block tensors and arrays, which PyTorch sees as their vectors.
+
+    Attributes:
+        pushforward: Takes the inputs, the outputs and the inputs' tangents.
+        pullback: Takes the inputs, the outputs, their cotangents, and which inputs need one.
+        is_static: Whether the outputs' layouts follow from those of the inputs.
+        inputs, outputs: The layout of each, or None for an array.
+    """
+
+    function: Callable[..., _Parts]
+    pushforward: Callable[[_Parts, _Parts, _Parts], _Parts] = _refuse_second
+    pullback: Callable[[_Parts, _Parts, _Parts, Sequence[bool]], _Parts] = _refuse_second
+    is_static: bool = True
+    inputs: _Parts = field(default_factory=list)
+    outputs: _Parts = field(default_factory=list)
+
+    def run(self, *operands: Any) -> list[Any]:
+        self.inputs = _layouts(operands)
+        vectors = _Apply.apply(self, *_vectors(operands))
+        return _parts(self.outputs, vectors)
+
+
+def _layouts(parts: _Parts) -> list[BlockTensor | None]:
+    return [layout_of(it) if isinstance(it, BlockTensor) else None for it in parts]
+
+
+def _vectors(parts: _Parts) -> list[Array]:
+    return [it.values if isinstance(it, BlockTensor) else it for it in parts]
+
+
+def _parts(layouts: _Parts, vectors: Sequence[Array]) -> list[Any]:
+    pairs = zip(layouts, vectors, strict=True)
+    return [it if layout is None or it is None else layout.with_values(it) for layout, it in pairs]
+
+
+def _in_type_of(a: Array, cotangent: Array) -> Array:
+    if cotangent is None:
+        return None
+    return (cotangent if a.is_complex() else cotangent.real).to(a.dtype)
+
+
+class _Apply(torch.autograd.Function):  # type: ignore[misc]
+    @staticmethod
+    def forward(step: _Step, *vectors: Array) -> tuple[Array, ...]:
+        plain = [it if it is None else it.detach().resolve_conj() for it in vectors]
+        results = step.function(*_parts(step.inputs, plain))
+        step.outputs = _layouts(results)
+        return tuple(it.detach() for it in _vectors(results))
+
+    @staticmethod
+    def setup_context(context: Any, inputs: tuple[Any, ...], outputs: tuple[Array, ...]) -> None:
+        context.step, *vectors = inputs
+        context.save_for_backward(*vectors, *outputs)
+        context.save_for_forward(*vectors, *outputs)
+        context.set_materialize_grads(False)
+
+    @staticmethod
+    def backward(context: Any, *cotangents: Array) -> tuple[Array, ...]:
+        step, saved, needed = context.step, context.saved_tensors, context.needs_input_grad[1:]
+        if all(it is None for it in cotangents):
+            return (None,) * (1 + len(needed))
+        inputs, outputs = saved[: len(needed)], saved[len(needed) :]
+        point = _parts(step.inputs, inputs), _parts(step.outputs, outputs)
+        found = _vectors(step.pullback(*point, _parts(step.outputs, cotangents), needed))
+        return None, *map(_in_type_of, inputs, found)
+
+    @staticmethod
+    def jvp(context: Any, _: None, *tangents: Array) -> tuple[Array, ...]:
+        step, forward = context.step, torch.autograd.forward_ad
+        # As in autograd.py, an outer jvp must see this.
+        with forward._set_fwd_grad_enabled(True):
+            saved = [
+                it if it is None else forward.unpack_dual(it, level=0).primal
+                for it in context.saved_tensors
+            ]
+            inputs, outputs = saved[: len(tangents)], saved[len(tangents) :]
+            point = _parts(step.inputs, inputs), _parts(step.outputs, outputs)
+            return tuple(_vectors(step.pushforward(*point, _parts(step.inputs, tangents))))
+
+    @staticmethod
+    def vmap(batch: Any, axes: Sequence[int | None], step: _Step, *vectors: Array) -> Any:
+        if not step.is_static:
+            raise TypeError("vmap cannot truncate a block tensor, whose bond depends on its values")
+        pairs = list(zip(vectors, axes[1:], strict=True))
+        results = [
+            _Apply.apply(step, *(a if axis is None else a.select(axis, i) for a, axis in pairs))
+            for i in range(batch.batch_size)
+        ]
+        return tuple(map(torch.stack, zip(*results, strict=True))), 0
+
+
+def _is_odd(a: BlockTensor) -> bool:
+    return sum(a.total[i] for i in a.symmetry.fermionic) % 2 == 1
+
+
+def _twisted(a: BlockTensor) -> BlockTensor:
+    """The plain sum of conj(x) y is the contraction of conj(x) with this of y."""
+    outgoing = [axis for axis, leg in enumerate(a.legs) if leg.direction == "out"]
+    return a.twist(outgoing) if outgoing and a.symmetry.fermionic else a
+
+
+def _push_contraction(network: Network, inputs: _Parts, _: _Parts, tangents: _Parts) -> _Parts:
+    terms = [
+        contract(inputs[0], network, [*inputs[:i], tangent, *inputs[i + 1 :]])
+        for i, tangent in enumerate(tangents)
+        if tangent is not None
+    ]
+    return [reduce(add, terms) if terms else None]
+
+
+def _pull_contraction(
+    network: Network, inputs: _Parts, _: _Parts, cotangents: _Parts, needed: Sequence[bool]
+) -> _Parts:
+    """The loss changes by the closed network of the conjugate cotangent and the operands. An operand's
+    cotangent is the conjugate of that network without it, once it has been moved to the end."""
+    terms, kept = network.terms, network.kept
+    if network.equation is not None:
+        terms, kept = labels_of_equation(network.equation, [(2,) * a.ndim for a in inputs])
+    (cotangent,) = cotangents
+    closing = [(_twisted(cotangent).conj(), kept)] if kept else []
+
+    def pull(i: int) -> Any:
+        a, labels = inputs[i], list(terms[i])
+        others = closing + [
+            pair for j, pair in enumerate(zip(inputs, terms, strict=True)) if j != i
+        ]
+        spare = count(1 + max(map(max, terms)))
+        for axis, label in enumerate(labels):
+            if label in labels[axis + 1 :]:  # a trace, which an identity opens
+                labels[axis] = next(spare)
+                with torch._C._DisableFuncTorch():
+                    identity = BlockTensor.identity([a.legs[axis]], dtype=a.dtype)
+                others.append((identity, (label, labels[axis])))
+        tensors: _Parts = [pair[0] for pair in others]
+        opened: Labels = tuple(labels)
+        tensors = on_torch(tensors, a.values)
+        rest = contract(a, Network(None, tuple(pair[1] for pair in others), opened), tensors)
+        result = _twisted(rest.conj())
+        if result.total != a.total:  # The network is closed, and is zero by its total charge.
+            return None
+        sign = (-1) ** (_is_odd(a) * sum(map(_is_odd, inputs[i + 1 :])))
+        return result * (sign if kept else sign * cotangent)
+
+    return [pull(i) if is_needed else None for i, is_needed in enumerate(needed)]
+
+
+def contract(_: BlockTensor, network: Network, operands: _Parts) -> Any:
+    def function(*tensors: BlockTensor) -> _Parts:
+        result = tensors[0]._contract(network, tensors)
+        if isinstance(result, BlockTensor):
+            return [result]
+        dtype = reduce(torch.promote_types, [it.values.dtype for it in tensors])
+        return [tensors[0].values.new_tensor(result, dtype=dtype)]
+
+    rules = partial(_push_contraction, network), partial(_pull_contraction, network)
+    return _Step(function, *rules).run(*on_torch(operands, sample_of(operands)))[0]
+
+
+def _derive(name: str, a: BlockTensor, *arguments: Any) -> list[BlockTensor]:
+    """Calls a derivative of the binding, which returns one or two block tensors."""
+    given = [it._blocks if isinstance(it, BlockTensor) else it for it in arguments]
+    made = a._compute(getattr(_core, f"block_{name}"), *given)
+    return [a._factor(it) for it in (made if type(made) is tuple else [made])]
+
+
+def _factored(
+    name: str, a: BlockTensor, function: Callable[..., _Parts], before: _Parts, after: _Parts
+) -> list[Any]:
+    """Returns function(a). Its derivatives take a, `before`, the factors if they are a split's, the
+    tangent or the cotangents, and `after`."""
+    kind, takes_factors = name.removesuffix("_truncated"), name in _RESULTS
+
+    def pullback(inputs: _Parts, outputs: _Parts, cotangents: _Parts, _: Any) -> _Parts:
+        step = _Step(lambda a, *rest: _derive(f"{kind}_pullback", a, *before, *rest, *after))
+        return step.run(inputs[0], *(outputs if takes_factors else ()), *cotangents)
+
+    def pushforward(inputs: _Parts, outputs: _Parts, tangents: _Parts) -> _Parts:
+        def push(a: BlockTensor, da: BlockTensor, *factors: Any) -> _Parts:
+            values = [torch.empty_like(it) for it in factors if isinstance(it, torch.Tensor)]
+            known = factors if takes_factors else ()
+            made = iter(_derive(f"{kind}_pushforward", a, *before, *known, da, *values, *after))
+            return [next(made) if isinstance(it, BlockTensor) else values[0] for it in factors]
+
+        return _Step(push).run(inputs[0], tangents[0], *outputs)
+
+    return _Step(function, pushforward, pullback, kind == name).run(*on_torch([a], sample_of([a])))
+
+
+def _options(*choices: tuple[str, float]) -> Any:
+    return bound(OptionFields(choices))
+
+
+def _split(name: str, a: BlockTensor, rows: Rows = None, **keywords: Any) -> Any:
+    kind, reports = name.removesuffix("_truncated"), list[Report]()
+    if keywords.get("diagonal"):
+        raise TypeError("Ketla has no gradients with diagonal=True: give the values to `scale`")
+    check_untraced([value for keyword, value in keywords.items() if keyword != "start"])
+    rows, start = sides(a.ndim, rows)[0], keywords.get("start")
+    (a,) = on_torch([a], sample_of([a, start]))
+    if isinstance(start, blocks.FollowedTensor):
+        with torch._C._DisableFuncTorch():
+            keywords["start"] = start.with_values(torch.func.debug_unwrap(start.values).detach())
+
+    def function(a: BlockTensor) -> _Parts:
+        factors = list(getattr(a, name)(rows, **keywords))
+        if kind != name:
+            reports.append(factors.pop())
+        return factors
+
+    before: list[Any] = list(sides(a.ndim, rows))
+    if kind in ("svd", "eigh"):
+        rule: Any = {k: v for k, v in keywords.items() if k in Truncation.__optional_keys__}
+        absorb, by = keywords.get("absorb"), keywords.get("by", "value")
+        before.append(make_rule(rule, absorb, by) if kind != name else None)
+    upper = "upper", is_upper(keywords.get("UPLO", "L"))
+    choices: Any = keywords.get("derivative") or {}
+    options = _options(upper, *read_derivative(choices))
+    factors = _factored(name, a, function, before, [options])
+    return _RESULTS[name](*factors, *reports)
+
+
+def polar(a: BlockTensor, rows: Rows = None) -> tuple[Any, ...]:
+    rows, columns = sides(a.ndim, rows)
+    return tuple(_factored("polar", a, lambda a: a.polar(rows), [columns], [_options()]))
+
+
+def expm(a: BlockTensor, t: complex = 1, *, rows: Rows = None) -> Any:
+    check_untraced([t])
+    t, (rows, columns) = complex(t), sides(a.ndim, rows)
+    a = a.astype(COMPLEX[a.dtype]) if t.imag else a
+    order = *sorted(rows), *columns
+    return _factored("expm", a, lambda a: [a.expm(t, rows=rows)], [t, order], [])[0]
+
+
+METHODS: dict[str, Callable[..., Any]] = {
+    **blocks.METHODS,
+    **{name: partial(_split, name) for name in _RESULTS},
+    "_contract": contract,
+    "expm": expm,
+    "polar": polar,
+}
