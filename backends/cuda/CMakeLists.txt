@@ -2,8 +2,8 @@ if(NOT KETLA_HAVE_CUDA)
   return()
 endif()
 
-ketla_add_backend(cuda blas.c driver.c eigen.c factors.c lanes.c loading.c memory.c pool.c side.c
-  svd.c table.c transfer.c tuning.c vendor.c elements.cu lists.cu reductions.cu vectors.cu
+ketla_add_backend(cuda blas.c driver.c eigen.c factors.c lanes.c loading.c memory.c pool.c svd.c
+  table.c transfer.c tuning.c vendor.c elements.cu lists.cu reductions.cu vectors.cu
   eigen/apply_chase.cu eigen/bisect.cu eigen/chase.cu eigen/divide_merges.cu eigen/divide_vectors.cu
   eigen/hermitian.cu eigen/panel.cu eigen/shifted.cu
   joint/back_transform.c joint/reduction.c joint/rounds.c joint/bidiagonalize.cu joint/descent.cu

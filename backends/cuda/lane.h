@@ -24,13 +24,6 @@ typedef struct cuda_mailbox {
     cudaEvent_t sent; /* follows the last of those copies, once the mailbox is full */
 } cuda_mailbox;
 
-/* A second stream, with its own handle of cuBLAS. All are null until it is needed. */
-typedef struct cuda_side {
-    cudaStream_t stream;
-    cublasHandle_t blas;
-    cudaEvent_t event;
-} cuda_side;
-
 typedef struct cuda_lane {
     int device;
     CUcontext context;
@@ -45,7 +38,6 @@ typedef struct cuda_lane {
     int shared_bytes, processors;
     cudaEvent_t event;
     cublasHandle_t blas;
-    cuda_side side;
     bool may_emulate_double; /* whether the environment lets cuBLAS do so */
     cusolverDnHandle_t solver;
     cusolverDnParams_t parameters;
@@ -76,14 +68,6 @@ void cuda_close_mailbox(cuda_mailbox *box);
  * caller fills and sends it before anything else that it does on the lane. Neither call waits. */
 void *cuda_take_mail(kt_lane *lane, int64_t bytes);
 void cuda_send_mail(kt_lane *lane, void *target, const void *mail, int64_t bytes);
-
-/* Orders the second stream after the lane's, or returns false if it cannot be had. After true, the
- * caller swaps the two around each cuda_gemm() that is to go there, and must join them, also if the
- * lane has failed. */
-bool cuda_fork_side(kt_lane *lane);
-void cuda_swap_sides(kt_lane *lane);
-void cuda_join_side(kt_lane *lane);
-void cuda_close_side(cuda_side *side);
 
 void cuda_wait(kt_lane *lane);
 void cuda_transfer(kt_lane *lane, ketla_matrix source, ketla_matrix target);

@@ -110,7 +110,6 @@ static void close_lane(kt_lane *lane) {
         if (state->blas != NULL) {
             cublasDestroy(state->blas);
         }
-        cuda_close_side(&state->side);
         cuda_close_mailbox(&state->mailbox);
         cuda_close_mailbox(&state->freight);
         if (state->event != NULL) {

@@ -19,7 +19,7 @@ enum { CUDA_MAX_LONE_PRODUCTS = 64 };
 /* Returns the least work of such a product. One that is all of its stage costs no further launch.
  */
 static inline int64_t cuda_lone_product_min_work(ketla_dtype dtype, bool is_whole_stage) {
-    int exponent = is_whole_stage ? 26 : dtype == KETLA_F64 ? 33 : dtype == KETLA_C128 ? 30 : 29;
+    int exponent = is_whole_stage ? 26 : dtype == KETLA_F64 ? 40 : dtype == KETLA_C128 ? 30 : 29;
     return INT64_C(1) << exponent;
 }
 

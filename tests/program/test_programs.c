@@ -186,7 +186,7 @@ TEST(long_sums_keep_their_accuracy_in_single_precision) {
     check_sum_of_tenths(products, RECORDS);
 }
 
-/* CUDA shares these between two streams. */
+/* CUDA gives each of these to cuBLAS. */
 TEST(several_very_large_products_of_a_stage_all_arrive) {
     const int64_t products = 3, n = 384, inner = 4096;
     draft *own = draft_of_one_sum(KETLA_F32, products, products * n * n, n * inner);

@@ -211,37 +211,18 @@ static void run_lone_product(kt_lane *lane, const run *job, const kt_product *lo
     }
 }
 
-/* Each lone product goes to the stream that has less work so far. */
-static void run_products(kt_lane *lane, const run *job, const stage *own) {
-    const kt_product *lone = own->lone;
-    bool forked = own->lone_count + (own->products.tiles > 0) > 1 && cuda_fork_side(lane);
-    double lead = 0; /* of the lane's stream */
-    for (int32_t i = 0; i < own->lone_count && lane->status == KETLA_OK; i++) {
-        double work = (double)lone[i].rows * (double)lone[i].cols * (double)lone[i].inner;
-        if (forked && lead >= 0) {
-            cuda_swap_sides(lane);
-            run_lone_product(lane, job, &lone[i]);
-            cuda_swap_sides(lane);
-            lead -= work;
-        } else {
-            run_lone_product(lane, job, &lone[i]);
-            lead += work;
-        }
-    }
-    if (own->products.tiles > 0 && lane->status == KETLA_OK) {
+static void run_stage(kt_lane *lane, const run *job, const stage *own) {
+    if (own->multiplies && own->products.tiles > 0) {
         cuda_launch_products(lane, job->dtype, &own->products, &job->arguments, job->partials);
-    }
-    if (forked) {
-        cuda_join_side(lane);
-    }
-}
-
-static void run_gathers(kt_lane *lane, const run *job, const stage *own) {
-    if (own->gathers.tiles > 0) {
+    } else if (!own->multiplies && own->gathers.tiles > 0) {
         cuda_launch_gathers(lane, job->dtype, &own->gathers, &job->arguments);
     }
     for (int32_t i = 0; i < own->lone_count && lane->status == KETLA_OK; i++) {
-        run_lone_gather(lane, job, ((const cuda_lone_gather *)own->lone)[i]);
+        if (own->multiplies) {
+            run_lone_product(lane, job, (const kt_product *)own->lone + i);
+        } else {
+            run_lone_gather(lane, job, ((const cuda_lone_gather *)own->lone)[i]);
+        }
     }
 }
 
@@ -263,6 +244,6 @@ void cuda_run_program(kt_lane *lane, const void *prepared, void *const *buffers,
         job.partials = lane->workspace(lane, KETLA_DEVICE, partial_bytes);
     }
     for (int64_t s = 0; s < own->stage_count && lane->status == KETLA_OK; s++) {
-        (own->stages[s].multiplies ? run_products : run_gathers)(lane, &job, &own->stages[s]);
+        run_stage(lane, &job, &own->stages[s]);
     }
 }
