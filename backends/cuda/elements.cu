@@ -136,11 +136,6 @@ void copy_from(kt_lane *lane, kt_part part, double scale, From from, bool along_
 
 using namespace ketla;
 
-cudaError_t cuda_probe_kernels(void) {
-    cudaFuncAttributes attributes;
-    return cudaFuncGetAttributes(&attributes, write_entries<View<float, 1>, ConstantEntry<float>>);
-}
-
 void cuda_copy(kt_lane *lane, kt_part part, double scale, ketla_matrix source,
                ketla_matrix target) {
     if (part == KT_ALL && cuda_copy_vector(lane, scale, source, target)) {

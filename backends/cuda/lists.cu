@@ -25,6 +25,13 @@ __global__ void unpack_kernel(const __grid_constant__ Parcel parcel, int count, 
 
 using namespace ketla;
 
+// Loading a kernel waits for the device. This one is first needed when the stream has fallen far
+// behind, so the probe loads it in advance.
+cudaError_t cuda_probe_kernels(void) {
+    cudaFuncAttributes attributes;
+    return cudaFuncGetAttributes(&attributes, unpack_kernel);
+}
+
 // CUDA copies a kernel's arguments at the launch, and a graph keeps its own copy of them. So they
 // carry whatever the mailbox cannot take.
 void cuda_upload_list(kt_lane *lane, void *target, const void *list, int64_t bytes) {
