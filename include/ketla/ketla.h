@@ -21,10 +21,13 @@
 #define KETLA_KETLA_H
 
 #include "ketla/basic.h"
+#include "ketla/block_derivatives.h"
 #include "ketla/block_krylov.h"
+#include "ketla/block_plan.h"
 #include "ketla/block_tensor.h"
 #include "ketla/context.h"
 #include "ketla/contract.h"
+#include "ketla/derivatives.h"
 #include "ketla/eigen.h"
 #include "ketla/krylov.h"
 #include "ketla/libraries.h"
