@@ -19,47 +19,57 @@ PAGES = DOCS.parent / "README.md", DOCS / "performance.md", DOCS / "hosts.md"
 MARKED_TABLE = re.compile(r"(?m)^(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
 BOUND_FACTOR = 30
 
+# A case has been measured on one of these cards.
+CARDS = "H100", "H200"
+
 # Each table's cases, by machine. A case is in f64 unless a type follows it, and has no row until it
 # has been measured.
 TABLES = {
     "dense": {
-        "H100": """svd-half/graded/1024 svd-half/graded/2048 svd-half/graded/2048:c128
+        "GPU": """svd-half/graded/1024 svd-half/graded/2048 svd-half/graded/2048:c128
             svd-half/graded/2048:f32 svd-half/graded/4096 svd-eighth/graded/4096
             fastest/svd-half/theta/512 fastest/svd/graded/256 svd/gaussian/2048
+            fastest/svd-few/5184 fastest/svd-few/5184:c128
             qr/gaussian/2048x1024 qr/gaussian/16384x1024 qr/graded/16384x1024""",
         "EPYC": "svd-half/graded/2048 svd/gaussian/64 qr/gaussian/16384x256",
     },
     "eigen": {
-        "H100": """eigh/gaussian/2048 eigh/gaussian/2048:c128 eigh/gaussian/16384
+        "GPU": """eigh/gaussian/2048 eigh/gaussian/2048:c128 eigh/gaussian/16384
             eigvalsh/gaussian/16384 eigh-lowest100/gaussian/16384 eigh-lowest100/known/100000:f32
-            tridiag/uniform/100000 tridiag/uniform-1e-5/16384:f32""",
+            corner/5184 corner/5184:c128 tridiag/uniform/100000 tridiag/uniform-1e-5/16384:f32""",
         "EPYC": "eigh/gaussian/1024 eigvalsh/gaussian/4096 one-thread/tridiag/uniform/8192",
     },
     "ragged": {
-        "H100": """fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96
+        "GPU": """fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96
             fastest/ragged-eigh/many96 fastest/ragged-qr/many96 fastest/ragged-gemm/many96""",
         "EPYC": "fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96",
     },
     "tensors": {
-        "H100": "permute/mps permute/qubits24 contract/two-site/1024 dmrg/hubbard/1024",
-        "Xeon": "one-thread/dmrg/hubbard/1024",
-        "EPYC": "permute/mps permute/qubits24 contract/two-site/256 fastest/dmrg/u1/256",
+        "GPU": "permute/mps permute/qubits24 contract/two-site/1024",
+        "EPYC": "permute/mps permute/qubits24 contract/two-site/256",
+    },
+    "dmrg": {
+        "GPU": """update/hubbard/256 update/hubbard/1024 update/hubbard/4096
+            update/hubbard/4096:c128 update/heisenberg/1024 update/heisenberg/4096
+            update/heisenberg/8192 bond/hubbard/256 bond/hubbard/512 bond/hubbard/1024
+            bond/hubbard/4096 bond/heisenberg/4096 bond-warm/hubbard/4096 bond-warm/heisenberg/4096
+            sweep/hubbard/1024 sweep/spin1/2048""",
+        "EPYC": "sweep-1/hubbard/256 sweep-1/hubbard/512 fastest/dmrg/u1/256",
     },
     "sparse": {
-        "H100": """spgemm/stencil27/100 spgemm/heisenberg/20 spgemm/rmat16/16 spgemm/rmat16/18
+        "GPU": """spgemm/stencil27/100 spgemm/heisenberg/20 spgemm/rmat16/16 spgemm/rmat16/18
             spmv/heisenberg/22 spmm8/heisenberg/20""",
         "EPYC": """spgemm-graphblas/stencil27/48 one-thread/spgemm/stencil27/48
             one-thread/spmv/heisenberg/22""",
     },
     "python": {
-        "H100": """python/svd/graded/2048 python/qr/gaussian/2048x1024 python/spgemm/stencil27/64
-            python/bond/hubbard/1024
-            quimb/factorisations/20x256 quimb/sweep/20x256""",
+        "GPU": """python/qr/gaussian/2048x1024 python/spgemm/stencil27/64 python/bond/hubbard/1024
+            quimb/sweep/20x256""",
         "EPYC": """python/svd/graded/1024 python/qr/gaussian/2048x512
             python/bond/hubbard/256""",
     },
     "tenpy": {
-        "H100": """tenpy/dmrg/hubbard/1024 tenpy/dmrg/heisenberg/1024 tenpy/tdvp/512:c128
+        "GPU": """tenpy/dmrg/hubbard/1024 tenpy/dmrg/heisenberg/1024 tenpy/tdvp/512:c128
             tenpy/tebd/512:c128""",
         "EPYC": "tenpy/dmrg/hubbard/512",
     },
@@ -69,23 +79,30 @@ TABLES = {
             python/gemm/2000""",
         "EPYC": """svd/gaussian/8 qr/gaussian/16x8 eigh/gaussian/200:c64
             tridiag-vectors/uniform/4096 python/one-thread/spgemm/stencil27/32""",
-        "H100": """qr/graded/512x256 python/qr/gaussian/32x16 transpose/heisenberg/20
+        "GPU": """qr/graded/512x256 python/qr/gaussian/32x16 transpose/heisenberg/20
             spmv/rmat16/20""",
     },
 }
 # The README and its plot show these machines, with these titles and colours.
-FEATURED = {"H100": ("H100", "#2a7f3f"), "EPYC": ("Two CPU cores", "#3567b0")}
+FEATURED = {"GPU": ("H100 or H200", "#2a7f3f"), "EPYC": ("Two CPU cores", "#3567b0")}
 PLOTTED = {
-    "H100": """svd-half/graded/2048 svd-half/graded/4096 fastest/svd-half/theta/512
+    "GPU": """svd-half/graded/2048 svd-half/graded/4096 fastest/svd-half/theta/512
         qr/gaussian/16384x1024 eigh/gaussian/2048 fastest/ragged-svd/many96 spgemm/stencil27/100""",
     "EPYC": """svd-half/graded/2048 qr/gaussian/16384x256 eigh/gaussian/1024
         fastest/ragged-svd/many96 fastest/dmrg/u1/256 spgemm-graphblas/stencil27/48""",
 }
 # The README's rows, with their case on each featured machine.
 HEADLINES = {
+    "TeNPy's DMRG of a Hubbard cylinder at bond dimension 1024 (512 on the CPU)": [
+        "tenpy/dmrg/hubbard/1024",
+        "tenpy/dmrg/hubbard/512",
+    ],
+    "TeNPy's TDVP at bond dimension 512, in c128": ["tenpy/tdvp/512:c128", ""],
+    "TeNPy's TEBD at bond dimension 512, in c128": ["tenpy/tebd/512:c128", ""],
+    "quimb's DMRG at bond dimension 256": ["quimb/sweep/20x256", ""],
     "SVD of order 2048, 14 decades deep, keeping half": ["svd-half/graded/2048"] * 2,
     "SVD of a DMRG wave function of order 512, keeping half": ["fastest/svd-half/theta/512", ""],
-    "SVD of order 2048, 14 decades deep, from Python": ["python/svd/graded/2048", ""],
+    "The 144 largest singular values and vectors at order 5184": ["fastest/svd-few/5184", ""],
     "QR of 16384 x 1024 (x 256 on the CPU)": ["qr/gaussian/16384x1024", "qr/gaussian/16384x256"],
     "All eigenpairs at order 2048 (1024 on the CPU)": ["eigh/gaussian/2048", "eigh/gaussian/1024"],
     "All eigenvalues at order 16,384": ["eigvalsh/gaussian/16384", ""],
@@ -94,7 +111,6 @@ HEADLINES = {
         "",
     ],
     "Truncated SVD of 300 blocks of order 4 to 96": ["fastest/ragged-svd/many96"] * 2,
-    "DMRG of the Heisenberg chain with U(1), at bond dimension 256": ["", "fastest/dmrg/u1/256"],
     "Sparse square of a 27-point stencil": [
         "spgemm/stencil27/100",
         "spgemm-graphblas/stencil27/48",
@@ -105,6 +121,8 @@ Result: TypeAlias = dict[str, Any]
 
 @cache
 def read(name: str) -> list[Result]:
+    if name == "gpu":
+        return [one for card in CARDS for one in read(card.lower())]
     return [json.loads(line) for line in (DOCS / f"results/{name}.jsonl").read_text().splitlines()]
 
 
@@ -133,6 +151,7 @@ def markdown(rows: Iterable[Iterable[str]]) -> str:
 
 
 def case_row(machine: str, one: Result) -> list[str]:
+    machine = next((card for card in CARDS if card in one.get("machine", "")), machine)
     case = f"`{one['case']}`, {one['dtype']}".removesuffix(", f64")
     time = f"{one['ms']:,.0f}" if one["ms"] >= 999.5 else f"{one['ms']:.3g}"
     if not one["baseline_ms"]:
@@ -230,22 +249,25 @@ def plot_sweeps() -> None:
     """Plots TeNPy's sweeps on the H100 against the bond dimension, with and without Ketla."""
     from matplotlib import pyplot
 
-    figure, panels = pyplot.subplots(1, 2, figsize=(10, 3), layout="constrained", sharey=True)
-    sides = ("baseline_ms", "TeNPy", "#555555"), ("ms", "With Ketla", FEATURED["H100"][1])
-    for panel, model in zip(panels, ("hubbard", "heisenberg"), strict=True):
-        prefix = f"tenpy/dmrg/{model}/"
-        names = {one["case"] for one in read("h100") if one["case"].startswith(prefix)}
-        bonds = sorted(int(name.removeprefix(prefix)) for name in names)
-        results = results_of("H100", " ".join(f"{prefix}{bond}" for bond in bonds))
-        for field, label, colour in sides:
-            seconds = [one[field] / 1e3 if one[field] else float("nan") for one in results]
-            panel.loglog(bonds, seconds, "o-", color=colour, label=label)
-        panel.set(title=f"DMRG of the {model.title()} cylinder", xlabel="Bond dimension")
-        panel.set_xticks(bonds, list(map(str, bonds)))
-        panel.set_xticks([], minor=True)
-        panel.spines[["top", "right"]].set_visible(False)
-    panels[0].set_ylabel("Seconds for a sweep")
-    panels[0].legend(frameon=False)
+    prefix = "tenpy/dmrg/hubbard/"
+    names = {one["case"] for one in read("h100") if one["case"].startswith(prefix)}
+    bonds = sorted(int(name.removeprefix(prefix)) for name in names)
+    results = results_of("H100", " ".join(f"{prefix}{bond}" for bond in bonds))
+    figure, panel = pyplot.subplots(figsize=(6.5, 3), layout="constrained")
+    sides = ("baseline_ms", "TeNPy alone", "#555555"), ("ms", "With Ketla", FEATURED["GPU"][1])
+    for field, label, colour in sides:
+        points = [(bond, one[field] / 1e3) for bond, one in zip(bonds, results, strict=True)]
+        panel.loglog(*zip(*points, strict=True), "o-", color=colour, label=label)
+        for point in points:
+            text = f"{point[1]:.3g} s"
+            panel.annotate(text, point, xytext=(0, 6), textcoords="offset points", ha="center")
+    panel.set_title("TeNPy's DMRG of a Hubbard cylinder, on an H100 and its host")
+    panel.set(xlabel="Bond dimension", ylabel="Seconds for a sweep")
+    panel.set_xticks(bonds, list(map(str, bonds)))
+    panel.set_xticks([], minor=True)
+    panel.margins(x=0.08, y=0.15)
+    panel.spines[["top", "right"]].set_visible(False)
+    panel.legend(frameon=False)
     figure.savefig(DOCS / "tenpy-sweeps.svg", metadata={"Date": None, "Creator": None})
 
 
