@@ -105,8 +105,10 @@ TARGET static INLINED void TYPED(transpose)(const REAL *a, int64_t step, int row
         VECTOR v[PIECE];
         /* Four steps cover a line of the cache, so each fetches a quarter of the rows. */
 #pragma GCC unroll 4
-        for (int i = 0; i < LANES / 4 && fetches_next; i++) {
-            __builtin_prefetch(a + (HEIGHT + k / PIECE % 4 * (LANES / 4) + i) * step + k);
+        for (int i = 0; i < LANES / 4; i++) {
+            if (fetches_next) {
+                __builtin_prefetch(a + (HEIGHT + k / PIECE % 4 * (LANES / 4) + i) * step + k);
+            }
         }
 #pragma GCC unroll 4
         for (int i = 0; i < PIECE; i++) {
