@@ -2,7 +2,7 @@ add_library(ketla_dense OBJECT
   basic/allocation.c basic/basic.c basic/norm.c
   common/conventions.c common/orthonormality.c common/packing.c common/reflectors.c
   common/small.c
-  eig/balance.c eig/eig.c eig/hessenberg.c eig/repair.c
+  eig/balance.c eig/eig.c eig/hessenberg.c eig/least_norm.c eig/repair.c
   eigh/arrow.c eigh/band.c eigh/eigensystem.c eigh/eigh.c eigh/hidden.c eigh/levels.c
   eigh/modulus.c eigh/one_stage.c eigh/ordering.c eigh/standard_form.c eigh/two_stage.c
   qr/cholesky.c qr/householder.c qr/qr.c

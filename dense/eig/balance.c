@@ -1,7 +1,8 @@
 /* Balancing replaces A by D^-1 P^T A P D (Parlett and Reinsch, 1969, with the norms that LAPACK has
  * used since 3.5). The permutation P sets apart the eigenvalues that can be read off the diagonal.
  * The powers of two in D then make each remaining row about as long as its column. cuSOLVER does
- * not promise to do either. */
+ * not promise to do either. That stalls on long chains and cycles, so a thorough balancing goes on
+ * with least_norm.c. */
 #include "dense/eig/balance.h"
 
 #include <math.h>
@@ -9,12 +10,17 @@
 #include "core/primitives.h"
 #include "core/scaling.h"
 #include "core/staging.h"
+#include "dense/eig/least_norm.h"
 
 /* No entry or factor is taken past 2 to this power, or below its inverse. */
 enum { EXPONENT_RANGE = 960 };
 
 /* The solvers get entries within 2 to this power, where their squares are safe, if all fit. */
 enum { SOLVER_RANGE = 450 };
+
+/* The factors of the least norm are taken if they span more than 2 to this power. Less could gain
+ * the values hardly two digits. */
+enum { LEAST_SPAN = 6 };
 
 /* A row and its column are scaled if that leaves this share of their lengths, or less. */
 static const double worthwhile = 0.95;
@@ -130,6 +136,58 @@ static void equalize(const host_square *a, double *factors) {
     }
 }
 
+static double *core_sizes(kt_lane *lane, const host_square *a) {
+    int64_t count = a->core_count;
+    double *sizes = kt_host_scratch(lane, count * count, sizeof *sizes);
+    for (int64_t k = 0; k < count * count && sizes != NULL; k++) {
+        const double *entry = entry_at(a, a->core[k % count], a->core[k / count]);
+        sizes[k] = log2(hypot(entry[0], a->parts == 2 ? entry[1] : 0));
+    }
+    return sizes;
+}
+
+/* Rounds the core's powers, and lowers them until the largest is 0. Gives that to the indices
+ * before the core, and the least to those after it, so that no entry outside the core grows.
+ * Returns that least power. */
+static double complete_powers(const host_square *a, int64_t first, double *powers) {
+    double least = INFINITY, most = -INFINITY;
+    for (int64_t k = first; k < first + a->core_count; k++) {
+        least = fmin(least, powers[k]);
+        most = fmax(most, powers[k]);
+    }
+    for (int64_t k = 0; k < a->order; k++) {
+        powers[k] = round((k < first                   ? most
+                           : k < first + a->core_count ? powers[k]
+                                                       : least) -
+                          most);
+    }
+    return round(least - most);
+}
+
+/* Returns whether it has changed the entries and the factors, which are in the order of `places`.
+ */
+static bool lessen_norm(kt_lane *lane, const host_square *a, const int64_t *places,
+                        double *factors) {
+    int64_t n = a->order, first = a->core - places;
+    double *powers = kt_host_scratch(lane, n, sizeof *powers);
+    const double *sizes = core_sizes(lane, a);
+    if (!kt_ok(lane) || a->core_count < 2) {
+        return false;
+    }
+    kt_find_least_norm(lane, a->core_count, sizes, powers + first);
+    if (!kt_ok(lane) || complete_powers(a, first, powers) >= -LEAST_SPAN) {
+        return false;
+    }
+    for (int64_t j = 0; j < n; j++) {
+        for (int64_t k = 0; k < n * a->parts; k++) {
+            double *part = entry_at(a, places[k / a->parts], places[j]) + k % a->parts;
+            *part = scalbln(*part, (long)(powers[j] - powers[k / a->parts]));
+        }
+        factors[j] = scalbln(factors[j], (long)powers[j]);
+    }
+    return true;
+}
+
 /* Returns the exponent of the usual safe scale, unless that would push the smallest entries out of
  * range. */
 static int solver_exponent(const host_square *a) {
@@ -161,10 +219,10 @@ static void load_permuted(kt_lane *lane, const host_square *a, kt_balancing bala
     kt_load(lane, ketla_col_major(target.dtype, permuted, a->order, a->order), target);
 }
 
-kt_balancing kt_balance(kt_lane *lane, ketla_matrix a) {
+kt_balancing kt_balance(kt_lane *lane, bool thorough, ketla_matrix a) {
     int64_t n = a.rows;
     kt_balancing balancing = {kt_host_scratch(lane, n, sizeof(int64_t)),
-                              kt_host_scratch(lane, n, sizeof(double)), 0};
+                              kt_host_scratch(lane, n, sizeof(double)), 0, false};
     kt_mark mark = kt_scratch_mark(lane);
     double *factors = kt_host_scratch(lane, n, sizeof *factors);
     host_square square = {kt_host_scratch(lane, n * n, ketla_dtype_size(a.dtype)), n,
@@ -180,6 +238,8 @@ kt_balancing kt_balance(kt_lane *lane, ketla_matrix a) {
         for (int64_t i = 0; i < n; i++) {
             balancing.factors[i] = factors[balancing.places[i]];
         }
+        balancing.is_thorough =
+            thorough && lessen_norm(lane, &square, balancing.places, balancing.factors);
         balancing.exponent = solver_exponent(&square);
         load_permuted(lane, &square, balancing, a);
     }

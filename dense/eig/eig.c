@@ -1,10 +1,12 @@
 /* A V = V diag(w) for any square A, always in double precision. A call has these stages:
  *
- *   solve_balanced   balances A (balance.c), and runs the vendor's QR iteration
+ *   solve_balanced   balances A (balance.c), and runs the vendor's QR iteration; if the values
+ *                    are ill-conditioned, it does so again with a thorough balancing
  *   kt_repair_pairs  checks each residual, and finds a spoiled vector again (repair.c)
  *   solve_rotated    if either fails, solves Q^H A Q for a random unitary Q, which has none of
  *                    the structure on which QR iterations stall
  *   solve_general    sorts the pairs, fixes the phases, and writes the outputs */
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -12,6 +14,7 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "core/reductions.h"
 #include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/common/conventions.h"
@@ -22,6 +25,9 @@
 
 /* Values within so many units of each other, relatively, are ordered as if equal. */
 static const double tie_width = 16;
+
+/* Values that may be off by more than so many units are ill-conditioned. */
+static const double harmless_error = 30;
 
 typedef struct eigenvalue {
     ketla_scalar value;
@@ -77,21 +83,37 @@ static bool solve_by_vendor(kt_lane *lane, ketla_matrix work, ketla_matrix packe
     return solved && kt_ok(lane);
 }
 
-static bool solve_balanced(kt_lane *lane, ketla_matrix a, kt_eigenpairs *pairs) {
+/* The rows of V^-1 are the left vectors, so V^-1 x for a random x estimates the values' condition
+ * numbers. Returns the largest, or 1 / ε if that is less. Overwrites v. */
+static double estimate_condition(kt_lane *lane, ketla_matrix v) {
+    ketla_matrix x = kt_scratch(lane, v.dtype, v.rows, 1);
+    kt_random(lane, KETLA_RANDOM_NORMAL, 0, x);
+    bool regular = kt_vendor_solve(lane, v, x) == 0;
+    return fmin(regular ? kt_reduce(lane, KT_MAX_PART, 1.0, x) : INFINITY, 1 / DBL_EPSILON);
+}
+
+/* Returns the balanced matrix's worst condition number. It is infinite if the vendor's routine
+ * failed, or if a thorough balancing found nothing to change. */
+static double solve_balanced(kt_lane *lane, bool thorough, ketla_matrix a, kt_eigenpairs *pairs) {
+    kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix work = kt_scratch(lane, a.dtype, a.rows, a.rows);
-    ketla_matrix packed = kt_scratch(lane, a.dtype, a.rows, a.rows);
     kt_copy(lane, a, work);
-    kt_balancing balancing = kt_balance(lane, work);
+    kt_balancing balancing = kt_balance(lane, thorough, work);
+    ketla_matrix packed = kt_scratch(lane, a.dtype, a.rows, a.rows);
     pairs->exponent = balancing.exponent;
-    bool solved = solve_by_vendor(lane, work, packed, pairs);
-    if (solved) {
+    double condition = INFINITY;
+    if (balancing.is_thorough == thorough && solve_by_vendor(lane, work, packed, pairs)) {
+        kt_copy(lane, packed, work);
+        condition = estimate_condition(lane, work);
         kt_unbalance(lane, balancing, packed, work);
         unpack_vectors(lane, work, pairs);
     }
-    return solved;
+    kt_scratch_release(lane, mark);
+    return condition;
 }
 
 static bool solve_rotated(kt_lane *lane, ketla_matrix a, const kt_eigenpairs *pairs) {
+    kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix work = kt_scratch(lane, a.dtype, a.rows, a.rows);
     ketla_matrix packed = kt_scratch(lane, a.dtype, a.rows, a.rows);
     ketla_matrix q = kt_scratch(lane, a.dtype, a.rows, a.rows);
@@ -104,31 +126,41 @@ static bool solve_rotated(kt_lane *lane, ketla_matrix a, const kt_eigenpairs *pa
         kt_multiply(lane, q, packed, work);
         unpack_vectors(lane, work, pairs);
     }
+    kt_scratch_release(lane, mark);
     return solved;
 }
 
+static kt_eigenpairs new_pairs(kt_lane *lane, int64_t n) {
+    return (kt_eigenpairs){kt_host_scratch(lane, n, sizeof(double complex)), 0,
+                           kt_scratch(lane, KETLA_C128, n, n)};
+}
+
+/* The least norm can also make values worse (Watkins, 2006). So it is tried only where they are
+ * ill-conditioned, and is kept only if it does no harm. */
 static kt_eigenpairs find_pairs(kt_lane *lane, ketla_matrix given, ketla_report *report) {
     int64_t n = given.rows;
-    kt_eigenpairs pairs = {kt_host_scratch(lane, n, sizeof *pairs.values), 0,
-                           kt_scratch(lane, KETLA_C128, n, n)};
-    kt_mark mark = kt_scratch_mark(lane);
     ketla_matrix a = kt_scratch(lane, kt_double_of(given.dtype), n, n);
     kt_load(lane, given, a);
     double scale = kt_inspect(lane, "a", a);
-    kt_mark loaded = kt_scratch_mark(lane);
-    bool solved = solve_balanced(lane, a, &pairs);
-    kt_scratch_release(lane, loaded);
+    kt_eigenpairs pairs = new_pairs(lane, n), thorough = pairs;
+    double condition = solve_balanced(lane, false, a, &pairs);
+    bool improved = false;
+    if (condition * DBL_EPSILON > harmless_error * kt_rounding_unit(given.dtype, n, n)) {
+        thorough = new_pairs(lane, n);
+        improved = solve_balanced(lane, true, a, &thorough) <= fmin(condition, DBL_MAX);
+    }
     kt_apply_scale(lane, scale, a);
-    if (!solved || !kt_repair_pairs(lane, given.dtype, a, ilogb(scale), &pairs, report)) {
+    if (improved && kt_repair_pairs(lane, given.dtype, a, ilogb(scale), &thorough, report)) {
+        return thorough;
+    }
+    if (isinf(condition) || !kt_repair_pairs(lane, given.dtype, a, ilogb(scale), &pairs, report)) {
         kt_fall_back(lane, report, "the eigensolver did not converge, or gave values that are off");
         pairs.exponent = ilogb(scale);
-        solved = solve_rotated(lane, a, &pairs);
-        kt_scratch_release(lane, loaded);
-        if (!solved || !kt_repair_pairs(lane, given.dtype, a, ilogb(scale), &pairs, report)) {
+        if (!solve_rotated(lane, a, &pairs) ||
+            !kt_repair_pairs(lane, given.dtype, a, ilogb(scale), &pairs, report)) {
             kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE, "the eigensolver could not converge on a");
         }
     }
-    kt_scratch_release(lane, mark);
     return pairs;
 }
 

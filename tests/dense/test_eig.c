@@ -112,6 +112,42 @@ TEST(values_that_only_balancing_can_find_are_kept) {
     }
 }
 
+/* Each row of a long cycle is soon about as long as its column, while the whole is far from it. */
+TEST(a_long_cycle_gives_the_roots_of_its_corner) {
+    enum { ORDER = 60 };
+    for (setting at = {0}; each_type(&at);) {
+        for (int center = 0; center <= 3; center += 3) {
+            host_matrix a = host_scaled(center, host_identity(ORDER));
+            for (int k = 0; k < ORDER; k++) {
+                AT(a, k, (k + 1) % ORDER) = k + 1 < ORDER ? 1 : 0x1p-120;
+            }
+            host_matrix w = checked_eig(at, "a shift's eig", a);
+            for (int k = 0; k < ORDER; k++) {
+                CHECK_BOUND("a root's error", fabs(cabs(w.data[k] - center) - 0.25),
+                            residual_bound(at.dtype, ORDER));
+            }
+        }
+    }
+}
+
+/* Hatano and Nelson's open chain is similar to the one that hops by 1 both ways. One more site,
+ * which only feeds the chain, is set apart by the permutation. */
+TEST(a_chain_with_unequal_hopping_has_its_real_values) {
+    enum { SITES = 100 };
+    for (setting at = {0}; each_type(&at);) {
+        host_matrix a = host_zeros(SITES + 1, SITES + 1), expected = host_zeros(SITES + 1, 1);
+        double complex hop = ketla_dtype_is_complex(at.dtype) ? 2 * I : 2;
+        AT(a, SITES, SITES) = expected.data[0] = 5;
+        for (int k = 0; k < SITES; k++) {
+            AT(a, k, k + 1) = hop;
+            AT(a, k + 1, k) = k + 1 < SITES ? 1 / hop : 0;
+            expected.data[k + 1] = (k % 2 == 0 ? 2 : -2) * cos(M_PI * ((k >> 1) + 1) / (SITES + 1));
+        }
+        check_close("w", checked_eig(at, "a chain's eig", a), expected,
+                    residual_bound(at.dtype, SITES));
+    }
+}
+
 TEST(entries_at_both_ends_of_the_range_are_balanced) {
     for (setting at = {0}; each_type(&at);) {
         double large = is_single(at.dtype) ? 0x1p120 : 0x1p900;
@@ -142,6 +178,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(defective_matrices_keep_the_residual_bound),
         cmocka_unit_test(matrices_that_balancing_spoils_keep_the_residual_bound),
         cmocka_unit_test(values_that_only_balancing_can_find_are_kept),
+        cmocka_unit_test(a_long_cycle_gives_the_roots_of_its_corner),
+        cmocka_unit_test(a_chain_with_unequal_hopping_has_its_real_values),
         cmocka_unit_test(entries_at_both_ends_of_the_range_are_balanced),
         cmocka_unit_test(entries_near_overflow_and_underflow_are_scaled),
         cmocka_unit_test(a_matrix_of_several_blocks_gives_all_pairs),
