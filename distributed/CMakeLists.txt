@@ -1,5 +1,5 @@
 add_library(ketla_mpi SHARED
-  balance.c basic.c call.c context.c conventions.c eigensystem.c eigh.c entries.c file.c gemm.c
+  balance.c basic.c call.c context.c conventions.c eigensystem.c eigh.c entries.c exports.c file.c gemm.c
   graded.c grid.c lane.c limits.c matrix.c npy.c operands.c qr.c ragged.c ragged_plan.c redistribute.c reductions.c
   scalapack.c share.c spread.c svd.c svd_gram.c svd_vendor.c)
 add_library(ketla::mpi ALIAS ketla_mpi)

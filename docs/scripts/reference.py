@@ -12,7 +12,7 @@ PAGE = ROOT / "docs/reference.md"
 FIRST_HEADERS = ("ketla", "types", "context", "matrix", "report", "truncation", "basic")
 LEADING_COMMENT = re.compile(r"(?s)\A/\*(.*?)\*/\n?")
 DECLARED_NAME = re.compile(
-    r"(?m)^(?:KETLA_API|static inline|typedef) [^(;{]*?(\w+)(?:\(|;| \{)|^#define (\w+)\("
+    r"(?m)^(?:KETLA_API|KETLA_INLINE|static inline|typedef) [^(;{]*?(\w+)(?:\(|;| \{)|^#define (\w+)\("
 )
 
 
@@ -26,9 +26,9 @@ def prose(comment: str) -> str:
 
 def paragraphs(source: str) -> Iterator[str]:
     """What stands between blank lines outside braces, without function bodies and guards."""
-    source = re.sub(r"(?ms)^(static inline [^{]*?) \{\n.*?^\}$", r"\1;", source)
+    source = re.sub(r"(?ms)^((?:KETLA_INLINE|static inline) [^{]*?) \{\n.*?^\}$", r"\1;", source)
     source = re.sub(r"(?m)^(#define \w+_INIT) *\\\n.*$", r"\1 { ... }", source)
-    source = re.sub(r"(?ms)^#if(?:def| |ndef DLPACK).*?^#endif\n", "", source)
+    source = re.sub(r"(?ms)^#if(?:def| |ndef DLPACK|ndef KETLA_INLINE).*?^#endif\n", "", source)
     source = re.sub(r"(?m)^#(?:include .*|endif|(?:ifndef|define) \w+_H)\n", "", source)
     pending = ""
     for part in source.strip().split("\n\n"):

@@ -20,18 +20,18 @@ typedef struct ketla_block_operator {
     uint32_t reserved[5]; /* zero */
 } ketla_block_operator;
 
-static inline ketla_block_operator ketla_block_operator_of_callback(ketla_block_apply *apply,
-                                                                    void *user) {
+KETLA_INLINE ketla_block_operator ketla_block_operator_of_callback(ketla_block_apply *apply,
+                                                                   void *user) {
     ketla_block_operator a = {apply, user, NULL, 0, {0, 0, 0, 0, 0}};
     return a;
 }
 
-static inline ketla_block_operator ketla_block_operator_of_plan(ketla_block_plan *plan) {
+KETLA_INLINE ketla_block_operator ketla_block_operator_of_plan(ketla_block_plan *plan) {
     ketla_block_operator a = {NULL, NULL, plan, 0, {0, 0, 0, 0, 0}};
     return a;
 }
 
-static inline ketla_block_operator ketla_block_operator_hermitian(ketla_block_operator a) {
+KETLA_INLINE ketla_block_operator ketla_block_operator_hermitian(ketla_block_operator a) {
     a.flags |= (uint32_t)KETLA_OPERATOR_HERMITIAN;
     return a;
 }

@@ -49,15 +49,14 @@ typedef struct ketla_block_tensor {
 
 /* An output that a call is to allocate, in the backend's memory. Its old value counts as zero, and
  * a failure leaves it new. Any other output must have the result's legs and total. */
-static inline ketla_block_tensor ketla_block_tensor_new(int64_t modes) {
+KETLA_INLINE ketla_block_tensor ketla_block_tensor_new(int64_t modes) {
     ketla_block_tensor a = {NULL, ketla_vector(0, NULL, 0), modes, KETLA_FLAG_NEW, {0, 0, 0}};
     return a;
 }
 
 /* A view with a's legs over other values, which are adjacent and may be in either memory. It lasts
  * as long as a does. */
-static inline ketla_block_tensor ketla_block_tensor_over(ketla_block_tensor a,
-                                                         ketla_matrix values) {
+KETLA_INLINE ketla_block_tensor ketla_block_tensor_over(ketla_block_tensor a, ketla_matrix values) {
     a.values = values;
     a.values.flags &= ~(uint32_t)KETLA_FLAG_ALLOCATED;
     a.flags &= ~(uint32_t)KETLA_FLAG_ALLOCATED;
@@ -65,7 +64,7 @@ static inline ketla_block_tensor ketla_block_tensor_over(ketla_block_tensor a,
 }
 
 /* A view with conjugate entries, every direction reversed, and so the total negated. */
-static inline ketla_block_tensor ketla_block_tensor_conjugate(ketla_block_tensor a) {
+KETLA_INLINE ketla_block_tensor ketla_block_tensor_conjugate(ketla_block_tensor a) {
     a.flags ^= (uint32_t)KETLA_FLAG_CONJUGATE;
     return ketla_block_tensor_over(a, ketla_conjugate(a.values));
 }
@@ -130,8 +129,8 @@ KETLA_API ketla_status ketla_block_layout_describe(ketla_context *context,
                                                    ketla_block_tensor_info *info);
 
 /* A view of the caller's values, which are adjacent and may be in either memory. */
-static inline ketla_block_tensor ketla_block_tensor_view(const ketla_block_tensor_layout *layout,
-                                                         ketla_matrix values) {
+KETLA_INLINE ketla_block_tensor ketla_block_tensor_view(const ketla_block_tensor_layout *layout,
+                                                        ketla_matrix values) {
     ketla_block_tensor a = {layout, values, ketla_block_layout_modes(layout), 0, {0, 0, 0}};
     return ketla_block_tensor_over(a, values);
 }

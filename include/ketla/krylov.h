@@ -32,26 +32,26 @@ typedef struct ketla_operator {
     int64_t reserved[2]; /* zero */
 } ketla_operator;
 
-static inline ketla_operator ketla_callback_operator(ketla_dtype dtype, int64_t order,
-                                                     ketla_apply *apply, void *user) {
+KETLA_INLINE ketla_operator ketla_callback_operator(ketla_dtype dtype, int64_t order,
+                                                    ketla_apply *apply, void *user) {
     ketla_operator a = {apply, user, NULL, NULL, order, dtype, 0, {0, 0}};
     return a;
 }
 
 /* These keep the pointer, so the descriptor must outlive the operator. */
-static inline ketla_operator ketla_dense_operator(const ketla_matrix *a) {
+KETLA_INLINE ketla_operator ketla_dense_operator(const ketla_matrix *a) {
     ketla_operator result = ketla_callback_operator(0, 0, NULL, NULL);
     result.dense = a;
     return result;
 }
 
-static inline ketla_operator ketla_sparse_operator(const ketla_sparse *a) {
+KETLA_INLINE ketla_operator ketla_sparse_operator(const ketla_sparse *a) {
     ketla_operator result = ketla_callback_operator(0, 0, NULL, NULL);
     result.sparse = a;
     return result;
 }
 
-static inline ketla_operator ketla_hermitian_operator(ketla_operator a) {
+KETLA_INLINE ketla_operator ketla_hermitian_operator(ketla_operator a) {
     a.flags |= (uint32_t)KETLA_OPERATOR_HERMITIAN;
     return a;
 }

@@ -40,13 +40,13 @@ typedef struct ketla_linear_map {
 } ketla_linear_map;
 
 /* This keeps the pointer, so the descriptors must outlive the map. */
-static inline ketla_linear_map ketla_product_map(int64_t count, const ketla_matrix *factors) {
+KETLA_INLINE ketla_linear_map ketla_product_map(int64_t count, const ketla_matrix *factors) {
     ketla_linear_map a = {sizeof(ketla_linear_map), factors, count, NULL, NULL, 0, 0, 0, 0, 0};
     return a;
 }
 
-static inline ketla_linear_map ketla_callback_map(ketla_dtype dtype, int64_t rows, int64_t cols,
-                                                  ketla_apply_block *apply, void *user) {
+KETLA_INLINE ketla_linear_map ketla_callback_map(ketla_dtype dtype, int64_t rows, int64_t cols,
+                                                 ketla_apply_block *apply, void *user) {
     ketla_linear_map a = {sizeof(ketla_linear_map), NULL, 0, apply, user, rows, cols, 0, dtype, 0};
     return a;
 }

@@ -28,35 +28,35 @@ KETLA_API ketla_status ketla_matrix_alloc(ketla_context *context, ketla_dtype dt
 KETLA_API ketla_status ketla_matrix_free(ketla_context *context, ketla_matrix *matrix);
 
 /* Describes host memory with any strides. */
-static inline ketla_matrix ketla_strided(ketla_dtype dtype, const void *data, int64_t rows,
-                                         int64_t cols, int64_t row_stride, int64_t col_stride) {
+KETLA_INLINE ketla_matrix ketla_strided(ketla_dtype dtype, const void *data, int64_t rows,
+                                        int64_t cols, int64_t row_stride, int64_t col_stride) {
     void *address = (void *)(uintptr_t)data;
     ketla_matrix a = {address, rows, cols, row_stride, col_stride, dtype, KETLA_HOST, 0, 0, {0, 0}};
     return a;
 }
 
-static inline ketla_matrix ketla_row_major(ketla_dtype dtype, const void *data, int64_t rows,
-                                           int64_t cols) {
+KETLA_INLINE ketla_matrix ketla_row_major(ketla_dtype dtype, const void *data, int64_t rows,
+                                          int64_t cols) {
     return ketla_strided(dtype, data, rows, cols, cols, 1);
 }
 
-static inline ketla_matrix ketla_col_major(ketla_dtype dtype, const void *data, int64_t rows,
-                                           int64_t cols) {
+KETLA_INLINE ketla_matrix ketla_col_major(ketla_dtype dtype, const void *data, int64_t rows,
+                                          int64_t cols) {
     return ketla_strided(dtype, data, rows, cols, 1, rows);
 }
 
-static inline ketla_matrix ketla_vector(ketla_dtype dtype, const void *data, int64_t length) {
+KETLA_INLINE ketla_matrix ketla_vector(ketla_dtype dtype, const void *data, int64_t length) {
     return ketla_col_major(dtype, data, length, 1);
 }
 
 /* The same description, for memory that is on a device. Nothing is moved. */
-static inline ketla_matrix ketla_on_device(ketla_matrix a, int32_t device) {
+KETLA_INLINE ketla_matrix ketla_on_device(ketla_matrix a, int32_t device) {
     a.space = KETLA_DEVICE;
     a.device = device;
     return a;
 }
 
-static inline ketla_matrix ketla_transpose(ketla_matrix a) {
+KETLA_INLINE ketla_matrix ketla_transpose(ketla_matrix a) {
     ketla_matrix view = a;
     view.rows = a.cols;
     view.cols = a.rows;
@@ -66,19 +66,19 @@ static inline ketla_matrix ketla_transpose(ketla_matrix a) {
     return view;
 }
 
-static inline ketla_matrix ketla_conjugate(ketla_matrix a) {
+KETLA_INLINE ketla_matrix ketla_conjugate(ketla_matrix a) {
     a.flags = (a.flags ^ (uint32_t)KETLA_FLAG_CONJUGATE) & ~(uint32_t)KETLA_FLAG_ALLOCATED;
     return a;
 }
 
-static inline ketla_matrix ketla_adjoint(ketla_matrix a) {
+KETLA_INLINE ketla_matrix ketla_adjoint(ketla_matrix a) {
     return ketla_conjugate(ketla_transpose(a));
 }
 
 /* The rows x cols block that starts at (row, col). A block that leaves a gets extents of -1, which
  * every function refuses. */
-static inline ketla_matrix ketla_block(ketla_matrix a, int64_t row, int64_t col, int64_t rows,
-                                       int64_t cols) {
+KETLA_INLINE ketla_matrix ketla_block(ketla_matrix a, int64_t row, int64_t col, int64_t rows,
+                                      int64_t cols) {
     int inside = row >= 0 && col >= 0 && rows >= 0 && cols >= 0 && row <= a.rows && col <= a.cols &&
                  rows <= a.rows - row && cols <= a.cols - col;
     if (inside && rows > 0 && cols > 0 && a.data != NULL) {
@@ -92,7 +92,7 @@ static inline ketla_matrix ketla_block(ketla_matrix a, int64_t row, int64_t col,
 }
 
 /* The main diagonal, as a column. */
-static inline ketla_matrix ketla_diagonal(ketla_matrix a) {
+KETLA_INLINE ketla_matrix ketla_diagonal(ketla_matrix a) {
     a.rows = a.rows < a.cols ? a.rows : a.cols;
     a.cols = 1;
     a.row_stride += a.col_stride;

@@ -44,7 +44,7 @@ typedef struct ketla_sparse {
  * its indices 32 bits where they are enough. To choose the type, the bits or the base, set them.
  * A failure leaves it new. Once written it is an ordinary matrix, and an output of the first kind.
  */
-static inline ketla_sparse ketla_sparse_new(ketla_sparse_format format) {
+KETLA_INLINE ketla_sparse ketla_sparse_new(ketla_sparse_format format) {
     ketla_sparse a = {NULL, NULL, NULL, NULL, 0, 0, 0, 0, format, 0, 0, 0, 0, 0, 0, 0, {0, 0}};
     a.flags = KETLA_FLAG_NEW;
     return a;
@@ -52,9 +52,9 @@ static inline ketla_sparse ketla_sparse_new(ketla_sparse_format format) {
 
 /* These describe host arrays whose integers all have so many bits, and count from 0. As an output,
  * the matrix has room for `count` entries. */
-static inline ketla_sparse ketla_coo(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count,
-                                     int32_t bits, const void *row_indices, const void *col_indices,
-                                     const void *values) {
+KETLA_INLINE ketla_sparse ketla_coo(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count,
+                                    int32_t bits, const void *row_indices, const void *col_indices,
+                                    const void *values) {
     ketla_sparse a = ketla_sparse_new(KETLA_COO);
     a.values = (void *)(uintptr_t)values;
     a.row_indices = (void *)(uintptr_t)row_indices;
@@ -68,18 +68,18 @@ static inline ketla_sparse ketla_coo(ketla_dtype dtype, int64_t rows, int64_t co
     return a;
 }
 
-static inline ketla_sparse ketla_csr(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count,
-                                     int32_t bits, const void *offsets, const void *col_indices,
-                                     const void *values) {
+KETLA_INLINE ketla_sparse ketla_csr(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count,
+                                    int32_t bits, const void *offsets, const void *col_indices,
+                                    const void *values) {
     ketla_sparse a = ketla_coo(dtype, rows, cols, count, bits, NULL, col_indices, values);
     a.format = KETLA_CSR;
     a.offsets = (void *)(uintptr_t)offsets;
     return a;
 }
 
-static inline ketla_sparse ketla_csc(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count,
-                                     int32_t bits, const void *offsets, const void *row_indices,
-                                     const void *values) {
+KETLA_INLINE ketla_sparse ketla_csc(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t count,
+                                    int32_t bits, const void *offsets, const void *row_indices,
+                                    const void *values) {
     ketla_sparse a = ketla_coo(dtype, rows, cols, count, bits, row_indices, NULL, values);
     a.format = KETLA_CSC;
     a.offsets = (void *)(uintptr_t)offsets;
@@ -87,7 +87,7 @@ static inline ketla_sparse ketla_csc(ketla_dtype dtype, int64_t rows, int64_t co
 }
 
 /* The same description, for arrays that are on a device. Nothing is moved. */
-static inline ketla_sparse ketla_sparse_on_device(ketla_sparse a, int32_t device) {
+KETLA_INLINE ketla_sparse ketla_sparse_on_device(ketla_sparse a, int32_t device) {
     a.space = KETLA_DEVICE;
     a.device = device;
     return a;
@@ -95,7 +95,7 @@ static inline ketla_sparse ketla_sparse_on_device(ketla_sparse a, int32_t device
 
 /* A view of the same arrays, in which CSR and CSC change places. ketla_sparse_convert() turns it
  * into a transpose in the first format. */
-static inline ketla_sparse ketla_sparse_transpose(ketla_sparse a) {
+KETLA_INLINE ketla_sparse ketla_sparse_transpose(ketla_sparse a) {
     ketla_sparse view = a;
     view.rows = a.cols;
     view.cols = a.rows;
@@ -110,17 +110,17 @@ static inline ketla_sparse ketla_sparse_transpose(ketla_sparse a) {
     return view;
 }
 
-static inline ketla_sparse ketla_sparse_conjugate(ketla_sparse a) {
+KETLA_INLINE ketla_sparse ketla_sparse_conjugate(ketla_sparse a) {
     a.flags = (a.flags ^ (uint32_t)KETLA_FLAG_CONJUGATE) & ~(uint32_t)KETLA_FLAG_ALLOCATED;
     return a;
 }
 
-static inline ketla_sparse ketla_sparse_adjoint(ketla_sparse a) {
+KETLA_INLINE ketla_sparse ketla_sparse_adjoint(ketla_sparse a) {
     return ketla_sparse_conjugate(ketla_sparse_transpose(a));
 }
 
 /* The stored values as a dense column, to scale, replace or copy them. */
-static inline ketla_matrix ketla_sparse_values(ketla_sparse a) {
+KETLA_INLINE ketla_matrix ketla_sparse_values(ketla_sparse a) {
     ketla_matrix values = ketla_vector(a.dtype, a.values, a.count);
     values.space = a.space;
     values.device = a.device;

@@ -22,8 +22,8 @@ typedef struct ketla_tensor {
 } ketla_tensor;
 
 /* Describes host memory. */
-static inline ketla_tensor ketla_tensor_view(ketla_dtype dtype, const void *data, int64_t modes,
-                                             const int64_t *shape, const int64_t *strides) {
+KETLA_INLINE ketla_tensor ketla_tensor_view(ketla_dtype dtype, const void *data, int64_t modes,
+                                            const int64_t *shape, const int64_t *strides) {
     void *address = (void *)(uintptr_t)data;
     ketla_tensor a = {address, shape, strides, modes, dtype, KETLA_HOST, 0, 0, {0, 0}};
     return a;
@@ -31,27 +31,35 @@ static inline ketla_tensor ketla_tensor_view(ketla_dtype dtype, const void *data
 
 /* An output that a call is to allocate: row-major, in the backend's memory, with the result's
  * extents and type. Its old value counts as zero, and a failure leaves it new. */
-static inline ketla_tensor ketla_tensor_new(int64_t modes) {
+KETLA_INLINE ketla_tensor ketla_tensor_new(int64_t modes) {
     ketla_tensor a = ketla_tensor_view(0, NULL, modes, NULL, NULL);
     a.flags = KETLA_FLAG_NEW;
     return a;
 }
 
+/* The same, but column-major, as an array is in Fortran or Julia. The result has strides, which it
+ * owns as it does its shape. */
+KETLA_INLINE ketla_tensor ketla_tensor_new_col_major(int64_t modes) {
+    ketla_tensor a = ketla_tensor_new(modes);
+    a.flags |= KETLA_FLAG_COL_MAJOR;
+    return a;
+}
+
 /* The same description, for memory that is on a device. Nothing is moved. */
-static inline ketla_tensor ketla_tensor_on_device(ketla_tensor a, int32_t device) {
+KETLA_INLINE ketla_tensor ketla_tensor_on_device(ketla_tensor a, int32_t device) {
     a.space = KETLA_DEVICE;
     a.device = device;
     return a;
 }
 
-static inline ketla_tensor ketla_tensor_conjugate(ketla_tensor a) {
+KETLA_INLINE ketla_tensor ketla_tensor_conjugate(ketla_tensor a) {
     a.flags = (a.flags ^ (uint32_t)KETLA_FLAG_CONJUGATE) & ~(uint32_t)KETLA_FLAG_ALLOCATED;
     return a;
 }
 
 /* A tensor with null strides as a row-major matrix, whose rows are its first so many modes.
  * Strides, or more modes than it has, give extents of -1, which every function refuses. */
-static inline ketla_matrix ketla_tensor_as_matrix(ketla_tensor a, int64_t row_modes) {
+KETLA_INLINE ketla_matrix ketla_tensor_as_matrix(ketla_tensor a, int64_t row_modes) {
     uint64_t sizes[2] = {1, 1};
     for (int64_t i = 0; i < a.modes && a.shape != NULL; i++) {
         sizes[i >= row_modes] *= (uint64_t)a.shape[i];
@@ -67,14 +75,14 @@ static inline ketla_matrix ketla_tensor_as_matrix(ketla_tensor a, int64_t row_mo
 
 /* The same as one column, for the calls on vectors: sums, products, norms, random entries and the
  * Krylov solvers. */
-static inline ketla_matrix ketla_tensor_values(ketla_tensor a) {
+KETLA_INLINE ketla_matrix ketla_tensor_values(ketla_tensor a) {
     return ketla_tensor_as_matrix(a, a.modes);
 }
 
 /* The reverse: the entries of a vector as a row-major tensor. Unless they are adjacent, and as many
  * as the shape has, it gets -1 modes, which every function refuses. */
-static inline ketla_tensor ketla_tensor_over(ketla_matrix values, int64_t modes,
-                                             const int64_t *shape) {
+KETLA_INLINE ketla_tensor ketla_tensor_over(ketla_matrix values, int64_t modes,
+                                            const int64_t *shape) {
     ketla_tensor a = ketla_tensor_view(values.dtype, values.data, modes, shape, NULL);
     ketla_matrix column = values.cols == 1 ? values : ketla_transpose(values);
     int adjacent = column.cols == 1 && (column.rows <= 1 || column.row_stride == 1);
@@ -89,6 +97,11 @@ static inline ketla_tensor ketla_tensor_over(ketla_matrix values, int64_t modes,
  * shape. On failure *tensor is zeroed. */
 KETLA_API ketla_status ketla_tensor_alloc(ketla_context *context, ketla_dtype dtype, int64_t modes,
                                           const int64_t *shape, ketla_tensor *tensor);
+
+/* The same, but column-major, with its own strides too. */
+KETLA_API ketla_status ketla_tensor_alloc_col_major(ketla_context *context, ketla_dtype dtype,
+                                                    int64_t modes, const int64_t *shape,
+                                                    ketla_tensor *tensor);
 
 /* Frees a tensor that a call has allocated, on any context of the same backend and device, and
  * zeroes *tensor. A null, zeroed or still new tensor is ignored; a view is an error. */

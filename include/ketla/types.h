@@ -1,4 +1,7 @@
-/* Version, statuses, element types, flags and scalars. */
+/* Version, statuses, element types, flags and scalars.
+ *
+ * C and C++ compile a function that is marked KETLA_INLINE from its header. The library also
+ * exports it under the same name, for other languages. */
 #ifndef KETLA_TYPES_H
 #define KETLA_TYPES_H
 
@@ -13,6 +16,10 @@
 #define KETLA_API extern "C" __attribute__((visibility("default")))
 #else
 #define KETLA_API __attribute__((visibility("default")))
+#endif
+
+#ifndef KETLA_INLINE
+#define KETLA_INLINE static inline
 #endif
 
 typedef int32_t ketla_status;
@@ -50,8 +57,9 @@ enum {
     /* Sparse: the caller vouches that the arrays are valid, sorted and free of repeats; COO is
      * sorted by row, then by column. They are then not checked, and a false claim may crash. */
     KETLA_FLAG_CANONICAL = 4,
-    KETLA_FLAG_NEW = 8,        /* a sparse matrix or a tensor that the call is to allocate */
-    KETLA_FLAG_TRANSPOSED = 16 /* block-cyclic: it stands for the transpose of what is stored */
+    KETLA_FLAG_NEW = 8,         /* a sparse matrix or a tensor that the call is to allocate */
+    KETLA_FLAG_TRANSPOSED = 16, /* block-cyclic: it stands for the transpose of what is stored */
+    KETLA_FLAG_COL_MAJOR = 32   /* a new tensor whose first mode is to be the fastest */
 };
 
 /* A scalar for any element type. With real operands, im must be zero. */
@@ -68,17 +76,23 @@ KETLA_API const char *ketla_status_name(ketla_status status);
 /* "f32", "f64", "c64" or "c128"; "unknown" for any other number. */
 KETLA_API const char *ketla_dtype_name(ketla_dtype dtype);
 
-static inline ketla_scalar ketla_complex(double re, double im) {
+/* What every _INIT macro does, for languages that cannot use one: zeroes an options, info, report
+ * or truncation struct, and sets its field `size`. The size is that of the caller's own definition,
+ * so a binding stays right when the struct grows. Fails for null, or a size too small for that
+ * field. */
+KETLA_API ketla_status ketla_struct_init(void *sized, int64_t size);
+
+KETLA_INLINE ketla_scalar ketla_complex(double re, double im) {
     ketla_scalar value = {re, im};
     return value;
 }
 
-static inline ketla_scalar ketla_real(double re) {
+KETLA_INLINE ketla_scalar ketla_real(double re) {
     return ketla_complex(re, 0.0);
 }
 
 /* Bytes in one element; 0 for an unknown type. */
-static inline int64_t ketla_dtype_size(ketla_dtype dtype) {
+KETLA_INLINE int64_t ketla_dtype_size(ketla_dtype dtype) {
     if (dtype == KETLA_F64 || dtype == KETLA_C64) {
         return 8;
     }
@@ -88,17 +102,17 @@ static inline int64_t ketla_dtype_size(ketla_dtype dtype) {
     return dtype == KETLA_C128 ? 16 : 0;
 }
 
-static inline int ketla_dtype_is_complex(ketla_dtype dtype) {
+KETLA_INLINE int ketla_dtype_is_complex(ketla_dtype dtype) {
     return dtype == KETLA_C64 || dtype == KETLA_C128;
 }
 
 /* The real type of the same precision: that of singular values and Hermitian eigenvalues. */
-static inline ketla_dtype ketla_dtype_real(ketla_dtype dtype) {
+KETLA_INLINE ketla_dtype ketla_dtype_real(ketla_dtype dtype) {
     return dtype == KETLA_F32 || dtype == KETLA_C64 ? KETLA_F32 : KETLA_F64;
 }
 
 /* The complex type of the same precision: that of general eigenvalues. */
-static inline ketla_dtype ketla_dtype_complex(ketla_dtype dtype) {
+KETLA_INLINE ketla_dtype ketla_dtype_complex(ketla_dtype dtype) {
     return dtype == KETLA_F32 || dtype == KETLA_C64 ? KETLA_C64 : KETLA_C128;
 }
 

@@ -114,7 +114,7 @@ static void keep_plain(kt_lane *lane, const ketla_tensor *tensors, kt_binding *s
         if (self->bound[t] != 0) {
             kt_mark mark = kt_scratch_mark(lane);
             self->plain[t] =
-                kt_allocate_tensor(lane, self->dtype, tensors[t].modes, tensors[t].shape);
+                kt_allocate_tensor(lane, self->dtype, tensors[t].modes, tensors[t].shape, false);
             ketla_tensor staged = kt_stage_in_type(lane, &tensors[t], self->dtype);
             ketla_tensor copy = kt_with_strides(lane, self->plain[t]);
             kt_move_tensor(lane, ketla_real(1), &staged, ketla_real(0), &copy);

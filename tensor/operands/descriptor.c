@@ -114,7 +114,7 @@ bool kt_check_tensor(kt_lane *lane, const char *name, const ketla_tensor *a, kt_
         return role == KT_OPTIONAL_OUTPUT ? kt_ok(lane) : kt_check_pointer(lane, name, a);
     }
     if (kt_is_new_tensor(a)) {
-        if (!is_output || a->flags != KETLA_FLAG_NEW) {
+        if (!is_output || (a->flags & ~(uint32_t)KETLA_FLAG_COL_MAJOR) != KETLA_FLAG_NEW) {
             kt_fail(lane, KETLA_ERROR_ARGUMENT, "%s is new, and can be neither an input nor a view",
                     name);
         }

@@ -7,22 +7,24 @@
 #include "tensor/operands/staging.h"
 
 ketla_tensor kt_allocate_tensor(kt_lane *lane, ketla_dtype dtype, int64_t modes,
-                                const int64_t *shape) {
-    int64_t *copy = kt_ok(lane) ? malloc((size_t)(modes + 1) * sizeof *copy) : NULL;
+                                const int64_t *shape, bool col_major) {
+    int64_t *copy = kt_ok(lane) ? malloc((size_t)(2 * modes + 1) * sizeof *copy) : NULL;
     if (copy == NULL) {
         kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a tensor's shape");
         return (ketla_tensor){0};
     }
+    int64_t *strides = copy + modes;
     for (int64_t i = 0; i < modes; i++) {
         copy[i] = shape[i];
+        strides[i] = i > 0 ? kt_size_product(strides[i - 1], shape[i - 1]) : 1;
     }
     ketla_matrix run = kt_allocate(lane, dtype, kt_entries(modes, shape), 1);
     if (!kt_ok(lane)) {
         free(copy);
         return (ketla_tensor){0};
     }
-    return (ketla_tensor){run.data, copy,      NULL,       modes,
-                          dtype,    run.space, run.device, .flags = KETLA_FLAG_ALLOCATED};
+    return (ketla_tensor){run.data,  copy,       col_major ? strides : NULL,   modes, dtype,
+                          run.space, run.device, .flags = KETLA_FLAG_ALLOCATED};
 }
 
 void kt_free_tensor(kt_lane *lane, ketla_tensor a) {
@@ -42,7 +44,8 @@ kt_tensor_output kt_open_tensor(kt_lane *lane, const char *name, ketla_tensor *g
                 name, given->modes, modes);
     } else if (kt_is_new_tensor(given)) {
         kt_check_shape(lane, name, modes, shape);
-        output.made = kt_allocate_tensor(lane, dtype, modes, shape);
+        output.made = kt_allocate_tensor(lane, dtype, modes, shape,
+                                         (given->flags & KETLA_FLAG_COL_MAJOR) != 0);
         output.work = kt_with_strides(lane, output.made);
     } else {
         for (int64_t i = 0; i < modes; i++) {

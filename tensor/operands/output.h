@@ -4,10 +4,10 @@
 
 #include "tensor/operands/descriptor.h"
 
-/* Returns a tensor that owns its shape and has no strides. If the lane fails it is all zero, which
- * is safe to free. */
+/* Returns a tensor that owns its shape, and has strides only if it is column-major. If the lane
+ * fails it is all zero, which is safe to free. */
 ketla_tensor kt_allocate_tensor(kt_lane *lane, ketla_dtype dtype, int64_t modes,
-                                const int64_t *shape);
+                                const int64_t *shape, bool col_major);
 void kt_free_tensor(kt_lane *lane, ketla_tensor a);
 
 typedef struct kt_tensor_output {

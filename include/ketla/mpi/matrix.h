@@ -75,7 +75,7 @@ KETLA_API ketla_status ketla_mpi_gemm(ketla_mpi_grid *grid, ketla_scalar alpha,
                                       const ketla_mpi_matrix *a, const ketla_mpi_matrix *b,
                                       ketla_scalar beta, const ketla_mpi_matrix *c);
 
-static inline ketla_mpi_matrix ketla_mpi_transpose(ketla_mpi_matrix a) {
+KETLA_INLINE ketla_mpi_matrix ketla_mpi_transpose(ketla_mpi_matrix a) {
     ketla_mpi_matrix view = a;
     view.rows = a.cols;
     view.cols = a.rows;
@@ -89,18 +89,18 @@ static inline ketla_mpi_matrix ketla_mpi_transpose(ketla_mpi_matrix a) {
     return view;
 }
 
-static inline ketla_mpi_matrix ketla_mpi_conjugate(ketla_mpi_matrix a) {
+KETLA_INLINE ketla_mpi_matrix ketla_mpi_conjugate(ketla_mpi_matrix a) {
     a.flags = (a.flags ^ (uint32_t)KETLA_FLAG_CONJUGATE) & ~(uint32_t)KETLA_FLAG_ALLOCATED;
     return a;
 }
 
-static inline ketla_mpi_matrix ketla_mpi_adjoint(ketla_mpi_matrix a) {
+KETLA_INLINE ketla_mpi_matrix ketla_mpi_adjoint(ketla_mpi_matrix a) {
     return ketla_mpi_conjugate(ketla_mpi_transpose(a));
 }
 
 /* As ketla_block(). */
-static inline ketla_mpi_matrix ketla_mpi_block(ketla_mpi_matrix a, int64_t row, int64_t col,
-                                               int64_t rows, int64_t cols) {
+KETLA_INLINE ketla_mpi_matrix ketla_mpi_block(ketla_mpi_matrix a, int64_t row, int64_t col,
+                                              int64_t rows, int64_t cols) {
     ketla_matrix shape =
         ketla_block(ketla_col_major(a.dtype, NULL, a.rows, a.cols), row, col, rows, cols);
     a.row_offset += shape.rows < 0 ? 0 : row;
