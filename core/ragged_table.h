@@ -21,6 +21,12 @@ typedef struct kt_block_task {
     double *failed; /* gets 0, or 1 for NaN, Inf, overflow or no convergence */
 } kt_block_task;
 
+/* The vectors of so many of a block's highest values, and for eigh of so many of its lowest ones.
+ */
+typedef struct kt_wanted_vectors {
+    int64_t highest, lowest;
+} kt_wanted_vectors;
+
 /* target = source diag(factors), between any views and types, but complex to real. */
 typedef struct kt_block_copy {
     ketla_matrix source, target;
@@ -53,12 +59,12 @@ typedef struct kt_ragged_table {
      * returns an object that lives in the workspace that it has taken, or null if it fails or
      * declines.
      *
-     * expand() may follow once. For each task, it writes the vectors of the ranks[i] largest values
-     * to their columns of `left` and `right`. The rank is 0 for a task that has failed. */
+     * expand() may follow once. It writes each task's wanted vectors to their columns of `left` and
+     * `right`. A task that has failed wants none. */
     int64_t (*reduction_bytes)(kt_lane *lane, kt_block_kind kind, ketla_dtype dtype, int64_t rows,
                                int64_t cols);
     void *(*reduce)(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks, int64_t count);
-    void (*expand)(kt_lane *lane, void *reduction, const int64_t *ranks);
+    void (*expand)(kt_lane *lane, void *reduction, const kt_wanted_vectors *wanted);
 } kt_ragged_table;
 
 #endif

@@ -9,7 +9,7 @@ add_library(ketla_dense OBJECT
   ragged/arrow_blocks.c ragged/batch.c ragged/bidiagonal_blocks.c
   ragged/checks.c ragged/factorize.c ragged/gemm.c
   ragged/graded_blocks.c ragged/joint.c ragged/outputs.c ragged/plan.c ragged/schedule.c
-  ragged/truncate.c
+  ragged/modulus_blocks.c ragged/truncate.c
   ragged/warm/leading.c ragged/warm/ritz.c ragged/warm/shelves.c ragged/warm/single.c
   ragged/warm/steps.c ragged/warm/subspaces.c ragged/warm/warm.c ragged/warm/widths.c
   solve/cholesky.c solve/determinant.c solve/doubtful.c solve/elimination.c

@@ -57,6 +57,7 @@ static void factor_own(kt_lane *lane, const plan_job *job, ketla_ragged_plan **o
     options.weights = options.min_ranks = NULL;
     options.real_weights = NULL;
     options.starts = NULL;
+    options.final_cut = 0;
     if (kt_agree(lane)) {
         kt_adopt(lane, job->context,
                  (job->batch.kind == KT_BLOCK_SVD ? ketla_plan_ragged_svd : ketla_plan_ragged_eigh)(

@@ -110,6 +110,7 @@ void measure_ragged_svd(bench_rig *rig, const bench_case *task, case_result *res
         values += value_count(a.blocks[i]);
     }
     trial->truncation.max_rank = larger(values / 2, 1);
+    trial->options.final_cut = 1;
     make_outputs(rig, trial);
     compare_with_plans(rig, task, (contender){.run = call_ketla, .state = trial}, VENDOR_SVD, a,
                        result);

@@ -6,7 +6,8 @@
  *   kt_reduce_jointly  reduces the mid-sized blocks together, as further tasks (joint.c)
  *   collect_tasks      fetches the tasks' values
  *   repeat_singly      gives single calls to the tasks that went wrong
- *   sort_by_modulus    reorders the eigenpairs, if they will be cut by modulus */
+ *
+ * Eigenpairs that will be cut by modulus are then reordered (modulus_blocks.c). */
 #include "dense/ragged/batch.h"
 
 #include <math.h>
@@ -19,12 +20,12 @@
 #include "dense/common/packing.h"
 #include "dense/common/single.h"
 #include "dense/common/small.h"
-#include "dense/eigh/modulus.h"
 #include "dense/ragged/arrow_blocks.h"
 #include "dense/ragged/bidiagonal_blocks.h"
 #include "dense/ragged/checks.h"
 #include "dense/ragged/graded_blocks.h"
 #include "dense/ragged/joint.h"
+#include "dense/ragged/modulus_blocks.h"
 #include "dense/ragged/schedule.h"
 
 /* Each factor starts at a multiple of so many elements, as the vendors' products like. */
@@ -63,7 +64,6 @@ bool kt_read_batch_options(kt_lane *lane, int64_t count, const ketla_matrix *a,
         kt_fail(lane, KETLA_ERROR_ARGUMENT,
                 "options has a bond, which is for the splits of a block tensor");
     }
-    kt_check_range(lane, "reserved", options->reserved, 0, 0);
     return kt_check_algorithm(lane, options->algorithm, 1U << KETLA_ALGORITHM_RAGGED) &&
            kt_check_range(lane, "triangle", options->triangle, KETLA_LOWER, KETLA_UPPER) &&
            kt_check_list(lane, "a", a, count);
@@ -266,30 +266,6 @@ static bool has_few_slow_blocks(kt_lane *lane, const batch_job *job) {
     return 100 * slow <= percent * kt_parallel_lanes(lane);
 }
 
-/* Rearranges the pairs of each factored block so that their moduli ascend. */
-static void sort_by_modulus(kt_lane *lane, const kt_batch *batch) {
-    kt_mark mark = kt_scratch_mark(lane);
-    kt_batch unsorted = *batch;
-    unsorted.store = kt_scratch(lane, batch->dtype, batch->element_count, 1);
-    kt_copy(lane, batch->store, unsorted.store);
-    kt_block_copy *copies = kt_host_scratch(lane, batch->value_count, sizeof *copies);
-    for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
-        int64_t order = kt_block_order(&batch->blocks[i]);
-        double *values = batch->values + batch->blocks[i].values;
-        const double *ordered = kt_order_by_modulus(lane, batch->dtype, values, order);
-        if (ordered != NULL) {
-            kt_list_copies_by_modulus(ordered, kt_left_factor(&unsorted, i),
-                                      kt_reversed_columns(kt_left_factor(batch, i)),
-                                      copies + batch->blocks[i].values);
-            for (int64_t j = 0; j < order; j++) {
-                values[order - 1 - j] = ordered[j];
-            }
-        }
-    }
-    kt_deliver(lane, copies, batch->value_count);
-    kt_scratch_release(lane, mark);
-}
-
 /* Makes each block a task, or a piece of the schedule. */
 static void route_blocks(kt_lane *lane, batch_job *job, kt_schedule *schedule) {
     const kt_batch *batch = job->batch;
@@ -347,7 +323,7 @@ static kt_pending_vectors factor_batch(kt_lane *lane, const ketla_matrix *a, bat
         kt_scratch_release(lane, mark);
     }
     if (batch->by_modulus) {
-        sort_by_modulus(lane, batch);
+        kt_sort_values_by_modulus(lane, batch);
     }
     bool vendor = job->options->algorithm == KETLA_ALGORITHM_VENDOR;
     report->algorithm = vendor ? KETLA_ALGORITHM_VENDOR : KETLA_ALGORITHM_RAGGED;
@@ -359,17 +335,15 @@ void kt_factor_batch(kt_lane *lane, const ketla_matrix *a, bool transposed,
                      const ketla_ragged_options *options, const kt_batch *batch,
                      ketla_report *report) {
     batch_job job = {batch, options, .transposed = transposed};
-    factor_batch(lane, a, &job, false, report);
+    kt_form_pending_vectors(lane, batch, factor_batch(lane, a, &job, false, report), true);
 }
 
-/* Sorting by modulus moves the vectors, and a batch that is not truncated searches them for
- * grading.
- */
+/* A batch that is not truncated searches its eigenvectors for grading. */
 kt_pending_vectors kt_factor_batch_for_cut(kt_lane *lane, const ketla_matrix *a,
                                            const ketla_ragged_options *options,
                                            const kt_batch *batch, ketla_report *report) {
     batch_job job = {batch, options, .transposed = false};
-    bool reads_vectors = batch->kind == KT_BLOCK_EIGH && (batch->by_modulus || !batch->truncated);
+    bool reads_vectors = batch->kind == KT_BLOCK_EIGH && !batch->truncated;
     return factor_batch(lane, a, &job, !batch->may_be_recut && !reads_vectors, report);
 }
 
@@ -378,5 +352,8 @@ void kt_form_pending_vectors(kt_lane *lane, const kt_batch *batch, kt_pending_ve
     kt_expand_jointly(lane, pending.joint, all);
     if (pending.forms != NULL) {
         kt_finish_bidiagonal_blocks(lane, batch, pending.forms);
+    }
+    if (batch->by_modulus) {
+        kt_sort_vectors_by_modulus(lane, batch, all || batch->may_be_recut);
     }
 }

@@ -1,6 +1,7 @@
 #include "dense/ragged/joint.h"
 
 #include "core/primitives.h"
+#include "dense/ragged/modulus_blocks.h"
 
 struct kt_joint_reduction {
     const kt_batch *batch;
@@ -91,15 +92,22 @@ void kt_abandon_task(kt_joint_reduction *joint, int64_t task) {
     }
 }
 
+static kt_wanted_vectors wanted_of(const kt_batch *batch, int64_t i, bool all) {
+    if (all) {
+        return (kt_wanted_vectors){.highest = kt_block_order(&batch->blocks[i])};
+    }
+    int64_t lowest = batch->by_modulus ? kt_count_kept_negatives(batch, i) : 0;
+    return (kt_wanted_vectors){batch->blocks[i].rank - lowest, lowest};
+}
+
 void kt_expand_jointly(kt_lane *lane, kt_joint_reduction *joint, bool all) {
     if (joint == NULL) {
         return;
     }
-    int64_t *ranks = kt_host_scratch(lane, joint->count, sizeof *ranks);
+    kt_wanted_vectors *wanted = kt_host_scratch(lane, joint->count, sizeof *wanted);
     for (int64_t task = 0; task < joint->count && kt_ok(lane); task++) {
         int64_t i = joint->blocks[task];
-        const kt_batch_block *blocks = joint->batch->blocks;
-        ranks[task] = i < 0 ? 0 : all ? kt_block_order(&blocks[i]) : blocks[i].rank;
+        wanted[task] = i < 0 ? (kt_wanted_vectors){0} : wanted_of(joint->batch, i, all);
     }
-    KT_CALL_SLOT(lane, true, kt_ragged_slots(lane)->expand(lane, joint->reduction, ranks));
+    KT_CALL_SLOT(lane, true, kt_ragged_slots(lane)->expand(lane, joint->reduction, wanted));
 }

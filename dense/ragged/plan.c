@@ -55,7 +55,7 @@ static ketla_ragged_plan *build(kt_lane *lane, kt_block_kind kind, int64_t count
                    .count = count,
                    .blocks = plan->blocks,
                    .truncated = true,
-                   .may_be_recut = true,
+                   .may_be_recut = options->final_cut == 0,
                    .by_modulus = kind == KT_BLOCK_EIGH && rule->by == KETLA_TRUNCATE_BY_MODULUS};
     kt_lay_out_batch(lane, a, false, batch);
     if (KT_CHECK_OPERANDS(lane, {"spectrum", rule->spectrum, KT_OPTIONAL_OUTPUT})) {
@@ -115,6 +115,10 @@ ketla_status ketla_plan_ragged_eigh(ketla_context *context, int64_t count, const
 }
 
 static bool check_ranks(kt_lane *lane, const kt_batch *batch, const int64_t *ranks) {
+    if (!batch->may_be_recut) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "the plan was made with final_cut, so its cut cannot be replaced");
+    }
     kt_check_list(lane, "ranks", ranks, batch->count);
     for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
         kt_check_range(lane, "its rank", ranks[i], 0, kt_block_order(&batch->blocks[i]));

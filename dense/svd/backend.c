@@ -106,6 +106,7 @@ bool kt_svd_jointly(kt_lane *lane, const kt_svd_problem *problem, kt_svd *svd) {
         return false;
     }
     cut(problem, u, v, svd);
-    KT_CALL_SLOT(lane, true, slots->expand(lane, reduction, &svd->cut.rank));
+    const kt_wanted_vectors wanted = {.highest = svd->cut.rank};
+    KT_CALL_SLOT(lane, true, slots->expand(lane, reduction, &wanted));
     return kt_ok(lane);
 }

@@ -29,7 +29,9 @@ typedef struct ketla_ragged_options {
     const double *real_weights;
     /* Nonzero to count each value as one towards max_rank and min_rank, whatever its weight. */
     int32_t count_multiplets;
-    int32_t reserved; /* zero */
+    /* For a plan: nonzero to do without ketla_ragged_plan_cut(). That saves time, since the plan
+     * then needs no vectors but those that it keeps. */
+    int32_t final_cut;
     /* For the splits of ketla/block_split.h, and null for all other calls. */
     const struct ketla_bond_options *bond;
     /* For a plan: null, or a warm start for each block, as `start` in ketla/svd.h and
@@ -90,7 +92,8 @@ KETLA_API ketla_status ketla_plan_ragged_eigh(ketla_context *context, int64_t co
 
 /* Replaces a plan's cut by the caller's own: block i keeps its ranks[i] leading values, which may
  * be more than before. In place of renormalising, each sigma is divided by `divisor`; 1 leaves it.
- * A plan with starts or approximate_steps may hold just a few more values than it kept. */
+ * A plan with starts or approximate_steps may hold just a few more values than it kept, and one
+ * with final_cut is refused. */
 KETLA_API ketla_status ketla_ragged_plan_cut(ketla_context *context, ketla_ragged_plan *plan,
                                              const int64_t *ranks, double divisor);
 

@@ -54,6 +54,7 @@ ragged_plan(Context &context, nb::handle given, const ketla_truncation &truncati
             nb::str("there are {} starts for {} blocks").format(starts.count(), a.count()).c_str());
     }
     ketla_ragged_options options = KETLA_RAGGED_OPTIONS_INIT;
+    options.final_cut = 1;
     options.starts = starts.at();
     options.start_side = side;
     options.approximate_steps = steps;

@@ -125,6 +125,46 @@ TEST(a_single_matrix_that_is_truncated_forms_only_its_kept_vectors) {
     }
 }
 
+/* For eigh, the Gaussian blocks keep values of both signs, and the last block only negative ones.
+ */
+static void check_final_cut(batch_kind kind, ketla_dtype dtype) {
+    enum { COUNT = 4 };
+    const shape sizes[COUNT] = {{70, 74}, {45, 40}, {2, 2}, {12, 12}};
+    const ketla_truncation rule = {sizeof rule, .max_rank = 75, .by = KETLA_TRUNCATE_BY_MODULUS};
+    host_matrix *blocks = sample_block_list(kind, dtype, COUNT, sizes);
+    blocks[COUNT - 1] = sample_with_eigenvalues(dtype, host_scaled(-200, graded_values(12, 1e-4)));
+    batch all = make_inputs(kind, plain_setting(dtype), COUNT, blocks, KETLA_LOWER);
+    batch whole = all;
+    all.options.final_cut = 1;
+    ketla_ragged_plan *plan = NULL;
+    int64_t ranks[COUNT];
+    device_costs before = costs_so_far();
+    REQUIRE_OK(plan_batch(&all, &rule, &plan, ranks));
+    CHECK(!suite_backend_is("strict") || costs_since(before).expanded_vectors == rule.max_rank);
+    CHECK_ERROR(ketla_ragged_plan_cut(suite_context(), plan, ranks, 1), KETLA_ERROR_ARGUMENT,
+                "final_cut");
+    make_outputs(&all, ranks);
+    REQUIRE_OK(extract_batch(&all, plan));
+    make_outputs(&whole, ranks);
+    REQUIRE_OK(plan_batch(&whole, &rule, &plan, NULL));
+    REQUIRE_OK(extract_batch(&whole, plan));
+    for (int i = 0; i < COUNT; i++) {
+        factors kept = {.left = fetch_part(&all, LEFT, i),
+                        .values = fetch_part(&all, VALUES, i),
+                        .right = fetch_part(&all, RIGHT, i)};
+        check_kept_vectors(kind, dtype, all.blocks[i], kept);
+        check_values(dtype, sizes[0].cols, kept.values, fetch_part(&whole, VALUES, i), 200);
+    }
+}
+
+TEST(a_plan_with_a_final_cut_forms_only_its_kept_vectors) {
+    prefer_joint_reduction();
+    for (setting type = {0}; each_type(&type);) {
+        check_final_cut(EIGH, type.dtype);
+        check_final_cut(SVD, type.dtype);
+    }
+}
+
 static void require_teams(void) {
     if (!suite_backend_is("cuda")) {
         skip_because("only the cuda backend has teams of thread blocks");
@@ -166,6 +206,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_block_with_nan_or_overflow_is_named_and_nothing_is_written),
         cmocka_unit_test(a_scratch_limit_that_is_too_tight_for_them_sends_the_blocks_another_way),
         cmocka_unit_test(a_single_matrix_that_is_truncated_forms_only_its_kept_vectors),
+        cmocka_unit_test(a_plan_with_a_final_cut_forms_only_its_kept_vectors),
         cmocka_unit_test(blocks_that_need_teams_keep_the_bounds_and_repeat_exactly),
         cmocka_unit_test(more_blocks_than_the_device_holds_at_once_keep_the_bounds),
     };

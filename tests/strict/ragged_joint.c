@@ -52,33 +52,42 @@ static ketla_matrix usable_factor(ketla_matrix a, void *data, int64_t rows) {
     return USABLE(STRICT_PLAIN, ketla_on_device(factor, 0));
 }
 
+/* Copies so many first and last columns. */
 static void hand_out(kt_lane *inner, ketla_matrix source, ketla_matrix target, int64_t first,
-                     int64_t count) {
+                     int64_t last) {
+    const int64_t starts[] = {0, source.cols - last}, counts[] = {first, last};
     strict_spoil(target);
-    kt_cpu_backend.elements->copy(inner, KT_ALL, 1, kt_columns(source, first, count),
-                                  kt_columns(target, first, count));
+    for (int end = 0; end < 2; end++) {
+        if (counts[end] > 0) {
+            kt_cpu_backend.elements->copy(inner, KT_ALL, 1,
+                                          kt_columns(source, starts[end], counts[end]),
+                                          kt_columns(target, starts[end], counts[end]));
+        }
+    }
 }
 
-void strict_expand_blocks(kt_lane *lane, void *reduction, const int64_t *ranks) {
+void strict_expand_blocks(kt_lane *lane, void *reduction, const kt_wanted_vectors *wanted) {
     strict_reduction *own = reduction;
     EXPECT(!own->is_expanded);
     own->is_expanded = true;
     kt_lane *inner = strict_begin(lane);
-    strict_upload_list(lane, own->count * (int64_t)sizeof *ranks);
+    strict_upload_list(lane, own->count * (int64_t)sizeof *wanted);
     for (int64_t i = 0; i < own->count && lane->status == KETLA_OK; i++) {
         const kt_block_task *given = &own->given[i], *kept = &own->kept[i];
         ketla_matrix a = given->a;
         const double *failed = strict_alias(given->failed, sizeof *failed);
-        EXPECT(ranks[i] >= 0 && ranks[i] <= (*failed == 0 ? kt_min(a.rows, a.cols) : 0));
-        if (ranks[i] > 0) {
+        int64_t highest = wanted[i].highest, lowest = wanted[i].lowest, count = highest + lowest;
+        EXPECT(highest >= 0 && lowest >= 0 && (lowest == 0 || own->kind == KT_BLOCK_EIGH));
+        EXPECT(count <= (*failed == 0 ? kt_min(a.rows, a.cols) : 0));
+        if (count > 0 && own->kind == KT_BLOCK_EIGH) {
             hand_out(inner, usable_factor(a, kept->left, a.rows),
-                     usable_factor(a, given->left, a.rows),
-                     own->kind == KT_BLOCK_EIGH ? a.cols - ranks[i] : 0, ranks[i]);
-        }
-        if (ranks[i] > 0 && own->kind == KT_BLOCK_SVD) {
+                     usable_factor(a, given->left, a.rows), lowest, highest);
+        } else if (count > 0) {
+            hand_out(inner, usable_factor(a, kept->left, a.rows),
+                     usable_factor(a, given->left, a.rows), highest, 0);
             hand_out(inner, usable_factor(a, kept->right, a.cols),
-                     usable_factor(a, given->right, a.cols), 0, ranks[i]);
+                     usable_factor(a, given->right, a.cols), highest, 0);
         }
-        ketla_strict_controls()->counts.expanded_vectors += ranks[i];
+        ketla_strict_controls()->counts.expanded_vectors += count;
     }
 }

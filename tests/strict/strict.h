@@ -46,7 +46,7 @@ int64_t strict_reduction_bytes(kt_lane *lane, kt_block_kind kind, ketla_dtype dt
                                int64_t cols);
 void *strict_reduce_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
                            int64_t count);
-void strict_expand_blocks(kt_lane *lane, void *reduction, const int64_t *ranks);
+void strict_expand_blocks(kt_lane *lane, void *reduction, const kt_wanted_vectors *wanted);
 
 /* Does what strict_factor_blocks() does, for blocks of any size. */
 void strict_factor_any_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,

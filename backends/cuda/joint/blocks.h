@@ -41,6 +41,8 @@ typedef struct cuda_block {
 
     /* These are set for the expansion. The matrices have dense rows, `pitch` entries apart. */
     int32_t rank, pitch;
+    int32_t
+        highest; /* so many first vectors are of the highest values, and the rest of the lowest */
     double
         *coefficients[CUDA_SIDES][2]; /* the merges of each height read one and write the other */
     void *vectors[CUDA_SIDES];

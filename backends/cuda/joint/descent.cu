@@ -60,7 +60,7 @@ struct Multiply {
              place < own.bottom && col < tile.block.rank; place += patch_lanes) {
             target[int64_t{tree.level.slots[place]} * tile.block.pitch + col] =
                 MergeRow(tree.level, tile.side, place)
-                    .entry(tree, tile.side, tree.sorted_places[col]);
+                    .entry(tree, tile.side, tree.sorted_places[values_before(tile.block, col)]);
         }
     }
 

@@ -214,13 +214,14 @@ void *cuda_reduce_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task 
     return lane->status == KETLA_OK ? job : NULL;
 }
 
-void cuda_expand_blocks(kt_lane *lane, void *reduction, const int64_t *ranks) {
+void cuda_expand_blocks(kt_lane *lane, void *reduction, const kt_wanted_vectors *wanted) {
     joint_reduction *job = reduction;
     const cuda_batch *batch = &job->batch;
     int64_t kept = 0;
     for (int64_t i = 0; i < batch->count; i++) {
         cuda_block *block = &batch->on_host.blocks[i];
-        kept += block->rank = (int32_t)ranks[block->task];
+        block->highest = (int32_t)wanted[block->task].highest;
+        kept += block->rank = block->highest + (int32_t)wanted[block->task].lowest;
     }
     if (kept > 0 && lay_out(lane, job, EXPANDED, REGIONS, place_expansion)) {
         cuda_descend_trees(lane, batch);

@@ -9,6 +9,6 @@ int64_t cuda_reduction_bytes(kt_lane *lane, kt_block_kind kind, ketla_dtype dtyp
                              int64_t cols);
 void *cuda_reduce_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
                          int64_t count);
-void cuda_expand_blocks(kt_lane *lane, void *reduction, const int64_t *ranks);
+void cuda_expand_blocks(kt_lane *lane, void *reduction, const kt_wanted_vectors *wanted);
 
 #endif

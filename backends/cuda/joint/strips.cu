@@ -119,7 +119,7 @@ struct Store {
         Wide entry = x[leader * pitch];
         double size = V::parts == 1 ? fabs(entry.part[0]) : sqrt(entry.square());
         Wide phase = entry.conjugate().map([=](double part) { return part / size; });
-        int64_t place = hermitian ? block.extents[CUDA_COLS] - 1 - col : col;
+        int64_t place = hermitian ? block.extents[CUDA_COLS] - 1 - values_before(block, col) : col;
         for (int side = hermitian ? CUDA_COLS : CUDA_ROWS; side < CUDA_SIDES; side++) {
             int rows = block.extents[side];
             const Wide *__restrict__ source = static_cast<const Wide *>(block.vectors[side]) + col;

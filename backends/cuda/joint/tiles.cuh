@@ -50,6 +50,11 @@ void for_each_tile(kt_lane *lane, const cuda_batch *batch, cuda_tile_kind kind, 
     }
 }
 
+// Returns how many values come before that of a wanted vector, in descending order.
+__device__ inline int values_before(const cuda_block &block, int vector) {
+    return vector < block.highest ? vector : vector + block.extents[CUDA_COLS] - block.rank;
+}
+
 // The input's largest part, which is NaN if any is.
 __device__ inline double largest_part(const cuda_block &block) {
     return __longlong_as_double(static_cast<long long>(block.scales->largest));
