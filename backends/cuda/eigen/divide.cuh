@@ -7,7 +7,7 @@
 #ifndef KETLA_BACKENDS_CUDA_EIGEN_DIVIDE_CUH
 #define KETLA_BACKENDS_CUDA_EIGEN_DIVIDE_CUH
 
-#include "backends/cuda/eigen/common.cuh"
+#include "backends/cuda/eigen/secular.cuh"
 
 namespace ketla {
 
@@ -53,12 +53,13 @@ struct Level {
     }
 
     // Free of cancellation, which is what makes the vectors orthogonal.
-    __device__ double pole_less_root(int64_t pole, int64_t root) const {
-        return (poles[pole] - origins[root]) - offsets[root];
+    template <bool Squared>
+    __device__ double pole_less_root(double pole, int64_t root) const {
+        return difference_of<Squared>(pole, origins[root]) - offsets[root];
     }
 
     __device__ double vector_entry(int64_t pole, int64_t root) const {
-        return weights[pole] / pole_less_root(pole, root) * inverse_norms[root];
+        return weights[pole] / pole_less_root<false>(poles[pole], root) * inverse_norms[root];
     }
 };
 

@@ -1,6 +1,5 @@
 // Divide and conquer on the way up: all merges of a level at once, from parts of one row.
-#include "backends/cuda/eigen/divide.cuh"
-#include "backends/cuda/eigen/secular.cuh"
+#include "backends/cuda/eigen/roots.cuh"
 
 namespace ketla {
 
@@ -25,6 +24,10 @@ struct Merge {
 
     __device__ double coupling(int64_t node) const {
         return e[level.middle(node) - 1];
+    }
+
+    __device__ double rho(int64_t node) const {
+        return fabs(coupling(node));
     }
 };
 
@@ -112,7 +115,7 @@ __device__ void deflate(const Merge &job, int64_t node) {
     const Level &level = job.level;
     int64_t start = level.start(node);
     int64_t end = job.has_halves(node) ? level.start(node + 1) : start;
-    double rho = start < end ? fabs(job.coupling(node)) : 0;
+    double rho = start < end ? job.rho(node) : 0;
     unsigned lane = threadIdx.x % warp_threads;
     Deflation deflation = {job, start, lane};
     for (int64_t i = start + lane; i - lane < end; i += warp_threads) {
@@ -132,48 +135,11 @@ __device__ void deflate(const Merge &job, int64_t node) {
     }
 }
 
-// A pole or root of a merge, and a lane of the warp that has it.
-struct Place {
-    int64_t node, start, own;
-    int count, lane;
-};
-
-__device__ void find_root(const Merge &job, Place at) {
-    const Level &level = job.level;
-    Secular<false> equation = {level.poles + at.start,
-                               level.weights + at.start,
-                               at.count,
-                               fabs(job.coupling(at.node)),
-                               0,
-                               1};
-    double offset = equation.solve(static_cast<int>(at.own - at.start));
-    if (at.lane == 0) {
-        level.origins[at.own] = equation.origin;
-        level.offsets[at.own] = offset;
-    }
-}
-
-// The weight for which the computed roots are exact, up to a common factor (Loewner).
-__device__ void correct_weight(const Merge &job, Place at) {
-    const Level &level = job.level;
-    double product = 1;
-    for (int64_t k = at.start + at.lane; k < at.start + at.count; k += warp_threads) {
-        product *= level.pole_less_root(at.own, k) /
-                   (k == at.own ? 1 : level.poles[at.own] - level.poles[k]);
-    }
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-        product *= __shfl_xor_sync(whole_warp, product, distance);
-    }
-    if (at.lane == 0) {
-        level.weights[at.own] = copysign(sqrt(fabs(product)), level.weights[at.own]);
-    }
-}
-
-__device__ void finish_root(const Merge &job, Place at) {
+__device__ void finish_root(const Merge &job, Root at) {
     const Level &level = job.level;
     double squares = 0, first = 0, last = 0;
-    for (int64_t k = at.start + at.lane; k < at.start + at.count; k += warp_threads) {
-        double entry = level.weights[k] / level.pole_less_root(k, at.own);
+    for (int64_t k = at.start + at.lane; k < at.end(); k += warp_threads) {
+        double entry = level.weights[k] / level.pole_less_root<false>(level.poles[k], at.own);
         squares = fma(entry, entry, squares);
         first = fma(entry, job.kept[k].first, first);
         last = fma(entry, job.kept[k].last, last);
@@ -189,20 +155,16 @@ __device__ void finish_root(const Merge &job, Place at) {
 }
 
 // A warp for every `step`th root from `own`, where there is one.
-template <void (*Step)(const Merge &, Place)>
+template <void (*Step)(const Merge &, Root)>
 __device__ void for_roots(const Merge &job, int64_t own, int64_t end, int64_t step) {
-    const Level &level = job.level;
     for (own += threadIdx.x / warp_threads; own < end; own += step) {
-        int64_t node = level.node_of(own);
-        Place at = {node, level.start(node), own, level.counts[node].kept,
-                    static_cast<int>(threadIdx.x % warp_threads)};
-        if (own < at.start + at.count) {
+        if (Root at(job.level, own); own < at.end()) {
             Step(job, at);
         }
     }
 }
 
-template <void (*Step)(const Merge &, Place)>
+template <void (*Step)(const Merge &, Root)>
 __global__ void __launch_bounds__(block_threads) warps_kernel(Merge job) {
     for_roots<Step>(job, int64_t{blockIdx.x} * warps_per_block, job.level.order,
                     int64_t{gridDim.x} * warps_per_block);
@@ -223,9 +185,9 @@ __global__ void __launch_bounds__(subtree_warps *warp_threads)
                 deflate(job, (tree << (depth - top)) + warp);
             }
             __syncthreads();
-            for_roots<find_root>(job, start, end, subtree_warps);
+            for_roots<find_root<false, Merge>>(job, start, end, subtree_warps);
             __syncthreads();
-            for_roots<correct_weight>(job, start, end, subtree_warps);
+            for_roots<correct_weight<false, Merge>>(job, start, end, subtree_warps);
             __syncthreads();
             for_roots<finish_root>(job, start, end, subtree_warps);
             __syncthreads();
@@ -253,8 +215,8 @@ void merge_level(kt_lane *lane, Merge job) {
     for_each(lane, order, [=] __device__(int64_t slot) { list_candidate(job, slot); });
     for_each(lane, job.level.nodes() * warp_threads,
              [=] __device__(int64_t i) { deflate(job, i / warp_threads); });
-    launch(lane, warps_kernel<find_root>, blocks, block_threads, job);
-    launch(lane, warps_kernel<correct_weight>, blocks, block_threads, job);
+    launch(lane, warps_kernel<find_root<false, Merge>>, blocks, block_threads, job);
+    launch(lane, warps_kernel<correct_weight<false, Merge>>, blocks, block_threads, job);
     launch(lane, warps_kernel<finish_root>, blocks, block_threads, job);
 }
 

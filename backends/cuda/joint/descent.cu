@@ -47,7 +47,8 @@ struct MergeRow {
         }
         const double *scales =
             side == CUDA_ROWS ? tree.left_inverse_norms : tree.level.inverse_norms;
-        return (is_top ? -1 : numerator / tree.pole_less_root(pole, root)) * scales[root];
+        return (is_top ? -1 : numerator / tree.level.pole_less_root<true>(pole, root)) *
+               scales[root];
     }
 };
 

@@ -1,4 +1,5 @@
 // Divide and conquer on the way up: the merges of one height in all blocks at once.
+#include "backends/cuda/eigen/roots.cuh"
 #include "backends/cuda/joint/tree.cuh"
 
 namespace ketla {
@@ -175,43 +176,12 @@ struct ForPositions {
     }
 };
 
-// A pole or root of a merge, among those from start to end, and a lane of the warp that has it.
-struct Root {
-    int start, end, own, lane;
-};
-
-__device__ void find_root(const Tree &tree, Root at) {
-    const Level &level = tree.level;
-    Secular<true> equation = {
-        level.poles + at.start, level.weights + at.start, at.end - at.start, 1, 0, 1};
-    double offset = equation.solve(at.own - at.start);
-    if (at.lane == 0) {
-        level.origins[at.own] = equation.origin;
-        level.offsets[at.own] = offset;
-    }
-}
-
-// Sets the weight for which the computed roots are exact (Loewner).
-__device__ void correct_weight(const Tree &tree, Root at) {
-    const Level &level = tree.level;
-    double product = 1, pole = level.poles[at.own];
-    for (int k = at.start + at.lane; k < at.end; k += warp_threads) {
-        product *= tree.pole_less_root(pole, k) /
-                   (k == at.own ? 1 : difference_of<true>(pole, level.poles[k]));
-    }
-    for (int distance = 1; distance < warp_threads; distance *= 2) {
-        product *= __shfl_xor_sync(whole_warp, product, distance);
-    }
-    if (at.lane == 0) {
-        level.weights[at.own] = copysign(sqrt(fabs(product)), level.weights[at.own]);
-    }
-}
-
 __device__ void finish_root(const Tree &tree, Root at) {
     const Level &level = tree.level;
     double left = 0, right = 0, first = 0, last = 0;
-    for (int k = at.start + at.lane; k < at.end; k += warp_threads) {
-        double pole = level.poles[k], entry = level.weights[k] / tree.pole_less_root(pole, at.own);
+    for (int64_t k = at.start + at.lane; k < at.end(); k += warp_threads) {
+        double pole = level.poles[k],
+               entry = level.weights[k] / level.pole_less_root<true>(pole, at.own);
         left = fma(pole * entry, pole * entry, left);
         right = fma(entry, entry, right);
         first = fma(entry, tree.kept[k].first, first);
@@ -237,10 +207,8 @@ struct ForRoots {
         Tree tree(tile.block, height);
         int own = tile.number * CUDA_TILE_ROOTS + static_cast<int>(threadIdx.x / warp_threads);
         if (own < tree.level.order) {
-            Node node(tree.level, own);
-            int end = node.start + tree.level.counts[node.number].kept;
-            if (own < end) {
-                Step(tree, {node.start, end, own, static_cast<int>(threadIdx.x % warp_threads)});
+            if (Root at(tree.level, own); own < at.end()) {
+                Step(tree, at);
             }
         }
     }
@@ -281,8 +249,9 @@ void cuda_merge_trees(kt_lane *lane, const cuda_batch *batch) {
     for (int height = 0; height < batch->on_host.blocks[0].heights; height++) {
         for_each_tile(lane, batch, CUDA_POSITIONS, {height}, ForPositions<list_candidate>{height});
         for_each_tile(lane, batch, CUDA_POSITIONS, {height}, ForPositions<deflate>{height});
-        for_each_tile(lane, batch, CUDA_ROOTS, {height}, ForRoots<find_root>{height});
-        for_each_tile(lane, batch, CUDA_ROOTS, {height}, ForRoots<correct_weight>{height});
+        for_each_tile(lane, batch, CUDA_ROOTS, {height}, ForRoots<find_root<true, Tree>>{height});
+        for_each_tile(lane, batch, CUDA_ROOTS, {height},
+                      ForRoots<correct_weight<true, Tree>>{height});
         for_each_tile(lane, batch, CUDA_ROOTS, {height}, ForRoots<finish_root>{height});
     }
     for_each_tile(lane, batch, CUDA_POSITIONS, {},

@@ -15,7 +15,6 @@
 #define KETLA_BACKENDS_CUDA_JOINT_TREE_CUH
 
 #include "backends/cuda/eigen/divide.cuh"
-#include "backends/cuda/eigen/secular.cuh"
 #include "backends/cuda/joint/tiles.cuh"
 
 namespace ketla {
@@ -53,9 +52,8 @@ struct Tree {
                  numbers + 4 * order};
     }
 
-    // d^2 - sigma^2, free of cancellation.
-    __device__ double pole_less_root(double pole, int root) const {
-        return difference_of<true>(pole, level.origins[root]) - level.offsets[root];
+    __device__ static double rho(int64_t) {
+        return 1;
     }
 };
 
