@@ -13,7 +13,7 @@ endif()
 nanobind_add_module(ketla_python NB_SUPPRESS_WARNINGS NOMINSIZE
   binding/block_krylov.cpp binding/block_legs.cpp binding/block_networks.cpp
   binding/block_splits.cpp binding/blocks.cpp binding/linear_maps.cpp binding/programs.cpp
-  binding/block_derivatives.cpp binding/derivatives.cpp
+  binding/block_derivatives.cpp binding/derivatives.cpp binding/xla.cpp
   binding/context.cpp binding/dense.cpp binding/krylov.cpp binding/module.cpp binding/operands.cpp
   binding/options.cpp binding/ragged.cpp binding/sparse.cpp binding/tensor.cpp)
 target_link_libraries(ketla_python PRIVATE ketla Threads::Threads)

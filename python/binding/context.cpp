@@ -64,7 +64,7 @@ void await_exit() {
     }
 }
 
-Working::Working() {
+Working::Working(bool has_gil) : has_gil(has_gil) {
     resume();
 }
 
@@ -74,11 +74,14 @@ Working::~Working() {
 
 void Working::resume() {
     working_threads++;
-    state = PyEval_SaveThread();
+    state = has_gil ? PyEval_SaveThread() : nullptr;
 }
 
 void Working::suspend() {
     working_threads--;
+    if (!has_gil) {
+        return;
+    }
     try {
         PyEval_RestoreThread(state);
     } catch (...) {
@@ -92,7 +95,7 @@ Context::Context(const char *spec, int32_t threads, nb::object keeper,
     ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
     options.borrow_stream = stream.has_value();
     options.stream = reinterpret_cast<void *>(stream.value_or(0));
-    if (!this->keeper.is_none()) {
+    if (has_gil() && !this->keeper.is_none()) {
         const ketla_context_info &shared = nb::cast<Context &>(this->keeper).info;
         options.borrow_stream = shared.has_stream;
         options.stream = shared.has_stream ? shared.stream : nullptr;
@@ -106,7 +109,7 @@ Context::Context(const char *spec, int32_t threads, nb::object keeper,
 
 Context::~Context() {
     drop_plans();
-    Working working;
+    Working working(has_gil());
     ketla_context_destroy(handle);
 }
 

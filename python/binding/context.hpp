@@ -20,7 +20,7 @@ struct Failure {
 /* While one lives, the thread is without the GIL and counts as working in the library. */
 class Working {
   public:
-    Working();
+    explicit Working(bool has_gil = true);
     Working(const Working &) = delete;
     ~Working();
 
@@ -29,6 +29,7 @@ class Working {
     void resume();
 
   private:
+    bool has_gil;
     PyThreadState *state = nullptr;
 };
 
@@ -38,7 +39,8 @@ class Working {
 
 class Context {
   public:
-    /* It runs on its keeper's stream, on the one that is given, or else on one of its own. */
+    /* It runs on its keeper's stream, on the one that is given, or else on one of its own. With
+     * a null object, and not None, for its keeper, it is XLA's and is used without the GIL. */
     Context(const char *spec, int32_t threads, nb::object keeper, std::optional<uintptr_t> stream);
     Context(const Context &) = delete;
     ~Context();
@@ -48,7 +50,7 @@ class Context {
     void call(Function function, Arguments... arguments) {
         ketla_status status = KETLA_OK;
         {
-            Working working;
+            Working working(has_gil());
             status = function(handle, arguments...);
         }
         check(status);
@@ -57,7 +59,7 @@ class Context {
     /* The same for each matrix of a stack: function(context, index). */
     template <typename Function>
     void for_each(int64_t count, Function function) {
-        Working working;
+        Working working(has_gil());
         for (int64_t i = 0; i < count; i++) {
             ketla_status status = function(handle, i);
             if (status != KETLA_OK || is_cancelled()) {
@@ -85,5 +87,9 @@ class Context {
     ketla_contract_plan *contract_plan = nullptr;
 
   private:
+    bool has_gil() const {
+        return keeper.is_valid();
+    }
+
     [[noreturn]] void fail_at(ketla_status status, int64_t index, int64_t count) const;
 };

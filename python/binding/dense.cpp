@@ -7,12 +7,13 @@
 #include "operands.hpp"
 #include "options.hpp"
 #include "parts.hpp"
+#include "xla.hpp"
 
 namespace {
 
 /* For a function of an input and two outputs that are all matrices. */
 template <typename Options, auto function>
-void factor_in_two(Context &context, nb::handle given, Optional left_given, Optional right_given,
+void factor_in_two(Context &context, Operand given, OptionalOperand left_given, OptionalOperand right_given,
                    const char *algorithm) {
     Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);
     Options options{};
@@ -23,7 +24,7 @@ void factor_in_two(Context &context, nb::handle given, Optional left_given, Opti
     });
 }
 
-void svd(Context &context, nb::handle given, Optional left, nb::handle values, Optional right,
+void svd(Context &context, Operand given, OptionalOperand left, Operand values, OptionalOperand right,
          const char *algorithm) {
     Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
     ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
@@ -46,7 +47,7 @@ ketla_status write_figures(ketla_context *context, const ketla_report &report,
  * report. If there are `figures`, each of those vectors gets the fields of a ketla.Report as
  * numbers. */
 template <typename Function>
-ketla_report truncate_each(Context &context, int64_t count, Optional given, Function function) {
+ketla_report truncate_each(Context &context, int64_t count, OptionalOperand given, Function function) {
     Matrices figures(given, VECTORS);
     ketla_report report = KETLA_REPORT_INIT;
     context.for_each(count, [&](ketla_context *c, int64_t i) {
@@ -57,8 +58,8 @@ ketla_report truncate_each(Context &context, int64_t count, Optional given, Func
     return report;
 }
 
-ketla_report svd_truncated(Context &context, nb::handle given, Optional start_given,
-                           nb::handle left, nb::handle values, nb::handle right, Optional figures,
+ketla_report svd_truncated(Context &context, Operand given, OptionalOperand start_given,
+                           Operand left, Operand values, Operand right, OptionalOperand figures,
                            const ketla_truncation &truncation, const char *algorithm, uint64_t seed,
                            ketla_start_side side, int32_t steps) {
     Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
@@ -76,8 +77,8 @@ ketla_report svd_truncated(Context &context, nb::handle given, Optional start_gi
     return truncate_each(context, a.count(), figures, truncate);
 }
 
-int64_t eigh(Context &context, nb::handle given, Optional metric, nb::handle values,
-             Optional vectors, bool upper, const Subset &subset, const char *algorithm) {
+int64_t eigh(Context &context, Operand given, OptionalOperand metric, Operand values,
+             OptionalOperand vectors, bool upper, const Subset &subset, const char *algorithm) {
     Matrices a(given, MATRICES), b(metric, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
     ketla_eigh_options options = KETLA_EIGH_OPTIONS_INIT;
     options.algorithm = algorithm_named(algorithm);
@@ -92,8 +93,8 @@ int64_t eigh(Context &context, nb::handle given, Optional metric, nb::handle val
     return report.rank;
 }
 
-ketla_report eigh_truncated(Context &context, nb::handle given, Optional start_given,
-                            nb::handle values, nb::handle vectors, Optional figures,
+ketla_report eigh_truncated(Context &context, Operand given, OptionalOperand start_given,
+                            Operand values, Operand vectors, OptionalOperand figures,
                             const ketla_truncation &truncation, bool upper, const char *algorithm,
                             int32_t steps) {
     Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES),
@@ -109,7 +110,7 @@ ketla_report eigh_truncated(Context &context, nb::handle given, Optional start_g
     return truncate_each(context, a.count(), figures, truncate);
 }
 
-void eig(Context &context, nb::handle given, nb::handle values, Optional vectors) {
+void eig(Context &context, Operand given, Operand values, OptionalOperand vectors) {
     Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
     context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
         return ketla_eig(c, a.at(i), w.at(i), v.at(i), nullptr, nullptr);
@@ -136,7 +137,7 @@ int64_t tridiagonal_count(Context &context, nb::handle diagonal, nb::handle besi
     return counts[1] - counts[0];
 }
 
-void cholesky(Context &context, nb::handle given, nb::handle result, bool upper) {
+void cholesky(Context &context, Operand given, Operand result, bool upper) {
     Matrices a(given, MATRICES), factor(result, MATRICES);
     ketla_cholesky_options options = KETLA_CHOLESKY_OPTIONS_INIT;
     options.triangle = triangle(upper);
@@ -145,7 +146,7 @@ void cholesky(Context &context, nb::handle given, nb::handle result, bool upper)
     });
 }
 
-void solve(Context &context, nb::handle given, nb::handle right_side, nb::handle result,
+void solve(Context &context, Operand given, Operand right_side, Operand result,
            bool allow_nearly_singular) {
     Matrices a(given, MATRICES), b(right_side, MATRICES), x(result, MATRICES);
     ketla_solve_options options = KETLA_SOLVE_OPTIONS_INIT;
@@ -155,7 +156,7 @@ void solve(Context &context, nb::handle given, nb::handle right_side, nb::handle
     });
 }
 
-void solve_triangular(Context &context, nb::handle given, nb::handle right_side, nb::handle result,
+void solve_triangular(Context &context, Operand given, Operand right_side, Operand result,
                       bool upper, bool unit_diagonal) {
     Matrices a(given, MATRICES), b(right_side, MATRICES), x(result, MATRICES);
     ketla_solve_triangular_options options = KETLA_SOLVE_TRIANGULAR_OPTIONS_INIT;
@@ -166,7 +167,7 @@ void solve_triangular(Context &context, nb::handle given, nb::handle right_side,
     });
 }
 
-void expm(Context &context, nb::handle given, nb::handle result, std::complex<double> t) {
+void expm(Context &context, Operand given, Operand result, std::complex<double> t) {
     Matrices a(given, MATRICES), y(result, MATRICES);
     context.for_each(a.count(), [&](ketla_context *c, int64_t i) {
         return ketla_expm(c, ketla_complex(t.real(), t.imag()), a.at(i), y.at(i), nullptr);
@@ -212,20 +213,20 @@ void gemm(Context &context, nb::handle first, nb::handle second, nb::handle resu
 } // namespace
 
 void bind_dense(nb::module_ &module) {
-    module.def("qr", factor_in_two<ketla_qr_options, ketla_qr>);
-    module.def("lq", factor_in_two<ketla_qr_options, ketla_lq>);
-    module.def("polar", factor_in_two<ketla_svd_options, ketla_polar>);
-    module.def("svd", svd);
-    module.def("svd_truncated", svd_truncated);
-    module.def("eigh", eigh);
-    module.def("eigh_truncated", eigh_truncated);
-    module.def("eig", eig);
+    define_kernel(module, "qr", factor_in_two<ketla_qr_options, ketla_qr>);
+    define_kernel(module, "lq", factor_in_two<ketla_qr_options, ketla_lq>);
+    define_kernel(module, "polar", factor_in_two<ketla_svd_options, ketla_polar>);
+    define_kernel(module, "svd", svd);
+    define_kernel(module, "svd_truncated", svd_truncated);
+    define_kernel(module, "eigh", eigh);
+    define_kernel(module, "eigh_truncated", eigh_truncated);
+    define_kernel(module, "eig", eig);
     module.def("tridiagonal_eigh", tridiagonal_eigh);
     module.def("tridiagonal_count", tridiagonal_count);
-    module.def("cholesky", cholesky);
-    module.def("solve", solve);
-    module.def("solve_triangular", solve_triangular);
-    module.def("expm", expm);
+    define_kernel(module, "cholesky", cholesky);
+    define_kernel(module, "solve", solve);
+    define_kernel(module, "solve_triangular", solve_triangular);
+    define_kernel(module, "expm", expm);
     module.def("norm", norm);
     module.def("det", det);
     module.def("slogdet", slogdet);

@@ -10,20 +10,21 @@
 #include "operands.hpp"
 #include "options.hpp"
 #include "parts.hpp"
+#include "xla.hpp"
 
 namespace {
 
 using DerivativeOptions = ketla_derivative_options;
 
 template <Modes>
-using OperandOf = Optional;
+using OperandOf = OptionalOperand;
 
 /* The operands of one call. Those that are given have equally many matrices. */
 template <Modes... modes>
 class Stacks {
   public:
     explicit Stacks(OperandOf<modes>... given) : stacks{Matrices(given, modes)...} {
-        const Optional all[] = {given...};
+        const OptionalOperand all[] = {given...};
         for (size_t k = 0; k < stacks.size(); k++) {
             if (all[k] && stacks[k].count() != count()) {
                 throw nb::value_error("the operands have different numbers of matrices");
@@ -56,7 +57,7 @@ class Stacks {
 };
 
 template <auto function, Modes... modes>
-void of_spectrum(Context &context, nb::handle a, const std::optional<ketla_truncation> &rule,
+void of_spectrum(Context &context, Operand a, const std::optional<ketla_truncation> &rule,
                  OperandOf<modes>... given, const DerivativeOptions &options) {
     Stacks<MATRICES, modes...>(a, given...)
         .call_each(context, [&](ketla_context *c, auto first, auto... rest) {
@@ -65,7 +66,7 @@ void of_spectrum(Context &context, nb::handle a, const std::optional<ketla_trunc
 }
 
 template <auto function, Modes... modes>
-void of_ragged_spectra(Context &context, nb::handle a, const std::optional<ketla_truncation> &rule,
+void of_ragged_spectra(Context &context, Operand a, const std::optional<ketla_truncation> &rule,
                        OperandOf<modes>... given, const DerivativeOptions &options) {
     Stacks<MATRICES, modes...> stacks(a, given...);
     stacks.call_at(0, [&](auto first, auto... rest) {
@@ -76,8 +77,8 @@ void of_ragged_spectra(Context &context, nb::handle a, const std::optional<ketla
 
 template <auto single, auto ragged, Modes... modes>
 void bind_spectral_rule(nb::module_ &module, const char *name, const char *ragged_name) {
-    module.def(name, &of_spectrum<single, modes...>);
-    module.def(ragged_name, &of_ragged_spectra<ragged, modes...>);
+    define_kernel(module, name, &of_spectrum<single, modes...>);
+    define_kernel(module, ragged_name, &of_ragged_spectra<ragged, modes...>);
 }
 
 template <auto function, Modes... modes>
@@ -97,8 +98,8 @@ void of_ragged_factors(Context &context, OperandOf<modes>... given,
 template <auto single, auto ragged>
 void bind_qr_rule(nb::module_ &module, const char *name, const char *ragged_name) {
     constexpr Modes M = MATRICES;
-    module.def(name, &with_options<single, M, M, M, M, M>);
-    module.def(ragged_name, &of_ragged_factors<ragged, M, M, M, M, M>);
+    define_kernel(module, name, &with_options<single, M, M, M, M, M>);
+    define_kernel(module, ragged_name, &of_ragged_factors<ragged, M, M, M, M, M>);
 }
 
 template <auto function, Modes... modes>
@@ -107,8 +108,8 @@ void of_solve(Context &context, OperandOf<modes>... given) {
 }
 
 template <auto function>
-void of_exponential(Context &context, std::complex<double> t, nb::handle a, Optional given,
-                    Optional result) {
+void of_exponential(Context &context, std::complex<double> t, Operand a, OptionalOperand given,
+                    OptionalOperand result) {
     Stacks<MATRICES, MATRICES, MATRICES>(a, given, result)
         .call_each(context, [&](ketla_context *c, auto... each) {
             return function(c, scalar_of(t), each...);
@@ -144,20 +145,20 @@ void bind_derivatives(nb::module_ &module) {
                                                               "ragged_qr_pullback");
     bind_qr_rule<ketla_lq_pullback, ketla_ragged_lq_pullback>(module, "lq_pullback",
                                                               "ragged_lq_pullback");
-    module.def("polar_pullback", &with_options<ketla_polar_pullback, M, M, M, M>);
-    module.def("cholesky_pullback", &with_options<ketla_cholesky_pullback, M, M, M>);
-    module.def("solve_triangular_pullback",
+    define_kernel(module, "polar_pullback", &with_options<ketla_polar_pullback, M, M, M, M>);
+    define_kernel(module, "cholesky_pullback", &with_options<ketla_cholesky_pullback, M, M, M>);
+    define_kernel(module, "solve_triangular_pullback",
                &with_options<ketla_solve_triangular_pullback, M, M, M, M, M>);
-    module.def("solve_pullback", &of_solve<ketla_solve_pullback, M, M, M, M, M>);
-    module.def("expm_pullback", of_exponential<ketla_expm_pullback>);
+    define_kernel(module, "solve_pullback", &of_solve<ketla_solve_pullback, M, M, M, M, M>);
+    define_kernel(module, "expm_pullback", of_exponential<ketla_expm_pullback>);
     bind_qr_rule<ketla_qr_pushforward, ketla_ragged_qr_pushforward>(module, "qr_pushforward",
                                                                     "ragged_qr_pushforward");
     bind_qr_rule<ketla_lq_pushforward, ketla_ragged_lq_pushforward>(module, "lq_pushforward",
                                                                     "ragged_lq_pushforward");
-    module.def("polar_pushforward", &with_options<ketla_polar_pushforward, M, M, M, M>);
-    module.def("cholesky_pushforward", &with_options<ketla_cholesky_pushforward, M, M, M>);
-    module.def("solve_triangular_pushforward",
+    define_kernel(module, "polar_pushforward", &with_options<ketla_polar_pushforward, M, M, M, M>);
+    define_kernel(module, "cholesky_pushforward", &with_options<ketla_cholesky_pushforward, M, M, M>);
+    define_kernel(module, "solve_triangular_pushforward",
                &with_options<ketla_solve_triangular_pushforward, M, M, M, M, M>);
-    module.def("solve_pushforward", &of_solve<ketla_solve_pushforward, M, M, M, M, M>);
-    module.def("expm_pushforward", of_exponential<ketla_expm_pushforward>);
+    define_kernel(module, "solve_pushforward", &of_solve<ketla_solve_pushforward, M, M, M, M, M>);
+    define_kernel(module, "expm_pushforward", of_exponential<ketla_expm_pushforward>);
 }

@@ -19,4 +19,5 @@ NB_MODULE(_core, module) {
     bind_block_networks(module);
     bind_block_krylov(module);
     bind_programs(module);
+    bind_xla(module);
 }

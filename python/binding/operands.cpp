@@ -71,18 +71,22 @@ Tensor::Tensor(nb::handle given) {
     view = conjugated ? ketla_tensor_conjugate(view) : view;
 }
 
-Matrices::Matrices(Optional given, Modes modes) {
-    if (given && nb::isinstance<nb::list>(*given)) {
-        for (nb::handle item : *given) {
-            add(item, modes);
+Matrices::Matrices(Optional given, Modes modes)
+    : Matrices(given ? OptionalOperand(Operand{*given}) : std::nullopt, modes) {}
+
+Matrices::Matrices(const OptionalOperand &given, Modes modes) {
+    if (given && given->lent != nullptr) {
+        add(*given->lent, modes);
+    } else if (given && nb::isinstance<nb::list>(given->object)) {
+        for (nb::handle item : given->object) {
+            add(tensors.emplace_back(item).view, modes);
         }
-    } else if (given && !given->is_none()) {
-        add(*given, modes);
+    } else if (given && !given->object.is_none()) {
+        add(tensors.emplace_back(given->object).view, modes);
     }
 }
 
-void Matrices::add(nb::handle given, Modes modes) {
-    const ketla_tensor &a = tensors.emplace_back(given).view;
+void Matrices::add(const ketla_tensor &a, Modes modes) {
     int64_t outer = a.modes - modes;
     if (outer < 0) {
         throw nb::value_error("an array has too few dimensions");

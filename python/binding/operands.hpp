@@ -14,6 +14,23 @@ namespace nb = nanobind;
 /* An argument that may be None. */
 using Optional = std::optional<nb::handle>;
 
+/* An array of Python's, or else one that XLA has lent. */
+struct Operand {
+    nb::handle object;
+    const ketla_tensor *lent = nullptr;
+};
+using OptionalOperand = std::optional<Operand>;
+
+template <>
+struct nb::detail::type_caster<Operand> {
+    NB_TYPE_CASTER(Operand, const_name("object"))
+
+    bool from_python(handle given, uint32_t, cleanup_list *) noexcept {
+        value.object = given;
+        return true;
+    }
+};
+
 /* Of an array or its capsule; in a tuple, that stands for its conjugate. A block tensor stands for
  * the vector of its values. */
 class Tensor {
@@ -45,6 +62,7 @@ enum Modes { VECTORS = 1, MATRICES = 2 };
 class Matrices {
   public:
     Matrices(Optional given, Modes modes);
+    Matrices(const OptionalOperand &given, Modes modes);
 
     int64_t count() const {
         return static_cast<int64_t>(views.size());
@@ -56,7 +74,7 @@ class Matrices {
     }
 
   private:
-    void add(nb::handle given, Modes modes);
+    void add(const ketla_tensor &a, Modes modes);
 
     std::vector<Tensor> tensors;
     std::vector<ketla_matrix> views;

@@ -14,6 +14,7 @@ void bind_sparse(nanobind::module_ &module);
 void bind_krylov(nanobind::module_ &module);
 void bind_linear_maps(nanobind::module_ &module);
 void bind_programs(nanobind::module_ &module);
+void bind_xla(nanobind::module_ &module);
 
 /* These return the block tensors that the library has allocated. */
 void bind_blocks(nanobind::module_ &module);

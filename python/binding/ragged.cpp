@@ -7,16 +7,17 @@
 #include "operands.hpp"
 #include "options.hpp"
 #include "parts.hpp"
+#include "xla.hpp"
 
 namespace {
 
 template <auto function>
-void ragged_in_two(Context &context, nb::handle given, Optional left_given, Optional right_given) {
+void ragged_in_two(Context &context, Operand given, OptionalOperand left_given, OptionalOperand right_given) {
     Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);
     context.call(function, a.count(), a.at(), left.at(), right.at(), nullptr, nullptr);
 }
 
-void ragged_eigh(Context &context, nb::handle given, nb::handle values, Optional vectors,
+void ragged_eigh(Context &context, Operand given, Operand values, OptionalOperand vectors,
                  bool upper) {
     Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
     ketla_ragged_options options = KETLA_RAGGED_OPTIONS_INIT;
@@ -24,8 +25,8 @@ void ragged_eigh(Context &context, nb::handle given, nb::handle values, Optional
     context.call(ketla_ragged_eigh, a.count(), a.at(), w.at(), v.at(), &options, nullptr);
 }
 
-void ragged_svd(Context &context, nb::handle given, Optional left, nb::handle values,
-                Optional right) {
+void ragged_svd(Context &context, Operand given, OptionalOperand left, Operand values,
+                OptionalOperand right) {
     Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
     context.call(ketla_ragged_svd, a.count(), a.at(), u.at(), s.at(), vh.at(), nullptr, nullptr);
 }
@@ -92,10 +93,10 @@ void ragged_gemm(Context &context, nb::handle first, nb::handle second, nb::hand
 } // namespace
 
 void bind_ragged(nb::module_ &module) {
-    module.def("ragged_qr", ragged_in_two<ketla_ragged_qr>);
-    module.def("ragged_lq", ragged_in_two<ketla_ragged_lq>);
-    module.def("ragged_eigh", ragged_eigh);
-    module.def("ragged_svd", ragged_svd);
+    define_kernel(module, "ragged_qr", ragged_in_two<ketla_ragged_qr>);
+    define_kernel(module, "ragged_lq", ragged_in_two<ketla_ragged_lq>);
+    define_kernel(module, "ragged_eigh", ragged_eigh);
+    define_kernel(module, "ragged_svd", ragged_svd);
     module.def("ragged_svd_plan", ragged_plan<ketla_plan_ragged_svd>);
     module.def("ragged_eigh_plan", ragged_plan<ketla_plan_ragged_eigh>);
     module.def("ragged_extract", ragged_extract);

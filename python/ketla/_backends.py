@@ -29,7 +29,6 @@ _chosen: ContextVar[_Choice | None] = ContextVar("ketla.backend", default=None)
 
 # A call takes a context out and puts it back, so there are as many as calls have run at once.
 _idle: defaultdict[_Choice, list[_core.Context]] = defaultdict(list)
-_idle_on_streams: defaultdict[tuple[str, int], list[_core.Context]] = defaultdict(list)
 
 # Block tensors have contexts of their own. Those of one device share the stream of its keeper, so
 # all work on a tensor and its freeing are in order, whichever threads ask for them. A keeper lasts
@@ -101,17 +100,10 @@ def take_context(
     return _core.Context(spec, threads or _default_threads, keeper, None), idle
 
 
-def take_context_on(spec: str, stream: int) -> tuple[_core.Context, list[_core.Context]]:
-    """As `take_context`, for one that borrows a stream until `return_streams` is called."""
-    idle = _idle_on_streams[spec, stream]
-    try:
-        return idle.pop(), idle
-    except IndexError:
-        return _core.Context(spec, _default_threads, None, stream), idle
-
-
-def return_streams() -> None:
-    _idle_on_streams.clear()
+def host_choice() -> _Choice:
+    """Returns the spec that host arrays run on here, which may be empty, and its threads."""
+    spec, threads = _chosen.get() or (_core.environment_spec(), 0)
+    return spec, threads or _default_threads
 
 
 def spec_of_device(dlpack_type: int, ordinal: int) -> str:
@@ -187,5 +179,6 @@ def backend(spec: str, *, threads: int | None = None) -> Iterator[BackendInfo]:
 
 def trim() -> None:
     """Gives back the scratch memory and vendor handles that are kept between calls."""
-    for idle in [*_idle.values(), *_idle_on_streams.values(), *_idle_for_blocks.values()]:
+    for idle in [*_idle.values(), *_idle_for_blocks.values()]:
         idle.clear()
+    _core.drop_xla_contexts()

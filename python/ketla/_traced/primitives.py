@@ -1,30 +1,36 @@
 """Kernels in JAX, as primitives.
 
-XLA calls a kernel through JAX's own FFI handler for buffer callbacks. That lends Ketla the buffers
-where they lie, and on a device also XLA's stream, so nothing is compiled or linked against JAX.
+XLA calls a kernel through its foreign function interface, whose handler is in the binding: see
+python/binding/xla.hpp. It gets the buffers where they lie, and on CUDA also XLA's stream.
 """
 
 import atexit
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 import jax
 import jax.numpy as jnp
-from jax.experimental.buffer_callback import buffer_callback
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
 from ketla import _core
-from ketla._backends import return_streams, spec_of_device, take_context, take_context_on
+from ketla._backends import host_choice
 from ketla._libraries import DType, Jax, for_another_library
 from ketla._networks import Labels
 from ketla._results import Array, Report
-from ketla._traced.kernels import Kernel, Traced
+from ketla._traced.kernels import Blank, Kernel, OptionFields, Traced, bound
 from ketla._traced.reports import FIELDS
 from ketla._traced.rules import Linearized, check_differentiable
 
-_DLPACK_CPU = 1
+_TARGET = "ketla"
+
+# The fields of the options, in the order in which the handler reads them.
+_OPTIONS = (
+    *("upper", "broadening", "degeneracy", "gauge_tolerance"),
+    *("padded", "assume_invariant", "constant_rank", "unit_diagonal"),
+)
 
 # Its operands are a kernel's inputs.
 _run = Primitive("ketla")
@@ -35,27 +41,34 @@ _push = Primitive("ketla_pushforward")
 
 jax.tree_util.register_dataclass(Report, data_fields=FIELDS[1:], meta_fields=FIELDS[:1])
 
+jax.ffi.register_ffi_target(_TARGET, _core.xla_handler(False), "cpu")
+jax.ffi.register_ffi_target(_TARGET, _core.xla_handler(True), "CUDA")
+
 # This runs before JAX's own handler, which destroys the streams.
-atexit.register(return_streams)
+atexit.register(_core.drop_xla_contexts)
 
 
-def _compute(kernel: Kernel, execution: Any, outputs: Sequence[Any], *inputs: Any) -> None:
-    """The buffers last only until this returns, so the work stays on this thread."""
-    kind, ordinal = outputs[0].__dlpack_device__()
-    if kind == _DLPACK_CPU:
-        context, idle = take_context(None)
-    else:
-        context, idle = take_context_on(spec_of_device(kind, ordinal), execution.stream)
-    try:
-        capsules = ([buffer.__dlpack__() for buffer in side] for side in (inputs, outputs))
-        getattr(_core, kernel.name)(context, *kernel.bind(*capsules))
-    finally:
-        idle.append(context)
+def _spelled(argument: Any) -> str:
+    if argument is ... or isinstance(argument, Blank):
+        return "in" if argument is ... else "out"
+    if isinstance(argument, OptionFields):
+        argument = tuple(getattr(bound(argument), name) for name in _OPTIONS)
+    if isinstance(argument, complex):
+        argument = argument.real, argument.imag
+    if isinstance(argument, tuple):
+        return " ".join(map(_spelled, argument))
+    if isinstance(argument, str):
+        return quote(argument, ":")
+    return str(int(argument) if isinstance(argument, int) else argument)
 
 
-def _call_back(*inputs: Array, kernel: Kernel) -> Any:
+def _call(*inputs: Array, kernel: Kernel, choice: tuple[str, int] | None = None) -> Any:
     types = [jax.ShapeDtypeStruct(blank.shape, blank.dtype) for blank in kernel.blanks]
-    return buffer_callback(partial(_compute, kernel), types)(*inputs)
+    text = _spelled((choice or host_choice(), kernel.name, kernel.arguments))
+    return jax.ffi.ffi_call(_TARGET, types)(*inputs, call=text)
+
+
+_compiled_call = jax.jit(_call, static_argnames=("kernel", "choice"))
 
 
 def _result_types(*_: Any, kernel: Kernel, **__: Any) -> list[Any]:
@@ -113,12 +126,12 @@ def _push_jvp(*_: Any, kernel: Kernel, **__: Any) -> None:
     raise TypeError(f"Ketla has no second derivatives of {kernel.name.removeprefix('ragged_')}")
 
 
-for _primitive, _function in ((_run, _call_back), (_push, _pushforward)):
+for _primitive, _function in ((_run, _call), (_push, _pushforward)):
     _primitive.multiple_results = True
     _primitive.def_abstract_eval(_result_types)
     mlir.register_lowering(_primitive, mlir.lower_fun(_function, multiple_results=True))
     batching.primitive_batchers[_primitive] = partial(_batch, _primitive)
-_run.def_impl(jax.jit(_call_back, static_argnames="kernel"))
+_run.def_impl(lambda *inputs, kernel: _compiled_call(*inputs, kernel=kernel, choice=host_choice()))
 _push.def_impl(_pushforward)
 ad.primitive_jvps[_run] = _run_jvp
 ad.primitive_jvps[_push] = _push_jvp
