@@ -122,6 +122,13 @@ typedef enum kt_reduction {
     KT_SUM_SQUARES
 } kt_reduction;
 
+/* The differences d = y[j] - x[i] of two f64 columns. The inverse of one is d / (d^2 + width^2), or
+ * zero if |d| is infinite or at most `tie`. */
+typedef struct kt_differences {
+    ketla_matrix x, y;
+    double width, tie;
+} kt_differences;
+
 /* These take any strides and conjugation, and need alignment to the real type only. */
 typedef struct kt_element_table {
     /* target = scale * part(source), from any type to any other but complex to real. The two may
@@ -145,6 +152,12 @@ typedef struct kt_element_table {
      * multiplies the column by the phase that makes this entry exactly real and positive (1 for a
      * zero column). The phases go to a plain column of a's type. */
     void (*align_columns)(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
+    /* Has a default: zeroes all but that entry in each column of complex a, whose entries are of
+     * moderate size. */
+    void (*keep_leading)(kt_lane *lane, double share, ketla_matrix a);
+    /* Has a default: multiplies entry (i, j) by the inverse of its difference. a is plain, with no
+     * gaps between its columns. */
+    void (*divide_by_differences)(kt_lane *lane, kt_differences by, ketla_matrix a);
 } kt_element_table;
 
 typedef enum kt_side { KT_LEFT, KT_RIGHT } kt_side;

@@ -178,6 +178,14 @@ void kt_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix 
     CALL_SLOT(a, elements(lane)->align_columns(lane, share, a, phases));
 }
 
+void kt_keep_leading(kt_lane *lane, double share, ketla_matrix a) {
+    CALL_SLOT(a, elements(lane)->keep_leading(lane, share, a));
+}
+
+void kt_divide_by_differences(kt_lane *lane, kt_differences by, ketla_matrix a) {
+    CALL_SLOT(a, elements(lane)->divide_by_differences(lane, by, a));
+}
+
 void kt_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a) {
     kt_mark mark = kt_scratch_mark(lane);
     if (factors.dtype != a.dtype && !kt_is_empty(a)) {

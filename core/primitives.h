@@ -51,6 +51,7 @@ void kt_fill_complex(kt_lane *lane, ketla_scalar value, ketla_matrix a);
 void kt_identity(kt_lane *lane, ketla_matrix a);
 void kt_random(kt_lane *lane, ketla_distribution distribution, uint64_t seed, ketla_matrix a);
 void kt_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
+void kt_keep_leading(kt_lane *lane, double share, ketla_matrix a);
 void kt_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
              ketla_matrix c);
 
@@ -62,6 +63,7 @@ void kt_subtract_product(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_ma
 void kt_scale_columns(kt_lane *lane, ketla_matrix factors, ketla_matrix a);
 
 /* Views as the slots demand them. */
+void kt_divide_by_differences(kt_lane *lane, kt_differences by, ketla_matrix a);
 void kt_gram(kt_lane *lane, double alpha, ketla_matrix a, ketla_matrix g);
 void kt_solve_triangular(kt_lane *lane, kt_side side, ketla_triangle triangle, ketla_matrix t,
                          ketla_matrix b);

@@ -117,6 +117,8 @@ static void check_groups(kt_lane *lane, const char *name, const table_copy *tabl
 static void fill_defaults(table_copy *table) {
 #define DEFAULT(part, name)                                                                        \
     table->part.name = table->part.name != NULL ? table->part.name : kt_default_##name
+    DEFAULT(elements, keep_leading);
+    DEFAULT(elements, divide_by_differences);
     DEFAULT(blas, gram);
     DEFAULT(blas, multiply_triangular);
     DEFAULT(factors, qr_workspace);

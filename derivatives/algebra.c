@@ -4,9 +4,6 @@
 #include "core/scaling.h"
 #include "core/staging.h"
 
-/* The host works out about so many weights at a time. */
-enum { WEIGHTS_AT_ONCE = 1 << 20 };
-
 ketla_matrix kt_new_copy(kt_lane *lane, ketla_matrix a) {
     ketla_matrix copy = kt_scratch(lane, a.dtype, a.rows, a.cols);
     kt_copy(lane, a, copy);
@@ -73,22 +70,13 @@ void kt_multiply_entries(kt_lane *lane, ketla_matrix factors, ketla_matrix a) {
     kt_scale_columns(lane, ketla_transpose(as_one_row(factors)), as_one_row(a));
 }
 
-void kt_weigh(kt_lane *lane, kt_weights weights, ketla_matrix a) {
-    if (kt_is_empty(a)) {
-        return;
-    }
+void kt_divide_entries(kt_lane *lane, kt_divisors by, ketla_matrix a) {
     kt_mark mark = kt_scratch_mark(lane);
-    int64_t width = kt_min(a.cols, kt_max(1, WEIGHTS_AT_ONCE / a.rows));
-    double *table = kt_host_scratch(lane, a.rows * width, sizeof *table);
-    for (int64_t first = 0; first < a.cols && kt_ok(lane); first += width) {
-        int64_t count = kt_min(width, a.cols - first);
-        for (int64_t j = 0; j < count; j++) {
-            for (int64_t i = 0; i < a.rows; i++) {
-                table[i + j * a.rows] = weights.entry(weights.subject, i, first + j);
-            }
-        }
-        kt_scale_by(lane, table, as_one_row(kt_columns(a, first, count)));
-    }
+    ketla_matrix x = kt_scratch(lane, KETLA_F64, a.rows, 1);
+    kt_copy_part(lane, KT_ALL, -by.sign, kt_stage_values(lane, by.x, a.rows), x);
+    double tie = by.width > 0 ? 0 : fmax(by.tie, kt_least_divisor(a.dtype));
+    kt_differences differences = {x, kt_stage_values(lane, by.y, a.cols), by.width, tie};
+    kt_divide_by_differences(lane, differences, a);
     kt_scratch_release(lane, mark);
 }
 

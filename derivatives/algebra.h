@@ -28,15 +28,26 @@ ketla_matrix kt_project_out(kt_lane *lane, ketla_matrix basis, ketla_matrix x);
 /* a = a diag(factors), for factors on the host. */
 void kt_scale_by(kt_lane *lane, const double *factors, ketla_matrix a);
 
-/* A real matrix whose entries the host works out from a few vectors of values. */
-typedef struct kt_weights {
-    double (*entry)(const void *subject, int64_t i, int64_t j);
-    const void *subject;
-} kt_weights;
-
-/* Multiplies each entry of a new matrix by its weight, or by the entry of another new matrix. */
-void kt_weigh(kt_lane *lane, kt_weights weights, ketla_matrix a);
+/* Multiplies each entry of a new matrix by that of another. */
 void kt_multiply_entries(kt_lane *lane, ketla_matrix factors, ketla_matrix a);
+
+/* The divisor of entry (i, j) is y[j] + sign * x[i], for numbers on the host that are not far above
+ * 1 or are infinite. Without a width to broaden it by, it gives zero if it is at most `tie`. */
+typedef struct kt_divisors {
+    const double *y;
+    double sign;
+    const double *x;
+    double width, tie;
+} kt_divisors;
+
+/* Divides each entry of a new matrix. */
+void kt_divide_entries(kt_lane *lane, kt_divisors by, ketla_matrix a);
+
+/* Returns the size up to which a divisor always counts as zero, so that no inverse overflows. */
+static inline double kt_least_divisor(ketla_dtype dtype) {
+    double square = kt_epsilon(dtype) * kt_epsilon(dtype);
+    return square * square;
+}
 
 /* Returns 1 / x, broadened to x / (x^2 + width^2). It is 0 where both are. */
 static inline double kt_broadened_inverse(double x, double width) {

@@ -83,18 +83,25 @@ static void check_cut(kt_lane *lane, discarded_part *d) {
     }
 }
 
-/* For the SVD this is only what D adds to 1 / s^2, which also holds outside D's vectors. */
-static double resolvent(const void *subject, int64_t i, int64_t j) {
-    const discarded_part *d = subject;
-    double s = d->b->values[j];
-    double inverse_gap = d->parted[j] ? 0 : kt_broadened_inverse(s - d->values[i], d->p->width);
-    if (d->p->sides == 1) {
-        return inverse_gap;
+/* Divides the components along D's vectors by s - d, or for the SVD by s^2 - d^2. There the result
+ * is only what D adds to 1 / s^2, which also holds outside D's vectors. */
+static void apply_resolvent(kt_lane *lane, const discarded_part *d, ketla_matrix components) {
+    const kt_spectra *p = d->p;
+    const kt_spectral_block *b = d->b;
+    ketla_matrix given = p->sides == 2 ? kt_new_copy(lane, components) : components;
+    double *used = kt_host_scratch(lane, b->rank, sizeof *used);
+    for (int64_t j = 0; j < b->rank && kt_ok(lane); j++) {
+        used[j] = !d->parted[j] && (p->sides == 1 || kt_inverse_value(p, b, j) != 0);
     }
-    double inverse = kt_inverse_value(d->p, d->b, j);
-    return inverse == 0 ? 0
-                        : inverse_gap * kt_broadened_inverse(s + d->values[i], d->p->width) -
-                              inverse * inverse;
+    kt_scale_by(lane, used, components);
+    kt_divide_entries(lane, (kt_divisors){b->values, -1, d->values, p->width, p->tie}, components);
+    if (p->sides == 2) {
+        kt_divide_entries(lane, (kt_divisors){b->values, 1, d->values, .width = p->width},
+                          components);
+        kt_divide_by_values(lane, p, b, 0, given);
+        kt_divide_by_values(lane, p, b, 0, given);
+        kt_add(lane, -1, given, components);
+    }
 }
 
 static void solve_directly(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
@@ -103,7 +110,7 @@ static void solve_directly(kt_lane *lane, const kt_spectra *p, const kt_spectral
     factor_rest(lane, &d);
     check_cut(lane, &d);
     ketla_matrix components = kt_new_product(lane, ketla_adjoint(d.vectors), right);
-    kt_weigh(lane, (kt_weights){resolvent, &d}, components);
+    apply_resolvent(lane, &d, components);
     for (int i = 0; i < 2 && p->sides == 2; i++) {
         kt_divide_by_values(lane, p, b, 0, right);
     }

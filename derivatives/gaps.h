@@ -4,11 +4,10 @@
 
 #include "derivatives/spectra.h"
 
-/* The values from `first` on, `count` of them, hold every pair that is tied or close. `skipped` is
- * null, or a count x count matrix that marks further pairs whose gap is not to be divided by. */
+/* The values from `first` on, `count` of them, hold every pair that is tied or close, and the two
+ * of a pair are at most `reach` places apart. */
 typedef struct kt_close_pairs {
-    int64_t first, count;
-    bool *skipped;
+    int64_t first, count, reach;
 } kt_close_pairs;
 
 static inline bool kt_are_tied(const kt_spectra *p, double x, double y) {
@@ -16,13 +15,17 @@ static inline bool kt_are_tied(const kt_spectra *p, double x, double y) {
 }
 
 /* Close values have a gap that would blow rounding errors up. */
-bool kt_are_close(const kt_spectra *p, double x, double y);
+static inline bool kt_are_close(const kt_spectra *p, double x, double y) {
+    double share = kt_is_single(p->dtype) ? 0x1p-10 : 0x1p-13;
+    return fabs(x - y) <= p->tie + share * fabs(x + y);
+}
+
 kt_close_pairs kt_find_close_pairs(const kt_spectra *p, const kt_spectral_block *b);
 
 /* Divides entry (i, j) by s_j - s_i, or with an absorbed left factor by (s_j^2 - s_i^2) / 2. It
- * becomes zero for a tied or skipped pair. */
+ * becomes zero for a tied pair. */
 void kt_divide_by_gaps(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
-                       kt_close_pairs pairs, ketla_matrix a);
+                       ketla_matrix a);
 
 /* These divide entry (i, j) by s_i + s_j, and by the sum of their roots. */
 void kt_divide_by_sums(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,

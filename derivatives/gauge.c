@@ -1,6 +1,5 @@
 #include "derivatives/gauge.h"
 
-#include <complex.h>
 #include <inttypes.h>
 
 #include "core/reductions.h"
@@ -15,25 +14,16 @@ static const kt_spectral_side *signed_side(const kt_spectra *p, const kt_spectra
 /* Returns a matrix that has conj(amount_j / x) in the place of column j's leading entry x, and
  * zeros elsewhere. */
 static ketla_matrix at_leading_entries(kt_lane *lane, ketla_matrix factor, const double *amounts) {
-    ketla_matrix marks = kt_scratch(lane, factor.dtype, factor.rows, factor.cols);
-    kt_mark mark = kt_scratch_mark(lane);
-    double complex *entries = (double complex *)kt_fetch_complex(lane, factor);
+    ketla_matrix marks = kt_new_copy(lane, factor);
+    kt_keep_leading(lane, kt_leading_share(factor.dtype), marks);
+    double *inverses = kt_reduce_columns(lane, KT_MAX_MODULUS, marks);
+    double *factors = kt_host_scratch(lane, factor.cols, sizeof *factors);
     for (int64_t j = 0; j < factor.cols && kt_ok(lane); j++) {
-        double complex *column = entries + j * factor.rows;
-        double largest = 0;
-        for (int64_t i = 0; i < factor.rows; i++) {
-            largest = fmax(largest, creal(column[i] * conj(column[i])));
-        }
-        double least = pow(kt_leading_share(factor.dtype), 2) * largest;
-        bool found = amounts[j] == 0 || largest == 0;
-        for (int64_t i = 0; i < factor.rows; i++) {
-            bool leads = !found && creal(column[i] * conj(column[i])) >= least;
-            column[i] = leads ? conj(amounts[j] / column[i]) : 0;
-            found = found || leads;
-        }
+        inverses[j] = amounts[j] != 0 && inverses[j] != 0 ? 1 / inverses[j] : 0;
+        factors[j] = amounts[j] * inverses[j];
     }
-    kt_load(lane, ketla_col_major(KETLA_C128, entries, factor.rows, factor.cols), marks);
-    kt_scratch_release(lane, mark);
+    kt_scale_by(lane, inverses, marks);
+    kt_scale_by(lane, factors, marks);
     return marks;
 }
 
@@ -159,57 +149,96 @@ static void check_tied_pair(kt_lane *lane, const kt_spectra *p, const kt_spectra
     }
 }
 
-static const double complex *fetch_window(kt_lane *lane, kt_close_pairs pairs, ketla_matrix a) {
-    return (const double complex *)kt_fetch_complex(
-        lane, ketla_block(a, pairs.first, pairs.first, pairs.count, pairs.count));
+/* Returns a view of a new matrix whose entry (d, j) lies d places under the diagonal, in column j of
+ * the close pairs. Where that is past the column's end, it is some other entry of the matrix. */
+static ketla_matrix band_of(kt_close_pairs pairs, ketla_matrix a) {
+    ketla_matrix band = ketla_block(a, pairs.first, pairs.first, pairs.reach + 1, pairs.count - 1);
+    band.col_stride++;
+    return band;
 }
 
-static pair pair_at(kt_close_pairs pairs, const double complex *window, int64_t i, int64_t j) {
-    double complex upper = window[i + j * pairs.count];
-    double complex lower = conj(window[j + i * pairs.count]);
-    return (pair){pairs.first + i, pairs.first + j, cabs(upper - lower) / 2,
-                  cabs(upper + lower) / 2,
-                  cabs(window[i + i * pairs.count] - window[j + j * pairs.count])};
+/* What the host needs of a matrix for its close pairs. */
+typedef struct bands {
+    kt_close_pairs pairs;
+    const ketla_scalar *diagonal, *hermitian;
+    ketla_scalar *skew;
+} bands;
+
+static bands fetch_bands(kt_lane *lane, kt_close_pairs pairs, ketla_matrix a, ketla_matrix skew) {
+    return (bands){pairs, kt_fetch_complex(lane, ketla_diagonal(a)),
+                   kt_fetch_complex(lane, band_of(pairs, kt_hermitian_part(lane, a))),
+                   kt_fetch_complex(lane, band_of(pairs, skew))};
 }
 
-kt_close_pairs kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
-                              ketla_matrix turning) {
+static int64_t place_of(const bands *of, int64_t i, int64_t j) {
+    return j - i + (i - of->pairs.first) * (of->pairs.reach + 1);
+}
+
+static pair pair_at(const bands *of, int64_t i, int64_t j) {
+    ketla_scalar skew = of->skew[place_of(of, i, j)];
+    ketla_scalar hermitian = of->hermitian[place_of(of, i, j)];
+    const ketla_scalar *diagonal = of->diagonal;
+    return (pair){i, j, hypot(skew.re, skew.im), hypot(hermitian.re, hermitian.im),
+                  hypot(diagonal[i].re - diagonal[j].re, diagonal[i].im - diagonal[j].im)};
+}
+
+/* Returns the number past the last value that may be close to value i. */
+static int64_t end_of_reach(kt_close_pairs pairs, int64_t i) {
+    return kt_min(i + pairs.reach + 1, pairs.first + pairs.count);
+}
+
+static bool is_only_rounding(const kt_spectra *p, const kt_spectral_block *b, pair at) {
+    return at.skew <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
+           have_equal_slopes(p, b, at.i, at.j) && !hides_coupling(p, b, at);
+}
+
+ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
+                            ketla_matrix turning) {
+    ketla_matrix skew = kt_skew_part(lane, turning);
     kt_close_pairs pairs = p->width == 0 ? kt_find_close_pairs(p, b) : (kt_close_pairs){0};
-    pairs.skipped = kt_host_scratch(lane, pairs.count * pairs.count, sizeof *pairs.skipped);
-    const double complex *window = fetch_window(lane, pairs, turning);
-    const double *s = b->values + pairs.first;
-    for (int64_t j = 0; j < pairs.count && kt_ok(lane); j++) {
-        for (int64_t i = 0; i <= j; i++) {
-            bool skipped = false;
-            if (i < j && kt_are_close(p, s[i], s[j])) {
-                pair at = pair_at(pairs, window, i, j);
-                if (kt_are_tied(p, s[i], s[j])) {
-                    check_tied_pair(lane, p, b, at);
-                }
-                skipped =
-                    at.skew <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
-                    have_equal_slopes(p, b, at.i, at.j) && !hides_coupling(p, b, at);
+    if (pairs.count == 0 || !kt_ok(lane)) {
+        return skew;
+    }
+    kt_mark mark = kt_scratch_mark(lane);
+    bands found = fetch_bands(lane, pairs, turning, skew);
+    const double *s = b->values;
+    for (int64_t i = pairs.first; i < pairs.first + pairs.count && kt_ok(lane); i++) {
+        for (int64_t j = i + 1; j < end_of_reach(pairs, i); j++) {
+            if (kt_are_tied(p, s[i], s[j])) {
+                check_tied_pair(lane, p, b, pair_at(&found, i, j));
+            } else if (kt_are_close(p, s[i], s[j]) &&
+                       is_only_rounding(p, b, pair_at(&found, i, j))) {
+                found.skew[place_of(&found, i, j)] = ketla_real(0);
             }
-            pairs.skipped[i + j * pairs.count] = pairs.skipped[j + i * pairs.count] = skipped;
         }
     }
-    return pairs;
+    if (kt_ok(lane)) {
+        ketla_matrix band = band_of(pairs, skew);
+        ketla_matrix edited = ketla_col_major(KETLA_C128, found.skew, band.rows, band.cols);
+        kt_load(lane, ketla_dtype_is_complex(p->dtype) ? edited : kt_real_parts(edited), band);
+    }
+    kt_scratch_release(lane, mark);
+    kt_copy_part(lane, KT_STRICT_LOWER, 2.0, skew, skew);
+    return kt_skew_part(lane, skew);
 }
 
 void kt_refuse_splitting(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                          ketla_matrix coupling) {
     kt_close_pairs pairs = kt_find_close_pairs(p, b);
-    const double complex *window = fetch_window(lane, pairs, coupling);
-    for (int64_t j = 0; j < pairs.count && kt_ok(lane); j++) {
-        for (int64_t i = 0; i < j; i++) {
-            pair at = pair_at(pairs, window, i, j);
-            if (kt_are_tied(p, b->values[at.i], b->values[at.j]) &&
+    if (pairs.count == 0 || !kt_ok(lane)) {
+        return;
+    }
+    bands found = fetch_bands(lane, pairs, coupling, coupling);
+    for (int64_t i = pairs.first; i < pairs.first + pairs.count && kt_ok(lane); i++) {
+        for (int64_t j = i + 1; j < end_of_reach(pairs, i); j++) {
+            pair at = pair_at(&found, i, j);
+            if (kt_are_tied(p, b->values[i], b->values[j]) &&
                 fmax(at.hermitian, at.imbalance) > p->tolerance) {
                 kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                         "da splits the multiplet of values %" PRId64 " and %" PRId64
                         " (from 0) at %.6g, which then have no tangents: absorb them, leave them "
                         "out, or set assume_invariant",
-                        at.i, at.j, b->values[at.i] * p->output_unit);
+                        i, j, b->values[i] * p->output_unit);
             }
         }
     }

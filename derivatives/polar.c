@@ -50,13 +50,10 @@ static polar decompose(kt_lane *lane, const kt_polar_job *job) {
     return f;
 }
 
-static double twice_inverse_sum(const void *subject, int64_t i, int64_t j) {
-    const polar *f = subject;
-    return 2 * kt_broadened_inverse(f->values[i] + f->values[j], f->width);
-}
-
+/* Multiplies entry (i, j) by 2 / (s_i + s_j). */
 static ketla_matrix over_sums(kt_lane *lane, const polar *f, ketla_matrix a) {
-    kt_weigh(lane, (kt_weights){twice_inverse_sum, f}, a);
+    kt_divide_entries(lane, (kt_divisors){f->values, 1, f->values, .width = f->width}, a);
+    kt_apply_scale(lane, 2, a);
     return a;
 }
 

@@ -73,8 +73,7 @@ static inline bool kt_is_null(const kt_spectra *p, double value) {
 
 /* A value this small cannot be divided out of a factor again. */
 static inline bool kt_is_wiped_out(const kt_spectra *p, double value) {
-    double square = kt_epsilon(p->dtype) * kt_epsilon(p->dtype);
-    return value <= square * square;
+    return value <= kt_least_divisor(p->dtype);
 }
 
 static inline bool kt_keeps_all(const kt_spectral_block *b) {

@@ -190,9 +190,8 @@ static ketla_matrix pull_back_kept_part(kt_lane *lane, const kt_spectra *p,
         }
         kt_axpby(lane, ketla_real(1), term, ketla_real(k), turning);
     }
-    kt_close_pairs pairs = kt_check_gauge(lane, p, b, turning);
-    ketla_matrix core = kt_skew_part(lane, turning);
-    kt_divide_by_gaps(lane, p, b, pairs, core);
+    ketla_matrix core = kt_check_gauge(lane, p, b, turning);
+    kt_divide_by_gaps(lane, p, b, core);
     if (p->sides == 2) {
         add_regular_terms(lane, p, b, inside, core);
     }

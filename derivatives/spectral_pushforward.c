@@ -3,8 +3,9 @@
  *
  *   eigh            dV = V W + Y
  *   SVD             dU = U (W + T) + X,  dV = V (W - T) + Y
- *   L = U S         dL = L W + U P + X S,  dV = V W + Y,  with W_ij = 2 herm(S P)_ij / (s_j^2 -
- * s_i^2) L = U S^(1/2)   dL = L W + U (Z + T S^(1/2)) + X S^(1/2),  and dR likewise with -T and Y,
+ *   L = U S         dL = L W + U P + X S,  dV = V W + Y,
+ *                   with W_ij = 2 herm(S P)_ij / (s_j^2 - s_i^2)
+ *   L = U S^(1/2)   dL = L W + U (Z + T S^(1/2)) + X S^(1/2),  and dR likewise with -T and Y,
  *                   where Z_ij = H_ij / (s_i^(1/2) + s_j^(1/2))
  *
  * W turns both factors alike, so it is a change of gauge, and is left out within a multiplet. X and
@@ -87,7 +88,7 @@ static void push_kept_part(kt_lane *lane, const kt_spectra *p, const kt_spectral
         p->job->options.assume_invariant == 0) {
         kt_refuse_splitting(lane, p, b, turn);
     }
-    kt_divide_by_gaps(lane, p, b, (kt_close_pairs){0}, turn);
+    kt_divide_by_gaps(lane, p, b, turn);
     for (int k = 0; k < p->sides; k++) {
         kt_add_product(lane, b->sides[k].factor, turn, b->sides[k].change);
     }

@@ -59,10 +59,15 @@ static bool is_clear(const equation *e, double relative_gap) {
     return relative_gap * e->bound > CLEAR_GAP * e->p->tie;
 }
 
-static double boost(const void *subject, int64_t i, int64_t j) {
-    const equation *e = subject;
-    double ratio = e->ritz_values[i] * e->inverse_shifts[j];
-    return ratio / (1 - ratio);
+/* Along a Ritz vector with the value t, the inverse of 1 - T / m exceeds 1 by t / (m - t). */
+static void find_boosts(kt_lane *lane, const equation *e) {
+    double *shifts = kt_host_scratch(lane, e->columns, sizeof *shifts);
+    for (int64_t j = 0; j < e->columns && kt_ok(lane); j++) {
+        shifts[j] = e->inverse_shifts[j] != 0 ? 1 / e->inverse_shifts[j] : INFINITY;
+    }
+    kt_fill(lane, 1.0, e->boosts);
+    kt_scale_by(lane, e->ritz_values, ketla_transpose(e->boosts));
+    kt_divide_entries(lane, (kt_divisors){shifts, -1, .x = e->ritz_values}, e->boosts);
 }
 
 /* Returns false if a Ritz value already reaches the bound. */
@@ -92,8 +97,7 @@ static bool find_leading_pairs(kt_lane *lane, equation *e, int64_t count) {
     if (!kt_ok(lane) || !is_clear(e, 1 - fmax(-e->ritz_values[0], e->ritz_values[count - 1]))) {
         return false;
     }
-    kt_fill(lane, 1.0, e->boosts);
-    kt_weigh(lane, (kt_weights){boost, e}, e->boosts);
+    find_boosts(lane, e);
     return true;
 }
 

@@ -116,6 +116,20 @@ struct ProductEntry {
     }
 };
 
+template <typename Operand>
+struct QuotientEntry {
+    using Real = typename Operand::Real;
+    Operand a;
+    View<double, 1> x, y;
+    double width, tie;
+
+    __device__ Number<Real> operator()(int64_t row, int64_t col) const {
+        double d = y.get(col, 0).re - x.get(row, 0).re;
+        double inverse = fabs(d) <= tie ? 0 : 1 / (d + width * (width / d));
+        return times(Number<Real>{static_cast<Real>(inverse), 0}, a.get(row, col));
+    }
+};
+
 // Not a second lambda around the first: GCC and nvcc disagree on the type of a captured variable,
 // and the kernel that the host then asks for does not exist.
 template <typename From>
@@ -172,6 +186,14 @@ void cuda_random(kt_lane *lane, ketla_distribution distribution, uint64_t seed, 
         using Real = typename decltype(target)::Real;
         write_all(lane, a, kt_prefers_rows(a), target,
                   RandomEntry<Real>{distribution, a.dtype, seed});
+    });
+}
+
+void cuda_divide_by_differences(kt_lane *lane, kt_differences by, ketla_matrix a) {
+    with_view(a, [&](auto target) {
+        using Reals = View<double, 1>;
+        write_all(lane, a, false, target,
+                  QuotientEntry<decltype(target)>{target, Reals(by.x), Reals(by.y), by.width, by.tie});
     });
 }
 

@@ -58,6 +58,8 @@ void cuda_reduce_columns(kt_lane *lane, kt_reduction reduction, double scale, ke
                          ketla_matrix results);
 void cuda_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results);
 void cuda_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases);
+void cuda_keep_leading(kt_lane *lane, double share, ketla_matrix a);
+void cuda_divide_by_differences(kt_lane *lane, kt_differences by, ketla_matrix a);
 
 /* These do the work of copy, axpby and gemm for dense, aligned vectors. Each returns false, having
  * done nothing, for operands that do not suit it. */

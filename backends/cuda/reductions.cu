@@ -293,6 +293,18 @@ __global__ void align_columns(Operand a, int64_t rows, int64_t cols, double shar
     }
 }
 
+template <typename Operand>
+__global__ void keep_leading(Operand a, int64_t rows, int64_t cols, double share) {
+    for (int64_t col = blockIdx.x; col < cols; col += gridDim.x) {
+        int64_t leading = find_leading_row(a, rows, col, share);
+        for (int64_t row = threadIdx.x; row < rows; row += blockDim.x) {
+            if (row != leading) {
+                a.put(row, col, {0, 0});
+            }
+        }
+    }
+}
+
 // The largest of these terms is the number of rows after the leading one.
 template <typename Operand>
 struct FollowersTerm {
@@ -377,6 +389,13 @@ void cuda_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matri
             return project<Operand>(lane, x, y, results);
         }
         reduce<View<double, 2>>(lane, x, false, DotTerm<Operand>{view, Operand(y)}, results);
+    });
+}
+
+void cuda_keep_leading(kt_lane *lane, double share, ketla_matrix a) {
+    with_view(a, [&](auto view) {
+        launch(lane, keep_leading<decltype(view)>, a.cols, dim3(threads_for(a.rows, block_threads)),
+               view, a.rows, a.cols, share);
     });
 }
 

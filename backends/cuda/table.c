@@ -17,6 +17,8 @@ const kt_backend *ketla_backend_table(void) {
         .reduce_columns = cuda_reduce_columns,
         .dot_columns = cuda_dot_columns,
         .align_columns = cuda_align_columns,
+        .keep_leading = cuda_keep_leading,
+        .divide_by_differences = cuda_divide_by_differences,
     };
     static const kt_factor_table factors = {
         .cholesky = cuda_cholesky,

@@ -5,6 +5,9 @@
 
 #include "core/backend.h"
 
+void kt_default_keep_leading(kt_lane *lane, double share, ketla_matrix a);
+void kt_default_divide_by_differences(kt_lane *lane, kt_differences by, ketla_matrix a);
+
 void kt_default_gram(kt_lane *lane, double alpha, ketla_matrix a, double beta, ketla_matrix g);
 void kt_default_multiply_triangular(kt_lane *lane, ketla_matrix a, ketla_matrix t, ketla_matrix c);
 void kt_default_gemm_batch(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,

@@ -110,6 +110,6 @@ def test_jit_works_in_single_precision_and_on_empty_arrays(jax):
 
 def test_a_failure_inside_jit_is_raised_and_the_next_call_works(jax):
     inverse = jax.jax.jit(ketla.inv)
-    with pytest.raises((RuntimeError, ValueError), match="LinAlgError"):
+    with pytest.raises(RuntimeError, match="Ketla: .*singular"):
         jax.get(inverse(jax.put(np.zeros((2, 2)))))
     check_near(jax.get(inverse(jax.put(2 * np.eye(2)))), np.eye(2) / 2)
