@@ -149,8 +149,8 @@ static void check_tied_pair(kt_lane *lane, const kt_spectra *p, const kt_spectra
     }
 }
 
-/* Returns a view of a new matrix whose entry (d, j) lies d places under the diagonal, in column j of
- * the close pairs. Where that is past the column's end, it is some other entry of the matrix. */
+/* Returns a view of a new matrix whose entry (d, j) lies d places under the diagonal, in column j
+ * of the close pairs. Where that is past the column's end, it is some other entry of the matrix. */
 static ketla_matrix band_of(kt_close_pairs pairs, ketla_matrix a) {
     ketla_matrix band = ketla_block(a, pairs.first, pairs.first, pairs.reach + 1, pairs.count - 1);
     band.col_stride++;

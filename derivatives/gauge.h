@@ -11,8 +11,8 @@ void kt_hold_phases(kt_lane *lane, const kt_spectra *p, const kt_spectral_block 
 void kt_pull_back_phases(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b);
 
 /* Takes L^H L_bar + R^H R_bar, whose skew part is how the loss changes as the vectors turn among
- * themselves. Fails if it changes within a multiplet. Returns the skew part, with zeros for the close
- * pairs in which it is only rounding. */
+ * themselves. Fails if it changes within a multiplet. Returns the skew part, with zeros for the
+ * close pairs in which it is only rounding. */
 ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                             ketla_matrix turning);
 

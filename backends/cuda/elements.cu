@@ -192,8 +192,9 @@ void cuda_random(kt_lane *lane, ketla_distribution distribution, uint64_t seed, 
 void cuda_divide_by_differences(kt_lane *lane, kt_differences by, ketla_matrix a) {
     with_view(a, [&](auto target) {
         using Reals = View<double, 1>;
-        write_all(lane, a, false, target,
-                  QuotientEntry<decltype(target)>{target, Reals(by.x), Reals(by.y), by.width, by.tie});
+        write_all(
+            lane, a, false, target,
+            QuotientEntry<decltype(target)>{target, Reals(by.x), Reals(by.y), by.width, by.tie});
     });
 }
 

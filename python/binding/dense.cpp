@@ -13,8 +13,8 @@ namespace {
 
 /* For a function of an input and two outputs that are all matrices. */
 template <typename Options, auto function>
-void factor_in_two(Context &context, Operand given, OptionalOperand left_given, OptionalOperand right_given,
-                   const char *algorithm) {
+void factor_in_two(Context &context, Operand given, OptionalOperand left_given,
+                   OptionalOperand right_given, const char *algorithm) {
     Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);
     Options options{};
     options.size = sizeof options;
@@ -24,8 +24,8 @@ void factor_in_two(Context &context, Operand given, OptionalOperand left_given, 
     });
 }
 
-void svd(Context &context, Operand given, OptionalOperand left, Operand values, OptionalOperand right,
-         const char *algorithm) {
+void svd(Context &context, Operand given, OptionalOperand left, Operand values,
+         OptionalOperand right, const char *algorithm) {
     Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
     ketla_svd_options options = KETLA_SVD_OPTIONS_INIT;
     options.algorithm = algorithm_named(algorithm);
@@ -47,7 +47,8 @@ ketla_status write_figures(ketla_context *context, const ketla_report &report,
  * report. If there are `figures`, each of those vectors gets the fields of a ketla.Report as
  * numbers. */
 template <typename Function>
-ketla_report truncate_each(Context &context, int64_t count, OptionalOperand given, Function function) {
+ketla_report truncate_each(Context &context, int64_t count, OptionalOperand given,
+                           Function function) {
     Matrices figures(given, VECTORS);
     ketla_report report = KETLA_REPORT_INIT;
     context.for_each(count, [&](ketla_context *c, int64_t i) {

@@ -148,7 +148,7 @@ void bind_derivatives(nb::module_ &module) {
     define_kernel(module, "polar_pullback", &with_options<ketla_polar_pullback, M, M, M, M>);
     define_kernel(module, "cholesky_pullback", &with_options<ketla_cholesky_pullback, M, M, M>);
     define_kernel(module, "solve_triangular_pullback",
-               &with_options<ketla_solve_triangular_pullback, M, M, M, M, M>);
+                  &with_options<ketla_solve_triangular_pullback, M, M, M, M, M>);
     define_kernel(module, "solve_pullback", &of_solve<ketla_solve_pullback, M, M, M, M, M>);
     define_kernel(module, "expm_pullback", of_exponential<ketla_expm_pullback>);
     bind_qr_rule<ketla_qr_pushforward, ketla_ragged_qr_pushforward>(module, "qr_pushforward",
@@ -156,9 +156,10 @@ void bind_derivatives(nb::module_ &module) {
     bind_qr_rule<ketla_lq_pushforward, ketla_ragged_lq_pushforward>(module, "lq_pushforward",
                                                                     "ragged_lq_pushforward");
     define_kernel(module, "polar_pushforward", &with_options<ketla_polar_pushforward, M, M, M, M>);
-    define_kernel(module, "cholesky_pushforward", &with_options<ketla_cholesky_pushforward, M, M, M>);
+    define_kernel(module, "cholesky_pushforward",
+                  &with_options<ketla_cholesky_pushforward, M, M, M>);
     define_kernel(module, "solve_triangular_pushforward",
-               &with_options<ketla_solve_triangular_pushforward, M, M, M, M, M>);
+                  &with_options<ketla_solve_triangular_pushforward, M, M, M, M, M>);
     define_kernel(module, "solve_pushforward", &of_solve<ketla_solve_pushforward, M, M, M, M, M>);
     define_kernel(module, "expm_pushforward", of_exponential<ketla_expm_pushforward>);
 }

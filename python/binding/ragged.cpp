@@ -12,7 +12,8 @@
 namespace {
 
 template <auto function>
-void ragged_in_two(Context &context, Operand given, OptionalOperand left_given, OptionalOperand right_given) {
+void ragged_in_two(Context &context, Operand given, OptionalOperand left_given,
+                   OptionalOperand right_given) {
     Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);
     context.call(function, a.count(), a.at(), left.at(), right.at(), nullptr, nullptr);
 }

@@ -81,7 +81,7 @@ class _Undo(AbstractContextManager[None]):
 
 
 class Switch:
-    """Whether a host is patched. `make_patches` is called anew for each enabling, and raises
+    """Whether a host is patched. `make_patches` gets each enabling's options, and raises
     AttributeError, ImportError or LookupError if the host's private parts are not as it knows them.
     `tidy` is called when the patches have been taken out."""
 
@@ -89,7 +89,7 @@ class Switch:
         self,
         host: str,
         served: str,
-        make_patches: Callable[[], Iterable[Patch]],
+        make_patches: Callable[..., Iterable[Patch]],
         tidy: Callable[[], None] = lambda: None,
     ) -> None:
         self._host, self._served = host, served
@@ -97,22 +97,22 @@ class Switch:
         self._patches: list[Patch] = []
         self._lock = threading.Lock()
 
-    def _find_patches(self) -> list[Patch]:
+    def _find_patches(self, *options: object) -> list[Patch]:
         version = import_module(self._host).__version__
         try:
-            return list(self._make_patches())
+            return list(self._make_patches(*options))
         except (AttributeError, ImportError, LookupError) as error:
             raise ImportError(
                 f"Ketla cannot serve {self._host} {version} ({error}): install {self._served}",
                 name=self._host,
             ) from error
 
-    def enable(self) -> AbstractContextManager[None]:
+    def enable(self, *options: object) -> AbstractContextManager[None]:
         with self._lock:
             if self._patches:
                 return _Undo(None)
             # All are found before any is installed, so a failure leaves the host as it was.
-            self._patches = self._find_patches()
+            self._patches = self._find_patches(*options)
             for patch in self._patches:
                 patch.install(patch.replacement)
         return _Undo(self.disable)

@@ -1,11 +1,14 @@
 """Ragged batches: lists of matrices of any shapes, such as the blocks of a symmetric tensor."""
 
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from importlib import import_module
 from typing import Any, Literal, NamedTuple, TypeAlias, Unpack
 
 from ketla import _core
 from ketla._calls import Call, run
+from ketla._derivative import Choices, Derivative, read_derivative
+from ketla._libraries import DType, Library, Torch
 from ketla._operands import REAL, check_single, factoring_work, gather, is_upper, square_shape
 from ketla._outputs import outputs
 from ketla._results import (
@@ -36,11 +39,35 @@ _Factors: TypeAlias = Sequence[Sequence[Array] | None] | None
 _LEFT, _VALUES, _RIGHT = "mk", "k", "kn"
 
 
+def _gather(blocks: Iterable[Array], out: object) -> tuple[Library, DType, list[Array]]:
+    library, dtype, arrays = gather(*blocks, traceable=True)
+    if library.is_traced and library.name != Torch.name:
+        raise TypeError(f"{library.name} cannot trace Ketla in a ragged batch: give it a stack")
+    if library.is_traced and out is not None:
+        raise TypeError("Ketla has no gradients with out: leave it out, or use torch.no_grad()")
+    return library, dtype, arrays
+
+
+def _steps() -> Any:
+    return import_module("ketla._traced.ragged")
+
+
 class _Batch:
     """The blocks, and factors for them at the ranks that they have."""
 
-    def __init__(self, blocks: Iterable[Array], square: bool = False) -> None:
-        self.library, self.dtype, self.blocks = gather(*blocks)
+    def __init__(
+        self,
+        blocks: Iterable[Array],
+        out: object,
+        derivative: Derivative | None,
+        uplo: str | None = None,
+    ) -> None:
+        """With `uplo`, the blocks are Hermitian."""
+        self.library, self.dtype, self.blocks = _gather(blocks, out)
+        self.choices: Choices = read_derivative(derivative) if derivative else ()
+        square = uplo is not None
+        if uplo is not None:
+            self.choices += (("upper", is_upper(uplo)),)
         for number, block in enumerate(self.blocks):
             if block.ndim != 2 or square:
                 check_single(block, f"block {number}")
@@ -48,6 +75,20 @@ class _Batch:
         self.shapes = [block.shape for block in self.blocks]
         self.ranks: list[int] = [min(shape) for shape in self.shapes]
         self.work = sum(factoring_work((), m, n) for m, n in self.shapes)
+
+    def followed(self, kind: str, function: Callable[..., Any], *options: Any) -> Any:
+        """Returns the factors of function(blocks, *options), for blocks that PyTorch is following."""
+        return _steps().factor(kind, lambda a: function(a, *options), self.blocks, self.choices)
+
+    def followed_cut(
+        self, kind: str, function: Callable[..., Any], truncation: Truncation, **options: Any
+    ) -> Any:
+        """The same for a truncation, with its report."""
+        plain: Truncation = {**truncation, "renormalize": None}
+        rule = make_rule(plain, options.get("absorb"), options.get("by", "value"))
+        return _steps().truncate(
+            kind, function, self.blocks, self.choices, rule, options | truncation
+        )
 
     def warm_start(
         self, starts: Iterable[Array | None] | None, side: Side, steps: int
@@ -74,66 +115,97 @@ class _Batch:
         return [self.factor(form, out[i], f"out[{i}]", roomy) for i, form in enumerate(forms)]
 
 
-def ragged_qr(blocks: Iterable[Array], *, out: _Factors = None) -> QRResult:
+def ragged_qr(
+    blocks: Iterable[Array], *, out: _Factors = None, derivative: Derivative | None = None
+) -> QRResult:
     """The reduced `qr` of each block: the list of the Qs, and that of the Rs.
 
     `out` has such a list to write to for each factor, or None in its place. An earlier result will
-    do. Each array must be as `matmul` wants its `out`.
+    do. Each array must be as `matmul` wants its `out`. `derivative` is as in `qr`.
     """
-    batch = _Batch(blocks)
+    batch = _Batch(blocks, out, derivative)
+    if batch.library.is_traced:
+        return QRResult(*batch.followed("qr", ragged_qr))
     result = QRResult(*batch.factors(out, _LEFT, _RIGHT))
     run(batch.library, batch.work, _core.ragged_qr, batch.blocks, *result)
     return result
 
 
-def ragged_lq(blocks: Iterable[Array], *, out: _Factors = None) -> LQResult:
+def ragged_lq(
+    blocks: Iterable[Array], *, out: _Factors = None, derivative: Derivative | None = None
+) -> LQResult:
     """The reduced `lq` of each block: the list of the Ls, and that of the Qs.
 
-    `out` is as in `ragged_qr`.
+    The keywords are as in `ragged_qr`.
     """
-    batch = _Batch(blocks)
+    batch = _Batch(blocks, out, derivative)
+    if batch.library.is_traced:
+        return LQResult(*batch.followed("lq", ragged_lq))
     result = LQResult(*batch.factors(out, _LEFT, _RIGHT))
     run(batch.library, batch.work, _core.ragged_lq, batch.blocks, *result)
     return result
 
 
 def ragged_eigh(
-    blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L", *, out: _Factors = None
+    blocks: Iterable[Array],
+    UPLO: Literal["L", "U"] = "L",
+    *,
+    out: _Factors = None,
+    derivative: Derivative | None = None,
 ) -> EighResult:
     """The `eigh` of each block: the list of the eigenvalues, and that of the eigenvectors.
 
-    `out` is as in `ragged_qr`.
+    The keywords are as in `ragged_qr`.
     """
-    batch = _Batch(blocks, square=True)
+    batch = _Batch(blocks, out, derivative, UPLO)
+    if batch.library.is_traced:
+        return EighResult(*batch.followed("eigh", ragged_eigh, UPLO))
     result = EighResult(*batch.factors(out, _VALUES, _LEFT))
     run(batch.library, batch.work, _core.ragged_eigh, batch.blocks, *result, is_upper(UPLO))
     return result
 
 
 def ragged_eigvalsh(
-    blocks: Iterable[Array], UPLO: Literal["L", "U"] = "L", *, out: Sequence[Array] | None = None
+    blocks: Iterable[Array],
+    UPLO: Literal["L", "U"] = "L",
+    *,
+    out: Sequence[Array] | None = None,
+    derivative: Derivative | None = None,
 ) -> list[Array]:
     """The eigenvalues of each Hermitian block, in the arrays of `out` if that is given."""
-    batch = _Batch(blocks, square=True)
+    batch = _Batch(blocks, out, derivative, UPLO)
+    if batch.library.is_traced:
+        return list(batch.followed("eigh", ragged_eigh, UPLO)[0])
     values = batch.factor(_VALUES, out)
     run(batch.library, batch.work, _core.ragged_eigh, batch.blocks, values, None, is_upper(UPLO))
     return values
 
 
-def ragged_svd(blocks: Iterable[Array], *, out: _Factors = None) -> SVDResult:
+def ragged_svd(
+    blocks: Iterable[Array], *, out: _Factors = None, derivative: Derivative | None = None
+) -> SVDResult:
     """The thin `svd` of each block: the lists of the Us, of the Ss and of the Vhs.
 
-    `out` is as in `ragged_qr`.
+    The keywords are as in `ragged_qr`.
     """
-    batch = _Batch(blocks)
+    batch = _Batch(blocks, out, derivative)
+    if batch.library.is_traced:
+        return SVDResult(*batch.followed("svd", ragged_svd))
     result = SVDResult(*batch.factors(out, _LEFT, _VALUES, _RIGHT))
     run(batch.library, batch.work, _core.ragged_svd, batch.blocks, *result)
     return result
 
 
-def ragged_svdvals(blocks: Iterable[Array], *, out: Sequence[Array] | None = None) -> list[Array]:
+def ragged_svdvals(
+    blocks: Iterable[Array],
+    *,
+    out: Sequence[Array] | None = None,
+    derivative: Derivative | None = None,
+) -> list[Array]:
     """The singular values of each block, in the arrays of `out` if that is given."""
-    batch = _Batch(blocks)
+    batch = _Batch(blocks, out, derivative)
+    if batch.library.is_traced:
+        return list(batch.followed("svd", ragged_svd)[1])
     values = batch.factor(_VALUES, out)
     run(batch.library, batch.work, _core.ragged_svd, batch.blocks, None, values, None)
     return values
@@ -146,6 +218,14 @@ class _Counting(NamedTuple):
     real_weights: list[float] | None
     multiplets: bool
     min_ranks: list[int] | None
+
+    def keywords(self) -> dict[str, Any]:
+        weights = self.real_weights if self.weights is None else self.weights
+        return {
+            "weights": weights,
+            "count_multiplets": self.multiplets,
+            "min_ranks": self.min_ranks,
+        }
 
 
 def _counting(weights: Any, multiplets: bool, min_ranks: Iterable[int] | None) -> _Counting:
@@ -170,6 +250,7 @@ def ragged_svd_truncated(
     start_side: Side = "right",
     approximate_steps: int = 0,
     out: _Factors = None,
+    derivative: Derivative | None = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedSVD:
     """The `svd_truncated` of each block, under one cut across all their values.
@@ -189,9 +270,15 @@ def ragged_svd_truncated(
         approximate_steps: As in `svd_truncated`. Each block's rank may grow, also from zero.
         out: As in `ragged_qr`, but each array may have room for a higher rank than is kept. The
             factors are views of their leading parts.
+        derivative: The choices for its derivatives, under PyTorch.
     """
-    cut = make_rule(truncation, absorb), *_counting(weights, count_multiplets, min_ranks), False
-    batch = _Batch(blocks)
+    counting = _counting(weights, count_multiplets, min_ranks)
+    cut = make_rule(truncation, absorb), *counting, False
+    batch = _Batch(blocks, out, derivative)
+    if batch.library.is_traced:
+        options = counting.keywords() | {"starts": starts, "approximate_steps": approximate_steps}
+        options |= {"absorb": absorb, "start_side": start_side}
+        return ReportedSVD(*batch.followed_cut("svd", ragged_svd_truncated, truncation, **options))
     warm = batch.warm_start(starts, start_side, approximate_steps)
     with Call(batch.library) as call:
         batch.ranks, report = call.run(batch.work, _core.ragged_svd_plan, batch.blocks, *cut, *warm)
@@ -211,12 +298,19 @@ def ragged_eigh_truncated(
     starts: Iterable[Array | None] | None = None,
     approximate_steps: int = 0,
     out: _Factors = None,
+    derivative: Derivative | None = None,
     **truncation: Unpack[Truncation],
 ) -> ReportedEigenpairs:
     """The `eigh_truncated` of each block, with the other keywords of `ragged_svd_truncated`."""
     counting = _counting(weights, count_multiplets, min_ranks)
     cut = make_rule(truncation, by=by), *counting, is_upper(UPLO)
-    batch = _Batch(blocks, square=True)
+    batch = _Batch(blocks, out, derivative, UPLO)
+    if batch.library.is_traced:
+        options = counting.keywords() | {"starts": starts, "approximate_steps": approximate_steps}
+        options |= {"UPLO": UPLO, "by": by}
+        return ReportedEigenpairs(
+            *batch.followed_cut("eigh", ragged_eigh_truncated, truncation, **options)
+        )
     warm = batch.warm_start(starts, "left", approximate_steps)
     with Call(batch.library) as call:
         batch.ranks, report = call.run(
@@ -246,7 +340,7 @@ def ragged_matmul(
     places = list(range(len(a)) if targets is None else map(operator.index, targets))
     if not len(a) == len(b) == len(places):
         raise ValueError(f"a has {len(a)} blocks, b {len(b)}, and there are {len(places)} targets")
-    library, dtype, blocks = gather(*a, *b)
+    library, dtype, blocks = _gather([*a, *b], out)
     a, b = blocks[: len(a)], blocks[len(a) :]
     shapes, work = {}, 0.0
     for number, (left, right, place) in enumerate(zip(a, b, places, strict=True)):
@@ -256,6 +350,8 @@ def ragged_matmul(
         work += left.shape[0] * left.shape[1] * right.shape[1]
     for place in set(range(len(shapes))) - shapes.keys():
         raise ValueError(f"no product has the target {place}")
+    if library.is_traced:
+        return list(_steps().multiply(a, b, places))
     results = outputs(library, out, [shapes[place] for place in range(len(shapes))], dtype)
     run(library, work, _core.ragged_gemm, a, b, results, places)
     return results

@@ -13,7 +13,7 @@ Array: TypeAlias = Any
 class Report:
     """How a call went. Fields that do not apply to it are zero.
 
-    Where a dense truncation is differentiated, discarded_weight and kept_norm are arrays, and have
+    Where a truncation is differentiated, discarded_weight and kept_norm are arrays, and have
     derivatives. Under JAX's transforms, PyTorch's vmap and torch.compile, all numbers are arrays, and
     the algorithm is the one that was asked for.
 

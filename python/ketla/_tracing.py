@@ -24,12 +24,14 @@ _HERE = "in this function or argument"
 
 # The functions that go through ketla._traced, and how many of their first arguments are operands.
 _OF_ONE = "cholesky eig eigh eigh_truncated eigvals eigvalsh expm inv lq polar qr svd svd_truncated"
+_RAGGED = "eigh eigh_truncated eigvalsh lq qr svd svd_truncated svdvals"
 OPERAND_COUNTS = {
     **dict.fromkeys([*_OF_ONE.split(), "svdvals", "multi_dot", "ncon"], 1),
-    **dict.fromkeys(["matmul", "solve", "solve_triangular", "tensordot"], 2),
+    **dict.fromkeys([f"ragged_{name}" for name in _RAGGED.split()], 1),
+    **dict.fromkeys(["matmul", "ragged_matmul", "solve", "solve_triangular", "tensordot"], 2),
     "einsum": sys.maxsize,
 }
-OPERAND_KEYWORDS = ("a", "arrays", "b", "start", "tensors")
+OPERAND_KEYWORDS = ("a", "arrays", "b", "blocks", "start", "starts", "tensors")
 
 
 def is_instance(a: Any, module: str, name: str) -> bool:

@@ -20,7 +20,7 @@ from ketla._operands import (
 )
 from ketla._results import Array, Report, ReportedEigenpairs, ReportedSVD
 from ketla._traced import traced_library
-from ketla._traced.kernels import RuleFields, Traced
+from ketla._traced.kernels import ABSORPTIONS, MEASURES, RENORMALIZATIONS, RuleFields, Traced
 from ketla._traced.reports import blank_figures, read_figures
 
 Absorb: TypeAlias = Literal["left", "right", "both"] | None
@@ -67,6 +67,10 @@ def _rank(name: str, given: SupportsIndex | None, least: int, default: int) -> i
     return min(operator.index(given), _LARGEST_RANK)
 
 
+def _number(name: str, given: str | None, choices: Sequence[str | None]) -> int:
+    return choose(name, given, {choice: number for number, choice in enumerate(choices)})
+
+
 def _rule_fields(given: Truncation, absorb: Absorb = None, by: By = "value") -> RuleFields:
     for name in given.keys() - Truncation.__optional_keys__:
         raise TypeError(f"unexpected keyword argument {name!r}")
@@ -77,9 +81,9 @@ def _rule_fields(given: Truncation, absorb: Absorb = None, by: By = "value") -> 
         float(given.get("rtol") or 0),
         float(given.get("discard") or 0),
         float(given.get("degeneracy") or 0),
-        choose("renormalize", given.get("renormalize"), {None: 0, "unit": 1, "preserve": 2}),
-        choose("absorb", absorb, {None: 0, "left": 1, "right": 2, "both": 3}),
-        choose("by", by, {"value": 0, "modulus": 1}),
+        _number("renormalize", given.get("renormalize"), RENORMALIZATIONS),
+        _number("absorb", absorb, ABSORPTIONS),
+        _number("by", by, MEASURES),
     )
 
 

@@ -5,6 +5,7 @@ run as the Python that they are written in. NUMBA_DISABLE_JIT=0 tests the compil
 """
 
 import os
+from functools import wraps
 
 import pytest
 
@@ -19,6 +20,7 @@ def watch(monkeypatch, names, record=lambda name, arguments: name):
     records = []
 
     def watched(name, function):
+        @wraps(function)
         def call(*arguments):
             result = function(*arguments)
             records.append(record(name, arguments))

@@ -50,6 +50,12 @@ def of_eigh(w, v, *_):
     return ketla.einsum("abk,cdk->abcd", v.scale(2, w**2), v.conj())
 
 
+def of_cut(*result):
+    *factors, report = result
+    product = of_svd(*factors) if len(factors) == 3 else of_eigh(*factors)
+    return product * (report.discarded_weight + 1 / report.kept_norm)
+
+
 def of_two(left, right):
     return left.values.sum() + (right.values**2).sum()
 
@@ -72,6 +78,13 @@ FUNCTIONS = {
     "absorbed": lambda a: ketla.tensordot(*a.svd_truncated(max_rank=3, absorb="both")[:3:2], 1),
     "eigh": lambda a: of_eigh(*hermitian(a).eigh(UPLO="U")),
     "truncated eigh": lambda a: of_eigh(*hermitian(a).eigh_truncated(max_rank=3, by="modulus")),
+    "svd report": lambda a: of_cut(*a.svd_truncated(max_rank=3, absorb="left", renormalize="unit")),
+    "density report": lambda a: of_cut(
+        *hermitian(a).expm(0.01).eigh_truncated(max_rank=3, renormalize="preserve")
+    ),
+    "modulus report": lambda a: of_cut(
+        *hermitian(a).eigh_truncated(max_rank=3, by="modulus", UPLO="U", renormalize="unit")
+    ),
     "polar": lambda a: of_two(*a.polar(3)),
     "expm": lambda a: a.expm(0.2j),
 }

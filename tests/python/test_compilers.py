@@ -108,6 +108,23 @@ def test_jit_works_in_single_precision_and_on_empty_arrays(jax):
     assert (q.shape, r.shape) == ((3, 0), (0, 0))
 
 
+def test_a_compiled_program_calls_no_python(jax):
+    text = jax.jax.jit(jax.grad(loss)).lower(jax.put(np.ones((4, 5)))).as_text()
+    assert "custom_call @ketla" in text and "callback" not in text
+
+
+def test_jax_runs_host_arrays_on_the_chosen_backend(monkeypatch):
+    jax = framework_of("jax-cpu")
+    a, values = jax.put(np.diag([2.0, 1])), jax.vmap(ketla.svdvals)
+    check_near(jax.get(values(a[None])), np.array([[2, 1]]))
+    monkeypatch.setenv("KETLA_BACKEND", "absent")
+    with pytest.raises(RuntimeError, match="Ketla: .*absent"):
+        jax.get(values(a[None]))
+    ketla.trim()
+    with ketla.backend("cpu", threads=1):
+        check_near(jax.get(values(a[None])), np.array([[2, 1]]))
+
+
 def test_a_failure_inside_jit_is_raised_and_the_next_call_works(jax):
     inverse = jax.jax.jit(ketla.inv)
     with pytest.raises(RuntimeError, match="Ketla: .*singular"):

@@ -138,6 +138,9 @@ REPORTS = {
     "svd": lambda x: ketla.svd_truncated(x, max_rank=2, renormalize="unit"),
     "absorbed": lambda x: ketla.svd_truncated(x, discard=0.2, absorb="right"),
     "by modulus": lambda x: ketla.eigh_truncated(hermitian(x), "U", max_rank=2, by="modulus"),
+    "preserved": lambda x: ketla.svd_truncated(
+        x, max_rank=2, absorb="both", renormalize="preserve"
+    ),
     "by value": lambda x: ketla.eigh_truncated(adjoint(x) @ x, max_rank=2, renormalize="unit"),
 }
 
@@ -192,7 +195,10 @@ def test_what_has_no_derivative_says_so_unless_it_is_broadened(framework, rng):
     def by_gauge(x):
         return joined(ketla.svd(x).U).real
 
-    for loss in (cut_through, by_gauge):
+    def weight(x):
+        return ketla.svd_truncated(x, max_rank=2).report.discarded_weight
+
+    for loss in (cut_through, by_gauge, weight):
         # Under JAX, the error comes inside one of JAX's own.
         with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="multiplet|gauge"):
             framework.gradient(loss, a)

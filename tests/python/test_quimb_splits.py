@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from frameworks import check_derivatives, framework_of
 from kinds import kind_of
 from quimb_host import qtn, watch
 from samples import adjoint, check_same, gaussian, with_values
@@ -272,7 +273,7 @@ def test_a_state_of_another_library_is_compressed_by_ketla(name, calls):
 
 
 @pytest.mark.parametrize("method", ["svd", "qr", "eigh"])
-def test_tensors_that_need_gradients_stay_with_pytorch(rng, method, calls):
+def test_splits_keep_gradients_flowing(rng, method, calls):
     torch, x = kind_of("torch-cpu").module, hermitian(rng, "float64", VALUES)
 
     def weight(a):
@@ -283,12 +284,39 @@ def test_tensors_that_need_gradients_stay_with_pytorch(rng, method, calls):
     with ketla.quimb.enable():
         weight(leaf).backward()
         transformed = torch.func.grad(weight)(torch.tensor(x))
-        assert not calls
-        with torch.no_grad():
-            weight(leaf)
-    assert len(calls) == 1
+    assert len(calls) == 2
     for gradient in (leaf.grad, transformed):
         check_same(gradient.numpy(), 2 * x, 10 * VECTOR_EPSILONS)
+
+
+@pytest.mark.parametrize("absorb", ["left", "both"])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_a_split_has_the_true_derivative_at_a_multiplet(rng, absorb):
+    pytorch, x = framework_of("torch-cpu"), with_values(rng, 6, 5, [3, 2, 2, 1, 0.5], "complex128")
+
+    def compressed(a, max_bond=3):
+        info = {}
+        limits = {"max_bond": max_bond, "cutoff": 1e-9, "cutoff_mode": "sum2"}
+        left, _, right = decomp.array_split(a, method="svd", absorb=absorb, info=info, **limits)
+        return (left @ right) * info["error"]
+
+    def cut_through(a):
+        return compressed(a, 2).sum().real
+
+    with ketla.quimb.enable():
+        check_derivatives(pytorch, compressed, x, gaussian(rng, x.shape, x.dtype))
+        with pytest.raises(ketla.NoDerivativeError, match="multiplet"):
+            pytorch.gradient(cut_through, x)
+    with ketla.quimb.enable(derivative={"broadening": 1e-3}):
+        assert np.isfinite(pytorch.gradient(cut_through, x)).all()
+
+
+def test_a_batched_split_stays_with_pytorch(rng, calls):
+    torch = kind_of("torch-cpu").module
+    with ketla.quimb.enable():
+        split = torch.func.vmap(lambda a: decomp.qr_stabilized(a, stabilized=False)[0])
+        assert split(torch.tensor(matrix(rng))[None]).shape == (1, 12, 9)
+    assert not calls
 
 
 def test_a_split_can_be_compiled_as_without_ketla(rng, calls):

@@ -113,12 +113,15 @@ def test_blocks_of_another_library_stay_in_it(name, calls):
     check_alike(product, u @ vh)
 
 
-def test_blocks_that_need_gradients_stay_with_pytorch(calls):
+def test_blocks_that_need_gradients_get_them(calls):
     torch, a = kind_of("torch-cpu").module, sr.utils.get_rand("Z2", (6, 6), seed=1)
     a.apply_to_arrays(lambda block: torch.tensor(block, requires_grad=True))
     with ketla.quimb.enable():
         q, r = sr.linalg.qr(a)
-    assert not calls and all(block.requires_grad for block in (q @ r).blocks.values())
+    sum(block.square().sum() for block in (q @ r).blocks.values()).backward()
+    assert calls == ["ragged_qr"]
+    for block in a.blocks.values():
+        np.testing.assert_allclose(block.grad, 2 * block.detach(), atol=1e-12)
 
 
 def test_symmray_goes_block_by_block_if_the_batch_fails(monkeypatch, calls):

@@ -63,6 +63,7 @@ USES = {
 FOLLOWED = {"cholesky", "eig", "eigh", "eigh_truncated", "eigvals", "eigvalsh", "expm", "inv", "lq"}
 FOLLOWED |= {"polar", "qr", "svd", "svd_truncated", "svdvals", "einsum", "ncon", "multi_dot"}
 FOLLOWED |= {use for use in USES if use.startswith(("matmul", "solve", "tensordot", "eigh metric"))}
+RAGGED = {use for use in USES if use.startswith("ragged_")}
 FOLLOWING = ("backward", "forward", "forward without grad", "grad", "jvp", "vmap")
 
 
@@ -151,7 +152,7 @@ def check_all_refused(kind, transform, but=()):
 @pytest.mark.parametrize("transform", TORCH_TRANSFORMS)
 def test_torchs_transforms_are_refused_where_they_cannot_follow(tensors, transform):
     check_all_refused(
-        tensors, TORCH_TRANSFORMS[transform], FOLLOWED if transform in FOLLOWING else ()
+        tensors, TORCH_TRANSFORMS[transform], FOLLOWED | RAGGED if transform in FOLLOWING else ()
     )
 
 

@@ -11,9 +11,12 @@ runs as it always does, but its calls of the binding become operations of the fr
     compiler.py      a call in the graph of torch.compile
     primitives.py    a kernel in JAX
     blocks.py        block tensors under PyTorch, and the operations that move their entries
-    block_steps.py   their contractions and factorisations
+    steps.py         a function of several tensors in PyTorch's autograd
+    block_steps.py   the contractions and factorisations of block tensors, as such steps
+    ragged.py        the same for ragged batches
+    cuts.py          the report and the renormalisation of a cut across blocks
 
-The last five import their framework, so they are imported only when one of its arrays comes.
+Those from autograd.py on import their framework, so they are imported only when one of its arrays comes.
 """
 
 import sys

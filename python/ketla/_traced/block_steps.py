@@ -1,11 +1,10 @@
 """The contractions and factorisations of block tensors, as steps of PyTorch's autograd."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial, reduce
 from itertools import count
 from operator import add
-from typing import Any, NoReturn, TypeAlias
+from typing import Any
 
 import torch
 
@@ -16,7 +15,6 @@ from ketla._derivative import read_derivative
 from ketla._networks import Labels, Network
 from ketla._operands import COMPLEX, is_upper
 from ketla._results import (
-    Array,
     EighResult,
     LQResult,
     QRResult,
@@ -26,14 +24,13 @@ from ketla._results import (
     SVDResult,
 )
 from ketla._traced import blocks
-from ketla._traced.blocks import layout_of, on_torch, sample_of
+from ketla._traced.blocks import on_torch, sample_of
 from ketla._traced.contractions import labels_of_equation
+from ketla._traced.cuts import Cut, linear_part
 from ketla._traced.kernels import OptionFields, bound
+from ketla._traced.steps import Parts, Step
 from ketla._tracing import check_untraced
 from ketla._truncation import Truncation, make_rule
-
-# Block tensors and arrays, with None for a tangent or cotangent of zero.
-_Parts: TypeAlias = Sequence[Any]
 
 _RESULTS: dict[str, Callable[..., Any]] = {
     "eigh": EighResult,
@@ -43,103 +40,6 @@ _RESULTS: dict[str, Callable[..., Any]] = {
     "svd": SVDResult,
     "svd_truncated": ReportedSVD,
 }
-
-
-def _refuse_second(*_: Any) -> NoReturn:
-    raise TypeError("Ketla has no second derivatives of a block tensor's factorisations")
-
-
-@dataclass
-class _Step:
-    """A function of block tensors and arrays, which PyTorch sees as their vectors.
-
-    Attributes:
-        pushforward: Takes the inputs, the outputs and the inputs' tangents.
-        pullback: Takes the inputs, the outputs, their cotangents, and which inputs need one.
-        is_static: Whether the outputs' layouts follow from those of the inputs.
-        inputs, outputs: The layout of each, or None for an array.
-    """
-
-    function: Callable[..., _Parts]
-    pushforward: Callable[[_Parts, _Parts, _Parts], _Parts] = _refuse_second
-    pullback: Callable[[_Parts, _Parts, _Parts, Sequence[bool]], _Parts] = _refuse_second
-    is_static: bool = True
-    inputs: _Parts = field(default_factory=list)
-    outputs: _Parts = field(default_factory=list)
-
-    def run(self, *operands: Any) -> list[Any]:
-        self.inputs = _layouts(operands)
-        vectors = _Apply.apply(self, *_vectors(operands))
-        return _parts(self.outputs, vectors)
-
-
-def _layouts(parts: _Parts) -> list[BlockTensor | None]:
-    return [layout_of(it) if isinstance(it, BlockTensor) else None for it in parts]
-
-
-def _vectors(parts: _Parts) -> list[Array]:
-    return [it.values if isinstance(it, BlockTensor) else it for it in parts]
-
-
-def _parts(layouts: _Parts, vectors: Sequence[Array]) -> list[Any]:
-    pairs = zip(layouts, vectors, strict=True)
-    return [it if layout is None or it is None else layout.with_values(it) for layout, it in pairs]
-
-
-def _in_type_of(a: Array, cotangent: Array) -> Array:
-    if cotangent is None:
-        return None
-    return (cotangent if a.is_complex() else cotangent.real).to(a.dtype)
-
-
-class _Apply(torch.autograd.Function):  # type: ignore[misc]
-    @staticmethod
-    def forward(step: _Step, *vectors: Array) -> tuple[Array, ...]:
-        plain = [it if it is None else it.detach().resolve_conj() for it in vectors]
-        results = step.function(*_parts(step.inputs, plain))
-        step.outputs = _layouts(results)
-        return tuple(it.detach() for it in _vectors(results))
-
-    @staticmethod
-    def setup_context(context: Any, inputs: tuple[Any, ...], outputs: tuple[Array, ...]) -> None:
-        context.step, *vectors = inputs
-        context.save_for_backward(*vectors, *outputs)
-        context.save_for_forward(*vectors, *outputs)
-        context.set_materialize_grads(False)
-
-    @staticmethod
-    def backward(context: Any, *cotangents: Array) -> tuple[Array, ...]:
-        step, saved, needed = context.step, context.saved_tensors, context.needs_input_grad[1:]
-        if all(it is None for it in cotangents):
-            return (None,) * (1 + len(needed))
-        inputs, outputs = saved[: len(needed)], saved[len(needed) :]
-        point = _parts(step.inputs, inputs), _parts(step.outputs, outputs)
-        found = _vectors(step.pullback(*point, _parts(step.outputs, cotangents), needed))
-        return None, *map(_in_type_of, inputs, found)
-
-    @staticmethod
-    def jvp(context: Any, _: None, *tangents: Array) -> tuple[Array, ...]:
-        step, forward = context.step, torch.autograd.forward_ad
-        # As in autograd.py, an outer jvp must see this.
-        with forward._set_fwd_grad_enabled(True):
-            saved = [
-                it if it is None else forward.unpack_dual(it, level=0).primal
-                for it in context.saved_tensors
-            ]
-            inputs, outputs = saved[: len(tangents)], saved[len(tangents) :]
-            point = _parts(step.inputs, inputs), _parts(step.outputs, outputs)
-            return tuple(_vectors(step.pushforward(*point, _parts(step.inputs, tangents))))
-
-    @staticmethod
-    def vmap(batch: Any, axes: Sequence[int | None], step: _Step, *vectors: Array) -> Any:
-        if not step.is_static:
-            raise TypeError("vmap cannot truncate a block tensor, whose bond depends on its values")
-        pairs = list(zip(vectors, axes[1:], strict=True))
-        results = [
-            _Apply.apply(step, *(a if axis is None else a.select(axis, i) for a, axis in pairs))
-            for i in range(batch.batch_size)
-        ]
-        return tuple(map(torch.stack, zip(*results, strict=True))), 0
 
 
 def _is_odd(a: BlockTensor) -> bool:
@@ -152,7 +52,7 @@ def _twisted(a: BlockTensor) -> BlockTensor:
     return a.twist(outgoing) if outgoing and a.symmetry.fermionic else a
 
 
-def _push_contraction(network: Network, inputs: _Parts, _: _Parts, tangents: _Parts) -> _Parts:
+def _push_contraction(network: Network, inputs: Parts, _: Parts, tangents: Parts) -> Parts:
     terms = [
         contract(inputs[0], network, [*inputs[:i], tangent, *inputs[i + 1 :]])
         for i, tangent in enumerate(tangents)
@@ -162,8 +62,8 @@ def _push_contraction(network: Network, inputs: _Parts, _: _Parts, tangents: _Pa
 
 
 def _pull_contraction(
-    network: Network, inputs: _Parts, _: _Parts, cotangents: _Parts, needed: Sequence[bool]
-) -> _Parts:
+    network: Network, inputs: Parts, _: Parts, cotangents: Parts, needed: Sequence[bool]
+) -> Parts:
     """The loss changes by the closed network of the conjugate cotangent and the operands. An operand's
     cotangent is the conjugate of that network without it, once it has been moved to the end."""
     terms, kept = network.terms, network.kept
@@ -184,7 +84,7 @@ def _pull_contraction(
                 with torch._C._DisableFuncTorch():
                     identity = BlockTensor.identity([a.legs[axis]], dtype=a.dtype)
                 others.append((identity, (label, labels[axis])))
-        tensors: _Parts = [pair[0] for pair in others]
+        tensors: Parts = [pair[0] for pair in others]
         opened: Labels = tuple(labels)
         tensors = on_torch(tensors, a.values)
         rest = contract(a, Network(None, tuple(pair[1] for pair in others), opened), tensors)
@@ -197,8 +97,8 @@ def _pull_contraction(
     return [pull(i) if is_needed else None for i, is_needed in enumerate(needed)]
 
 
-def contract(_: BlockTensor, network: Network, operands: _Parts) -> Any:
-    def function(*tensors: BlockTensor) -> _Parts:
+def contract(_: BlockTensor, network: Network, operands: Parts) -> Any:
+    def function(*tensors: BlockTensor) -> Parts:
         result = tensors[0]._contract(network, tensors)
         if isinstance(result, BlockTensor):
             return [result]
@@ -206,7 +106,7 @@ def contract(_: BlockTensor, network: Network, operands: _Parts) -> Any:
         return [tensors[0].values.new_tensor(result, dtype=dtype)]
 
     rules = partial(_push_contraction, network), partial(_pull_contraction, network)
-    return _Step(function, *rules).run(*on_torch(operands, sample_of(operands)))[0]
+    return Step(function, *rules).run(*on_torch(operands, sample_of(operands)))[0]
 
 
 def _derive(name: str, a: BlockTensor, *arguments: Any) -> list[BlockTensor]:
@@ -217,26 +117,26 @@ def _derive(name: str, a: BlockTensor, *arguments: Any) -> list[BlockTensor]:
 
 
 def _factored(
-    name: str, a: BlockTensor, function: Callable[..., _Parts], before: _Parts, after: _Parts
+    name: str, a: BlockTensor, function: Callable[..., Parts], before: Parts, after: Parts
 ) -> list[Any]:
     """Returns function(a). Its derivatives take a, `before`, the factors if they are a split's, the
     tangent or the cotangents, and `after`."""
     kind, takes_factors = name.removesuffix("_truncated"), name in _RESULTS
 
-    def pullback(inputs: _Parts, outputs: _Parts, cotangents: _Parts, _: Any) -> _Parts:
-        step = _Step(lambda a, *rest: _derive(f"{kind}_pullback", a, *before, *rest, *after))
+    def pullback(inputs: Parts, outputs: Parts, cotangents: Parts, _: Any) -> Parts:
+        step = Step(lambda a, *rest: _derive(f"{kind}_pullback", a, *before, *rest, *after))
         return step.run(inputs[0], *(outputs if takes_factors else ()), *cotangents)
 
-    def pushforward(inputs: _Parts, outputs: _Parts, tangents: _Parts) -> _Parts:
-        def push(a: BlockTensor, da: BlockTensor, *factors: Any) -> _Parts:
+    def pushforward(inputs: Parts, outputs: Parts, tangents: Parts) -> Parts:
+        def push(a: BlockTensor, da: BlockTensor, *factors: Any) -> Parts:
             values = [torch.empty_like(it) for it in factors if isinstance(it, torch.Tensor)]
             known = factors if takes_factors else ()
             made = iter(_derive(f"{kind}_pushforward", a, *before, *known, da, *values, *after))
             return [next(made) if isinstance(it, BlockTensor) else values[0] for it in factors]
 
-        return _Step(push).run(inputs[0], tangents[0], *outputs)
+        return Step(push).run(inputs[0], tangents[0], *outputs)
 
-    return _Step(function, pushforward, pullback, kind == name).run(*on_torch([a], sample_of([a])))
+    return Step(function, pushforward, pullback, kind == name).run(*on_torch([a], sample_of([a])))
 
 
 def _options(*choices: tuple[str, float]) -> Any:
@@ -248,13 +148,15 @@ def _split(name: str, a: BlockTensor, rows: Rows = None, **keywords: Any) -> Any
     if keywords.get("diagonal"):
         raise TypeError("Ketla has no gradients with diagonal=True: give the values to `scale`")
     check_untraced([value for keyword, value in keywords.items() if keyword != "start"])
+    how = keywords.pop("renormalize", None) if kind != name else None
+    make_rule({"renormalize": how})
     rows, start = sides(a.ndim, rows)[0], keywords.get("start")
     (a,) = on_torch([a], sample_of([a, start]))
     if isinstance(start, blocks.FollowedTensor):
         with torch._C._DisableFuncTorch():
             keywords["start"] = start.with_values(torch.func.debug_unwrap(start.values).detach())
 
-    def function(a: BlockTensor) -> _Parts:
+    def function(a: BlockTensor) -> Parts:
         factors = list(getattr(a, name)(rows, **keywords))
         if kind != name:
             reports.append(factors.pop())
@@ -269,7 +171,20 @@ def _split(name: str, a: BlockTensor, rows: Rows = None, **keywords: Any) -> Any
     choices: Any = keywords.get("derivative") or {}
     options = _options(upper, *read_derivative(choices))
     factors = _factored(name, a, function, before, [options])
-    return _RESULTS[name](*factors, *reports)
+    if kind == name:
+        return _RESULTS[name](*factors)
+    cut = Cut(reports[0], how, absorb, is_density=kind == "eigh" and by == "value")
+    values = factors[1 if kind == "svd" else 0]
+
+    def slopes(a: BlockTensor) -> Parts:
+        if kind == "svd":
+            return [a.with_values(cut.slopes(a.values))]
+        w, v = a.eigh(rows, UPLO=keywords.get("UPLO", "L"))
+        arguments = *sides(a.ndim, rows), None, w, v, cut.slopes(w), None, _options(upper)
+        return _derive("eigh_pullback", a, *arguments)
+
+    report = cut.followed_report(cut.kept_share(values), linear_part(slopes, [a]))
+    return _RESULTS[name](*cut.renormalized(report, factors), report)
 
 
 def polar(a: BlockTensor, rows: Rows = None) -> tuple[Any, ...]:

@@ -29,6 +29,8 @@ def _is_constant(value: Any) -> bool:
 
 def is_static(name: str, arguments: tuple[Any, ...], options: dict[str, Any]) -> bool:
     """Whether the call has only tensors and constants, and its results' shapes follow from those."""
+    if name.startswith("ragged_"):
+        return False
     operands, others = part_arguments(name, arguments, options)
     if name in ("ncon", "multi_dot") and operands and isinstance(operands[0], (list, tuple)):
         operands = list(operands[0])

@@ -23,6 +23,12 @@ class Blank:
     dtype: DType
 
 
+# The names of a rule's choices, in the order of their numbers.
+RENORMALIZATIONS = None, "unit", "preserve"
+ABSORPTIONS = None, "left", "right", "both"
+MEASURES = "value", "modulus"
+
+
 class RuleFields(NamedTuple):
     """Stands for a _core.Truncation."""
 

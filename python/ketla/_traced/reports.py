@@ -1,8 +1,7 @@
 """A truncation's report as a vector of figures, which is how it passes through a framework."""
 
-from collections.abc import Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from ketla._traced.kernels import Blank, Traced
 FIELDS = [field.name for field in fields(Report)]
 _WHOLE = ("rank", "steps", "converged")
 _WEIGHT, _NORM = FIELDS.index("discarded_weight"), FIELDS.index("kept_norm")
-_ABSORB_NONE, _BY_VALUE = 0, 0
 
 
 def blank_figures(library: Traced) -> Blank:
@@ -40,60 +38,75 @@ def read_figures(library: Traced, figures: Array, algorithm: str) -> tuple[Repor
     return Report(**values), values["rank"]
 
 
-def _adjoint(a: Array) -> Array:
-    return a.swapaxes(-1, -2).conj()
-
-
-def _product(library: Traced, a: Array, b: Array) -> Array:
-    stack = tuple(range(a.ndim - 2))
-    return library.contract_pair(a, b, ((*stack, -1, -2), (*stack, -2, -3), (*stack, -1, -3)))
-
-
-def _divided(library: Traced, a: Array, divisors: Array) -> Array:
-    """Divides each matrix. A divisor is zero only for a zero matrix, which stays as it is."""
-    return a / library.xp.where(divisors > 0, divisors, 1)[..., None, None]
-
-
-def _unit(library: Traced, a: Array) -> Array:
-    a = _divided(library, a, library.xp.amax(abs(a), (-2, -1)))
-    return _divided(library, a, (abs(a) ** 2).sum((-2, -1)) ** 0.5)
-
-
-def _gradients(library: Traced, name: str, arguments: Sequence[Any]) -> tuple[Array, Array]:
-    """Returns the gradients by a of the discarded weight w, and of the kept norm k.
-
-    With K the kept part of a, they are 2 ((1 - w) a - K) / |a|^2 and K / k, where k = |K| and
-    |a|^2 = k^2 / (1 - w). For a cut by value, k^2 is the trace of K. They are then
-    ((1 - w) I - P) / tr(a) and P / 2k, with the projector P onto the kept vectors."""
+def mirrored(library: Traced, a: Array, upper: bool) -> Array:
+    """Returns the Hermitian matrices that have this triangle."""
     xp = library.xp
-    if name == "svd_truncated":
-        a, _, u, s, vh, figures, rule = arguments[:7]
-        kept = _product(library, u * s[..., None, :] if rule.absorb == _ABSORB_NONE else u, vh)
-    else:
-        a, _, w, v, figures, rule, upper = arguments[:7]
-        by_value = rule.by == _BY_VALUE
-        kept = _product(library, v if by_value else v * w[..., None, :], _adjoint(v))
-        triangle = xp.triu(a, 1) if upper else xp.tril(a, -1)
-        a = triangle + _adjoint(triangle) + xp.tril(xp.triu(a.real))
-    figures = library.cast(figures, library.dtype_of(a.real))
-    share, norm = 1 - figures[..., _WEIGHT, None, None], figures[..., _NORM]
-    if name == "eigh_truncated" and by_value:
-        excess = share * library.identity(a.shape[-1], library.dtype_of(a)) - kept
-        return _divided(library, share * excess, norm**2), _divided(library, kept, 2 * norm)
-    direction = _unit(library, kept)
-    excess = share * _divided(library, a, norm) - direction
-    return _divided(library, 2 * share * excess, norm), direction
+    triangle = xp.triu(a, 1) if upper else xp.tril(a, -1)
+    return triangle + triangle.swapaxes(-1, -2).conj() + xp.tril(xp.triu(a.real))
 
 
-def pull_figures(library: Traced, name: str, arguments: Sequence[Any], cotangent: Array) -> Array:
-    by_weight, by_norm = _gradients(library, name, arguments)
-    factors = library.cast(cotangent, library.dtype_of(by_norm))[..., None, None]
-    return factors[..., _WEIGHT, :, :] * by_weight + factors[..., _NORM, :, :] * by_norm
+def absorbed_powers(count: int, absorb: str | None, is_density: bool) -> tuple[float, ...]:
+    """Returns the power of sigma in each of an SVD's three factors, or of eigh's two."""
+    if count == 2:
+        return 2 if is_density else 1, 0
+    left, right = {None: (0, 0), "left": (1, 0), "right": (0, 1), "both": (0.5, 0.5)}[absorb]
+    return left, 1, right
 
 
-def push_figures(library: Traced, name: str, arguments: Sequence[Any], tangent: Array) -> Array:
-    gradients = _gradients(library, name, arguments)
-    weight, norm = ((it.conj() * tangent).real.sum((-2, -1)) for it in gradients)
-    changes, zero = {_WEIGHT: weight, _NORM: norm}, library.xp.zeros_like(norm)
-    stacked = library.xp.stack([changes.get(i, zero) for i in range(len(FIELDS))], -1)
-    return library.cast(stacked, blank_figures(library).dtype)
+class Sums(NamedTuple):
+    """The sums K of the kept sigma^2 and T of all, which the figures come from: the kept norm is the
+    root of K, and the discarded weight is 1 - K / T. A "change" is that of a sum's logarithm.
+
+    Attributes:
+        upper: The triangle that eigh reads, or None for an SVD.
+    """
+
+    library: Traced
+    a: Array
+    figures: Array
+    upper: bool | None
+    is_density: bool
+
+    def _figure(self, figures: Array, place: int) -> Array:
+        return self.library.cast(figures[..., place], self.library.dtype_of(self.a.real))
+
+    @property
+    def share(self) -> Array:
+        return 1 - self._figure(self.figures, _WEIGHT)
+
+    @property
+    def norm(self) -> Array:
+        return self._figure(self.figures, _NORM)
+
+    def along(self, number: Array, like: Array) -> Array:
+        """Returns a number of each matrix with the axes to multiply such an array."""
+        return number[(..., *[None] * (like.ndim - number.ndim))]
+
+    def _over_kept_sum(self, a: Array) -> Array:
+        norm = self.along(self.library.xp.where(self.norm > 0, self.norm, 1), a)
+        return a / norm / norm
+
+    def kept_slopes(self, values: Array) -> Array:
+        """Returns the gradient of K's change by the values, before they are renormalised."""
+        return self._over_kept_sum(0 * values + 1 if self.is_density else 2 * values)
+
+    def whole_slopes(self) -> Array:
+        """Returns the gradient of T's change by a."""
+        library, a = self.library, self.a
+        if self.is_density:
+            slopes = library.xp.zeros_like(a) + library.identity(a.shape[-1], library.dtype_of(a))
+        else:
+            slopes = 2 * (a if self.upper is None else mirrored(library, a, self.upper))
+        return self.along(self.share, a) * self._over_kept_sum(slopes)
+
+    def pull(self, cotangent: Array) -> tuple[Array, Array]:
+        """Takes the figures' cotangent to those of the changes of K and T."""
+        whole = self._figure(cotangent, _WEIGHT) * self.share
+        return self._figure(cotangent, _NORM) * self.norm / 2 - whole, whole
+
+    def push(self, kept: Array, whole: Array) -> Array:
+        """Takes the changes of K and T to the figures' tangent."""
+        xp = self.library.xp
+        changes = {_WEIGHT: self.share * (whole - kept), _NORM: self.norm * kept / 2}
+        stacked = xp.stack([changes.get(i, xp.zeros_like(kept)) for i in range(len(FIELDS))], -1)
+        return self.library.cast(stacked, blank_figures(self.library).dtype)

@@ -8,8 +8,16 @@ from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
 from ketla._results import Array
-from ketla._traced.kernels import Blank, Kernel, OptionFields, Traced
-from ketla._traced.reports import pull_figures, push_figures
+from ketla._traced.kernels import (
+    ABSORPTIONS,
+    MEASURES,
+    RENORMALIZATIONS,
+    Blank,
+    Kernel,
+    OptionFields,
+    Traced,
+)
+from ketla._traced.reports import Sums, absorbed_powers
 
 _Arguments: TypeAlias = Sequence[Any]
 _Arrays: TypeAlias = Sequence[Array | None]
@@ -152,29 +160,60 @@ class Linearized:
         self.has_figures = kernel.name.endswith("_truncated")
 
     def _run(
-        self, suffix: str, given: _Arrays, places: Sequence[int], wanted: Sequence[int]
+        self, rule: _Rule, suffix: str, given: _Arrays, places: Sequence[int], wanted: Sequence[int]
     ) -> dict[int, Array]:
         """Returns the results by their places. Of `places`, only those in `wanted` are computed."""
-        rule, library, kernel = self.rule, self.library, self.kernel
+        library, kernel = self.library, self.kernel
         if all(it is None for it in given):
             return {}
         blanks = [library.like(self.arguments[i]) if i in wanted else None for i in places]
         arguments = [*rule.known, *given, *blanks]
         if rule.options is not None:
-            arguments.append(OptionFields((*rule.options.items(), *kernel.choices)))
+            arguments.append(OptionFields((*kernel.choices, *rule.options.items())))
         results = library.run(f"{rule.name}_{suffix}", arguments, kernel.work)
         return dict(zip([i for i in places if i in wanted], results, strict=True))
+
+    def _before_renormalizing(self) -> tuple[Sums, _Rule, int, Array]:
+        """Returns a truncation's sums, and its rule without the renormalisation. The last two results
+        are the values' place, and the gradient of the kept sum's change by them."""
+        a, fields, *factors = self.rule.known
+        options = self.rule.options or {}
+        is_density = self.rule.name == "eigh" and MEASURES[fields.by] == "value"
+        sums = Sums(
+            self.library, a, self.arguments[self.outputs[-1]], options.get("upper"), is_density
+        )
+        if how := RENORMALIZATIONS[fields.renormalize]:
+            scale = sums.norm if how == "unit" else sums.share**0.5
+            powers = absorbed_powers(len(factors), ABSORPTIONS[fields.absorb], is_density)
+            pairs = zip(factors, powers, strict=True)
+            factors = [part * sums.along(scale**power, part) for part, power in pairs]
+        known = a, fields._replace(renormalize=0), *factors
+        rule = self.rule._replace(known=known, options={**options, "assume_invariant": True})
+        number = len(factors) - 2
+        return sums, rule, rule.outputs[number], sums.kept_slopes(factors[number])
+
+    def _push_figures(self, da: Array, found: dict[int, Array]) -> Array:
+        sums, rule, place, slopes = self._before_renormalizing()
+        if self.rule.known[1].renormalize:
+            found = self._run(rule, "pushforward", [da], rule.outputs, [place])
+        whole = (sums.whole_slopes().conj() * da).real.sum((-2, -1))
+        return sums.push((slopes * found[place]).sum(-1), whole)
+
+    def _pull_figures(self, cotangent: Array) -> Array:
+        sums, rule, place, slopes = self._before_renormalizing()
+        kept, whole = sums.pull(cotangent)
+        given = [sums.along(kept, slopes) * slopes if i == place else None for i in rule.outputs]
+        term = self._run(rule, "pullback", given, rule.inputs, rule.inputs)[0]
+        return term + sums.along(whole, term) * sums.whole_slopes()
 
     def pushforward(self, tangents: _Arrays) -> list[Array | None]:
         """Returns the outputs' tangents."""
         given = dict(zip(self.inputs, tangents, strict=True))
         rule = self.rule
-        found = self._run(
-            "pushforward", [given[i] for i in rule.inputs], rule.outputs, self.outputs
-        )
+        changes = [given[i] for i in rule.inputs]
+        found = self._run(rule, "pushforward", changes, rule.outputs, self.outputs)
         if self.has_figures and found:
-            tangent = push_figures(self.library, self.kernel.name, self.arguments, given[0])
-            found[self.outputs[-1]] = tangent
+            found[self.outputs[-1]] = self._push_figures(given[0], found)
         return [found.get(i) for i in self.outputs]
 
     def pullback(self, cotangents: _Arrays, needed: Sequence[bool]) -> list[Array | None]:
@@ -182,8 +221,8 @@ class Linearized:
         given = dict(zip(self.outputs, cotangents, strict=True))
         wanted = [i for i, is_needed in zip(self.inputs, needed, strict=True) if is_needed]
         rule = self.rule
-        found = self._run("pullback", [given.get(i) for i in rule.outputs], rule.inputs, wanted)
+        found = self._run(rule, "pullback", list(map(given.get, rule.outputs)), rule.inputs, wanted)
         if self.has_figures and cotangents[-1] is not None:
-            term = pull_figures(self.library, self.kernel.name, self.arguments, cotangents[-1])
+            term = self._pull_figures(cotangents[-1])
             found[0] = found[0] + term if found else term
         return [found.get(i) for i in self.inputs]

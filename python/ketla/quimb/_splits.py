@@ -10,7 +10,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial, wraps
-from math import sqrt
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,32 +17,51 @@ from numpy.linalg import LinAlgError
 
 from ketla import _eigen, _factorizations, _norms, _truncation
 from ketla._capture import check_replayable
+from ketla._derivative import Derivative
 from ketla._errors import BackendError
 from ketla._hosts import Overlay, Patch, Routine, check_mentions, with_globals, with_linalg
-from ketla._libraries import library_of
+from ketla._libraries import Library, library_of
 from ketla._operands import REAL
 from ketla._results import Array
+from ketla._traced import traced_library
 from ketla._tracing import check_untraced, is_instance
 from ketla.quimb._cuts import Cut
 
 # The left factor, the values and the right factor, each None if it is absorbed or not wanted.
 Split: TypeAlias = tuple[Array, Array, Array]
 
+# For each `absorb` of quimb's: Ketla's, and the places of the parts that are returned. Ketla does the
+# absorbing, because only then do the factors have derivatives at equal values.
+_SVD_FORMS: dict[str | None, tuple[_truncation.Absorb, tuple[int, ...]]] = {
+    None: (None, (0, 1, 2)),
+    "s": (None, (1,)),
+    "left": ("left", (0, 2)),
+    "lfactor": ("left", (0,)),
+    "rorthog": ("left", (2,)),
+    "right": ("right", (0, 2)),
+    "lorthog": ("right", (0,)),
+    "rfactor": ("right", (2,)),
+    "both": ("both", (0, 2)),
+    "lsqrt": ("both", (0,)),
+    "rsqrt": ("both", (2,)),
+}
+
 
 def is_servable(x: Any) -> bool:
-    """Whether x is an array of floating-point numbers that Ketla can read where it is. One that is
-    being differentiated, traced or captured is not."""
+    """Whether x is an array of floating-point numbers that Ketla can read where it is. PyTorch may be
+    differentiating it, but not batching, tracing or capturing it."""
     if isinstance(x, np.ndarray):
         return x.size > 0 and x.dtype in REAL
     if is_instance(x, "torch", "Tensor"):
-        if sys.modules["torch"].compiler.is_compiling():
+        torch = sys.modules["torch"]
+        if torch.compiler.is_compiling() or torch.func.debug_unwrap(x).shape != x.shape:
             return False
     elif not is_instance(x, "cupy", "ndarray"):
         return False
     try:
-        check_untraced([x])
+        check_untraced([x], traceable=True)
         check_replayable("split", [x])
-        library = library_of(x)
+        library: Library = traced_library([x]) or library_of(x)
         return library.dtype_of(library.adopt(x)) in REAL and 0 not in x.shape
     except (TypeError, BackendError):
         return False
@@ -75,19 +93,23 @@ def _numpy_driver(decomp: Any, name: str, factorization: Routine) -> Routine:
 def _sum_of_squares(x: Array) -> float:
     if isinstance(x, np.ndarray):
         return float(np.square(np.abs(x), dtype=float).sum())
+    if traced_library([x]):
+        return float(sys.modules["torch"].linalg.vector_norm(x.detach()).double().square())
     return float(np.square(float(_norms.norm(x))))
 
 
 class _Drivers:
     """These have the options of quimb's own drivers, without their defaults. None declines."""
 
-    def __init__(self, decomp: Any, driver_with: Routine) -> None:
-        self.decomp = decomp
+    def __init__(self, decomp: Any, driver_with: Routine, derivative: Derivative | None) -> None:
+        self.decomp, self.derivative = decomp, derivative
         self.absorbs, self.modes = decomp._ABSORB_MAP, decomp._CUTOFF_MODE_MAP
-        self.absorb, self.parse_extras = decomp._do_absorb, decomp.parse_info_extras
-        self.svd_cut_by_quimb = driver_with(decomp, "svd", _factorizations.svd)
+        self.parse_extras = decomp.parse_info_extras
+        self.forms = {self.absorbs[name]: form for name, form in _SVD_FORMS.items()}
+        svd = partial(_factorizations.svd, full_matrices=False, derivative=derivative)
+        self.svd_cut_by_quimb = driver_with(decomp, "svd", svd)
         # quimb cuts by the eigenvalues, and Ketla's eigh_truncated by their roots.
-        self.eigh = driver_with(decomp, "eigh", _eigen.eigh)
+        self.eigh = driver_with(decomp, "eigh", partial(_eigen.eigh, derivative=derivative))
 
     def svd(
         self,
@@ -103,28 +125,31 @@ class _Drivers:
         rule = cut.rule(self.decomp, partial(_sum_of_squares, x))
         if rule is None:
             return self.svd_cut_by_quimb(x, cutoff, cutoff_mode, max_bond, absorb, renorm, info)
-        u, s, vh, report = _truncation.svd_truncated(x, **rule)
+        form, places = self.forms[self.absorbs[absorb]]
+        *parts, report = _truncation.svd_truncated(
+            x, absorb=form, derivative=self.derivative, **rule
+        )
         extras = self.parse_extras(info, ("error",))
         if "error" in extras:
             weight = report.discarded_weight
-            error = report.kept_norm * sqrt(weight / (1 - weight))
-            # The generic driver gives a scalar of the array's own library.
-            extras["error"] = error if isinstance(x, np.ndarray) else 0 * s[0] + error
-        return self.absorb(u, s, vh, self.absorbs[absorb])
+            error = report.kept_norm * (weight / (1 - weight)) ** 0.5
+            # The generic driver gives a scalar of the array's own library and precision.
+            extras["error"] = error if isinstance(x, np.ndarray) else (0 * parts[1] + error)[0]
+        return tuple(part if place in places else None for place, part in enumerate(parts))
 
     def qr(self, x: Array, absorb: int | None, stabilized: bool) -> Split | None:
         """Ketla's R always has the diagonal that `stabilized` asks for."""
-        decomp = self.decomp
+        decomp, derivative = self.decomp, self.derivative
         if absorb in (decomp.get_U_sVH, decomp.get_U):
-            q, r = _factorizations.qr(x)
+            q, r = _factorizations.qr(x, derivative=derivative)
             return q, None, None if absorb == decomp.get_U else r
         if absorb in (decomp.get_Us_VH, decomp.get_VH):
-            lower, q = _factorizations.lq(x)
+            lower, q = _factorizations.lq(x, derivative=derivative)
             return None if absorb == decomp.get_VH else lower, None, q
         if absorb == decomp.get_sVH:
-            return None, None, _factorizations.qr(x, "r")
+            return None, None, _factorizations.qr(x, "r", derivative=derivative)
         if absorb == decomp.get_Us:
-            return _factorizations.qr(x.T, "r").T, None, None
+            return _factorizations.qr(x.T, "r", derivative=derivative).T, None, None
         return None
 
 
@@ -172,12 +197,13 @@ def _patches_for(library: str, drivers: _Drivers, svd: Routine, qr: Routine) -> 
         yield Patch(install, original, _in_front_of(original, ours))
 
 
-def patches(decomp: Any) -> Iterator[Patch]:
+def patches(decomp: Any, derivative: Derivative | None) -> Iterator[Patch]:
     own = decomp.svd_truncated_numpy, decomp.qr_stabilized_numpy
-    yield from _patches_for("numpy", _Drivers(decomp, _numpy_driver), *own)
+    yield from _patches_for("numpy", _Drivers(decomp, _numpy_driver, derivative), *own)
     own = decomp.svd_truncated._default_fn, decomp.qr_stabilized._default_fn
     for library in ("torch", "cupy"):
-        yield from _patches_for(library, _Drivers(decomp, generic_driver), *own)
+        yield from _patches_for(library, _Drivers(decomp, generic_driver, derivative), *own)
     original = decomp._SPLIT_VALUES_FNS["svd"]
     install = decomp.register_svals_driver("svd")
-    yield Patch(install, original, _in_front_of(original, _factorizations.svdvals))
+    svdvals = partial(_factorizations.svdvals, derivative=derivative)
+    yield Patch(install, original, _in_front_of(original, svdvals))

@@ -16,6 +16,7 @@ from typing import Any
 from numpy.linalg import LinAlgError
 
 from ketla import _ragged
+from ketla._derivative import Derivative
 from ketla._hosts import Overlay, Patch, Routine, check_mentions, with_globals
 from ketla._results import Array
 from ketla.quimb._splits import Split, generic_driver, is_servable
@@ -25,33 +26,33 @@ _log = logging.getLogger("ketla.quimb")
 _CUT_OPTIONS = {"method", "absorb", "max_bond", "cutoff", "cutoff_mode", "renorm"}
 
 
-def _factor(batched: Routine, blocks: Sequence[Array]) -> Routine | None:
-    """Returns a function that gives a block's factors, or None if Ketla does not serve the blocks."""
-    if not all(map(is_servable, blocks)):
-        return None
-    if len({(type(block), block.dtype, str(block.device)) for block in blocks}) != 1:
-        return None
-    try:
-        factors = dict(zip(map(id, blocks), zip(*batched(blocks), strict=True), strict=True))
-    except LinAlgError:
-        return None
-    return lambda block: factors[id(block)]
-
-
 class _Splitters:
     """Makes the function that symmray calls for each block in the place of quimb's `array_split`."""
 
-    def __init__(self, decomp: Any) -> None:
-        self.decomp = decomp
+    def __init__(self, decomp: Any, derivative: Derivative | None) -> None:
+        self.decomp, self.derivative = decomp, derivative
         self.array_split = decomp.array_split
         check_mentions(self.array_split, "_SPLIT_FNS")
+
+    def factor(self, batched: Routine, blocks: Sequence[Array]) -> Routine | None:
+        """Returns a function that gives a block's factors, or None if Ketla does not serve the blocks."""
+        if not all(map(is_servable, blocks)):
+            return None
+        if len({(type(block), block.dtype, str(block.device)) for block in blocks}) != 1:
+            return None
+        try:
+            lists = batched(blocks, derivative=self.derivative)
+        except LinAlgError:
+            return None
+        factors = dict(zip(map(id, blocks), zip(*lists, strict=True), strict=True))
+        return lambda block: factors[id(block)]
 
     def _triangular(self, absorb: int | None, blocks: Sequence[Array]) -> Routine | None:
         decomp = self.decomp
         is_qr = absorb in (decomp.get_U_sVH, decomp.get_U, decomp.get_sVH)
         if not is_qr and absorb not in (decomp.get_Us_VH, decomp.get_Us, decomp.get_VH):
             return None
-        factors_of = _factor(_ragged.ragged_qr if is_qr else _ragged.ragged_lq, blocks)
+        factors_of = self.factor(_ragged.ragged_qr if is_qr else _ragged.ragged_lq, blocks)
         if factors_of is None:
             return None
         has_left = absorb not in (decomp.get_sVH, decomp.get_VH)
@@ -64,7 +65,9 @@ class _Splitters:
         return driver
 
     def _spectral(self, method: str, blocks: Sequence[Array]) -> Routine | None:
-        factors_of = _factor(_ragged.ragged_svd if method == "svd" else _ragged.ragged_eigh, blocks)
+        factors_of = self.factor(
+            _ragged.ragged_svd if method == "svd" else _ragged.ragged_eigh, blocks
+        )
         return factors_of and generic_driver(self.decomp, method, factors_of)
 
     def make(self, blocks: Sequence[Array], options: dict[str, Any]) -> Routine | None:
@@ -102,7 +105,7 @@ def _sparse_patches(splitters: _Splitters) -> Iterator[Patch]:
 
     @wraps(own_eigh)
     def eigh(self: Any) -> Any:
-        factors_of = _factor(_ragged.ragged_eigh, _blocks_of(self))
+        factors_of = splitters.factor(_ragged.ragged_eigh, _blocks_of(self))
         if factors_of is None:
             return own_eigh(self)
         autoray = Overlay(module.ar, get_lib_fn=lambda *_: factors_of)
@@ -126,11 +129,11 @@ def _packed_patches(splitters: _Splitters) -> Iterator[Patch]:
     yield Patch(partial(setattr, module, "decompose_blocks"), own, decompose)
 
 
-def patches(decomp: Any) -> list[Patch]:
+def patches(decomp: Any, derivative: Derivative | None) -> list[Patch]:
     """A symmray that Ketla cannot serve is left as it is, since quimb works without one."""
     if find_spec("symmray") is None:
         return []
-    splitters, version = _Splitters(decomp), None
+    splitters, version = _Splitters(decomp, derivative), None
     try:
         version = import_module("symmray").__version__
         return [*_sparse_patches(splitters), *_packed_patches(splitters)]
