@@ -87,7 +87,7 @@ def truncate(
     def factors_of(a: list[Array]) -> Parts:
         *factors, report = function(a, **options)
         reports.append(report)
-        return factors
+        return list(factors)
 
     factors = factor(kind, factors_of, blocks, choices, rule)
     cut = Cut(reports[0], how, options.get("absorb"), options.get("by") == "value")
