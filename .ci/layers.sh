@@ -13,7 +13,7 @@ base_headers=("${base_sources[@]/%.c/.h}" core/base_state.h dense/common/signs.h
 base=$(printf '%s|' "${base_headers[@]}")'core/(bounds|random|scaling|view)\.h'
 declare -A allowed=(
     [include]=""
-    [cmake]=""
+    [cmake]='backends/cpu/vendor/routines\.h'
     [system]='core/view\.h'
     [core]=""
     [interchange]=""
@@ -28,7 +28,7 @@ declare -A allowed=(
     [examples]='\w+\.h"'
     [python]='\w+\.hpp"'
     [tools]='interchange/|examples/chain\.h'
-    [bench]='interchange/|examples/chain\.h|tools/formats/|distributed/prototypes\.h'
+    [bench]='backends/cpu/vendor/|interchange/|examples/chain\.h|tools/formats/|distributed/prototypes\.h'
 )
 # These include no vendor's header, but for the MPI headers' own mpi.h.
 portable=(include core interchange dense sparse tensor krylov block_krylov derivatives examples ':!include/ketla/mpi')

@@ -7,14 +7,19 @@ add_library(ketla_bench_cases STATIC
   ragged/batch.c ragged/eigh.c ragged/gemm.c ragged/loop.c ragged/qr.c
   ragged/shared_loop.c ragged/svd.c
   sparse/baseline.c sparse/csr.c sparse/graphblas.c sparse/inputs.c sparse/scores.c sparse/spgemm.c
-  sparse/spmm.c sparse/suitesparse.c sparse/transpose.c
+  sparse/spmm.c sparse/transpose.c
   tensor/contract.c tensor/dmrg.c tensor/dmrg_audit.c tensor/permute.c)
 target_link_libraries(ketla_bench_cases PUBLIC ketla ketla_dmrg ketla_formats ketla_settings ketla_lapack)
 # The baselines' 64-bit LAPACK must not stand in for a shared library's 32-bit one.
 target_link_options(ketla_bench_cases INTERFACE LINKER:--exclude-libs,ALL)
 
-target_include_directories(ketla_bench_cases SYSTEM PRIVATE ${KETLA_SUITESPARSE_INCLUDE})
-target_link_libraries(ketla_bench_cases PRIVATE ${KETLA_CHOLMOD} ${KETLA_CXSPARSE})
+if(KETLA_HAVE_SUITESPARSE)
+  target_sources(ketla_bench_cases PRIVATE sparse/suitesparse.c)
+  target_include_directories(ketla_bench_cases SYSTEM PRIVATE ${KETLA_SUITESPARSE_INCLUDE})
+  target_link_libraries(ketla_bench_cases PRIVATE ${KETLA_CHOLMOD} ${KETLA_CXSPARSE})
+else()
+  target_sources(ketla_bench_cases PRIVATE sparse/no_suitesparse.c)
+endif()
 
 # Only its header: the library is loaded when a case asks for it.
 find_path(KETLA_GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)

@@ -76,4 +76,7 @@ static inline ketla_matrix plan_top_rows(const vendor_plan *plan) {
     return ketla_block(plan->a, 0, 0, plan->values.rows, plan->a.cols);
 }
 
+/* Has the calls that this thread makes of vendor_cpu run on so many threads. */
+void vendor_cpu_set_threads(int threads);
+
 #endif

@@ -1,14 +1,22 @@
-/* OpenBLAS and LAPACKE, called directly. */
+/* The CPU backend's own BLAS and LAPACK, called directly. */
+#include "backends/cpu/vendor/routines.h"
+#include "backends/cpu/vendor/vendor.h"
 #include "bench/eigen/fourier.h"
 #include "bench/sparse/baseline.h"
 #include "bench/vendor.h"
 
-#include <cblas.h>
-#include <lapacke.h>
+#include <omp.h>
 #include <string.h>
 
+void vendor_cpu_set_threads(int threads) {
+    cpu_vendor_swap_threads(threads);
+    if (cpu_vendor_threading() == CPU_COUNT_FROM_OPENMP) {
+        omp_set_num_threads(threads);
+    }
+}
+
 static void open_cpu(bench_rig *rig) {
-    openblas_set_num_threads(rig->info.threads);
+    vendor_cpu_set_threads(rig->info.threads);
 }
 
 static void wait_cpu(bench_rig *rig) {
@@ -38,7 +46,7 @@ static void scale_columns(bench_rig *rig, const double *factors, ketla_matrix a)
     (void)rig;
     int64_t parts = ketla_dtype_is_complex(a.dtype) ? 2 : 1;
     for (int64_t j = 0; j < a.cols; j++) {
-        cblas_dscal((blasint)(a.rows * parts), factors[j],
+        cblas_dscal((lapack_int)(a.rows * parts), factors[j],
                     (double *)a.data + j * a.col_stride * parts, 1);
     }
 }
@@ -48,9 +56,9 @@ static void gemm(bench_rig *rig, double alpha, ketla_matrix a, ketla_matrix b, d
     (void)rig;
     CBLAS_TRANSPOSE form_a = is_adjoint(a) ? CblasConjTrans : CblasNoTrans;
     CBLAS_TRANSPOSE form_b = is_adjoint(b) ? CblasConjTrans : CblasNoTrans;
-    blasint m = (blasint)c.rows, n = (blasint)c.cols, k = (blasint)a.cols;
-    blasint lda = (blasint)leading_dimension(a), ldb = (blasint)leading_dimension(b);
-    blasint ldc = (blasint)leading_dimension(c);
+    lapack_int m = (lapack_int)c.rows, n = (lapack_int)c.cols, k = (lapack_int)a.cols;
+    lapack_int lda = (lapack_int)leading_dimension(a), ldb = (lapack_int)leading_dimension(b);
+    lapack_int ldc = (lapack_int)leading_dimension(c);
     float single_alpha[2] = {(float)alpha, 0}, single_beta[2] = {(float)beta, 0};
     double double_alpha[2] = {alpha, 0}, double_beta[2] = {beta, 0};
     switch (c.dtype) {

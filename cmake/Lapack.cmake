@@ -1,54 +1,45 @@
-# Makes ketla_lapack: OpenBLAS, LAPACKE and OpenMP.
+# Makes ketla_lapack: a BLAS and a LAPACK with their C interfaces, OpenMP, and backends/cpu/vendor.
 #
-# Debian's 64-bit OpenBLAS exports the same names as the 32-bit one that host programs load, so it
-# is only safe as a static archive whose symbols stay hidden. Without the archives, the system's
-# 32-bit libraries serve, and the CPU backend refuses sizes that they cannot take.
+# A host program may load a BLAS of its own under the same names, with integers of another width. So
+# the search prefers a library that cannot be confused with it: an archive, whose symbols stay
+# hidden, or one whose names have a prefix or a suffix. With any other, the plugin checks as it loads.
+#
+# The file of blas/ that suits the library sets these:
+#   blas_libraries               what to link
+#   blas_includes, blas_headers  the folders and the names of CBLAS's and LAPACKE's headers
+#   blas_prefix, blas_suffix     what the library adds to the names of its C routines
+#   blas_bits                    the width of its integers
+#   blas_macros                  the macros that its headers and its file of backends/cpu/vendor need
 
 find_package(OpenMP COMPONENTS C)
 ketla_require(OpenMP libomp-dev OpenMP_C_FOUND)
-find_path(KETLA_LAPACKE_INCLUDE lapacke.h PATH_SUFFIXES openblas)
-ketla_require(LAPACKE liblapacke-dev KETLA_LAPACKE_INCLUDE)
 add_library(ketla_lapack INTERFACE)
 
-if(KETLA_LAPACK64)
-  find_library(KETLA_OPENBLAS64 libopenblas64.a PATH_SUFFIXES openblas64-openmp NO_DEFAULT_PATH
-               PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
-  find_library(KETLA_LAPACKE64 liblapacke64.a)
-  find_path(KETLA_OPENBLAS64_INCLUDE openblas_config.h NO_DEFAULT_PATH
-            PATHS /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}/openblas64-openmp)
-endif()
+block(PROPAGATE KETLA_BLAS_KIND KETLA_BLAS_FILE)
+  foreach(part IN ITEMS libraries includes headers prefix suffix bits macros)
+    set(blas_${part} "")
+  endforeach()
+  include(${CMAKE_CURRENT_LIST_DIR}/blas/Search.cmake)
+  cmake_path(GET KETLA_BLAS_FILE PARENT_PATH blas_folder)
+  string(REGEX MATCH "\\.a$" blas_is_embedded "${KETLA_BLAS_FILE}")
 
-if(KETLA_LAPACK64 AND KETLA_OPENBLAS64 AND KETLA_LAPACKE64 AND KETLA_OPENBLAS64_INCLUDE)
-  ketla_require_bits(KETLA_OPENBLAS64 64)
-  message(STATUS "Ketla: LAPACK with 64-bit indices, from ${KETLA_OPENBLAS64}")
-  target_compile_definitions(ketla_lapack INTERFACE LAPACK_ILP64)
-  target_include_directories(ketla_lapack SYSTEM INTERFACE ${KETLA_OPENBLAS64_INCLUDE})
-  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-    # Here, not in the plugin alone, so that the benchmark's baselines run the same kernels.
-    add_library(ketla_kernel_choice STATIC ${PROJECT_SOURCE_DIR}/backends/cpu/kernel_choice.c)
-    target_link_libraries(ketla_kernel_choice PRIVATE ketla_settings)
-    target_link_libraries(ketla_lapack INTERFACE ketla_kernel_choice)
-    target_link_options(ketla_lapack INTERFACE LINKER:--wrap=getenv LINKER:--undefined=__wrap_getenv)
+  if(KETLA_BLAS_KIND STREQUAL mkl)
+    include(${CMAKE_CURRENT_LIST_DIR}/blas/Mkl.cmake)
+  elseif(KETLA_BLAS_KIND STREQUAL openblas)
+    include(${CMAKE_CURRENT_LIST_DIR}/blas/OpenBlas.cmake)
+  else()
+    include(${CMAKE_CURRENT_LIST_DIR}/blas/Other.cmake)
   endif()
-  if(KETLA_SANITIZE STREQUAL thread)
-    add_library(ketla_annotated_buffers STATIC ${PROJECT_SOURCE_DIR}/backends/cpu/annotated_buffers.c)
-    target_link_libraries(ketla_annotated_buffers PRIVATE ketla_settings)
-    target_link_libraries(ketla_lapack INTERFACE ketla_annotated_buffers)
-    target_link_options(ketla_lapack INTERFACE
-      LINKER:--wrap=blas_memory_alloc,--wrap=blas_memory_free,--undefined=__wrap_blas_memory_alloc)
+  if(NOT blas_bits IN_LIST allowed_bits)
+    message(FATAL_ERROR "Ketla was asked for ${allowed_bits}-bit integers, but ${KETLA_BLAS_FILE} has "
+                        "${blas_bits}-bit integers. Set KETLA_BLAS_LIBRARY to another file.")
   endif()
-  target_link_libraries(ketla_lapack INTERFACE ${KETLA_LAPACKE64} ${KETLA_OPENBLAS64} -l:libgfortran.so.5)
-  ketla_install_notice(OpenBLAS /usr/share/doc/libopenblas64-openmp-dev/copyright)
-  ketla_install_notice(LAPACK /usr/share/doc/liblapacke64-dev/copyright)
-else()
-  find_library(KETLA_OPENBLAS openblas)
-  find_library(KETLA_LAPACKE NAMES lapacke openblas)
-  find_path(KETLA_OPENBLAS_INCLUDE openblas_config.h PATH_SUFFIXES openblas)
-  ketla_require(OpenBLAS libopenblas-dev KETLA_OPENBLAS KETLA_OPENBLAS_INCLUDE)
-  ketla_require_bits(KETLA_OPENBLAS 32)
-  message(STATUS "Ketla: LAPACK with 32-bit indices, from ${KETLA_OPENBLAS}")
-  target_include_directories(ketla_lapack SYSTEM INTERFACE ${KETLA_OPENBLAS_INCLUDE})
-  target_link_libraries(ketla_lapack INTERFACE ketla_shared_kernels ${KETLA_LAPACKE} ${KETLA_OPENBLAS})
-endif()
-target_include_directories(ketla_lapack SYSTEM INTERFACE ${KETLA_LAPACKE_INCLUDE})
-target_link_libraries(ketla_lapack INTERFACE OpenMP::OpenMP_C)
+  include(${CMAKE_CURRENT_LIST_DIR}/blas/Header.cmake)
+  message(STATUS "Ketla: LAPACK with ${blas_bits}-bit indices, from ${KETLA_BLAS_FILE}")
+
+  set(vendor ${PROJECT_SOURCE_DIR}/backends/cpu/vendor)
+  add_library(ketla_vendor STATIC ${vendor}/${KETLA_BLAS_KIND}.c ${vendor}/library.c ${vendor}/turns.c)
+  target_include_directories(ketla_vendor SYSTEM PUBLIC ${blas_includes})
+  target_link_libraries(ketla_vendor PRIVATE ketla_settings ketla_system OpenMP::OpenMP_C)
+  target_link_libraries(ketla_lapack INTERFACE ketla_vendor ${blas_libraries} OpenMP::OpenMP_C)
+endblock()

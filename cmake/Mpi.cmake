@@ -61,7 +61,7 @@ the other MPI first on the path and configure with --fresh.")
   return()
 endif()
 
-ketla_integer_bits(scalapack_bits descset ${KETLA_SCALAPACK} MPI::MPI_C)
+ketla_integer_bits(scalapack_bits descset_ ${KETLA_SCALAPACK} MPI::MPI_C)
 if(scalapack_bits EQUAL 64)
   ketla_without_mpi("${KETLA_SCALAPACK} has 64-bit integers. Set KETLA_SCALAPACK to one with 32-bit integers.")
   return()

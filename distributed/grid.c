@@ -112,7 +112,7 @@ ketla_status ketla_mpi_grid_create(MPI_Comm communicator, const ketla_mpi_grid_o
     if (made == NULL) {
         kt_fail(lane, KETLA_ERROR_MEMORY, "out of memory for a grid");
     }
-    if (kt_blas_has_64_bits()) {
+    if (kt_blas_has_bits(64)) {
         kt_fail(lane, KETLA_ERROR_UNAVAILABLE,
                 "ScaLAPACK needs 32-bit integers, but the process has loaded a BLAS or LAPACK with "
                 "64-bit integers");

@@ -6,9 +6,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Tells whether either has 64-bit integers under the usual names. Calling it with 32-bit ones would
- * then give nonsense, or end the process. */
-bool kt_blas_has_64_bits(void);
+/* Tells whether any part of them has integers of 32 or of 64 bits under the usual names. Calling it
+ * with those of the other width would give nonsense, or end the process. */
+bool kt_blas_has_bits(int bits);
+
+/* Returns the address of a function of that BLAS, or null if it has none of this name. */
+void *kt_blas_function(const char *name);
 
 /* Writes the name of the BLAS, as far as it is known, and its file. */
 void kt_describe_blas(char *text, size_t size);

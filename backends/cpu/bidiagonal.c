@@ -13,6 +13,7 @@
 #include "backends/cpu/reflectors.h"
 #include "backends/cpu/runs.h"
 #include "backends/cpu/slots.h"
+#include "backends/cpu/vendor/turns.h"
 
 enum { PANEL = 16, MAX_SHARES = 64, CACHED_BYTES = 192 << 10, SHARE_BYTES = 128 << 10 };
 
@@ -102,6 +103,7 @@ static void sweep(const reduction *r, ketla_matrix a, double complex tau, ketla_
         sweep_columns(a, tau, v, row, product);
         return;
     }
+    cpu_turn_split();
 #pragma omp parallel for num_threads(r->threads) schedule(static, 1)
     for (int share = 0; share < shares; share++) {
         int64_t first = groups * share / shares * 4;
@@ -109,6 +111,7 @@ static void sweep(const reduction *r, ketla_matrix a, double complex tau, ketla_
         sweep_columns(kt_columns(a, first, count), tau, v, kt_rows(row, first, count),
                       share == 0 ? product : ketla_block(r->sums, 0, share, product.rows, 1));
     }
+    cpu_turn_join(r->threads);
     for (int share = 1; share < shares; share++) {
         cpu_axpby(r->lane, ketla_real(1), ketla_block(r->sums, 0, share, product.rows, 1),
                   ketla_real(1), product);

@@ -1,5 +1,4 @@
-/* Matrix products and triangular solves, by OpenBLAS. */
-#include <cblas.h>
+/* Matrix products and triangular solves, by the BLAS. */
 #include <string.h>
 
 #include "backends/cpu/lapack.h"

@@ -3,18 +3,6 @@
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 
-#ifdef LAPACK_ILP64
-/* Stands in for the embedded LAPACK's, which prints: as when an iteration inside gesdd has gone to
- * NaN. The info that comes back tells the same. */
-int xerbla_(const char *routine, const lapack_int *argument, size_t length);
-int xerbla_(const char *routine, const lapack_int *argument, size_t length) {
-    (void)routine;
-    (void)argument;
-    (void)length;
-    return 0;
-}
-#endif
-
 int64_t cpu_cholesky(kt_lane *lane, ketla_matrix a) {
     if (!cpu_takes(lane, a)) {
         return 0;

@@ -3,8 +3,8 @@
 #define KETLA_BACKENDS_CPU_LAPACK_H
 
 #include <inttypes.h>
-#include <lapacke.h>
 
+#include "backends/cpu/vendor/routines.h"
 #include "core/backend.h"
 
 #define BY_PRECISION(dtype, single, twice, ...)                                                    \

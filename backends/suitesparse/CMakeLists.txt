@@ -1,12 +1,7 @@
 # Not a backend: the host's sparse factorisations for all of them, and the CPU's vendor product.
-find_path(KETLA_SUITESPARSE_INCLUDE cholmod.h PATH_SUFFIXES suitesparse)
-find_library(KETLA_CHOLMOD cholmod)
-find_library(KETLA_CXSPARSE cxsparse)
-find_library(KETLA_KLU klu)
-find_library(KETLA_UMFPACK umfpack)
-find_library(KETLA_SUITESPARSE_CONFIG suitesparseconfig)
-ketla_require(SuiteSparse libsuitesparse-dev
-  KETLA_SUITESPARSE_INCLUDE KETLA_CHOLMOD KETLA_CXSPARSE KETLA_KLU KETLA_UMFPACK KETLA_SUITESPARSE_CONFIG)
+if(NOT KETLA_HAVE_SUITESPARSE)
+  return()
+endif()
 
 ketla_add_module(ketla_suitesparse ketla-suitesparse suitesparse.map
   cholesky.c host.c klu.c libraries.c lu.c product.c shape.c table.c umfpack.c)

@@ -7,7 +7,7 @@
 /* A host program's BLAS and LAPACK take the place of those that SuiteSparse was linked with. If
  * they have 64-bit integers under the same names, SuiteSparse's calls of them end the process. */
 bool suitesparse_blas_is_usable(void) {
-    return !kt_blas_has_64_bits();
+    return !kt_blas_has_bits(64);
 }
 
 suitesparse_openmp suitesparse_suspend_openmp(void) {

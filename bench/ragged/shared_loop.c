@@ -3,7 +3,6 @@
 #include "bench/baseline.h"
 #include "bench/inputs.h"
 
-#include <cblas.h>
 #include <omp.h>
 #include <stdlib.h>
 
@@ -54,7 +53,7 @@ static void make_plans(bench_rig *host, void *state) {
 static void restore_inputs(bench_rig *rig, void *state) {
     (void)rig;
     host_loop *loop = state;
-    openblas_set_num_threads(1);
+    vendor_cpu_set_threads(1);
 #pragma omp parallel for num_threads(loop->host.info.threads)
     for (int64_t i = 0; i < loop->batch.count; i++) {
         vendor_cpu.copy(&loop->host, loop->plans[i].input, loop->plans[i].a);
@@ -78,7 +77,7 @@ static void run_plans(bench_rig *rig, void *state) {
 
 static void check_infos(bench_rig *rig, void *state) {
     host_loop *loop = state;
-    openblas_set_num_threads(loop->host.info.threads);
+    vendor_cpu_set_threads(loop->host.info.threads);
     for (int64_t i = 0; i < loop->batch.count; i++) {
         if (loop->plans[i].info != 0) {
             rig_fail(rig, "%s gave info %lld", vendor_cpu.names[loop->routine],

@@ -1,7 +1,10 @@
 # Ketla as someone else's dependency: installed, packed, or as a subproject.
 
 find_program(KETLA_PKG_CONFIG pkg-config)
-ketla_require(pkg-config pkg-config KETLA_PKG_CONFIG)
+ketla_optional(has_pkg_config KETLA_BUILD_TESTS "tests of packaging" pkg-config pkg-config KETLA_PKG_CONFIG)
+if(NOT has_pkg_config)
+  return()
+endif()
 
 if(KETLA_HAVE_CUDA)
   set(nvcc ${CMAKE_CUDA_COMPILER})

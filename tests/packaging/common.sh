@@ -81,6 +81,13 @@ configure_checkout() {
     cmake -S "$checkout" -B build -DKETLA_CUDA=OFF -DKETLA_BUILD_TESTS=OFF "$@" 2>&1 | tr -s '\n ' ' '
 }
 
+# expect_output TEXT ARGUMENT...: configuring succeeds, and that is in its output.
+expect_output() {
+    local printed
+    printed=$(configure_checkout "${@:2}") || fail "configuring failed: $printed"
+    [[ $printed == *"$1"* ]] || fail "configuring printed '$printed', not '$1'"
+}
+
 # Configures the parent project in parent/, with these arguments.
 configure_parent() {
     cmake -S "$here/parent" -B parent -DCHECKOUT="$checkout" "$@"

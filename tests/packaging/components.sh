@@ -19,7 +19,7 @@ expect "$(sorted_names ketla "libketla.so.${VERSION%%.*}" "libketla.so.$VERSION"
 check_command "$scratch/runtime"
 
 notices=(LICENSE)
-if [[ $("runtime/$BINDIR/ketla" info) == *"64-bit indices"* ]]; then
+if grep -q 'openblas64-openmp/libopenblas64\.a$' "$BUILD/CMakeCache.txt"; then
     notices+=(OpenBLAS LAPACK)
 fi
 for notice in "${notices[@]}" ${NVCC:+CUB}; do

@@ -12,31 +12,29 @@ stand_in() {
     "$CC" -shared -fPIC -x c - -o "$1" <<<"$2"
 }
 
-# expect_output TEXT ARGUMENT...: configuring succeeds, and that is in its output.
-expect_output() {
-    local printed
-    printed=$(configure_checkout "${@:2}") || fail "configuring failed: $printed"
-    [[ $printed == *"$1"* ]] || fail "configuring printed '$printed', not '$1'"
-}
-
 mkdir -p odd/include/dlpack
 echo '#define DLPACK_VERSION 050' >odd/include/dlpack/dlpack.h
 stand_in odd/lib/libopenblas.so 'void ilaver_(long long *major) { *major = 3; }'
 expect_failure "odd/lib/libopenblas.so has 64-bit integers" \
     configure_checkout -DCMAKE_PREFIX_PATH="$scratch/odd" -DKETLA_LAPACK64=OFF -DKETLA_MPI=OFF
 
-stand_in libnarrow.so 'void ilaver_(int *major) { *major = 3; }'
-if grep -q '^KETLA_OPENBLAS64_INCLUDE:PATH=/' "$BUILD/CMakeCache.txt"; then
-    expect_failure "libnarrow.so has 32-bit integers" \
-        configure_checkout -DKETLA_LAPACK64=ON -DKETLA_OPENBLAS64="$scratch/libnarrow.so"
-    configure_checkout -UKETLA_OPENBLAS64 -DKETLA_BUILD_TESTS=ON >/dev/null
-    grep '^KETLA_SHARED_OPENBLAS:' build/CMakeCache.txt | grep -vF "$scratch" ||
-        fail "SuiteSparse got the 64-bit OpenBLAS"
-    if [[ -n $DLPACK ]]; then
-        cmp "$DLPACK/dlpack/dlpack.h" build/tests/dlpack-include/dlpack/dlpack.h ||
-            fail "the tests got the old DLPack"
-    fi
+stand_in libopenblas-narrow.so 'void ilaver_(int *major) { *major = 3; }'
+expect_failure "libopenblas-narrow.so has 32-bit integers" configure_checkout -DKETLA_LAPACK64=ON \
+    -DBLA_SIZEOF_INTEGER=8 -DKETLA_BLAS_LIBRARY="$scratch/libopenblas-narrow.so"
+
+[[ -e /usr/include/lapacke.h ]] || skip "the rest takes Debian's libraries"
+stand_in libopenblas-mixed.so 'void ilaver_(long long *major) { *major = 3; }
+    void cblas_dscal(void) {}
+    int LAPACKE_dgetrf_work(int o, int m, int n, double *a, int l, int *p) { return p[0] = p[1] = 2, a[3] = 2, 0; }'
+expect_failure "with 64-bit integers fails on" configure_checkout -DKETLA_BLAS_LIBRARY="$scratch/libopenblas-mixed.so"
+
+rm odd/lib/libopenblas.so
+configure_checkout -UKETLA_BLAS_LIBRARY -UBLA_SIZEOF_INTEGER -DKETLA_BUILD_TESTS=ON >/dev/null
+if [[ -n $DLPACK ]]; then
+    cmp "$DLPACK/dlpack/dlpack.h" build/tests/dlpack-include/dlpack/dlpack.h || fail "the tests got the old DLPack"
 fi
+expect_failure "libopenblas-mixed.so has 64-bit integers" \
+    configure_checkout -DKETLA_SHARED_OPENBLAS="$scratch/libopenblas-mixed.so"
 
 (($# > 0)) || exit 0
 rm -r build odd

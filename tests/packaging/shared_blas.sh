@@ -5,7 +5,7 @@
 # shellcheck source=tests/packaging/common.sh
 source "$(dirname "$0")/common.sh"
 
-grep -qx 'KETLA_SHARED_OPENBLAS:.*=OFF' "$BUILD/CMakeCache.txt" && skip "this build leaves the BLAS alone"
+grep -q '^KETLA_SHARED_OPENBLAS:.*=/usr/lib/' "$BUILD/CMakeCache.txt" || skip "this build leaves the BLAS alone"
 system=/usr/lib/$("$CC" -print-multiarch)
 reference=$system/blas/libblas.so.3
 [[ -e $reference && -e $system/lapack/liblapack.so.3 ]] || skip "there is no reference BLAS in $system"

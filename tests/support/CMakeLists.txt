@@ -1,7 +1,3 @@
-find_path(KETLA_CMOCKA_INCLUDE cmocka.h)
-find_library(KETLA_CMOCKA cmocka)
-ketla_require(cmocka libcmocka-dev KETLA_CMOCKA_INCLUDE KETLA_CMOCKA)
-
 add_library(ketla_test_support STATIC
   bounds.c cases.c corpus.c host_matrix.c operands.c pool.c samples.c spectra.c strict.c suite.c)
 target_include_directories(ketla_test_support SYSTEM PUBLIC ${KETLA_CMOCKA_INCLUDE})

@@ -18,10 +18,15 @@ add_library(ketla_mock_openblas SHARED mock_openblas.c)
 target_link_libraries(ketla_mock_openblas PRIVATE ketla_settings PUBLIC OpenMP::OpenMP_C)
 set_target_properties(ketla_mock_openblas PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-ketla_add_suite(blas_team SOURCES test_blas_team.c ${PROJECT_SOURCE_DIR}/backends/cpu/threads.c
-                BACKENDS cpu LIBRARIES ketla_mock_openblas)
-target_include_directories(test-blas_team SYSTEM PRIVATE
-                           $<TARGET_PROPERTY:ketla_lapack,INTERFACE_INCLUDE_DIRECTORIES>)
+# The mock has OpenBLAS's plain names, which only this build's headers declare.
+if(KETLA_BLAS_KIND STREQUAL openblas AND NOT KETLA_BLAS_FILE MATCHES "(scipy_|64_)[^/]*$")
+  set(vendor ${PROJECT_SOURCE_DIR}/backends/cpu/vendor)
+  ketla_add_suite(blas_team SOURCES test_blas_team.c ${vendor}/openblas.c ${vendor}/turns.c
+                  BACKENDS cpu LIBRARIES ketla_mock_openblas)
+  target_include_directories(test-blas_team SYSTEM PRIVATE
+                             $<TARGET_PROPERTY:ketla_vendor,INTERFACE_INCLUDE_DIRECTORIES>)
+  ketla_add_test(blas_team_pthreads.cpu COMMAND test-blas_team pthreads LABELS cpu)
+endif()
 
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   ketla_add_suite(shared_kernel_choice SOURCES test_kernel_choice.c BACKENDS cpu

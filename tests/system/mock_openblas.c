@@ -5,7 +5,7 @@
 
 int mock_threading = MOCK_OPENMP;
 int blas_omp_number_max = 1;
-static int pthreads_count = 1;
+static _Atomic int pthreads_count = 1;
 static const char *kernels;
 
 int mock_team_size(void) {
@@ -31,6 +31,10 @@ void gotoblas_dynamic_quit(void) {
 
 const char *openblas_get_corename(void) {
     return kernels;
+}
+
+const char *openblas_get_config(void) {
+    return "OpenBLAS 0.0";
 }
 
 int openblas_get_parallel(void) {

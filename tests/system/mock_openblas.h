@@ -16,6 +16,7 @@ extern int blas_omp_number_max;
 void gotoblas_dynamic_init(void);
 void gotoblas_dynamic_quit(void);
 const char *openblas_get_corename(void);
+const char *openblas_get_config(void);
 int openblas_get_parallel(void);
 int openblas_get_num_threads(void);
 void openblas_set_num_threads(int threads);

@@ -1,36 +1,84 @@
-/* The size of OpenBLAS's team, in builds of it that this machine need not have. */
+/* The size of OpenBLAS's team, in builds of it that this machine need not have. The argument
+ * "pthreads" chooses that build, and any other the one on OpenMP. */
 #include "tests/support/suite.h"
 
-#include "backends/cpu/threads.h"
+#include <pthread.h>
+#include <string.h>
+
+#include "backends/cpu/vendor/turns.h"
 #include "tests/system/mock_openblas.h"
 
+enum { HOST_THREADS = 5 };
+
 static int team_size_for(int threads) {
-    cpu_lane state = {threads};
-    kt_lane lane = {.state = &state};
-    assert_true(cpu_threads_init(threads));
-    cpu_team team = cpu_team_begin(&lane, 1e9);
+    cpu_turn turn = cpu_turn_begin(threads);
     int size = mock_team_size();
-    cpu_team_end(team);
+    cpu_turn_end(turn);
     return size;
 }
 
 TEST(the_openmp_build_exceeds_the_count_that_it_saw_on_loading) {
-    mock_threading = MOCK_OPENMP;
     assert_int_equal(team_size_for(3), 3);
     assert_int_equal(team_size_for(2), 2);
     assert_int_equal(team_size_for(1), 1);
 }
 
-TEST(the_pthreads_build_follows_the_context_and_gets_its_count_back) {
-    mock_threading = MOCK_PTHREADS;
-    assert_int_equal(team_size_for(3), 3);
-    assert_int_equal(openblas_get_num_threads(), 1);
+TEST(the_pthreads_build_follows_each_turn_and_gets_its_count_back) {
+    for (int threads = 1; threads <= 3; threads++) {
+        assert_int_equal(team_size_for(threads), threads);
+        assert_int_equal(openblas_get_num_threads(), HOST_THREADS);
+    }
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_openmp_build_exceeds_the_count_that_it_saw_on_loading),
-        cmocka_unit_test(the_pthreads_build_follows_the_context_and_gets_its_count_back),
+TEST(the_pthreads_build_has_one_thread_while_a_turn_is_split) {
+    cpu_turn turn = cpu_turn_begin(3);
+    cpu_turn_split();
+    int split = mock_team_size();
+    cpu_turn_join(3);
+    int joined = mock_team_size();
+    cpu_turn_end(turn);
+    assert_int_equal(split, 1);
+    assert_int_equal(joined, 3);
+}
+
+/* Returns null unless a turn ran on the host's count, or one that has the team lost its own. */
+static void *take_turns(void *unused) {
+    (void)unused;
+    for (int i = 0; i < 20000; i++) {
+        int threads = i % 7 == 0 ? 3 : 1, size = team_size_for(threads);
+        if (size != 3 && size != threads) {
+            return &mock_threading;
+        }
+    }
+    return NULL;
+}
+
+TEST(overlapping_turns_never_see_the_hosts_count_and_give_it_back) {
+    pthread_t callers[4];
+    for (int i = 0; i < 4; i++) {
+        assert_int_equal(pthread_create(&callers[i], NULL, take_turns, NULL), 0);
+    }
+    for (int i = 0; i < 4; i++) {
+        void *fault = NULL;
+        pthread_join(callers[i], &fault);
+        assert_null(fault);
+    }
+    assert_int_equal(openblas_get_num_threads(), HOST_THREADS);
+}
+
+int main(int argc, char **argv) {
+    const struct CMUnitTest on_openmp[] = {
+        cmocka_unit_test(the_openmp_build_exceeds_the_count_that_it_saw_on_loading)};
+    const struct CMUnitTest on_pthreads[] = {
+        cmocka_unit_test(the_pthreads_build_follows_each_turn_and_gets_its_count_back),
+        cmocka_unit_test(the_pthreads_build_has_one_thread_while_a_turn_is_split),
+        cmocka_unit_test(overlapping_turns_never_see_the_hosts_count_and_give_it_back),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    mock_threading = argc > 1 && strcmp(argv[1], "pthreads") == 0 ? MOCK_PTHREADS : MOCK_OPENMP;
+    openblas_set_num_threads(HOST_THREADS);
+    if (cpu_turns_prepare(3) != NULL) {
+        return 1;
+    }
+    return mock_threading == MOCK_PTHREADS ? cmocka_run_group_tests(on_pthreads, NULL, NULL)
+                                           : cmocka_run_group_tests(on_openmp, NULL, NULL);
 }

@@ -15,7 +15,7 @@ static int running_threads(void) {
 }
 
 /* The matrices are too small for Ketla's own loops to start a thread. */
-TEST(a_product_starts_a_second_thread_in_this_builds_openblas) {
+TEST(a_product_starts_a_second_thread_in_this_builds_blas) {
     enum { ORDER = 200 };
     static double a[ORDER * ORDER], c[ORDER * ORDER];
     ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
@@ -30,6 +30,6 @@ TEST(a_product_starts_a_second_thread_in_this_builds_openblas) {
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_product_starts_a_second_thread_in_this_builds_openblas)};
+        cmocka_unit_test(a_product_starts_a_second_thread_in_this_builds_blas)};
     return RUN_SUITE(argc, argv, tests);
 }

@@ -19,16 +19,18 @@ typedef void from_band(const char *after_first_stage, const char *vectors, const
                        const lapack_int *band_leading, void *diagonal, void *offdiagonal,
                        void *reflectors, const lapack_int *reflector_count, void *work,
                        const lapack_int *work_count, lapack_int *info, size_t, size_t, size_t);
-to_band ssytrd_sy2sb_, dsytrd_sy2sb_, chetrd_he2hb_, zhetrd_he2hb_;
-from_band ssytrd_sb2st_, dsytrd_sb2st_, chetrd_hb2st_, zhetrd_hb2st_;
+to_band CPU_FORTRAN(ssytrd_sy2sb), CPU_FORTRAN(dsytrd_sy2sb), CPU_FORTRAN(chetrd_he2hb),
+    CPU_FORTRAN(zhetrd_he2hb);
+from_band CPU_FORTRAN(ssytrd_sb2st), CPU_FORTRAN(dsytrd_sb2st), CPU_FORTRAN(chetrd_hb2st),
+    CPU_FORTRAN(zhetrd_hb2st);
 
 static const struct {
     to_band *first;
     from_band *second;
-} stages[] = {[KETLA_F32] = {ssytrd_sy2sb_, ssytrd_sb2st_},
-              [KETLA_F64] = {dsytrd_sy2sb_, dsytrd_sb2st_},
-              [KETLA_C64] = {chetrd_he2hb_, chetrd_hb2st_},
-              [KETLA_C128] = {zhetrd_he2hb_, zhetrd_hb2st_}};
+} stages[] = {[KETLA_F32] = {CPU_FORTRAN(ssytrd_sy2sb), CPU_FORTRAN(ssytrd_sb2st)},
+              [KETLA_F64] = {CPU_FORTRAN(dsytrd_sy2sb), CPU_FORTRAN(dsytrd_sb2st)},
+              [KETLA_C64] = {CPU_FORTRAN(chetrd_he2hb), CPU_FORTRAN(chetrd_hb2st)},
+              [KETLA_C128] = {CPU_FORTRAN(zhetrd_he2hb), CPU_FORTRAN(zhetrd_hb2st)}};
 
 /* Two panels and two triangular factors in the first stage; a band with its bulges in the second.
  */
