@@ -25,17 +25,33 @@ TEST(divide_and_conquer_keeps_the_bounds) {
 
 /* On CUDA, order 165 leaves room for several sweeps at once, their reflectors are applied by
  * several blocks of threads in a row, and a panel of c128 takes two. */
-TEST(both_stages_and_their_reversal_keep_the_bounds) {
-    for (setting at = {0}; each_type(&at);) {
-        host_matrix lambda = even_values(at.dtype == KETLA_C64 ? 101 : 165, -1, 2);
-        question asked = all_pairs(KETLA_ALGORITHM_TWO_STAGE);
-        asked.overwrite = at.step > 2;
-        host_matrix a = dense_with_eigenvalues(at.dtype, lambda);
-        checked_hermitian(at, a, lambda, at.step % 2 == 0 ? asked : by_index(asked, 4, 7));
-        if (at.dtype == KETLA_F32) {
-            checked_hermitian(at, a, lambda, all_values(KETLA_ALGORITHM_TWO_STAGE));
-        }
+static void check_both_stages(ketla_dtype dtype) {
+    setting at = plain_setting(dtype);
+    host_matrix lambda = even_values(dtype == KETLA_C64 ? 101 : 165, -1, 2);
+    question asked = all_pairs(KETLA_ALGORITHM_TWO_STAGE);
+    asked.overwrite = ketla_dtype_is_complex(dtype);
+    host_matrix a = dense_with_eigenvalues(dtype, lambda);
+    checked_hermitian(at, a, lambda, is_single(dtype) ? by_index(asked, 4, 7) : asked);
+    if (dtype == KETLA_F32) {
+        checked_hermitian(at, a, lambda, all_values(KETLA_ALGORITHM_TWO_STAGE));
     }
+}
+
+/* Each type is a test, so that a sanitizer can run them side by side. */
+TEST(both_stages_and_their_reversal_keep_the_bounds_in_f32) {
+    check_both_stages(KETLA_F32);
+}
+
+TEST(both_stages_and_their_reversal_keep_the_bounds_in_f64) {
+    check_both_stages(KETLA_F64);
+}
+
+TEST(both_stages_and_their_reversal_keep_the_bounds_in_c64) {
+    check_both_stages(KETLA_C64);
+}
+
+TEST(both_stages_and_their_reversal_keep_the_bounds_in_c128) {
+    check_both_stages(KETLA_C128);
 }
 
 /* Three tiles, with groups of columns that are not full. */
@@ -51,7 +67,10 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bisection_and_inverse_iteration_keep_the_bounds),
         cmocka_unit_test(divide_and_conquer_keeps_the_bounds),
-        cmocka_unit_test(both_stages_and_their_reversal_keep_the_bounds),
+        cmocka_unit_test(both_stages_and_their_reversal_keep_the_bounds_in_f32),
+        cmocka_unit_test(both_stages_and_their_reversal_keep_the_bounds_in_f64),
+        cmocka_unit_test(both_stages_and_their_reversal_keep_the_bounds_in_c64),
+        cmocka_unit_test(both_stages_and_their_reversal_keep_the_bounds_in_c128),
         cmocka_unit_test(the_one_stage_reduction_keeps_the_bounds),
     };
     return RUN_SUITE(argc, argv, tests);

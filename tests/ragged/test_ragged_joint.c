@@ -171,6 +171,26 @@ static void require_teams(void) {
     }
 }
 
+static void check_one_block(batch_kind kind, ketla_dtype dtype, shape size) {
+    require_teams();
+    check_jointly(kind, plain_setting(dtype), 1, sample_block_list(kind, dtype, 1, &size));
+}
+
+/* On an H100, these are about the smallest blocks whose teams have several rows and columns and
+ * take two rounds, which suits compute-sanitizer's racecheck. */
+TEST(a_small_team_reduces_a_general_block) {
+    check_one_block(SVD, KETLA_C128, (shape){140, 132});
+}
+
+TEST(a_small_team_reduces_a_hermitian_block) {
+    check_one_block(EIGH, KETLA_C128, (shape){132, 132});
+}
+
+/* So few columns are not shared out, and the largest team of rows cannot hold them. */
+TEST(a_narrow_block_spills_out_of_shared_memory) {
+    check_one_block(SVD, KETLA_C128, (shape){3600, 60});
+}
+
 TEST(blocks_that_need_teams_keep_the_bounds_and_repeat_exactly) {
     const shape sizes[] = {{270, 270}, {40, 700}, {200, 131}, {64, 64}, {3, 3}};
     require_teams();
@@ -207,6 +227,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_scratch_limit_that_is_too_tight_for_them_sends_the_blocks_another_way),
         cmocka_unit_test(a_single_matrix_that_is_truncated_forms_only_its_kept_vectors),
         cmocka_unit_test(a_plan_with_a_final_cut_forms_only_its_kept_vectors),
+        cmocka_unit_test(a_small_team_reduces_a_general_block),
+        cmocka_unit_test(a_small_team_reduces_a_hermitian_block),
+        cmocka_unit_test(a_narrow_block_spills_out_of_shared_memory),
         cmocka_unit_test(blocks_that_need_teams_keep_the_bounds_and_repeat_exactly),
         cmocka_unit_test(more_blocks_than_the_device_holds_at_once_keep_the_bounds),
     };
