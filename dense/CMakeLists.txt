@@ -14,7 +14,7 @@ add_library(ketla_dense OBJECT
   ragged/warm/steps.c ragged/warm/subspaces.c ragged/warm/warm.c ragged/warm/widths.c
   solve/cholesky.c solve/determinant.c solve/doubtful.c solve/elimination.c
   solve/matching.c solve/solve.c
-  subspace/basis.c subspace/forecast.c subspace/iteration.c subspace/linear_map.c subspace/map.c
+  subspace/basis.c subspace/forecast.c subspace/formed.c subspace/iteration.c subspace/linear_map.c subspace/map.c
   subspace/margins.c subspace/proof.c subspace/ritz.c subspace/scout.c subspace/start.c
   subspace/stored.c
   svd/backend.c svd/choice.c svd/gram.c svd/outputs.c svd/polar.c svd/problem.c svd/randomized.c

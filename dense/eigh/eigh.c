@@ -137,7 +137,7 @@ static void store_subset(kt_lane *lane, const eigh_job *job, const kt_eigensyste
 static const double *order_for_cut(kt_lane *lane, const eigh_job *job, const double *ascending) {
     int64_t order = job->a->rows;
     if (job->rule.by == KETLA_TRUNCATE_BY_MODULUS) {
-        return kt_order_by_modulus(lane, job->a->dtype, ascending, order);
+        return kt_order_by_modulus(lane, job->a->dtype, order, ascending, order);
     }
     if (order > 0) {
         kt_check_density(lane, &job->rule, job->a->dtype, order, ascending[0],

@@ -7,14 +7,18 @@
 #include "core/primitives.h"
 #include "dense/common/packing.h"
 
-/* Two moduli tie if they agree within tie_units of the 30 units that a value may be off. That alone
- * would make one tie of a whole tail, so they must also agree to the share widest_tie of their
- * size. */
-static const double tie_units = 8;
+/* Two moduli tie if they agree within kt_modulus_tie(). That alone would make one tie of a whole
+ * tail, so they must also agree to this share of their size. */
 static const double widest_tie = 1e-3;
 
-double *kt_order_by_modulus(kt_lane *lane, ketla_dtype dtype, const double *ascending,
-                            int64_t count) {
+/* A tie may move a value by its whole width, so it stays far inside the bound of 30 sqrt(order)
+ * epsilon at the large orders, where rounding does too. */
+double kt_modulus_tie(ketla_dtype dtype, int64_t order) {
+    return (16 + 2 * sqrt((double)order)) * kt_epsilon(dtype);
+}
+
+double *kt_order_by_modulus(kt_lane *lane, ketla_dtype dtype, int64_t order,
+                            const double *ascending, int64_t count) {
     double *ordered = kt_host_scratch(lane, count, sizeof *ordered);
     if (ordered == NULL || count == 0) {
         return ordered;
@@ -22,7 +26,7 @@ double *kt_order_by_modulus(kt_lane *lane, ketla_dtype dtype, const double *asce
     const double *bottom = ascending;
     const double *top = ascending + count;
     double modulus = fmax(-bottom[0], top[-1]);
-    double rounding = tie_units * sqrt((double)count) * kt_epsilon(dtype) * modulus;
+    double rounding = kt_modulus_tie(dtype, order) * modulus;
     for (int64_t i = 0; i < count; i++) {
         double tie = fmin(rounding, widest_tie * fabs(bottom[0]));
         double value = top[-1] >= 0 && top[-1] + tie >= -bottom[0] ? *--top : *bottom++;

@@ -4,10 +4,13 @@
 
 #include "core/lane.h"
 
-/* Returns the ascending values by descending modulus, in host scratch. Where two moduli are equal
- * to rounding, the positive value comes first, and the negative one is no larger than it. */
-double *kt_order_by_modulus(kt_lane *lane, ketla_dtype dtype, const double *ascending,
-                            int64_t count);
+/* Returns the share of a matrix's norm within which two of its moduli are equal to rounding. */
+double kt_modulus_tie(ketla_dtype dtype, int64_t order);
+
+/* Returns ascending values of a matrix of this order by descending modulus, in host scratch. Where
+ * two moduli tie, the positive value comes first, and the negative one is no larger than it. */
+double *kt_order_by_modulus(kt_lane *lane, ketla_dtype dtype, int64_t order,
+                            const double *ascending, int64_t count);
 
 /* Returns the vectors of the first `count` values so ordered, in scratch. `vectors` has a column
  * for each ascending value, and only the wanted ones are read. */

@@ -14,8 +14,8 @@ void kt_sort_values_by_modulus(kt_lane *lane, const kt_batch *batch) {
     kt_mark mark = kt_scratch_mark(lane);
     for (int64_t i = 0; i < batch->count && kt_ok(lane); i++) {
         int64_t order = kt_block_order(&batch->blocks[i]);
-        const double *ordered =
-            kt_order_by_modulus(lane, batch->dtype, batch->values + batch->blocks[i].values, order);
+        const double *ordered = kt_order_by_modulus(lane, batch->dtype, order,
+                                                    batch->values + batch->blocks[i].values, order);
         for (int64_t j = 0; j < order && ordered != NULL; j++) {
             *leading_value(batch, i, j) = ordered[j];
         }

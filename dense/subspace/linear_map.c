@@ -6,14 +6,20 @@
 #include "core/call.h"
 #include "core/check.h"
 #include "core/primitives.h"
+#include "core/scaling.h"
 #include "core/staging.h"
 #include "dense/common/subspace.h"
+#include "dense/subspace/formed.h"
 #include "dense/subspace/iteration.h"
 #include "dense/subspace/start.h"
 #include "dense/subspace/stored.h"
 #include "dense/svd/outputs.h"
 
 enum { DEFAULT_WIDTH = 1024, DEFAULT_WIDTH_PER_VALUE = 8 };
+
+/* Where the values hardly fall, forming a map is quicker than trying blocks that are wider than
+ * both so many vectors and this share of its order. */
+enum { BLIND_WIDTH = 256, ORDER_PER_BLIND_VECTOR = 8 };
 
 typedef struct map_job {
     const ketla_matrix *left, *values, *right; /* the outputs; eigh has no right one */
@@ -133,8 +139,32 @@ static kt_subspace_problem pose(kt_lane *lane, map_job *job) {
     if (map->factors != NULL) {
         stage_factors(lane, map);
     }
-    kt_set_start(lane, options->start, options->start_side, &problem);
+    if (options->start != NULL && !kt_is_empty(*options->start)) {
+        ketla_matrix start = kt_stage_input(lane, *options->start);
+        kt_inspect(lane, "start", start);
+        kt_set_start(lane, &start, options->start_side, &problem);
+    }
     return problem;
+}
+
+/* A caller's max_width is a limit on memory too, so it rules out forming the map. */
+static bool solve(kt_lane *lane, const map_job *job, kt_subspace_problem *problem, kt_ritz *ritz,
+                  ketla_report *report) {
+    if (job->options.max_width > 0) {
+        return kt_iterate_subspace(lane, problem, ritz);
+    }
+    kt_effort *effort = &problem->effort;
+    int64_t blind = kt_max(BLIND_WIDTH, problem->a.cols / ORDER_PER_BLIND_VECTOR);
+    effort->probe_width = kt_min(blind, effort->max_width);
+    if (kt_iterate_subspace(lane, problem, ritz)) {
+        return true;
+    }
+    if (kt_ok(lane) && kt_can_form(lane, &problem->a)) {
+        *ritz = kt_cut_formed(lane, problem, report);
+        return true;
+    }
+    effort->probe_width = effort->max_width;
+    return kt_ok(lane) && blind < effort->max_width && kt_iterate_subspace(lane, problem, ritz);
 }
 
 static void store_svd(kt_lane *lane, const map_job *job, const kt_subspace_problem *problem,
@@ -159,12 +189,14 @@ static void run(kt_lane *lane, map_job *job, ketla_report *report) {
     report->algorithm = KETLA_ALGORITHM_SUBSPACE;
     if (problem.a.cols == 0) {
         problem.a.scale = 1.0;
-    } else if (!kt_iterate_subspace(lane, &problem, &ritz)) {
+    } else if (!solve(lane, job, &problem, &ritz, report)) {
         kt_fail(lane, KETLA_ERROR_NO_CONVERGENCE,
                 "no block of up to %" PRId64 " vectors gave a proved result: too many values lie "
                 "above or near the cut for this max_width, or the map's own errors need a "
-                "tolerance",
-                problem.effort.max_width);
+                "tolerance; %s",
+                problem.effort.max_width,
+                job->options.max_width > 0 ? "without max_width, the call may form the matrix"
+                                           : "there is too little memory to form the matrix");
     }
     report->steps = problem.a.products;
     if (kt_ok(lane) && job->hermitian) {

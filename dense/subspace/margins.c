@@ -5,6 +5,7 @@
 #include "dense/subspace/margins.h"
 
 #include "core/bounds.h"
+#include "dense/eigh/modulus.h"
 
 /* These are shares of the bounds' 30 units. A residual takes the first of the values' bound, and
  * the second of the bound on its 1-norm. Missed values take the others of the two terms in the
@@ -74,7 +75,7 @@ double kt_ceiling(const kt_subspace_problem *problem, const kt_ritz *ritz, doubl
     double spare = slack(problem, ritz, next);
     /* A positive value that ties with the last kept one, if that is negative, must replace it. */
     double last = ritz->cut.limit > 0 ? ritz->values[ritz->cut.limit - 1] : 0;
-    double tie = 4 * sqrt((double)ritz->u.cols) * kt_epsilon(problem->a.dtype) * norm_of(ritz);
+    double tie = kt_modulus_tie(problem->a.dtype, problem->a.rows) / 2 * norm_of(ritz);
     if (problem->kind == KT_BY_MODULUS && sign > 0 && -last > 2000 * tie) {
         return fmin(next + spare, -last - tie);
     }

@@ -3,6 +3,8 @@
  * which are tighter than A's. */
 #include "dense/subspace/ritz.h"
 
+#include <string.h>
+
 #include "core/primitives.h"
 #include "core/reductions.h"
 #include "core/staging.h"
@@ -21,9 +23,8 @@ kt_ritz kt_allocate_ritz(kt_lane *lane, const kt_subspace_problem *problem, int6
     return ritz;
 }
 
-/* Compares H = Q^H (A X) with (A^H Q)^H X. */
-static void check_adjoint(kt_lane *lane, const kt_subspace_problem *problem, kt_block block,
-                          ketla_matrix h) {
+void kt_check_adjoint(kt_lane *lane, const kt_subspace_problem *problem, kt_block block,
+                      ketla_matrix h) {
     ketla_matrix difference = kt_scratch(lane, h.dtype, h.rows, h.cols);
     kt_copy(lane, h, difference);
     kt_subtract_product(lane, ketla_adjoint(block.z), block.x, difference);
@@ -46,35 +47,50 @@ static void check_adjoint(kt_lane *lane, const kt_subspace_problem *problem, kt_
     }
 }
 
-/* Each of these two writes the vectors, and returns the values and Y. */
-static const double *factor_general(kt_lane *lane, kt_block block, ketla_matrix h,
-                                    const kt_ritz *ritz, ketla_matrix *y) {
+/* H = W diag(values) Y^H, in the order in which a cut keeps them. All of it is in scratch. */
+typedef struct factors {
+    ketla_matrix w, y;
+    const double *values;
+} factors;
+
+static factors factor_general(kt_lane *lane, ketla_matrix h, ketla_report *report) {
     ketla_matrix w = kt_scratch(lane, h.dtype, h.rows, h.cols);
-    ketla_matrix s = kt_scratch(lane, KETLA_F64, h.rows, 1);
-    *y = ketla_adjoint(kt_scratch(lane, h.dtype, h.rows, h.cols));
-    ketla_report inner = {0};
-    kt_single_svd(lane, KETLA_ALGORITHM_AUTO, true, h, w, s, ketla_adjoint(*y), &inner);
-    kt_multiply(lane, block.q, w, ritz->u);
-    kt_multiply(lane, block.x, *y, ritz->v);
-    return kt_fetch_real(lane, s);
+    ketla_matrix s = kt_scratch(lane, KETLA_F64, h.cols, 1);
+    ketla_matrix yh = kt_scratch(lane, h.dtype, h.cols, h.cols);
+    kt_single_svd(lane, KETLA_ALGORITHM_AUTO, true, h, w, s, yh, report);
+    return (factors){w, ketla_adjoint(yh), kt_fetch_real(lane, s)};
 }
 
-static const double *factor_hermitian(kt_lane *lane, kt_values_kind kind, kt_block block,
-                                      ketla_matrix h, const kt_ritz *ritz, ketla_matrix *y) {
+static factors factor_hermitian(kt_lane *lane, const kt_subspace_problem *problem, ketla_matrix h,
+                                ketla_report *report) {
     ketla_matrix vectors = kt_scratch(lane, h.dtype, h.rows, h.cols);
     ketla_matrix w = kt_scratch(lane, KETLA_F64, h.rows, 1);
-    ketla_report inner = {0};
-    kt_single_eigh(lane, (ketla_eigh_options){0}, true, h, w, &vectors, &inner);
+    kt_single_eigh(lane, (ketla_eigh_options){0}, true, h, w, &vectors, report);
     const double *values = NULL;
-    if (kind == KT_BY_VALUE) {
+    if (problem->kind == KT_BY_VALUE) {
         values = kt_fetch_real(lane, kt_reversed_columns(ketla_transpose(w)));
-        *y = kt_as_blas_operand(lane, kt_reversed_columns(vectors));
+        vectors = kt_as_blas_operand(lane, kt_reversed_columns(vectors));
     } else {
-        values = kt_order_by_modulus(lane, h.dtype, kt_fetch_real(lane, w), h.rows);
-        *y = kt_gather_by_modulus(lane, values, h.rows, vectors);
+        values =
+            kt_order_by_modulus(lane, h.dtype, problem->a.rows, kt_fetch_real(lane, w), h.rows);
+        vectors = kt_gather_by_modulus(lane, values, h.rows, vectors);
     }
-    kt_multiply(lane, block.q, *y, ritz->u);
-    return values;
+    return (factors){vectors, vectors, values};
+}
+
+static factors factor(kt_lane *lane, const kt_subspace_problem *problem, ketla_matrix h,
+                      ketla_report *report) {
+    return problem->kind == KT_SINGULAR ? factor_general(lane, h, report)
+                                        : factor_hermitian(lane, problem, h, report);
+}
+
+static void set_values(const kt_subspace_problem *problem, const double *values, kt_ritz *ritz) {
+    for (int64_t j = 0; j < ritz->u.cols; j++) {
+        ritz->values[j] = values[j];
+        ritz->sigmas[j] =
+            problem->kind == KT_BY_VALUE ? sqrt(fmax(values[j], 0.0)) : fabs(values[j]);
+    }
+    kt_cut_ritz(problem, ritz);
 }
 
 void kt_find_ritz(kt_lane *lane, const kt_subspace_problem *problem, kt_block block,
@@ -85,24 +101,32 @@ void kt_find_ritz(kt_lane *lane, const kt_subspace_problem *problem, kt_block bl
     ketla_matrix rest = kt_scratch(lane, block.q.dtype, block.q.rows, width);
     kt_remove_span(lane, block.q, block.y, h, rest);
     if (problem->a.given != NULL) {
-        check_adjoint(lane, problem, block, h);
+        kt_check_adjoint(lane, problem, block, h);
     }
-    ketla_matrix y = h;
-    const double *values = problem->kind == KT_SINGULAR
-                               ? factor_general(lane, block, h, ritz, &y)
-                               : factor_hermitian(lane, problem->kind, block, h, ritz, &y);
-    kt_multiply(lane, rest, y, ritz->r);
+    factors small = factor(lane, problem, h, &(ketla_report){0});
+    kt_multiply(lane, block.q, small.w, ritz->u);
+    if (problem->kind == KT_SINGULAR) {
+        kt_multiply(lane, block.x, small.y, ritz->v);
+    }
+    kt_multiply(lane, rest, small.y, ritz->r);
     const double *squares = kt_reduce_columns(lane, KT_SUM_SQUARES, ritz->r);
     if (kt_ok(lane)) {
-        for (int64_t j = 0; j < width; j++) {
-            ritz->values[j] = values[j];
-            ritz->sigmas[j] =
-                problem->kind == KT_BY_VALUE ? sqrt(fmax(values[j], 0.0)) : fabs(values[j]);
-            ritz->squares[j] = squares[j];
-        }
-        kt_cut_ritz(problem, ritz);
+        memcpy(ritz->squares, squares, (size_t)width * sizeof *squares);
+        set_values(problem, small.values, ritz);
     }
     kt_scratch_release(lane, mark);
+}
+
+kt_ritz kt_ritz_of_whole(kt_lane *lane, const kt_subspace_problem *problem, ketla_matrix a,
+                         ketla_report *report) {
+    factors whole = factor(lane, problem, a, report);
+    kt_ritz ritz = {whole.w, kt_make_ready(lane, whole.y),
+                    .values = kt_host_scratch(lane, a.cols, sizeof(double)),
+                    .sigmas = kt_host_scratch(lane, a.cols, sizeof(double))};
+    if (kt_ok(lane)) {
+        set_values(problem, whole.values, &ritz);
+    }
+    return ritz;
 }
 
 void kt_cut_ritz(const kt_subspace_problem *problem, kt_ritz *ritz) {

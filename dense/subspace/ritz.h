@@ -13,4 +13,13 @@ void kt_find_ritz(kt_lane *lane, const kt_subspace_problem *problem, kt_block bl
 /* Cuts the values again, after the tail has changed. */
 void kt_cut_ritz(const kt_subspace_problem *problem, kt_ritz *ritz);
 
+/* Factors and cuts the whole of A, which has been formed. The result is in scratch, and has no
+ * residuals. */
+kt_ritz kt_ritz_of_whole(kt_lane *lane, const kt_subspace_problem *problem, ketla_matrix a,
+                         ketla_report *report);
+
+/* Refuses a map for which H = Q^H (A X) differs from Z^H X. It does not read the block's y. */
+void kt_check_adjoint(kt_lane *lane, const kt_subspace_problem *problem, kt_block block,
+                      ketla_matrix h);
+
 #endif

@@ -7,7 +7,8 @@
  * wrongly with a probability below 1e-18. The map is trusted to be linear, and to have the adjoint
  * or the symmetry that it claims; only the block can show otherwise, as KETLA_ERROR_ARGUMENT.
  *
- * If the block cannot grow wide enough, the call gives KETLA_ERROR_NO_CONVERGENCE and no result.
+ * If the values fall too slowly for that, the call falls back: it forms the matrix after all, and
+ * factors that. If memory is too short or max_width is set, it gives KETLA_ERROR_NO_CONVERGENCE.
  * The report's steps count the vectors that the map was applied to. */
 #ifndef KETLA_LINEAR_MAP_H
 #define KETLA_LINEAR_MAP_H
@@ -56,10 +57,11 @@ typedef struct ketla_map_options {
     /* Below 1. An error of this share of the largest value is accepted in place of the bounds. A
      * map needs it if its own rounding errors exceed them, as where a product's terms cancel. */
     double tolerance;
-    /* The most vectors in the block. The default is 1024, or 8 max_rank if that is more. */
+    /* The most vectors in the block. The default is 1024, or 8 max_rank if that is more. If it is
+     * set, the matrix is never formed. */
     int64_t max_width;
     uint64_t seed;
-    const ketla_matrix *start;   /* as in ketla_svd_options and ketla_eigh_options */
+    const ketla_matrix *start;   /* as in ketla_svd_options, but NaN and Inf are refused */
     ketla_start_side start_side; /* SVD only */
     /* The discarded weight takes the map's product with each of min(m, n) unit vectors. If this is
      * nonzero, 64 random vectors estimate the part of it that is outside the block, with a standard

@@ -11,6 +11,10 @@ class BackendError(RuntimeError):
     """A backend or device is not there, lacks the operation, or has reported a failure."""
 
 
+class CapacityError(BackendError):
+    """The outputs that the package has made are too small for the result."""
+
+
 class ConvergenceError(LinAlgError):
     """A method did not converge.
 
@@ -33,6 +37,7 @@ _BY_STATUS: dict[int, type[Exception]] = {
     5: LinAlgError,
     6: LinAlgError,
     7: ConvergenceError,
+    8: CapacityError,
     9: OverflowError,
     13: NoDerivativeError,
 }

@@ -5,17 +5,19 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal, TypeAlias, Unpack
+from typing import Any, Literal, TypeAlias, TypeVar, Unpack
 
 import numpy as np
 
 from ketla import _core
 from ketla._calls import Call
+from ketla._errors import CapacityError
 from ketla._operands import REAL, check_single, choose, first_columns, gather
 from ketla._results import Array, Report, ReportedEigenpairs, ReportedSVD
 from ketla._truncation import Absorb, By, Truncation, cast_starts, make_rule
 
 _Settings: TypeAlias = tuple[float, int, int, int, bool]
+_Result = TypeVar("_Result")
 
 # These are the library's: the default max_width, and its multiple of max_rank.
 _DEFAULT_WIDTH, _WIDTH_PER_VALUE = 1024, 8
@@ -64,10 +66,17 @@ class _Problem:
         shape = (arrays[0].shape[0], arrays[-1].shape[1]) if self.factors else a.shape
         self.rows, self.cols = map(operator.index, shape)
 
-    def room(self, rule: _core.Truncation, settings: _Settings) -> int:
-        """Returns the most values that can come out."""
+    def with_room(
+        self, rule: _core.Truncation, settings: _Settings, attempt: Callable[[int], _Result]
+    ) -> _Result:
+        """Calls attempt with the most values that the iteration can give. A map that has to be
+        formed may give more, and then gets room for all."""
         width = settings[1] or max(_DEFAULT_WIDTH, _WIDTH_PER_VALUE * rule.max_rank)
-        return min(self.rows, self.cols, rule.max_rank or width, width)
+        order = min(self.rows, self.cols)
+        try:
+            return attempt(min(order, rule.max_rank or width, width))
+        except CapacityError:
+            return attempt(order)
 
     def _apply(self, call: Call, step: _core.BlockStep, adjoint: bool, width: int) -> None:
         assert self.functions is not None
@@ -129,7 +138,8 @@ def map_svd(
         u, s, vh, report = ketla.map_svd([upper, lower], max_rank=144)
 
     The bounds are the same. That no larger value has been missed may rest on a test with random
-    vectors, which errs with a probability below 1e-18.
+    vectors, which errs with a probability below 1e-18. If the values hardly fall, the call forms
+    the matrix after all, and the report says that it fell back.
 
     Args:
         a: A list of matrices, which stands for their product; a `LinearMap`; or a LinearOperator.
@@ -139,22 +149,28 @@ def map_svd(
         estimate_weight: The discarded weight takes a's product with min(m, n) unit vectors. With
             this, 64 random ones estimate it, with a standard deviation of at most 18%.
         tol: An error of this share of the largest value is accepted in place of the bounds.
-        max_width: The most vectors in the block; by default max(1024, 8 max_rank).
+        max_width: The most vectors in the block; by default max(1024, 8 max_rank). If it is
+            given, the matrix is never formed.
         seed: Of the random vectors.
 
     Raises:
-        ConvergenceError: No block of up to max_width vectors gave a proved result.
+        ConvergenceError: No block of up to max_width vectors gave a proved result, and the
+            matrix could not be formed.
     """
     rule = make_rule(truncation, absorb)
     settings = _settings(tol, max_width, seed, start_side, estimate_weight)
     problem = _Problem(a, start)
-    library, dtype, room = problem.library, problem.dtype, problem.room(rule, settings)
-    u, vh = library.empty((problem.rows, room), dtype), library.empty((room, problem.cols), dtype)
-    s = library.empty((room,), REAL[dtype])
-    report = problem.solve(_core.map_svd, room, u, s, vh, rule, settings)
-    if report.rank < room:
-        u, s, vh = map(library.compact, (u[:, : report.rank], s[: report.rank], vh[: report.rank]))
-    return ReportedSVD(u, s, vh, Report._of(report))
+    library, dtype = problem.library, problem.dtype
+
+    def attempt(room: int) -> ReportedSVD:
+        u, s = library.empty((problem.rows, room), dtype), library.empty((room,), REAL[dtype])
+        vh = library.empty((room, problem.cols), dtype)
+        report = problem.solve(_core.map_svd, room, u, s, vh, rule, settings)
+        if (rank := report.rank) < room:
+            u, s, vh = map(library.compact, (u[:, :rank], s[:rank], vh[:rank]))
+        return ReportedSVD(u, s, vh, Report._of(report))
+
+    return problem.with_room(rule, settings, attempt)
 
 
 def map_eigh(
@@ -178,8 +194,12 @@ def map_eigh(
     problem = _Problem(a, start)
     if problem.rows != problem.cols:
         raise np.linalg.LinAlgError(f"a is {problem.rows} x {problem.cols}, and must be square")
-    library, dtype, room = problem.library, problem.dtype, problem.room(rule, settings)
-    w, v = library.empty((room,), REAL[dtype]), library.empty((problem.rows, room), dtype)
-    report = problem.solve(_core.map_eigh, room, w, v, rule, settings)
-    w, v = (first_columns(library, part, report.rank) for part in (w, v))
-    return ReportedEigenpairs(w, v, Report._of(report))
+    library, dtype = problem.library, problem.dtype
+
+    def attempt(room: int) -> ReportedEigenpairs:
+        w, v = library.empty((room,), REAL[dtype]), library.empty((problem.rows, room), dtype)
+        report = problem.solve(_core.map_eigh, room, w, v, rule, settings)
+        w, v = (first_columns(library, part, report.rank) for part in (w, v))
+        return ReportedEigenpairs(w, v, Report._of(report))
+
+    return problem.with_room(rule, settings, attempt)

@@ -103,3 +103,11 @@ def test_mistakes_are_named(rng):
     ]:
         with pytest.raises(error, match=words):
             call()
+
+
+def test_a_flat_map_is_formed_and_may_keep_more_than_a_block_holds():
+    diagonal = np.linspace(1, 0.9, 1100, dtype=np.float32)[:, None]
+    flat = ketla.LinearMap((1100, 1100), lambda x: diagonal * x, like=diagonal)
+    w, v, report = ketla.map_eigh(flat, atol=float(diagonal[1049:1051].mean()) ** 0.5)
+    assert report.fell_back and v.shape == (1100, 1050)
+    check_close(w, diagonal[:1050, 0])

@@ -104,6 +104,54 @@ TEST(a_map_that_is_not_what_it_claims_is_refused) {
                 KETLA_ERROR_ARGUMENT, "adjoint is wrong");
 }
 
+/* The order is above the widest block that a map tries in vain. */
+enum { FLAT_ORDER = 264 };
+
+/* Returns a diagonal matrix with these moduli, or for the SVD a wide one with their rows reversed.
+ */
+static host_matrix scattered(few_kind kind, host_matrix moduli) {
+    host_matrix a = host_zeros(moduli.rows, moduli.rows + (kind == FEW_SVD ? 3 : 0));
+    for (int64_t i = 0; i < a.rows; i++) {
+        AT(a, i, kind == FEW_SVD ? a.cols - 1 - i : i) =
+            moduli.data[i] * (kind == FEW_BY_MODULUS && i % 2 == 1 ? -1 : 1);
+    }
+    return a;
+}
+
+TEST(a_map_with_a_flat_spectrum_is_formed) {
+    const ketla_dtype types[FEW_KIND_COUNT] = {KETLA_C64, KETLA_F64, KETLA_F32};
+    for (few_kind kind = FEW_SVD; kind < FEW_KIND_COUNT; kind++) {
+        host_matrix moduli = host_scaled(0x1p-70, graded_values(FLAT_ORDER, 0.9));
+        few_request how = {kind, kind == FEW_SVD ? FEW_PRODUCT : FEW_CALLBACK,
+                           .rule.max_rank = KEPT};
+        ketla_report report =
+            checked_few(plain_setting(types[kind]), scattered(kind, moduli), moduli, how).report;
+        CHECK(report.fell_back && report.algorithm != KETLA_ALGORITHM_SUBSPACE);
+        CHECK_EQUAL(report.rank, KEPT);
+    }
+}
+
+TEST(a_map_that_is_formed_is_still_refused_if_it_is_not_what_it_claims) {
+    setting at = plain_setting(KETLA_F32);
+    host_matrix moduli = graded_values(FLAT_ORDER, 0.9), a = scattered(FEW_BY_VALUE, moduli);
+    few_request how = {FEW_BY_VALUE, FEW_CALLBACK, .rule.max_rank = KEPT};
+    factors result;
+    AT(a, 100, 100) = -0.5;
+    CHECK_ERROR(run_few(at, a, how, &result), KETLA_ERROR_NOT_DEFINITE, "by modulus");
+    AT(a, 3, 200) = 0.05;
+    CHECK_ERROR(run_few(at, a, how, &result), KETLA_ERROR_ARGUMENT, "not Hermitian");
+}
+
+TEST(nan_in_a_start_is_refused) {
+    setting at = plain_setting(KETLA_F64);
+    few_request how = {
+        FEW_SVD, FEW_CALLBACK, {.max_rank = KEPT}, .start = sample_gaussian(at.dtype, KEPT, ORDER)};
+    AT(how.start, 2, 7) = NAN;
+    factors result;
+    CHECK_ERROR(run_few(at, host_identity(ORDER), how, &result), KETLA_ERROR_NONFINITE,
+                "start has a non-finite entry: NaN at row 2, column 7");
+}
+
 #define CHECK_REFUSED(map, options, text)                                                          \
     CHECK_ERROR(ketla_map_svd(context, map, &rule, NULL, s, NULL, options, NULL),                  \
                 KETLA_ERROR_ARGUMENT, text)
@@ -146,6 +194,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(memory_and_products_do_not_grow_with_the_square_of_the_order),
         cmocka_unit_test(a_map_with_errors_of_its_own_needs_a_tolerance),
         cmocka_unit_test(a_map_that_is_not_what_it_claims_is_refused),
+        cmocka_unit_test(a_map_with_a_flat_spectrum_is_formed),
+        cmocka_unit_test(a_map_that_is_formed_is_still_refused_if_it_is_not_what_it_claims),
+        cmocka_unit_test(nan_in_a_start_is_refused),
         cmocka_unit_test(bad_arguments_are_named),
     };
     return RUN_SUITE(argc, argv, tests);

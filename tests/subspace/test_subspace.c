@@ -191,6 +191,21 @@ TEST(a_hidden_positive_value_replaces_a_negative_one_of_its_modulus) {
     }
 }
 
+/* The moduli are 60 epsilon apart, which is well inside the values' bound. */
+TEST(moduli_that_rounding_does_not_blur_do_not_tie) {
+    setting at = plain_setting(KETLA_C64);
+    host_matrix moduli = with_run(power_values(ORDER, 3), 0, 2, 1);
+    moduli.data[1] += 60 * 0x1p-23;
+    host_matrix a = few_matrix(at.dtype, FEW_BY_MODULUS, SQUARE, moduli);
+    few_request ways[] = {keeping(FEW_BY_MODULUS, 1), keeping(FEW_BY_MODULUS, 1)};
+    ways[1].algorithm = KETLA_ALGORITHM_ONE_STAGE;
+    for (int i = 0; i < COUNT_OF(ways); i++) {
+        factors result;
+        REQUIRE_OK(run_few(at, a, ways[i], &result));
+        CHECK(creal(result.values.data[0]) < -1);
+    }
+}
+
 TEST(a_start_saves_products_and_a_bad_one_does_no_harm) {
     for (few_loop c = {0}; each_kind_and_type(&c);) {
         host_matrix moduli = power_values(ORDER, 1.5);
@@ -291,6 +306,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_flat_spectrum_falls_back_or_widens),
         cmocka_unit_test(a_value_that_the_start_and_the_random_vectors_miss_is_found),
         cmocka_unit_test(a_hidden_positive_value_replaces_a_negative_one_of_its_modulus),
+        cmocka_unit_test(moduli_that_rounding_does_not_blur_do_not_tie),
         cmocka_unit_test(a_start_saves_products_and_a_bad_one_does_no_harm),
         cmocka_unit_test(a_start_may_be_the_output_and_must_fit_the_matrix),
         cmocka_unit_test(a_cut_by_value_knows_of_negative_values_outside_the_block),
