@@ -44,10 +44,28 @@ TEST(columns_whose_squares_are_subnormal_give_orthonormal_factors) {
     }
 }
 
+/* The shapes lie on both sides of the sizes at which vendors change their kernels. */
+TEST(a_column_of_subnormal_norm_gives_orthonormal_factors) {
+    static const int64_t shapes[][2] = {{2, 2},  {20, 2},  {8, 20},  {24, 24}, {31, 8},  {32, 32},
+                                        {33, 8}, {48, 48}, {64, 16}, {8, 70},  {600, 4}, {3000, 9}};
+    for (setting at = {0}; each_type_and_tuning(&at);) {
+        for (int i = 0; i < COUNT_OF(shapes); i++) {
+            int64_t rows = shapes[i][0], cols = shapes[i][1];
+            begin_case("%d x %d", (int)rows, (int)cols);
+            host_matrix scales = host_constant(cols, 1, 1);
+            AT(scales, i % 2, 0) = ldexp(1, is_single(at.dtype) ? -140 : -1050);
+            check_factorisations(
+                at, host_scaled_columns(sample_gaussian(at.dtype, rows, cols), scales));
+            end_case();
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constant_matrices_give_orthonormal_factors),
         cmocka_unit_test(columns_whose_squares_are_subnormal_give_orthonormal_factors),
+        cmocka_unit_test(a_column_of_subnormal_norm_gives_orthonormal_factors),
     };
     return RUN_SUITE(argc, argv, tests);
 }
