@@ -17,6 +17,7 @@ declare -A allowed=(
     [system]='core/view\.h'
     [core]=""
     [interchange]=""
+    [lapack]=""
     [dense]='core/'
     [sparse]='core/'
     [tensor]='core/|dense/'

@@ -1,4 +1,4 @@
-"""Makes the tables of README.md, docs/performance.md and docs/hosts.md, and the plots, from docs/results.
+"""Makes the tables of README.md and the manual, and the plots, from docs/results.
 
 Each table follows a comment such as <!-- table: sparse -->. With --check, this fails if a table is
 out of date, and needs no Matplotlib.
@@ -15,7 +15,12 @@ from statistics import median
 from typing import Any, TypeAlias
 
 DOCS = Path(__file__).parents[1]
-PAGES = DOCS.parent / "README.md", DOCS / "performance.md", DOCS / "hosts.md"
+PAGES = (
+    DOCS.parent / "README.md",
+    DOCS / "performance.md",
+    DOCS / "hosts.md",
+    DOCS / "compiled-codes.md",
+)
 MARKED_TABLE = re.compile(r"(?m)^(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
 BOUND_FACTOR = 30
 
@@ -72,6 +77,10 @@ TABLES = {
         "GPU": """tenpy/dmrg/hubbard/1024 tenpy/dmrg/heisenberg/1024 tenpy/tdvp/512:c128
             tenpy/tebd/512:c128""",
         "EPYC": "tenpy/dmrg/hubbard/512",
+    },
+    "preload": {
+        "GPU": """preload/svd/graded/2048 preload/svd/graded/512 preload/svd/graded/32
+            preload/eigh/gaussian/2048 preload/eigh/gaussian/512""",
     },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {

@@ -13,9 +13,15 @@ sorted_names() {
     printf '%s\n' "${@##*/}" | sort
 }
 
+lapack_runtime=() lapack_development=()
+if [[ -e $BUILD/lib/libketla_lapack.so ]]; then
+    lapack_runtime=("libketla_lapack.so.${VERSION%%.*}" ketla_lapack.jl)
+    lapack_development=(libketla_lapack.so ketla-lapack.pc)
+fi
+
 install_and_move runtime runtime
-expect "$(sorted_names ketla "libketla.so.${VERSION%%.*}" "libketla.so.$VERSION" "$BUILD"/lib/ketla-*.so)" \
-    files_in runtime
+expect "$(sorted_names ketla "libketla.so.${VERSION%%.*}" "libketla.so.$VERSION" "$BUILD"/lib/ketla-*.so \
+    "${lapack_runtime[@]}")" files_in runtime
 check_command "$scratch/runtime"
 
 notices=(LICENSE)
@@ -28,7 +34,7 @@ for notice in "${notices[@]}" ${NVCC:+CUB}; do
 done
 
 install_and_move development development
-expect "$(sorted_names libketla.so ketla.pc ketla-{config,config-version,targets}.cmake \
+expect "$(sorted_names "${lapack_development[@]}" libketla.so ketla.pc ketla-{config,config-version,targets}.cmake \
     "ketla-targets-${CONFIG,,}.cmake" "$checkout"/include/ketla/!(mpi).h)" files_in development
 
 if grep -rF -e "$checkout" -e "$BUILD" -e /first development ||

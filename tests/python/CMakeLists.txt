@@ -2,7 +2,7 @@ foreach(backend IN LISTS KETLA_TEST_BACKENDS)
   set(selection "")
   if(backend STREQUAL strict)
     # The stand-in adds nothing to the tests of other packages, which are slow to start.
-    set(selection -k "not (neighbours or libraries or tracing or gradients or compilers or ipeps or package or quimb_splits)")
+    set(selection -k "not (neighbours or libraries or tracing or gradients or compilers or ipeps or package or quimb_splits or hosts_own)")
   endif()
   ketla_add_test(python.${backend} LABELS ${backend} python
     COMMAND ${KETLA_PYTHON} -m pytest -q ${CMAKE_CURRENT_SOURCE_DIR} ${selection}

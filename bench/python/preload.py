@@ -1,0 +1,116 @@
+"""Times unmodified NumPy on host arrays, with and without libketla_lapack preloaded.
+
+Each side is a process of its own. They are warmed up and timed in turn, and the times are medians.
+They include all copies, NumPy's own too. Accuracy is as in ketla-bench.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import calls
+import numpy as np
+import results
+
+import ketla
+
+CASES = (
+    "svd/graded/2048",
+    "eigh/gaussian/2048",
+    "svd/graded/512",
+    "eigh/gaussian/512",
+    "svd/graded/32",
+)
+FUNCTIONS: dict[str, Any] = {"svd/graded": np.linalg.svd, "eigh/gaussian": np.linalg.eigh}
+ROUND_SECONDS = 0.03
+FEWEST_ROUNDS, MOST_ROUNDS, CASE_SECONDS = 3, 15, 1.0
+# The other side's threads spin for a while after its work.
+REST_SECONDS = 0.1
+
+problem: dict[str, Any] = {}  # of a side's process
+
+
+def pose(kind: str, a: Any) -> float:
+    """Returns the seconds of a first call."""
+    problem.update(function=FUNCTIONS[kind], a=a)
+    return seconds_each(1)
+
+
+def seconds_each(repeats: int) -> float:
+    return calls.seconds_each(lambda: problem["function"](problem["a"]), lambda: None, repeats)
+
+
+def error(values: Any) -> float:
+    a = problem["a"]
+    if values is not None:
+        return calls.svd_error(a, values, np.linalg.svd(a))
+    w, v = np.linalg.eigh(a)
+    return calls.product_error(a, v * w, v.T, v)
+
+
+def start_side(**variables: str) -> ProcessPoolExecutor:
+    side = ProcessPoolExecutor(1, get_context("spawn"))
+    with patch.dict(os.environ, variables):
+        side.submit(int)
+    return side
+
+
+def measure(case: str, sides: list[ProcessPoolExecutor]) -> results.Line:
+    kind, _, order = case.rpartition("/")
+    if kind == "svd/graded":
+        a, values = calls.graded(int(order))
+    else:
+        a, values = calls.gaussian(int(order), int(order)), None
+        a += a.T
+    first = [side.submit(pose, kind, a).result() for side in sides][-1]
+    repeats = 1 + int(ROUND_SECONDS / first)
+    times: tuple[list[float], ...] = [], []
+    end = time.perf_counter() + CASE_SECONDS
+    for done in range(MOST_ROUNDS):
+        if done >= FEWEST_ROUNDS and time.perf_counter() > end:
+            break
+        for side, found in zip(sides, times, strict=True):
+            time.sleep(REST_SECONDS if repeats < 10 else 0)
+            found.append(side.submit(seconds_each, repeats).result())
+    ours, theirs = (1e3 * statistics.median(found) for found in times)
+    accuracy = sides[0].submit(error, values).result()
+    return results.line_of(f"preload/{case}", ours, "NumPy", theirs, accuracy)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=CASES, help="svd/graded/N or eigh/gaussian/N")
+    parser.add_argument("--json", type=Path, help="also write a line for each case")
+    call = parser.parse_args()
+    for case in call.cases:
+        if not re.fullmatch(rf"({'|'.join(FUNCTIONS)})/[1-9]\d*", case):
+            parser.error(f"there is no case {case}")
+    # It lies beside the libketla that the package has loaded.
+    loaded = re.search(r"(/.*)/libketla\.so", Path("/proc/self/maps").read_text())
+    library = Path(loaded[1] if loaded else ".") / "libketla_lapack.so.1"
+    if not library.exists():
+        parser.error(f"there is no {library}")
+    lines = []
+    with start_side(LD_PRELOAD=str(library)) as ours, start_side(LD_PRELOAD="") as theirs:
+        print(f"{ketla.info().name:28} {'ms':>9} {'NumPy ms':>9} speed-up accuracy")
+        for case in call.cases:
+            line = measure(case, [ours, theirs])
+            lines.append(line)
+            print(
+                f"{line['case']:28} {line['ms']:9.4g} {line['baseline_ms']:9.4g}"
+                f" {line['baseline_ms'] / line['ms']:7.2f}x {line['accuracy']:8.2f}"
+            )
+    if call.json:
+        results.write(lines, call.json)
+    raise SystemExit(not results.are_accurate(lines))
+
+
+if __name__ == "__main__":
+    main()
