@@ -11,17 +11,17 @@
 #include "lapack/dispatch.h"
 #include "lapack/hosts.h"
 
+#define EACH_TYPE(X, driver, real, complex)                                                        \
+    X(s##real, driver, KETLA_F32)                                                                  \
+    X(d##real, driver, KETLA_F64)                                                                  \
+    X(c##complex, driver, KETLA_C64)                                                               \
+    X(z##complex, driver, KETLA_C128)
 #define EACH_ROUTINE(X)                                                                            \
-    X(sgesdd, KT_GESDD, KETLA_F32)                                                                 \
-    X(dgesdd, KT_GESDD, KETLA_F64)                                                                 \
-    X(cgesdd, KT_GESDD, KETLA_C64) X(zgesdd, KT_GESDD, KETLA_C128) X(sgesvd, KT_GESVD, KETLA_F32)  \
-        X(dgesvd, KT_GESVD, KETLA_F64) X(cgesvd, KT_GESVD, KETLA_C64)                              \
-            X(zgesvd, KT_GESVD, KETLA_C128) X(ssyev, KT_EV, KETLA_F32) X(dsyev, KT_EV, KETLA_F64)  \
-                X(cheev, KT_EV, KETLA_C64) X(zheev, KT_EV, KETLA_C128)                             \
-                    X(ssyevd, KT_EVD, KETLA_F32) X(dsyevd, KT_EVD, KETLA_F64)                      \
-                        X(cheevd, KT_EVD, KETLA_C64) X(zheevd, KT_EVD, KETLA_C128)                 \
-                            X(ssyevr, KT_EVR, KETLA_F32) X(dsyevr, KT_EVR, KETLA_F64)              \
-                                X(cheevr, KT_EVR, KETLA_C64) X(zheevr, KT_EVR, KETLA_C128)
+    EACH_TYPE(X, KT_GESDD, gesdd, gesdd)                                                           \
+    EACH_TYPE(X, KT_GESVD, gesvd, gesvd)                                                           \
+    EACH_TYPE(X, KT_EV, syev, heev)                                                                \
+    EACH_TYPE(X, KT_EVD, syevd, heevd)                                                             \
+    EACH_TYPE(X, KT_EVR, syevr, heevr)
 
 typedef intptr_t entry_function(double x, double y, double z, void *first, ...);
 

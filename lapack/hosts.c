@@ -27,12 +27,13 @@ static _Noreturn void give_up(const kt_entry *entry, const char *why) {
     _exit(EXIT_UNRESOLVED);
 }
 
-/* A name without an underscore may be that of a C wrapper, which has other arguments. */
+/* A name without an underscore may be that of a C wrapper, which has other arguments. It is
+ * taken for LAPACK's only if the same library has ilaver too. */
 static kt_host host_at(const kt_entry *entry, void *address) {
-    const char *file = kt_object_at(address).file;
+    kt_object object = kt_object_at(address);
     bool is_lapack = strchr(entry->name, '_') != NULL;
-    if (!is_lapack && file != NULL) {
-        is_lapack = kt_find_below(file, "ilaver") != NULL;
+    if (!is_lapack && object.file != NULL) {
+        is_lapack = kt_object_at(kt_find_below(object.file, "ilaver")).number == object.number;
     }
     return (kt_host){address, is_lapack ? kt_probe_bits(entry->routine, address) : 0};
 }

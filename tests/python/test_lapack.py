@@ -131,20 +131,8 @@ def test_a_program_may_call_ketla_directly_too():
     ],
 )
 def test_the_hosts_own_tests_pass(module, routines):
-    pytest.importorskip("hypothesis")
-    options = [
-        "-q",
-        "-c",
-        os.devnull,
-        "-p",
-        "no:cacheprovider",
-        "-m",
-        "not slow",
-        "--pyargs",
-        module,
-    ]
-    options += ["-k", "SVD or Eigh or Eigvalsh or Pinv or Rank"]
-    found = counts(
-        run(f"import pytest\nassert pytest.main({options}) == 0", KETLA_LAPACK_MIN_ORDER="1")
-    )
+    options = ["-q", "--noconftest", "-c", os.devnull, "-p", "no:cacheprovider", "-m", "not slow"]
+    options += ["-k", "SVD or Eigh or Eigvalsh or Pinv or Rank", "--pyargs", module]
+    code = f"import pytest\nassert pytest.main({options}) == 0"
+    found = counts(run(code, KETLA_LAPACK_MIN_ORDER="1"))
     assert all(found[name][0] > 0 for name in routines)
