@@ -21,8 +21,9 @@ else()
   target_sources(ketla_bench_cases PRIVATE sparse/no_suitesparse.c)
 endif()
 
-# Only its header: the library is loaded when a case asks for it.
-find_path(KETLA_GRAPHBLAS_INCLUDE GraphBLAS.h PATH_SUFFIXES suitesparse)
+# Only its header, from the same SuiteSparse: the library is loaded when a case asks for it.
+find_path(KETLA_GRAPHBLAS_INCLUDE GraphBLAS.h NO_DEFAULT_PATH
+          HINTS ${KETLA_SUITESPARSE_INCLUDE} ${KETLA_SUITESPARSE_INCLUDE}/..)
 if(KETLA_GRAPHBLAS_INCLUDE)
   target_include_directories(ketla_bench_cases SYSTEM PRIVATE ${KETLA_GRAPHBLAS_INCLUDE})
   target_compile_definitions(ketla_bench_cases PRIVATE BENCH_HAVE_GRAPHBLAS)

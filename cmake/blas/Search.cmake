@@ -55,12 +55,21 @@ function(ketla_find_blas_part kind result)
   set(${result} ${${entry}} PARENT_SCOPE)
 endfunction()
 
+# Many a prefix has MKL's libraries for the sake of another package, without the headers.
+function(ketla_accept_blas accepted file)
+  if(is_any_vendor AND file MATCHES "^(.*)/lib(64)?/(.*/)?libmkl_core[^/]*$")
+    if(NOT EXISTS ${CMAKE_MATCH_1}/include/mkl.h AND NOT EXISTS ${CMAKE_MATCH_1}/include/mkl/mkl.h)
+      set(${accepted} FALSE PARENT_SCOPE)
+    endif()
+  endif()
+endfunction()
+
 set(KETLA_BLAS_FILE ${KETLA_BLAS_LIBRARY})
 if(KETLA_BLAS_FILE AND NOT EXISTS ${KETLA_BLAS_FILE})
   message(FATAL_ERROR "KETLA_BLAS_LIBRARY is ${KETLA_BLAS_FILE}, but there is no such file.")
 elseif(NOT KETLA_BLAS_FILE AND names)
   # Debian keeps its OpenBLAS on OpenMP in a folder of its own, and older MKLs have lib/intel64.
-  ketla_find_blas_part(library KETLA_BLAS_FILE NAMES ${names} NAMES_PER_DIR
+  ketla_find_blas_part(library KETLA_BLAS_FILE NAMES ${names} NAMES_PER_DIR VALIDATOR ketla_accept_blas
                        HINTS ENV MKLROOT PATH_SUFFIXES openblas64-openmp lib intel64 lib/intel64)
 endif()
 

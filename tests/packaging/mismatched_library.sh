@@ -28,8 +28,9 @@ stand_in libopenblas-mixed.so 'void ilaver_(long long *major) { *major = 3; }
     int LAPACKE_dgetrf_work(int o, int m, int n, double *a, int l, int *p) { return p[0] = p[1] = 2, a[3] = 2, 0; }'
 expect_failure "with 64-bit integers fails on" configure_checkout -DKETLA_BLAS_LIBRARY="$scratch/libopenblas-mixed.so"
 
-rm odd/lib/libopenblas.so
-configure_checkout -UKETLA_BLAS_LIBRARY -UBLA_SIZEOF_INTEGER -DKETLA_BUILD_TESTS=ON >/dev/null
+# An MKL without headers is passed over.
+mv odd/lib/libopenblas.so odd/lib/libmkl_core.so
+expect_output "indices, from /usr/lib/" -UKETLA_BLAS_LIBRARY -UBLA_SIZEOF_INTEGER -DKETLA_BUILD_TESTS=ON
 if [[ -n $DLPACK ]]; then
     cmp "$DLPACK/dlpack/dlpack.h" build/tests/dlpack-include/dlpack/dlpack.h || fail "the tests got the old DLPack"
 fi
