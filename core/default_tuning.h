@@ -11,6 +11,7 @@
  * factorisations: tall matrices go to Cholesky QR and the Gram SVD, and the rest to the vendor. */
 static const kt_tuning kt_default_tuning = {
     .fast_double = true,
+    .vendor_single_max_rows = 1 << 24,
 
     .cholesky_qr_min_rows = 1,
     .cholesky_qr_min_cols = 32,

@@ -275,14 +275,13 @@ int64_t kt_vendor_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b) {
     return pivot;
 }
 
-bool kt_is_too_tall(ketla_dtype dtype, int64_t rows) {
-    enum { MOST_SINGLE_ROWS = 1 << 24 };
-    return kt_is_single(dtype) && rows > MOST_SINGLE_ROWS;
+bool kt_is_too_tall(kt_lane *lane, ketla_dtype dtype, int64_t rows) {
+    return kt_is_single(dtype) && rows > kt_tuning_of(lane)->vendor_single_max_rows;
 }
 
 /* Returns the output itself, or room for it in double precision if the input is too tall. */
 static ketla_matrix output_for(kt_lane *lane, ketla_matrix input, ketla_matrix output) {
-    return kt_is_too_tall(input.dtype, input.rows)
+    return kt_is_too_tall(lane, input.dtype, input.rows)
                ? kt_scratch(lane, kt_double_of(output.dtype), output.rows, output.cols)
                : output;
 }

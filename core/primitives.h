@@ -84,7 +84,7 @@ bool kt_vendor_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v
 
 /* The vendors' long sums lose digits in single precision. So for a matrix that is too tall, the
  * wrappers of reflect, expand_reflectors and svd work on copies in double precision. */
-bool kt_is_too_tall(ketla_dtype dtype, int64_t rows);
+bool kt_is_too_tall(kt_lane *lane, ketla_dtype dtype, int64_t rows);
 
 /* This part serves the workspace queries, and tells whether there is an optional slot. */
 const kt_factor_table *kt_factor_slots(kt_lane *lane);

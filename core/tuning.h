@@ -35,6 +35,8 @@ typedef struct kt_cholesky_limits {
 typedef struct kt_tuning {
     /* Double precision is fast enough that the Gram SVD may widen single precision to it. */
     bool fast_double;
+    /* Past so many rows, the vendor's QR and SVD lose digits in single precision. */
+    int64_t vendor_single_max_rows;
 
     /* ---- QR ---- */
 

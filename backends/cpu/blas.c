@@ -6,8 +6,9 @@
 #include "backends/cpu/slots.h"
 #include "backends/cpu/small_gemm.h"
 #include "backends/cpu/threads.h"
+#include "backends/cpu/vendor/vendor.h"
 
-enum { MOST_TERMS_IN_PLACE = 32, APART_ROWS = 4096 };
+enum { MOST_TERMS_IN_PLACE = 32, APART_FLOATS = 4096, APART_SIDE = 32 };
 
 /* A scalar as the complex routines take it. */
 typedef union complex_scalar {
@@ -67,17 +68,36 @@ void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scala
     product(true, alpha, a, b, beta, c);
 }
 
-/* For a plain a, gemv adds the terms to c one by one. In single precision many of them are
- * therefore summed apart, lest each be rounded to the size of what c holds. */
+/* Tells whether the BLAS would add many single-precision terms to c one by one, so that each is
+ * rounded to the size of what c holds. OpenBLAS does so in a real gemv, MKL in narrow products, and
+ * the reference BLAS in all. */
+static bool adds_in_place(ketla_matrix a, ketla_scalar beta, ketla_matrix c) {
+    if (!kt_is_single(c.dtype) || kt_is_zero(beta) || a.cols <= MOST_TERMS_IN_PLACE) {
+        return false;
+    }
+    if (cpu_vendor() == CPU_OPENBLAS) {
+        return c.dtype == KETLA_F32 && c.cols == 1 && kt_is_plain(a);
+    }
+    return cpu_vendor() != CPU_MKL || kt_min(c.rows, c.cols) <= APART_SIDE;
+}
+
+/* Forms the product a tile at a time, and adds each to c as a whole. */
 static void add_summed_apart(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                              ketla_matrix c) {
-    float sums[APART_ROWS];
-    for (int64_t first = 0; first < c.rows; first += APART_ROWS) {
-        int64_t rows = kt_min(APART_ROWS, c.rows - first);
-        ketla_matrix part = ketla_vector(KETLA_F32, sums, rows);
-        product(true, alpha, kt_rows(a, first, rows), b, ketla_real(0), part);
-        cpu_loops_for(KETLA_F32)->axpby(rows, ketla_real(1), cpu_run_at(part, 0, 0), beta,
-                                        cpu_run_at(c, first, 0));
+    _Alignas(64) float sums[APART_FLOATS];
+    int64_t room = (int64_t)sizeof sums / ketla_dtype_size(c.dtype);
+    int64_t height = kt_min(c.rows, room / kt_min(c.cols, APART_SIDE)), width = room / height;
+    for (int64_t j = 0; j < c.cols; j += width) {
+        for (int64_t i = 0; i < c.rows; i += height) {
+            ketla_matrix tile = ketla_col_major(c.dtype, sums, kt_min(height, c.rows - i),
+                                                kt_min(width, c.cols - j));
+            product(c.dtype == KETLA_F32, alpha, kt_rows(a, i, tile.rows),
+                    kt_columns(b, j, tile.cols), ketla_real(0), tile);
+            for (int64_t k = 0; k < tile.cols; k++) {
+                cpu_loops_for(c.dtype)->axpby(tile.rows, ketla_real(1), cpu_run_at(tile, 0, k),
+                                              beta, cpu_run_at(c, i, j + k));
+            }
+        }
     }
 }
 
@@ -87,8 +107,7 @@ void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
         cpu_small_gemm(alpha.re, a, b, beta.re, c);
     } else if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
         cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));
-        if (c.dtype == KETLA_F32 && c.cols == 1 && kt_is_plain(a) && !kt_is_zero(beta) &&
-            a.cols > MOST_TERMS_IN_PLACE) {
+        if (adds_in_place(a, beta, c)) {
             add_summed_apart(alpha, a, b, beta, c);
         } else {
             /* That gemv reads one entry past b, which may end the caller's memory. */

@@ -1,6 +1,7 @@
 /* Where a CPU with OpenBLAS differs from the defaults. core/tuning.h explains each field. */
 #include "backends/cpu/tuning.h"
 
+#include "backends/cpu/vendor/vendor.h"
 #include "core/default_tuning.h"
 
 kt_tuning cpu_tuning(void) {
@@ -23,5 +24,10 @@ kt_tuning cpu_tuning(void) {
 
     tuning.vendor_product_bits = 64;
     tuning.vendor_product_double = true;
+
+    /* OpenBLAS adds up long columns in blocks, and the others in a few running sums. */
+    if (cpu_vendor() != CPU_OPENBLAS) {
+        tuning.vendor_single_max_rows = 1 << 15;
+    }
     return tuning;
 }

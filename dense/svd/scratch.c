@@ -36,8 +36,9 @@ static double sundries(sizes s) {
 }
 
 /* Returns the sizes in the type that the vendor's routine is given. */
-static sizes as_vendor_takes(sizes s) {
-    return kt_is_too_tall(s.dtype, s.rows) ? sizes_of(kt_double_of(s.dtype), s.rows, s.cols) : s;
+static sizes as_vendor_takes(kt_lane *lane, sizes s) {
+    return kt_is_too_tall(lane, s.dtype, s.rows) ? sizes_of(kt_double_of(s.dtype), s.rows, s.cols)
+                                                 : s;
 }
 
 /* Returns the bytes that kt_orthonormalize() takes for a Q of so many columns. */
@@ -48,7 +49,7 @@ static double qr_bytes(kt_lane *lane, sizes s, int64_t q_cols) {
     double cholesky =
         2 * s.square + larger(s.tall, (double)slots->cholesky_workspace(lane, s.dtype, s.cols));
     double expansion = panel.tall + panel.square + panel.tall * (double)q_cols / (double)s.rows;
-    sizes given = as_vendor_takes(q);
+    sizes given = as_vendor_takes(lane, q);
     double householder =
         larger(expansion, (double)slots->qr_workspace(lane, given.dtype, s.rows, q_cols) +
                               (given.dtype != s.dtype ? given.tall : 0));
@@ -77,7 +78,7 @@ static double gram_bytes(kt_lane *lane, sizes s, bool full) {
 static double vendor_bytes(kt_lane *lane, sizes s, bool full) {
     double u = sizes_of(s.dtype, s.rows, full ? s.rows : s.cols).tall;
     const kt_factor_table *slots = kt_factor_slots(lane);
-    sizes given = as_vendor_takes(s);
+    sizes given = as_vendor_takes(lane, s);
     double work = (double)slots->svd_workspace(lane, given.dtype, s.rows, s.cols, full) +
                   (given.dtype != s.dtype ? 2 * (s.tall + u + s.square) : 0);
     if (slots->bidiagonal_svd != NULL) {

@@ -41,13 +41,17 @@ static ketla_matrix constant(ketla_dtype dtype, int64_t rows, int64_t cols, doub
     return ketla_block(*a, 0, 0, rows, cols);
 }
 
-static void check_sums(const char *what, ketla_matrix sums, double complex expected) {
+static double largest_error(ketla_matrix sums, double complex expected) {
     host_matrix values = host_zeros(sums.rows, sums.cols);
     ketla_matrix target = ketla_col_major(KETLA_C128, values.data, sums.rows, sums.cols);
     REQUIRE_OK(ketla_context_wait(suite_context()));
     REQUIRE_OK(ketla_copy(suite_shared_context(), &sums, &target));
     host_matrix errors = host_difference(values, host_constant(sums.rows, sums.cols, expected));
-    CHECK_BOUND(what, host_norm_max(errors) / cabs(expected), bound);
+    return host_norm_max(errors) / cabs(expected);
+}
+
+static void check_sums(const char *what, ketla_matrix sums, double complex expected) {
+    CHECK_BOUND(what, largest_error(sums, expected), bound);
 }
 
 static void check_product(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t inner) {
@@ -72,6 +76,31 @@ TEST(products_with_a_long_inner_length_are_accurate) {
         check_product(at.dtype, 2, 3, term_count() / 3);
         check_product(at.dtype, 4, 4, 50000);
         check_product(at.dtype, 70, 1, 16000);
+    }
+}
+
+/* Each term is below half of the last digit of c, and is lost if the BLAS adds it there alone. */
+TEST(terms_are_summed_before_they_reach_a_large_output) {
+    enum { INNER = 1024 };
+    if (!suite_backend_is("cpu")) {
+        skip_because("this is about the CPU's BLAS");
+    }
+    static const int64_t sides[] = {1, 2, 7, 16, 33, 70, 150};
+    for (setting at = {0}; each_single_type(&at);) {
+        for (int i = 0; i < 4 * COUNT_OF(sides) * COUNT_OF(sides); i++) {
+            int64_t rows = sides[i / 4 % COUNT_OF(sides)], cols = sides[i / 4 / COUNT_OF(sides)];
+            begin_case("%d x %d, form %d", (int)rows, (int)cols, i % 4);
+            ketla_matrix a = i % 2 == 0 ? constant(at.dtype, rows, INNER, 0x1p-5)
+                                        : ketla_transpose(constant(at.dtype, INNER, rows, 0x1p-5));
+            ketla_matrix b = i % 4 < 2 ? constant(at.dtype, INNER, cols, 1)
+                                       : ketla_transpose(constant(at.dtype, cols, INNER, 1));
+            ketla_matrix c = constant(at.dtype, rows, cols, 0x1p23);
+            ketla_matrix start = constant(at.dtype, rows, cols, 0x1p23);
+            REQUIRE_OK(ketla_gemm(suite_context(), ketla_real(1), &a, &b, ketla_real(1), &c));
+            REQUIRE_OK(ketla_axpby(suite_context(), ketla_real(-1), &start, ketla_real(1), &c));
+            CHECK_BOUND("the lost part", largest_error(c, INNER * 0x1p-5), 0.5);
+            end_case();
+        }
     }
 }
 
@@ -320,6 +349,7 @@ TEST(subnormal_terms_count) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(products_with_a_long_inner_length_are_accurate),
+        cmocka_unit_test(terms_are_summed_before_they_reach_a_large_output),
         cmocka_unit_test(long_products_of_unequal_terms_match_the_reference),
         cmocka_unit_test(a_long_product_of_ordinary_length_needs_no_scratch),
         cmocka_unit_test(dot_products_and_norms_are_accurate),

@@ -1,4 +1,5 @@
 /* The thresholds that the backend starts with. A test can change them through the controls. */
+#include "backends/cpu/tuning.h"
 #include "core/default_tuning.h"
 #include "tests/strict/strict.h"
 
@@ -7,6 +8,7 @@
  * untested. */
 kt_tuning strict_initial_tuning(void) {
     kt_tuning tuning = kt_default_tuning;
+    tuning.vendor_single_max_rows = cpu_tuning().vendor_single_max_rows;
     tuning.cholesky_qr_min_cols = 4;
     tuning.cholesky_qr_min_aspect = 120;
     tuning.cholesky_r_min_cols = 0;
