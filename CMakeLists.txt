@@ -75,6 +75,11 @@ if(NOT SKBUILD)
   set_target_properties(ketla PROPERTIES VERSION ${PROJECT_VERSION})
 endif()
 
+if(CMAKE_Fortran_COMPILER_LOADED)
+  include(cmake/ketla-fortran.cmake)
+  ketla_add_fortran()
+endif()
+
 # Inlining across files takes a fifth off the fixed cost of a call.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT has_ipo LANGUAGES C)

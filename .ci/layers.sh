@@ -53,7 +53,7 @@ for folder in $(git ls-files '*.c' '*.h' '*.cu' '*.cpp' ':!tests' | grep -oP '^(
     if [[ $folder != @(include|examples) ]]; then
         others+=${others:+|}system/
     fi
-    refuse "$folder may not include these" "\"(?!ketla/|$folder/${others:+|$others})" "$folder"
+    refuse "$folder may not include these" "\"(?!ketla/|$folder/${others:+|$others})" "$folder" ':!*.F90'
 done
 # Each folder of dense/ includes only itself and those before it here.
 below=

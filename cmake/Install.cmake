@@ -10,7 +10,7 @@ install(TARGETS ketla EXPORT ketla
         LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime NAMELINK_COMPONENT development
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY include/ketla DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} COMPONENT development
-        FILES_MATCHING PATTERN *.h PATTERN mpi EXCLUDE PATTERN mpi.h EXCLUDE)
+        FILES_MATCHING PATTERN *.h PATTERN *.hpp PATTERN *.F90 PATTERN mpi EXCLUDE PATTERN mpi.h EXCLUDE)
 ketla_install_notice(LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 
 if(KETLA_BUILD_TOOLS)
@@ -24,8 +24,8 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ketla)
 write_basic_package_version_file(ketla-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT ketla NAMESPACE ketla:: FILE ketla-targets.cmake DESTINATION ${package_folder}
         COMPONENT development)
-install(FILES cmake/ketla-config.cmake ${PROJECT_BINARY_DIR}/ketla-config-version.cmake
-        DESTINATION ${package_folder} COMPONENT development)
+install(FILES cmake/ketla-config.cmake cmake/ketla-fortran.cmake
+        ${PROJECT_BINARY_DIR}/ketla-config-version.cmake DESTINATION ${package_folder} COMPONENT development)
 
 ketla_path_between(pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
 ketla_path_between(prefix_to_lib ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -18,6 +18,7 @@ set(KETLA_MPI_TEST_ENVIRONMENT
 
 include(support/Suites.cmake)
 include(support/Dlpack.cmake)
+include(support/Languages.cmake)
 
 add_subdirectory(strict)
 add_subdirectory(support)

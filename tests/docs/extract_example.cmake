@@ -1,5 +1,11 @@
 # Writes PAGE's block of C of that NUMBER, from 1, to EXAMPLE.c, and the next block of text to EXAMPLE.txt.
+# LANGUAGE and EXTENSION choose another language.
 cmake_minimum_required(VERSION 3.25)
+
+if(NOT LANGUAGE)
+  set(LANGUAGE c)
+  set(EXTENSION c)
+endif()
 
 # Leaves in `rest` what follows the block.
 function(take_block language file)
@@ -21,6 +27,6 @@ endfunction()
 
 file(READ ${PAGE} rest)
 foreach(number RANGE 1 ${NUMBER})
-  take_block(c ${EXAMPLE}.c)
+  take_block(${LANGUAGE} ${EXAMPLE}.${EXTENSION})
 endforeach()
 take_block(text ${EXAMPLE}.txt)

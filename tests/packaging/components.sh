@@ -34,8 +34,9 @@ for notice in "${notices[@]}" ${NVCC:+CUB}; do
 done
 
 install_and_move development development
-expect "$(sorted_names "${lapack_development[@]}" libketla.so ketla.pc ketla-{config,config-version,targets}.cmake \
-    "ketla-targets-${CONFIG,,}.cmake" "$checkout"/include/ketla/!(mpi).h)" files_in development
+expect "$(sorted_names "${lapack_development[@]}" libketla.so ketla.pc \
+    ketla-{config,config-version,fortran,targets}.cmake "ketla-targets-${CONFIG,,}.cmake" \
+    "$checkout"/include/ketla/{!(mpi).h,ketla.{hpp,F90},{cpp,fortran}/*})" files_in development
 
 if grep -rF -e "$checkout" -e "$BUILD" -e /first development ||
     readelf --dynamic "runtime/$BINDIR/ketla" "runtime/$LIBDIR"/*.so* | grep -F "$BUILD"; then
