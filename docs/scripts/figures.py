@@ -80,7 +80,8 @@ TABLES = {
     },
     "preload": {
         "GPU": """preload/svd/graded/2048 preload/svd/graded/512 preload/svd/graded/32
-            preload/eigh/gaussian/2048 preload/eigh/gaussian/512""",
+            preload/eigh/gaussian/2048 preload/eigh/gaussian/512
+            preload/scipy/svd/graded/2048 preload/scipy/eigh/gaussian/2048""",
     },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {
