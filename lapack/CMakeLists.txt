@@ -14,13 +14,14 @@ set_target_properties(ketla_lapack_face PROPERTIES
 if(TARGET ketla_command)
   add_dependencies(ketla_command ketla_lapack_face)
 endif()
-if(NOT PROJECT_IS_TOP_LEVEL AND NOT KETLA_INSTALL)
+# A parent project builds it only by linking it, so it could not be sure of installing it.
+if(NOT PROJECT_IS_TOP_LEVEL)
   set_target_properties(ketla_lapack_face PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
 # The Julia file finds the library in its own folder.
 configure_file(ketla_lapack.jl ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/ketla_lapack.jl COPYONLY)
 
-if(KETLA_INSTALL)
+if(KETLA_INSTALL AND PROJECT_IS_TOP_LEVEL)
   install(TARGETS ketla_lapack_face EXPORT ketla
           LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime NAMELINK_COMPONENT development)
   install(FILES ketla_lapack.jl DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
