@@ -54,8 +54,8 @@ end module
 #define VECTOR dimension(:), target
 #define MATRIX dimension(:, :), target
 #define TENSOR dimension(..), target
-#define WRITTEN intent(out)
-#define UPDATED intent(inout)
+! An output may also be read, as c is with beta, or vh as its own warm start.
+#define WRITTEN intent(inout)
 
 module ketla_impl_f32
 #define ELEMENT real(c_float)
@@ -94,12 +94,10 @@ end module
 #undef MATRIX
 #undef TENSOR
 #undef WRITTEN
-#undef UPDATED
 #define VECTOR target
 #define MATRIX target
 #define TENSOR target
 #define WRITTEN intent(in)
-#define UPDATED intent(in)
 
 module ketla_impl_any
 #define ELEMENT type(ketla_view)

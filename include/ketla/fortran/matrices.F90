@@ -197,7 +197,7 @@
         type(ketla_context), intent(inout) :: context
         ELEMENT, MATRIX, intent(in) :: a
         ELEMENT, TENSOR, intent(in) :: b
-        ELEMENT, TENSOR, UPDATED :: x
+        ELEMENT, TENSOR, WRITTEN :: x
         type(ketla_solve_options), intent(in), optional :: options
         type(ketla_report), intent(inout), optional :: report
         integer, intent(out), optional :: status
@@ -216,7 +216,7 @@
         type(ketla_context), intent(inout) :: context
         ELEMENT, MATRIX, intent(in) :: a
         ELEMENT, TENSOR, intent(in) :: b
-        ELEMENT, TENSOR, UPDATED :: x
+        ELEMENT, TENSOR, WRITTEN :: x
         type(ketla_solve_triangular_options), intent(in), optional :: options
         integer, intent(out), optional :: status
         type(operand), target :: held(3)

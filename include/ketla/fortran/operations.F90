@@ -2,7 +2,7 @@
 !
 ! ELEMENT is the type of an operand, REAL_ELEMENT and COMPLEX_ELEMENT are those of its singular
 ! values and general eigenvalues, and FACTOR is that of alpha and beta. VECTOR, MATRIX and TENSOR
-! are the attributes for a rank of 1, 2 or any, and WRITTEN and UPDATED are those of an output.
+! are the attributes for a rank of 1, 2 or any, and WRITTEN is the intent of an output.
     use ketla_impl_arrays
     use ketla_impl_contexts
     use ketla_impl_interfaces

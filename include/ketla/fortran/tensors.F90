@@ -5,7 +5,7 @@
     subroutine copy(context, source, target, status)
         type(ketla_context), intent(inout) :: context
         ELEMENT, TENSOR, intent(in) :: source
-        ELEMENT, TENSOR, UPDATED :: target
+        ELEMENT, TENSOR, WRITTEN :: target
         integer, intent(out), optional :: status
         type(operand), target :: held(2)
 
@@ -20,7 +20,7 @@
     subroutine contract(context, a, a_labels, b, b_labels, c, c_labels, alpha, beta, status)
         type(ketla_context), intent(inout) :: context
         ELEMENT, TENSOR, intent(in) :: a, b
-        ELEMENT, TENSOR, UPDATED :: c
+        ELEMENT, TENSOR, WRITTEN :: c
         character(*), intent(in) :: a_labels, b_labels, c_labels
         FACTOR, intent(in), optional :: alpha, beta
         integer, intent(out), optional :: status
@@ -40,7 +40,7 @@
         type(ketla_context), intent(inout) :: context
         character(*), intent(in) :: equation
         type(ketla_view), intent(in), target :: operands(:)
-        ELEMENT, TENSOR, UPDATED :: c
+        ELEMENT, TENSOR, WRITTEN :: c
         type(ketla_contract_options), intent(in), optional :: options
         type(ketla_report), intent(inout), optional :: report
         integer, intent(out), optional :: status
@@ -58,7 +58,7 @@
         type(ketla_context), intent(inout) :: context
         type(ketla_contract_plan), intent(in) :: plan
         type(ketla_view), intent(in), target :: unbound(:)
-        ELEMENT, TENSOR, UPDATED :: c
+        ELEMENT, TENSOR, WRITTEN :: c
         FACTOR, intent(in), optional :: alpha, beta
         integer, intent(out), optional :: status
 
