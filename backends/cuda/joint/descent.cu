@@ -3,13 +3,13 @@
 // the vectors of its merges, which are worked out as they are needed, and then undoes its
 // rotations.
 #include "backends/cuda/joint/tree.cuh"
+#include "backends/cuda/program/multipliers.cuh"
 
 namespace ketla {
 namespace {
 
 constexpr int patch = CUDA_PATCH, patch_lanes = block_threads / patch;
-constexpr int step_roots = 16, per_thread = 4, threads_across = patch / per_thread;
-static_assert(threads_across * threads_across == block_threads);
+constexpr int step_roots = 16, per_thread = step_roots / patch_lanes;
 
 // A patch has some places of the tree, and some vectors.
 struct Patch {
@@ -52,6 +52,61 @@ struct MergeRow {
     }
 };
 
+// A step's entries for the places or the vectors of a patch. The padding spreads the operands of a
+// fragment over all banks.
+using StepPanel = double[step_roots][patch + quad];
+
+// A warp's share of a patch is a row of fragments, as in program/fragments.cuh.
+struct PatchSums {
+    static constexpr int warps_down = patch / fragment_rows, half_rows = fragment_rows / 2;
+    static constexpr int across = patch / fragment_cols * warps_down * warp_threads / block_threads;
+
+    Value<double, 1> sums[across][2][2] = {};
+
+    __device__ static int row(int half) {
+        int warp = static_cast<int>(threadIdx.x / warp_threads);
+        return warp % warps_down * fragment_rows + half * half_rows + lane_in_warp() / quad;
+    }
+
+    __device__ static int first_col(int fragment) {
+        int warp = static_cast<int>(threadIdx.x / warp_threads);
+        return (warp / warps_down * across + fragment) * fragment_cols;
+    }
+
+    // Calls body(row, column, sum) for this thread's sums.
+    template <typename Body>
+    __device__ void for_each_sum(Body body) {
+#pragma unroll
+        for (int n = 0; n < 4 * across; n++) {
+            body(row(n / 2 % 2), first_col(n / 4) + lane_in_warp() % quad * 2 + n % 2,
+                 sums[n / 4][n / 2 % 2][n % 2].part[0]);
+        }
+    }
+
+    __device__ void add_product(const StepPanel &entries, const StepPanel &inputs) {
+        if constexpr (has_tensor_cores) {
+#pragma unroll
+            for (int first = 0; first < step_roots; first += fragment_terms) {
+                int k = first + lane_in_warp() % quad;
+                const double a[2][2] = {{entries[k][row(0)], entries[k + quad][row(0)]},
+                                        {entries[k][row(1)], entries[k + quad][row(1)]}};
+#pragma unroll
+                for (int j = 0; j < across; j++) {
+                    int col = first_col(j) + lane_in_warp() / quad;
+                    const double b[] = {inputs[k][col], inputs[k + quad][col]};
+                    multiply_add(sums[j], 0, a, b);
+                }
+            }
+        } else {
+            for (int k = 0; k < step_roots; k++) {
+                for_each_sum([&](int row, int col, double &sum) {
+                    sum = fma(entries[k][row], inputs[k][col], sum);
+                });
+            }
+        }
+    }
+};
+
 struct Multiply {
     int height;
 
@@ -66,7 +121,7 @@ struct Multiply {
     }
 
     __device__ void operator()(BlockTile tile) const {
-        __shared__ alignas(16) double entries[step_roots][patch], inputs[step_roots][patch];
+        __shared__ StepPanel entries, inputs;
         const Tree tree(tile.block, height);
         const Patch own(tile);
         const double *source = tile.block.coefficients[tile.side][!(height % 2)];
@@ -78,45 +133,36 @@ struct Multiply {
         int rank = tile.block.rank, thread = static_cast<int>(threadIdx.x), fast = thread % patch;
         const MergeRow row(tree.level, tile.side, min(own.top + fast, own.bottom - 1));
         int end = MergeRow(tree.level, tile.side, own.bottom - 1).end;
-        int top = thread / threads_across * per_thread, left = thread % threads_across;
-        double sums[per_thread][per_thread] = {};
-        for (int first = MergeRow(tree.level, tile.side, own.top).first; first < end;
-             first += step_roots) {
-            double loaded[step_roots / patch_lanes];
+        int first = MergeRow(tree.level, tile.side, own.top).first;
+        // A step's inputs are on their way while the step before is multiplied.
+        double loaded[per_thread];
+        auto load = [&](int first_root) {
 #pragma unroll
-            for (int i = 0; i < step_roots / patch_lanes; i++) {
-                int root = first + thread / patch + i * patch_lanes;
+            for (int i = 0; i < per_thread; i++) {
+                int root = first_root + thread / patch + i * patch_lanes;
                 loaded[i] = root < end && own.left + fast < rank
                                 ? source[tree.level.slots[root] * pitch + own.left + fast]
                                 : 0;
             }
+        };
+        PatchSums product;
+        for (load(first); first < end; first += step_roots) {
             __syncthreads();
 #pragma unroll
-            for (int i = 0; i < step_roots / patch_lanes; i++) {
+            for (int i = 0; i < per_thread; i++) {
                 int k = thread / patch + i * patch_lanes;
                 entries[k][fast] = row.entry(tree, tile.side, first + k);
                 inputs[k][fast] = loaded[i];
             }
+            load(first + step_roots);
             __syncthreads();
-#pragma unroll 8
-            for (int k = 0; k < step_roots; k++) {
-#pragma unroll
-                for (int n = 0; n < per_thread * per_thread; n++) {
-                    int i = n / per_thread, j = n % per_thread;
-                    sums[i][j] =
-                        fma(entries[k][top + i], inputs[k][left + j * threads_across], sums[i][j]);
-                }
-            }
+            product.add_product(entries, inputs);
         }
-#pragma unroll
-        for (int n = 0; n < per_thread * per_thread; n++) {
-            int place = own.top + top + n / per_thread;
-            int col = own.left + left + n % per_thread * threads_across;
-            if (place < own.bottom && col < rank) {
-                target[tree.level.slots[place] * pitch + col] =
-                    sums[n / per_thread][n % per_thread];
+        product.for_each_sum([&](int place, int col, double sum) {
+            if (own.top + place < own.bottom && own.left + col < rank) {
+                target[tree.level.slots[own.top + place] * pitch + own.left + col] = sum;
             }
-        }
+        });
     }
 };
 

@@ -102,6 +102,13 @@ __device__ Rotation absorb(Candidate &p, Candidate &zero) {
     return {p.slot, zero.slot, c, s};
 }
 
+// One thread goes through a node's candidates, and would otherwise wait for memory at each.
+constexpr int prefetch_distance = 12;
+
+__device__ void prefetch(const void *address) {
+    asm volatile("prefetch.global.L1 [%0];" : : "l"(__cvta_generic_to_global(address)));
+}
+
 __device__ void deflate(const cuda_block &block, const Tree &tree, Node node, int position) {
     const Level &level = tree.level;
     if (position != node.start) {
@@ -136,6 +143,7 @@ __device__ void deflate(const cuda_block &block, const Tree &tree, Node node, in
     for (int i = node.start + 2; i < node.end; i++) {
         Candidate next = ahead;
         ahead = tree.candidates[min(i + 1, node.end - 1)];
+        prefetch(tree.candidates + min(i + prefetch_distance, node.end - 1));
         double square = next.weight * next.weight, lost = next.weight * next.pair.value;
         if (fabs(next.weight) <= tolerance) {
             drop(next);
