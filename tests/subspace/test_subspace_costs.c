@@ -94,12 +94,27 @@ TEST(each_allocation_may_fail_without_a_leak) {
     }
 }
 
+TEST(each_allocation_of_a_map_that_is_formed_may_fail_too) {
+    enum { FLAT_ORDER = 260 };
+    host_matrix a = host_scaled_columns(host_identity(FLAT_ORDER), graded_values(FLAT_ORDER, 0.9));
+    few_request how = {FEW_BY_MODULUS, FEW_CALLBACK, .rule.max_rank = 2};
+    for (fault f = {0}; each_fault(&f);) {
+        use_context(NULL, NULL);
+        few_call call = prepare_few(plain_setting(KETLA_F32), a, how);
+        arm_fault(&f);
+        if (survives(&f, call_few(&call))) {
+            CHECK(call.report.fell_back);
+        }
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(auto_takes_few_values_and_low_ranks),
         cmocka_unit_test(auto_gives_up_on_a_flat_spectrum_quietly_and_before_any_product),
         cmocka_unit_test(a_scratch_limit_that_another_algorithm_meets_is_enough),
         cmocka_unit_test(each_allocation_may_fail_without_a_leak),
+        cmocka_unit_test(each_allocation_of_a_map_that_is_formed_may_fail_too),
     };
     return RUN_SUITE(argc, argv, tests);
 }
