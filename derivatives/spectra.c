@@ -201,6 +201,29 @@ static void check_renormalization(kt_lane *lane, const kt_spectra *p) {
     }
 }
 
+/* Returns a rank that the truncation reaches even if it has to keep zeros. */
+static int64_t least_rank(const kt_spectra *p) {
+    const ketla_truncation *rule = &p->job->rule;
+    int64_t all = 0;
+    for (const kt_spectral_block *b = p->blocks; b < p->blocks + p->count; b++) {
+        all += kt_min(b->rest.rows, b->rest.cols);
+    }
+    int64_t most = rule->max_rank > 0 ? kt_min(rule->max_rank, all) : all;
+    bool drops_zeros =
+        rule->atol > 0 || rule->rtol > 0 || rule->discard > 0 || (rule->degeneracy > 0 && most < all);
+    return drops_zeros ? kt_min(most, rule->min_rank != 0 ? rule->min_rank : 1) : most;
+}
+
+/* With the roots absorbed, a kept value of zero leaves both factors looking like padding. */
+static void check_padding(kt_lane *lane, const kt_spectra *p, int64_t rank) {
+    if (p->job->options.padded != 0 && p->absorb == KETLA_ABSORB_BOTH && p->width == 0 &&
+        rank < least_rank(p)) {
+        kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
+                "a kept singular value is zero, where its root has no derivative: cut it off with a "
+                "tolerance, or ask for broadening");
+    }
+}
+
 static kt_spectra describe(const kt_derivative_job *job, int64_t first, int64_t count) {
     ketla_dtype dtype = job->a->dtype;
     int64_t extent = 0;
@@ -234,6 +257,7 @@ void kt_differentiate_spectra(kt_lane *lane, const kt_derivative_job *job, int64
         kt_blame_block(lane, &p, &p.blocks[i]);
     }
     if (kt_ok(lane)) {
+        check_padding(lane, &p, report->rank);
         find_units(lane, &p, largest_entry);
     }
     for (int64_t i = 0; i < count && kt_ok(lane); i++) {

@@ -106,6 +106,10 @@ def check_dense(torch: Any, tensor: Array) -> None:
         raise TypeError(f"Ketla takes dense tensors, not {tensor.layout}")
     if tensor.is_nested:
         raise TypeError("Ketla takes no nested tensors: give a list to a ragged function")
+    if torch._C._functorch.is_legacy_batchedtensor(tensor):
+        raise TypeError(
+            "Ketla has no gradients with vectorize or is_grads_batched: use torch.func's jacrev or vmap"
+        )
 
 
 def type_of_tensor(tensor: Array) -> DType:

@@ -73,6 +73,24 @@ def test_torch_gets_the_plain_report_and_rank_with_a_gradient(pytorch):
     assert reports == [(2, 2, plain.algorithm, plain.discarded_weight)] * 2
 
 
+def test_torchs_older_batching_of_gradients_is_refused(pytorch):
+    jacobian = pytorch.torch.autograd.functional.jacobian
+    with pytest.raises(TypeError, match="jacrev"):
+        jacobian(ketla.svdvals, pytorch.put(np.diag([2.0, 1])), vectorize=True)
+
+
+def test_jax_differentiates_inside_shard_map(jax, rng):
+    x, dx = gaussian(rng, (2, 4, 4))
+    spec, mesh = jax.jax.P, jax.jax.sharding.Mesh(list(jax.put(x).devices()), "i")
+
+    def shard(a, b):
+        return jax.jax.lax.psum(loss(ketla.solve(a, b)), "i")
+
+    mapped = jax.jax.shard_map(shard, mesh=mesh, in_specs=(spec(), spec("i")), out_specs=spec())
+    expected = difference(lambda x: loss(ketla.solve(x, x**2)), x, dx)
+    check_near(np.vdot(jax.gradient(lambda x: mapped(x, x**2), x), dx), expected)
+
+
 def test_jax_differentiates_a_scan(jax, rng):
     def scanned(x):
         step = jax.jax.checkpoint(lambda x, _: renormalized(x))

@@ -211,6 +211,25 @@ def test_a_matrix_of_low_rank_has_the_derivative_of_its_cut(framework, rng):
     check_derivatives(framework, lambda x: svd_product(x, rtol=0.1), a, draw(rng, 6, 6))
 
 
+def test_exact_zeros_that_hide_a_derivative_are_refused(framework):
+    """Their cotangents vanish, though the products of the factors are the matrices themselves."""
+
+    def split(x, **options):
+        return joined(svd_product(x, absorb="both", **options))
+
+    def orthogonalized(x):
+        q, r = ketla.qr(x)
+        return (q @ r).sum()
+
+    a = np.diag([2.0, 1, 0])
+    for loss, x in ((split, a), (orthogonalized, np.zeros((3, 2)))):
+        with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="is zero"):
+            framework.gradient(loss, x)
+    with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="is zero"):
+        framework.tangent(split, a, np.ones((3, 3)))
+    check_derivatives(framework, lambda x: split(x, atol=0.1), a, np.ones((3, 3)))
+
+
 def second_derivatives(framework, loss, x, dx):
     """Returns the calls that give the second derivative along dx, by each pair of modes."""
     x, dx = framework.put(x), framework.put(dx)

@@ -53,11 +53,14 @@ def _allocate(inputs: Sequence[Array], kernel: str) -> list[Array]:
 def _operator() -> Any:
     """Returns the operator by which a compiled graph holds a kernel. It has no derivatives of its
     own, so it is used only inside _Apply."""
+    # A kernel waits on its stream, so the compiler must keep it out of CUDA graphs.
+    tag = getattr(torch.Tag, "cudagraph_unsafe", None)
     operator = torch.library.custom_op(
         "ketla::run",
         lambda inputs, kernel: _compute(pickle.loads(bytes.fromhex(kernel)), inputs),
         mutates_args=(),
         schema="(Tensor[] inputs, str kernel) -> Tensor[]",
+        **({} if tag is None else {"tags": [tag]}),
     )
     operator.register_fake(_allocate)
     return operator

@@ -71,8 +71,17 @@ def _call(*inputs: Array, kernel: Kernel, choice: tuple[str, int] | None = None)
 _compiled_call = jax.jit(_call, static_argnames=("kernel", "choice"))
 
 
-def _result_types(*_: Any, kernel: Kernel, **__: Any) -> list[Any]:
-    return [jax.core.ShapedArray(blank.shape, blank.dtype) for blank in kernel.blanks]
+def _varying_axes(array_type: Any) -> frozenset[Any]:
+    """Returns the axes of shard_map along which an array of this type differs between devices."""
+    return frozenset(getattr(getattr(array_type, "manual_axis_type", None), "varying", ()))
+
+
+def _result_types(first: Any, *_: Any, kernel: Kernel, **__: Any) -> list[Any]:
+    varying = {}
+    if _varying_axes(first):
+        whole = jax.NamedSharding(first.sharding.mesh, jax.P())
+        varying = {"sharding": whole, "manual_axis_type": first.manual_axis_type}
+    return [jax.core.ShapedArray(blank.shape, blank.dtype, **varying) for blank in kernel.blanks]
 
 
 def _batch(
@@ -155,6 +164,12 @@ class _TracedJax(Traced):
         return a
 
     def apply(self, kernel: Kernel, inputs: Sequence[Array]) -> Sequence[Array]:
+        axes = [_varying_axes(jax.typeof(a)) for a in inputs]
+        lacking = [tuple(frozenset().union(*axes) - own) for own in axes]
+        inputs = [
+            jax.lax.pcast(a, names, to="varying") if names else a
+            for a, names in zip(inputs, lacking, strict=True)
+        ]
         outputs: Sequence[Array] = _run.bind(*inputs, kernel=kernel)
         return outputs
 
