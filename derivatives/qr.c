@@ -149,7 +149,8 @@ static void pull_back(kt_lane *lane, const factors *f) {
     ketla_matrix skew = kt_skew_part(lane, turning);
     bool turns = largest_of(lane, skew) > noise;
     bool leaves = y.rows > y.cols && largest_of(lane, y) > noise;
-    /* Q_bar is blind to the null space of R, so it leaves the rank's rise open even if it is zero. */
+    /* Q_bar is blind to the null space of R, so it leaves the rank's rise open even if it is zero.
+     */
     bool may_leave = y.rows > y.cols && f->job->changes[factor_of(f->job, Q)] != NULL;
     if (!is_smooth && (turns || may_leave) && f->job->options.constant_rank == 0) {
         refuse(lane, f,

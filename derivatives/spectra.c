@@ -209,8 +209,8 @@ static int64_t least_rank(const kt_spectra *p) {
         all += kt_min(b->rest.rows, b->rest.cols);
     }
     int64_t most = rule->max_rank > 0 ? kt_min(rule->max_rank, all) : all;
-    bool drops_zeros =
-        rule->atol > 0 || rule->rtol > 0 || rule->discard > 0 || (rule->degeneracy > 0 && most < all);
+    bool drops_zeros = rule->atol > 0 || rule->rtol > 0 || rule->discard > 0 ||
+                       (rule->degeneracy > 0 && most < all);
     return drops_zeros ? kt_min(most, rule->min_rank != 0 ? rule->min_rank : 1) : most;
 }
 
@@ -218,9 +218,10 @@ static int64_t least_rank(const kt_spectra *p) {
 static void check_padding(kt_lane *lane, const kt_spectra *p, int64_t rank) {
     if (p->job->options.padded != 0 && p->absorb == KETLA_ABSORB_BOTH && p->width == 0 &&
         rank < least_rank(p)) {
-        kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
-                "a kept singular value is zero, where its root has no derivative: cut it off with a "
-                "tolerance, or ask for broadening");
+        kt_fail(
+            lane, KETLA_ERROR_NO_DERIVATIVE,
+            "a kept singular value is zero, where its root has no derivative: cut it off with a "
+            "tolerance, or ask for broadening");
     }
 }
 
