@@ -165,7 +165,7 @@ def check_constant_is_right_or_refused(kind, transform):
     constant, found = kind.put(5 * np.eye(3)), []
 
     def function(x):
-        found.append(ketla.ragged_svdvals([constant])[0])
+        found.append(ketla.vector_norm(constant, axis=0))
         return x.sum()
 
     try:

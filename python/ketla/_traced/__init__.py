@@ -43,8 +43,11 @@ def is_followed(arrays: Sequence[Any]) -> bool:
 def traced_library(given: Sequence[Any]) -> Traced | None:
     """Returns None unless a framework is following one of these, or any array that is made now."""
     if tensors := [a for a in given if is_instance(a, "torch", "Tensor")]:
-        if not in_graph.get() and not is_followed(tensors):
-            return None
+        if not in_graph.get():
+            if not is_followed(tensors):
+                return None
+            # The function's guard has not seen those that came from an iterator.
+            check_untraced(tensors, traceable=True)
         own, module = tensors, "autograd"
     elif arrays := [a for a in given if is_instance(a, "jax", "Array")]:
         if not is_followed(arrays) and not is_followed([sys.modules["jax"].numpy.zeros(0)]):
