@@ -11,7 +11,7 @@
 #include "core/reductions.h"
 #include "core/staging.h"
 #include "dense/common/single.h"
-#include "dense/qr/qr.h"
+#include "dense/subspace/basis.h"
 #include "derivatives/discarded.h"
 
 enum { POWER_STEPS = 3, SPARE_PAIRS = 16, MOST_STEPS = 200 };
@@ -82,7 +82,10 @@ static bool find_leading_pairs(kt_lane *lane, equation *e, int64_t count) {
     kt_random(lane, KETLA_RANDOM_UNIFORM, 1, basis);
     apply(lane, e, basis, image);
     for (int step = 0; step < POWER_STEPS; step++) {
-        kt_orthonormalize(lane, KETLA_ALGORITHM_AUTO, image, basis);
+        kt_find_basis(lane, image, basis, NULL);
+        if (step == POWER_STEPS - 1) {
+            kt_sharpen_basis(lane, basis);
+        }
         apply(lane, e, basis, image);
     }
     ketla_matrix projected = kt_new_product(lane, ketla_adjoint(basis), image);

@@ -74,7 +74,10 @@ static void load_start(kt_lane *lane, iteration *state) {
     kt_subspace_problem *problem = state->problem;
     kt_block block = state->block;
     ketla_matrix start = kt_columns(problem->start, 0, state->warm);
-    kt_copy(lane, block.x, block.z);
+    /* The basis does not care for these vectors' lengths, and uniform ones are the quicker drawn.
+     */
+    kt_random(lane, KETLA_RANDOM_UNIFORM, problem->seed + (uint64_t)block.z.cols,
+              kt_columns(block.z, state->warm, block.z.cols - state->warm));
     if (problem->start_is_left) {
         ketla_matrix left = kt_columns(block.q, 0, state->warm);
         kt_copy(lane, start, left);
@@ -95,9 +98,10 @@ static void begin(kt_lane *lane, iteration *state, int64_t width) {
     block->x = singular ? kt_scratch(lane, a->dtype, a->cols, width) : block->q;
     block->z = singular ? kt_scratch(lane, a->dtype, a->cols, width) : block->y;
     state->lengths = kt_host_scratch(lane, width, sizeof *state->lengths);
-    /* A map's scale must come from random vectors, since it may take a start to nearly nothing. */
-    kt_random(lane, KETLA_RANDOM_NORMAL, problem->seed + (uint64_t)width, block->x);
     state->warm = kt_min(problem->start.cols, width * 3 / 4);
+    /* A map's scale must come from random vectors, since it may take a start to nearly nothing. */
+    kt_random(lane, KETLA_RANDOM_NORMAL, problem->seed + (uint64_t)width,
+              kt_columns(block->x, 0, state->warm > 0 ? 1 : width));
     if (state->warm > 0 && a->scale == 0) {
         kt_apply_map(lane, a, kt_columns(block->x, 0, 1), kt_columns(block->y, 0, 1));
     }
