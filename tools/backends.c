@@ -70,6 +70,12 @@ bool backends_first(const backend_list *list, const backend **first, failure *wh
     return FAIL(why, "no backend is available: %s", list->entries[0].problem);
 }
 
+bool backend_has_vendor_spgemm(const backend *opened) {
+    const char *libraries = NULL;
+    return opened->info.space != KETLA_HOST ||
+           ketla_sparse_libraries(opened->context, &libraries) == KETLA_OK;
+}
+
 bool backend_check(const backend *opened, ketla_status status, failure *why) {
     const char *message = status == KETLA_OK ? "" : ketla_error_message(opened->context);
     /* Files are checked before the library sees them, so a bad argument came from a flag. */

@@ -30,6 +30,9 @@ void backends_close(backend_list *list);
 /* Finds the first that is available. */
 bool backends_first(const backend_list *list, const backend **first, failure *why);
 
+/* On the host that is SuiteSparse's, which a build may leave out. */
+bool backend_has_vendor_spgemm(const backend *opened);
+
 /* Turns the status of a call on this backend into a failure. */
 bool backend_check(const backend *opened, ketla_status status, failure *why);
 

@@ -35,3 +35,5 @@ LD_PRELOAD=$reference "$command" info --backend cpu --json |
 rm "installed/$LIBDIR/ketla-suitesparse.so"
 "$command" info --backend cpu | grep '^sparse unavailable .*no ketla-suitesparse.so' ||
     fail "the missing module is not named"
+"$command" demo --backend cpu --order 32 | grep 'no SuiteSparse' || fail "the demo needs the missing module"
+"$command" selftest --backend cpu | grep '^skipped  spgemm-unsorted' || fail "the selftest needs the missing module"

@@ -77,8 +77,11 @@ bool squaring_run(const backend *where, ketla_dtype dtype, squaring *result, fai
     ketla_sparse h = ketla_sparse_new(KETLA_CSR);
     h.dtype = dtype;
     bool done = backend_check(where, build_chain(context, &chain), why) &&
-                backend_check(where, ketla_sparse_convert(context, &chain, &h), why) &&
-                square(where, &h, VENDOR, result, why) && square(where, &h, CHOSEN, result, why);
+                backend_check(where, ketla_sparse_convert(context, &chain, &h), why);
+    result->first = backend_has_vendor_spgemm(where) ? VENDOR : CHOSEN;
+    for (int contender = result->first; done && contender < CONTENDERS; contender++) {
+        done = square(where, &h, contender, result, why);
+    }
     result->entries = h.count;
     ketla_sparse_free(context, &chain);
     ketla_sparse_free(context, &h);
@@ -97,18 +100,21 @@ void squaring_print(const backend *where, const squaring *result) {
     printf("\n%s (%s)\n  %-11s %-11s %9s %9s %13s %15s %12s\n", where->name,
            where->info.device_name, "asked for", "ran", "time", "speed-up", "entries of H",
            "entries of H^2", "mean of H^2");
-    for (int contender = 0; contender < CONTENDERS; contender++) {
+    for (int contender = result->first; contender < CONTENDERS; contender++) {
         const answer *found = &result->answers[contender];
         printf("  %-11s %-11s %9s %8.1fx %13" PRId64 " %15" PRId64 " %12g\n",
                ketla_algorithm_name(algorithms[contender]), found->algorithm,
                format_duration(found->seconds).text,
-               result->answers[VENDOR].seconds / found->seconds, result->entries,
+               result->answers[result->first].seconds / found->seconds, result->entries,
                found->report.entries, result->mean_squares[contender]);
+    }
+    if (result->first != VENDOR) {
+        puts("  There is no SuiteSparse, whose product is the vendor's here, to compare with.");
     }
 }
 
 void squaring_json(json *writer, const squaring *result) {
-    for (int contender = 0; contender < CONTENDERS; contender++) {
+    for (int contender = result->first; contender < CONTENDERS; contender++) {
         json_open(writer, NULL, '{');
         json_string(writer, "asked_for", ketla_algorithm_name(algorithms[contender]));
         json_integer(writer, "hamiltonian_entries", result->entries);

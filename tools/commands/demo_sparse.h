@@ -9,6 +9,7 @@
 enum { VENDOR, CHOSEN, CONTENDERS };
 
 typedef struct squaring {
+    int first;                       /* CHOSEN where there is no vendor's routine */
     int64_t entries;                 /* the Hamiltonian's */
     answer answers[CONTENDERS];      /* without their results */
     double mean_squares[CONTENDERS]; /* the trace of each square, over the order */

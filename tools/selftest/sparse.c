@@ -29,6 +29,9 @@ static void append(ketla_sparse *a, int64_t row, int64_t col, double value) {
 static ketla_sparse square_of(probe *self, const ketla_sparse *a, int64_t capacity) {
     ketla_sparse c = make_sparse(self, KETLA_CSR, a->rows, capacity);
     ketla_spgemm_options how = {sizeof how, .algorithm = self->algorithm};
+    if (how.algorithm == KETLA_ALGORITHM_VENDOR && !backend_has_vendor_spgemm(self->where)) {
+        probe_end(self, VERDICT_SKIPPED, "the vendor's product is SuiteSparse's, which is missing");
+    }
     expect_ok(self, ketla_spgemm(self->context, a, a, &c, &how, &self->report));
     return c;
 }
