@@ -19,6 +19,9 @@
 #define PLUGIN_PREFIX "ketla-backend-"
 #define PLUGIN_SUFFIX ".so"
 #define SUITESPARSE_MODULE "ketla-suitesparse.so"
+#define NVIDIA_ADVICE                                                                              \
+    ". Put the CUDA toolkit's libraries on LD_LIBRARY_PATH, or for Ketla's wheel run pip install " \
+    "\"ketla[cuda13]\""
 
 enum { MAX_BACKENDS = 32, FILE_SIZE = PATH_MAX + 2 * KT_NAME_SIZE };
 
@@ -106,6 +109,11 @@ static bool find_module(const char *name, char file[FILE_SIZE]) {
     return false;
 }
 
+/* The loader's message starts with the name of a library that it cannot find. */
+static bool is_about_nvidia(const char *message) {
+    return strncmp(message, "libcu", 5) == 0 || strncmp(message, "libnv", 5) == 0;
+}
+
 /* Returns the table that a module's one function gives. Each starts with its version. */
 static const void *open_module(kt_lane *lane, const char *title, const char *file,
                                const char *function) {
@@ -113,7 +121,9 @@ static const void *open_module(kt_lane *lane, const char *title, const char *fil
     void *module = dlopen(file, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     void *symbol = module != NULL ? dlsym(module, function) : NULL;
     if (symbol == NULL) {
-        kt_fail(lane, KETLA_ERROR_UNAVAILABLE, "%s cannot be loaded: %s", title, dlerror());
+        const char *why = dlerror();
+        kt_fail(lane, KETLA_ERROR_UNAVAILABLE, "%s cannot be loaded: %s%s", title, why,
+                why != NULL && is_about_nvidia(why) ? NVIDIA_ADVICE : "");
         return NULL;
     }
     const int64_t *(*get_table)(void) = NULL;
@@ -158,10 +168,12 @@ const kt_suitesparse *kt_load_suitesparse(kt_lane *lane) {
     if (*table == NULL && find_module(SUITESPARSE_MODULE, file)) {
         *table = open_module(lane, "SuiteSparse", file, "ketla_suitesparse_table");
     } else if (*table == NULL) {
-        kt_fail(lane, KETLA_ERROR_UNAVAILABLE,
-                "this needs SuiteSparse, but there is no " SUITESPARSE_MODULE
-                " in %s or on KETLA_PLUGIN_PATH",
-                library_folder);
+        kt_fail(
+            lane, KETLA_ERROR_UNAVAILABLE,
+            "this needs SuiteSparse, but there is no " SUITESPARSE_MODULE
+            " in %s or on KETLA_PLUGIN_PATH. Ketla's wheels leave it out, as part of it is under "
+            "the GPL. Install SuiteSparse (libsuitesparse-dev) and build Ketla from source",
+            library_folder);
     }
     return kt_ok(lane) ? *table : NULL;
 }

@@ -1,6 +1,6 @@
 # The extension ketla._core. In a build tree, python/ can be put on PYTHONPATH.
 enable_language(CXX)
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE
                 COMMAND_ERROR_IS_FATAL ANY)
@@ -10,7 +10,12 @@ if(nanobind_VERSION VERSION_LESS 2.12)
   message(FATAL_ERROR "Ketla needs nanobind 2.12 or later, but ${Python_EXECUTABLE} has ${nanobind_VERSION}")
 endif()
 
-nanobind_add_module(ketla_python NB_SUPPRESS_WARNINGS NOMINSIZE
+# The stable ABI is for a wheel whose tag promises it.
+set(abi "")
+if(SKBUILD_SABI_COMPONENT)
+  set(abi STABLE_ABI)
+endif()
+nanobind_add_module(ketla_python ${abi} NB_SUPPRESS_WARNINGS NOMINSIZE
   binding/block_krylov.cpp binding/block_legs.cpp binding/block_networks.cpp
   binding/block_splits.cpp binding/blocks.cpp binding/linear_maps.cpp binding/programs.cpp
   binding/block_derivatives.cpp binding/derivatives.cpp binding/xla.cpp

@@ -37,4 +37,4 @@ set_property(TARGET ketla_backend_cuda APPEND PROPERTY BUILD_RPATH ${folders})
 set_property(TARGET ketla_backend_cuda APPEND PROPERTY INSTALL_RPATH ${folders})
 
 ketla_install_notice(CUB ${CMAKE_CURRENT_SOURCE_DIR}/CUB-LICENSE)
-ketla_install_notice(Thrust /usr/share/common-licenses/Apache-2.0)
+ketla_install_notice(Thrust ${CMAKE_CURRENT_SOURCE_DIR}/THRUST-LICENSE)

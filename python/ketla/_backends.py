@@ -15,6 +15,7 @@ from weakref import WeakValueDictionary
 
 from ketla import _core
 from ketla._errors import BackendError
+from ketla._loading import OPENMP_RUNTIMES, load_libraries_for
 
 _Choice: TypeAlias = tuple[str, int]  # a spec, and the threads or 0
 
@@ -67,19 +68,25 @@ def end_idle_threads(context: _core.Context) -> None:
 
     GCC's runtime counts idle teams too. With more threads than cores it sleeps at every barrier,
     which makes a factorisation up to four times slower."""
-    # Other runtimes, and GCC's before version 9, are left alone.
-    with suppress(OSError, AttributeError):
-        if not context.on_device and context.threads > 1 and not _may_have_lost_its_team():
-            ctypes.CDLL("libgomp.so.1", os.RTLD_NOLOAD).omp_pause_resource_all(_OMP_PAUSE_SOFT)
+    for runtime in OPENMP_RUNTIMES:
+        # Other runtimes, and GCC's before version 9, are left alone.
+        with suppress(OSError, AttributeError):
+            if not context.on_device and context.threads > 1 and not _may_have_lost_its_team():
+                ctypes.CDLL(runtime, os.RTLD_NOLOAD).omp_pause_resource_all(_OMP_PAUSE_SOFT)
 
 
 def spec_of(context: _core.Context) -> str:
     return f"{context.backend}:{context.device}"
 
 
+def _new_context(spec: str | None, threads: int, keeper: _core.Context | None) -> _core.Context:
+    load_libraries_for(spec)
+    return _core.Context(spec, threads, keeper, None)
+
+
 def _keeper(spec: str | None) -> _core.Context:
     """Only a context tells which device a spec such as "auto" means."""
-    found = _keepers.get(spec or "") or _core.Context(spec, 1, None, None)
+    found = _keepers.get(spec or "") or _new_context(spec, 1, None)
     with _keepers_lock:
         return _keepers.setdefault(spec_of(found), found)
 
@@ -97,7 +104,7 @@ def take_context(
     spec, threads = given or (None, 0)
     keeper = _keeper(spec) if for_blocks else None
     spec = spec_of(keeper) if keeper else spec
-    return _core.Context(spec, threads or _default_threads, keeper, None), idle
+    return _new_context(spec, threads or _default_threads, keeper), idle
 
 
 def host_choice() -> _Choice:

@@ -130,6 +130,7 @@ def spsolve(a: Any, b: Array, *, allow_nearly_singular: bool = False) -> Array:
     """x with a @ x = b, for a square sparse matrix and a dense vector or matrix.
 
     a is factored on the host, by Cholesky where it is positive definite and else by LU. The error
-    for a singular matrix, and `allow_nearly_singular`, are those of `solve`.
+    for a singular matrix, and `allow_nearly_singular`, are those of `solve`. It needs SuiteSparse,
+    so from a wheel, which has none, it raises BackendError.
     """
     return _with_dense(_core.spsolve, a, b, bool(allow_nearly_singular))

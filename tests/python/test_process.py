@@ -167,6 +167,7 @@ def test_long_work_does_not_run_beside_an_idle_team():
     source = """
     import os, numpy as np, ketla
     a = np.random.default_rng(1).random((1000, 1000))
+    ketla.info()  # an OpenBLAS on threads of its own starts them as it loads
     before = set(os.listdir("/proc/self/task"))
     first = ketla.svdvals(a[:300, :300])
     team = set(os.listdir("/proc/self/task")) - before

@@ -18,6 +18,7 @@ from jax.interpreters import ad, batching, mlir
 from ketla import _core
 from ketla._backends import host_choice
 from ketla._libraries import DType, Jax, for_another_library
+from ketla._loading import load_libraries_for
 from ketla._networks import Labels
 from ketla._results import Array, Report
 from ketla._traced.kernels import Blank, Kernel, OptionFields, Traced, bound
@@ -64,7 +65,10 @@ def _spelled(argument: Any) -> str:
 
 def _call(*inputs: Array, kernel: Kernel, choice: tuple[str, int] | None = None) -> Any:
     types = [jax.ShapeDtypeStruct(blank.shape, blank.dtype) for blank in kernel.blanks]
-    text = _spelled((choice or host_choice(), kernel.name, kernel.arguments))
+    choice = choice or host_choice()
+    # The binding makes the contexts of these calls, on XLA's threads.
+    load_libraries_for("cuda" if jax.default_backend() == "gpu" else choice[0])
+    text = _spelled((choice, kernel.name, kernel.arguments))
     return jax.ffi.ffi_call(_TARGET, types)(*inputs, call=text)
 
 
