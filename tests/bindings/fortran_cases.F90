@@ -113,6 +113,41 @@ contains
         end associate
     end subroutine
 
+    integer(c_int) function count_call(user, stage, fraction) bind(c)
+        type(c_ptr), value :: user, stage
+        real(c_double), value :: fraction
+        integer, pointer :: calls
+
+        call c_f_pointer(user, calls)
+        if (c_associated(stage) .and. fraction >= 0) calls = calls + 1
+        count_call = 0
+    end function
+
+    ! An optimiser that does not know of these writes keeps the zeros.
+    subroutine writes_through_options()
+        real(c_double), target :: of_svd(2), of_eigh(2)
+        type(ketla_matrix), target :: first, second
+        type(ketla_context) :: counted
+        integer, target :: calls
+        real(c_double) :: a(2, 2), s(1), w(2)
+
+        a = reshape([3, 0, 0, 2], shape(a))
+        of_svd = 0
+        of_eigh = 0
+        calls = 0
+        first = ketla_matrix(c_loc(of_svd), 2, 1, 1, 2, KETLA_F64)
+        second = ketla_matrix(c_loc(of_eigh), 2, 1, 1, 2, KETLA_F64)
+        call ketla_context_create(counted, ketla_string(fortran_backend()), &
+            ketla_context_options(user=c_loc(calls), progress=c_funloc(count_call)))
+        call ketla_svd_truncated(counted, a, ketla_truncation(max_rank=1, spectrum=c_loc(first)), &
+                                 s=s)
+        call ketla_eigh(counted, a, w, options=ketla_eigh_options(spectrum=c_loc(second)))
+        call ketla_context_destroy(counted)
+        call check(abs(of_svd(2) - 2) < 1e-14, "a truncation's spectrum is written")
+        call check(abs(of_eigh(2) - 3) < 1e-14, "the spectrum of eigh is written")
+        call check(calls > 0, "a callback's count is seen")
+    end subroutine
+
     subroutine copy_assumed_size(a, b, status)
         real(c_double), intent(inout) :: a(3, *), b(3, *)
         integer, intent(out) :: status
@@ -216,6 +251,8 @@ subroutine fortran_case(number) bind(c)
         call parts_and_components()
     case (9)
         call bad_arguments()
+    case (10)
+        call writes_through_options()
     case default
         call run_f32(number)
         call run_f64(number)

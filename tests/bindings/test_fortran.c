@@ -31,6 +31,7 @@ CASE(6, ragged_batches_agree_with_their_blocks)
 CASE(7, tensors_stay_in_the_backend_between_calls)
 CASE(8, parts_and_components_are_read_rightly_or_refused)
 CASE(9, bad_arguments_give_a_status_and_a_message)
+CASE(10, what_is_written_through_options_is_seen)
 
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
@@ -43,6 +44,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(tensors_stay_in_the_backend_between_calls),
         cmocka_unit_test(parts_and_components_are_read_rightly_or_refused),
         cmocka_unit_test(bad_arguments_give_a_status_and_a_message),
+        cmocka_unit_test(what_is_written_through_options_is_seen),
         cmocka_unit_test(all_contexts_tensors_and_plans_were_freed),
     };
     return RUN_SUITE(argc, argv, tests);

@@ -34,7 +34,7 @@ contains
     subroutine ketla_context_create(context, spec, options, status)
         type(ketla_context), intent(inout) :: context
         character(*), intent(in), optional :: spec
-        type(ketla_context_options), intent(in), optional :: options
+        type(ketla_context_options), intent(in), target, optional :: options
         integer, intent(out), optional :: status
         integer(c_int32_t) :: code
 

@@ -1,4 +1,7 @@
 ! The C functions. Those that take the same arguments share an abstract interface.
+!
+! Here and in the subroutines, a struct that may point to something that gets written is a target.
+! gfortran assumes that nothing changes which is reached through any other intent(in) argument.
 module ketla_impl_interfaces
     use, intrinsic :: iso_c_binding
     use ketla_impl_structs
@@ -19,14 +22,14 @@ module ketla_impl_interfaces
         integer(c_int32_t) function on_three(context, a, x, y, options, report) bind(c)
             import
             type(c_ptr), value :: context, a, x, y
-            type(*), intent(in), optional :: options
+            type(*), intent(in), target, optional :: options
             type(ketla_report), intent(inout), optional :: report
         end function
 
         integer(c_int32_t) function on_four(context, a, x, y, z, options, report) bind(c)
             import
             type(c_ptr), value :: context, a, x, y, z
-            type(*), intent(in), optional :: options
+            type(*), intent(in), target, optional :: options
             type(ketla_report), intent(inout), optional :: report
         end function
 
@@ -52,7 +55,7 @@ module ketla_impl_interfaces
             import
             type(c_ptr), value :: context, a
             integer(c_int64_t), value :: count
-            type(ketla_truncation), intent(in), optional :: truncation
+            type(ketla_truncation), intent(in), target, optional :: truncation
             type(c_ptr), intent(out) :: plan
             integer(c_int64_t), intent(out) :: ranks(*)
             type(ketla_ragged_options), intent(in), optional :: options
@@ -92,7 +95,7 @@ module ketla_impl_interfaces
             bind(c, name="ketla_context_create")
             import
             character(kind=c_char), intent(in) :: spec(*)
-            type(ketla_context_options), intent(in), optional :: options
+            type(ketla_context_options), intent(in), target, optional :: options
             type(c_ptr), intent(out) :: context
         end function
 
@@ -132,7 +135,7 @@ module ketla_impl_interfaces
                                                     report) bind(c, name="ketla_svd_truncated")
             import
             type(c_ptr), value :: context, a, u, s, vh
-            type(ketla_truncation), intent(in) :: truncation
+            type(ketla_truncation), intent(in), target :: truncation
             type(ketla_svd_options), intent(in), optional :: options
             type(ketla_report), intent(inout), optional :: report
         end function
@@ -141,8 +144,8 @@ module ketla_impl_interfaces
                                                      report) bind(c, name="ketla_eigh_truncated")
             import
             type(c_ptr), value :: context, a, w, v
-            type(ketla_truncation), intent(in) :: truncation
-            type(ketla_eigh_options), intent(in), optional :: options
+            type(ketla_truncation), intent(in), target :: truncation
+            type(ketla_eigh_options), intent(in), target, optional :: options
             type(ketla_report), intent(inout), optional :: report
         end function
 
@@ -167,7 +170,7 @@ module ketla_impl_interfaces
             import
             type(c_ptr), value :: context, a, u, s, vh
             integer(c_int32_t), intent(in) :: a_labels(*), u_labels(*), vh_labels(*)
-            type(ketla_truncation), intent(in), optional :: truncation
+            type(ketla_truncation), intent(in), target, optional :: truncation
             type(ketla_svd_options), intent(in), optional :: options
             type(ketla_report), intent(inout), optional :: report
         end function
@@ -178,8 +181,8 @@ module ketla_impl_interfaces
             import
             type(c_ptr), value :: context, a, w, v
             integer(c_int32_t), intent(in) :: a_labels(*), v_labels(*)
-            type(ketla_truncation), intent(in), optional :: truncation
-            type(ketla_eigh_options), intent(in), optional :: options
+            type(ketla_truncation), intent(in), target, optional :: truncation
+            type(ketla_eigh_options), intent(in), target, optional :: options
             type(ketla_report), intent(inout), optional :: report
         end function
 

@@ -25,7 +25,7 @@
     subroutine svd_truncated(context, a, truncation, u, s, vh, options, report, status)
         type(ketla_context), intent(inout) :: context
         ELEMENT, MATRIX, intent(in) :: a
-        type(ketla_truncation), intent(in) :: truncation
+        type(ketla_truncation), intent(in), target :: truncation
         ELEMENT, MATRIX, WRITTEN, optional :: u
         REAL_ELEMENT, VECTOR, WRITTEN, optional :: s
         ELEMENT, MATRIX, WRITTEN, optional :: vh
@@ -103,7 +103,7 @@
         ELEMENT, MATRIX, intent(in) :: a
         REAL_ELEMENT, VECTOR, WRITTEN, optional :: w
         ELEMENT, MATRIX, WRITTEN, optional :: v
-        type(ketla_eigh_options), intent(in), optional :: options
+        type(ketla_eigh_options), intent(in), target, optional :: options
         type(ketla_report), intent(inout), optional :: report
         integer, intent(out), optional :: status
         type(operand), target :: held(3)
@@ -120,10 +120,10 @@
     subroutine eigh_truncated(context, a, truncation, w, v, options, report, status)
         type(ketla_context), intent(inout) :: context
         ELEMENT, MATRIX, intent(in) :: a
-        type(ketla_truncation), intent(in) :: truncation
+        type(ketla_truncation), intent(in), target :: truncation
         REAL_ELEMENT, VECTOR, WRITTEN, optional :: w
         ELEMENT, MATRIX, WRITTEN, optional :: v
-        type(ketla_eigh_options), intent(in), optional :: options
+        type(ketla_eigh_options), intent(in), target, optional :: options
         type(ketla_report), intent(inout), optional :: report
         integer, intent(out), optional :: status
         type(operand), target :: held(3)
@@ -142,7 +142,7 @@
         ELEMENT, MATRIX, intent(in) :: a, b
         REAL_ELEMENT, VECTOR, WRITTEN, optional :: w
         ELEMENT, MATRIX, WRITTEN, optional :: v
-        type(ketla_eigh_options), intent(in), optional :: options
+        type(ketla_eigh_options), intent(in), target, optional :: options
         type(ketla_report), intent(inout), optional :: report
         integer, intent(out), optional :: status
         type(operand), target :: held(4)

@@ -92,7 +92,7 @@ contains
     subroutine ketla_plan_ragged_svd(context, a, truncation, plan, ranks, options, report, status)
         type(ketla_context), intent(inout) :: context
         type(ketla_view), intent(in), target :: a(:)
-        type(ketla_truncation), intent(in) :: truncation
+        type(ketla_truncation), intent(in), target :: truncation
         type(ketla_ragged_plan), intent(inout) :: plan
         integer, intent(out) :: ranks(:)
         type(ketla_ragged_options), intent(in), optional :: options
@@ -106,7 +106,7 @@ contains
     subroutine ketla_plan_ragged_eigh(context, a, truncation, plan, ranks, options, report, status)
         type(ketla_context), intent(inout) :: context
         type(ketla_view), intent(in), target :: a(:)
-        type(ketla_truncation), intent(in) :: truncation
+        type(ketla_truncation), intent(in), target :: truncation
         type(ketla_ragged_plan), intent(inout) :: plan
         integer, intent(out) :: ranks(:)
         type(ketla_ragged_options), intent(in), optional :: options
@@ -123,7 +123,7 @@ contains
         procedure(on_batch_plan) :: factor
         character(*), intent(in) :: routine
         type(ketla_view), intent(in), target :: a(:)
-        type(ketla_truncation), intent(in) :: truncation
+        type(ketla_truncation), intent(in), target :: truncation
         type(ketla_ragged_plan), intent(inout) :: plan
         integer, intent(out) :: ranks(:)
         type(ketla_ragged_options), intent(in), optional :: options

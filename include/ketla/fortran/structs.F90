@@ -1,5 +1,6 @@
 ! The constants and structs of the C headers, which say what each one means. Each struct starts as
-! its _INIT macro would leave it. Indices in them count from 0, as in C.
+! its _INIT macro would leave it. Indices in them count from 0, as in C. The size is private, so
+! that a constructor needs keywords: ketla_truncation(16) would otherwise set it, and cut nothing.
 module ketla_impl_structs
     use, intrinsic :: iso_c_binding, only: c_double, c_funptr, c_int32_t, c_int64_t, c_intptr_t, &
         c_null_funptr, c_null_ptr, c_ptr
@@ -114,7 +115,7 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_context_options
-        integer(c_int64_t) :: size = 72
+        integer(c_int64_t), private :: size = 72
         integer(c_int64_t) :: scratch_limit = 0
         integer(c_int32_t) :: threads = 0
         integer(c_int32_t) :: borrow_stream = 0
@@ -127,7 +128,7 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_context_info
-        integer(c_int64_t) :: size = 88
+        integer(c_int64_t), private :: size = 88
         type(c_ptr) :: backend = c_null_ptr
         type(c_ptr) :: device_name = c_null_ptr
         type(c_ptr) :: libraries = c_null_ptr
@@ -145,7 +146,7 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_report
-        integer(c_int64_t) :: size = 112
+        integer(c_int64_t), private :: size = 112
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: fell_back = 0
         integer(c_int64_t) :: rank = 0
@@ -164,7 +165,7 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_truncation
-        integer(c_int64_t) :: size = 80
+        integer(c_int64_t), private :: size = 80
         integer(c_int64_t) :: max_rank = 0
         integer(c_int64_t) :: min_rank = 0
         real(c_double) :: atol = 0
@@ -179,7 +180,7 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_svd_options
-        integer(c_int64_t) :: size = 48
+        integer(c_int64_t), private :: size = 48
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: power_iterations = 0
         integer(c_int64_t) :: oversampling = 0
@@ -190,7 +191,7 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_eigh_options
-        integer(c_int64_t) :: size = 80
+        integer(c_int64_t), private :: size = 80
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: triangle = 0
         integer(c_int32_t) :: subset = 0
@@ -206,38 +207,38 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_eig_options
-        integer(c_int64_t) :: size = 16
+        integer(c_int64_t), private :: size = 16
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: reserved = 0
     end type
 
     type, bind(c) :: ketla_qr_options
-        integer(c_int64_t) :: size = 16
+        integer(c_int64_t), private :: size = 16
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: reserved = 0
     end type
 
     type, bind(c) :: ketla_cholesky_options
-        integer(c_int64_t) :: size = 16
+        integer(c_int64_t), private :: size = 16
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: triangle = 0
     end type
 
     type, bind(c) :: ketla_solve_options
-        integer(c_int64_t) :: size = 24
+        integer(c_int64_t), private :: size = 24
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: reserved = 0
         integer(c_int64_t) :: allow_nearly_singular = 0
     end type
 
     type, bind(c) :: ketla_solve_triangular_options
-        integer(c_int64_t) :: size = 16
+        integer(c_int64_t), private :: size = 16
         integer(c_int32_t) :: triangle = 0
         integer(c_int32_t) :: unit_diagonal = 0
     end type
 
     type, bind(c) :: ketla_ragged_options
-        integer(c_int64_t) :: size = 72
+        integer(c_int64_t), private :: size = 72
         integer(c_int32_t) :: algorithm = 0
         integer(c_int32_t) :: triangle = 0
         type(c_ptr) :: weights = c_null_ptr
@@ -252,7 +253,7 @@ module ketla_impl_structs
     end type
 
     type, bind(c) :: ketla_contract_options
-        integer(c_int64_t) :: size = 32
+        integer(c_int64_t), private :: size = 32
         integer(c_int64_t) :: max_entries = 0
         type(c_ptr) :: order = c_null_ptr
         type(c_ptr) :: bound = c_null_ptr

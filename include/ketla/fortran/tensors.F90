@@ -74,7 +74,7 @@
         ELEMENT, TENSOR, WRITTEN :: u, vh
         REAL_ELEMENT, VECTOR, WRITTEN :: s
         character(*), intent(in) :: a_labels, u_labels, vh_labels
-        type(ketla_truncation), intent(in), optional :: truncation
+        type(ketla_truncation), intent(in), target, optional :: truncation
         type(ketla_svd_options), intent(in), optional :: options
         type(ketla_report), intent(inout), optional :: report
         integer, intent(out), optional :: status
@@ -98,8 +98,8 @@
         REAL_ELEMENT, VECTOR, WRITTEN :: w
         ELEMENT, TENSOR, WRITTEN :: v
         character(*), intent(in) :: a_labels, v_labels
-        type(ketla_truncation), intent(in), optional :: truncation
-        type(ketla_eigh_options), intent(in), optional :: options
+        type(ketla_truncation), intent(in), target, optional :: truncation
+        type(ketla_eigh_options), intent(in), target, optional :: options
         type(ketla_report), intent(inout), optional :: report
         integer, intent(out), optional :: status
         type(operand), target :: held(3)
