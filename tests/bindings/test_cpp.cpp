@@ -25,6 +25,18 @@ static_assert(std::is_nothrow_move_constructible_v<ketla::tensor>);
 static_assert(std::is_nothrow_move_assignable_v<ketla::contract_plan>);
 static_assert(std::is_nothrow_move_assignable_v<ketla::ragged_plan>);
 
+// Nothing that a temporary gives points into it, and a.slice(...) = b cannot pass for a copy.
+constexpr auto describe = [](auto &&a) -> decltype(std::forward<decltype(a)>(a).as_tensor()) {
+    return a.as_tensor();
+};
+static_assert(std::is_invocable_v<decltype(describe), ketla::view &>);
+static_assert(!std::is_invocable_v<decltype(describe), ketla::view>);
+static_assert(std::is_same_v<decltype(std::declval<ketla::view>().shape()), extents>);
+static_assert(std::is_same_v<decltype(std::declval<ketla::view>().strides()), extents>);
+static_assert(std::is_same_v<decltype(std::declval<ketla::ragged_plan>().ranks()), extents>);
+static_assert(std::is_assignable_v<ketla::view &, ketla::view>);
+static_assert(!std::is_assignable_v<ketla::view, ketla::view>);
+
 template <class T>
 std::vector<T> sample(size_t count) {
     std::vector<T> entries(count);
@@ -106,6 +118,50 @@ TEST(views_and_tensors_keep_each_entry_in_its_place) {
     assert_true(reads(by_rows, held, {1, 2, 7, 4, 5, 34}));
     assert_true(std::abs(ketla::norm(by_cols, cols) - std::sqrt(91)) < 1e-14);
     assert_true(std::abs(ketla::norm(by_cols, held.view().slice(0, 0, 1)) - std::sqrt(54)) < 1e-14);
+}
+
+TEST(a_tensor_is_scaled_in_place_and_reshaped) {
+    const std::vector<double> entries = {1, 2, 3, 4, 5, 6};
+    const ketla::context on(suite_backend(), ketla::col_major);
+    ketla::tensor held(on, {entries.data(), {2, 1, 3}, ketla::col_major});
+    ketla::axpby(on, 2, held, 0, held);
+    ketla::view row = held.view().slice(0, 1, 2);
+    ketla::axpby(on, 2, row, 3, row);
+    ketla::copy(on, row, row);
+    ketla::view fused = held.view().reshape({3, 2}, ketla::col_major);
+    assert_true(are_close(ketla::to_vector<double>(on, fused.slice(1, 1, 2)), {40, 10, 60}));
+    CHECK_REFUSED("not row-major", held.view().reshape({6}, ketla::row_major));
+    CHECK_REFUSED("without gaps", row.reshape({3}, ketla::col_major));
+    CHECK_REFUSED("6 entries, not 5", held.view().reshape({5}, ketla::col_major));
+}
+
+TEST(a_factor_of_rank_zero_has_the_norm_zero) {
+    for_each_type_and_layout([](const ketla::context &on, auto zero) {
+        const auto entries = sample<decltype(zero)>(8);
+        ketla::truncation all;
+        all.atol = 100;
+        all.min_rank = -1;
+        auto none = ketla::svd(on, {entries.data(), {2, 2, 2}, ketla::row_major}, 2, all);
+        assert_int_equal(none.report.rank, 0);
+        assert_true(ketla::norm(on, none.u) == 0 && ketla::norm(on, none.vh) == 0);
+    });
+}
+
+TEST(views_keep_the_entries_of_their_tensor_alive) {
+    const ketla::context on(suite_backend());
+    const std::vector<double> entries = {1, 2, 3, 4}, others = {5, 6, 7, 8};
+    ketla::const_view a(entries.data(), {2, 2}, ketla::row_major);
+    std::vector<ketla::const_view> views;
+    views.push_back(ketla::tensor(on, a));
+    views.push_back(ketla::tensor(on, a).view().permute({1, 0}).conjugate().permute({1, 0}));
+    ketla::tensor replaced(on, a);
+    views.push_back(replaced.view().slice(0, 0, 2));
+    for (int i = 0; i < 3; i++) {
+        replaced = ketla::tensor(on, {others.data(), {2, 2}, ketla::row_major});
+    }
+    for (const ketla::const_view &kept : views) {
+        assert_true(ketla::to_vector<double>(on, kept) == entries);
+    }
 }
 
 TEST(contractions_agree_with_loops) {
@@ -215,7 +271,7 @@ TEST(tensors_and_plans_keep_their_context_alive) {
     const ketla::context on(suite_backend());
     ketla::tensor moved = std::move(held);
     assert_true(are_close(ketla::to_vector<double>(on, plan->run(on, {moved})), {25}));
-    CHECK_REFUSED("", ketla::norm(on, ketla::tensor()));
+    CHECK_REFUSED("holds nothing", ketla::norm(on, ketla::tensor()));
 
     ketla::tensor from_c = ketla::tensor::output(on, 1);
     CHECK_REFUSED("still new", from_c.view());
@@ -260,6 +316,9 @@ TEST(failures_throw_the_status_and_the_message) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(views_and_tensors_keep_each_entry_in_its_place),
+        cmocka_unit_test(a_tensor_is_scaled_in_place_and_reshaped),
+        cmocka_unit_test(a_factor_of_rank_zero_has_the_norm_zero),
+        cmocka_unit_test(views_keep_the_entries_of_their_tensor_alive),
         cmocka_unit_test(contractions_agree_with_loops),
         cmocka_unit_test(a_conjugated_view_and_a_real_operand_mix),
         cmocka_unit_test(factors_rebuild_the_tensor),

@@ -125,7 +125,7 @@ class contract_plan {
     }
 
     // Has the multiplications of a run, and the entries of its largest intermediate.
-    const ketla::report &report() const noexcept {
+    ketla::report report() const noexcept {
         return report_;
     }
 

@@ -22,11 +22,15 @@ class ragged_plan {
     }
 
     // How many values the truncation has kept in each block.
-    const std::vector<int64_t> &ranks() const noexcept {
+    const std::vector<int64_t> &ranks() const &noexcept {
         return ranks_;
     }
 
-    const ketla::report &report() const noexcept {
+    std::vector<int64_t> ranks() const && {
+        return ranks_;
+    }
+
+    ketla::report report() const noexcept {
         return report_;
     }
 

@@ -17,19 +17,37 @@ inline ketla_scalar to_c(scalar value) noexcept {
     return ketla_complex(value.real(), value.imag());
 }
 
-} // namespace detail
-
-// y = alpha x + beta y, for one shape and type, in any layouts and memory spaces.
-inline void axpby(const context &on, scalar alpha, const const_view &x, scalar beta,
-                  const view &y) {
+inline void add_into(const context &on, scalar alpha, const const_view &x, scalar beta,
+                     const view &y) {
     ketla_tensor source = x.as_tensor();
     ketla_tensor target = y.as_tensor();
-    on.check(ketla_tensor_permute(on.get(), detail::to_c(alpha), &source, nullptr,
-                                  detail::to_c(beta), &target));
+    on.check(ketla_tensor_permute(on.get(), to_c(alpha), &source, nullptr, to_c(beta), &target));
 }
 
+// Returns all entries as one column, in the order of memory, unless they have gaps.
+inline std::optional<ketla_matrix> as_column(const const_view &a) {
+    for (layout order : {row_major, col_major}) {
+        if (is_dense(a.shape(), a.strides(), order)) {
+            return a.reshape({count_entries(a.shape())}, order).as_matrix();
+        }
+    }
+    return std::nullopt;
+}
+
+inline bool are_same(const const_view &x, const const_view &y) {
+    ketla_tensor a = x.as_tensor();
+    ketla_tensor b = y.as_tensor();
+    return a.data == b.data && a.dtype == b.dtype && a.space == b.space && a.device == b.device &&
+           a.flags == b.flags && x.shape() == y.shape() && x.strides() == y.strides();
+}
+
+} // namespace detail
+
+// target = source, for one shape and type, in any layouts and memory spaces.
 inline void copy(const context &on, const const_view &source, const view &target) {
-    axpby(on, 1, source, 0, target);
+    if (!detail::are_same(source, target)) {
+        detail::add_into(on, 1, source, 0, target);
+    }
 }
 
 // Returns the entries on the host, in the context's layout. T is the view's type.
@@ -41,18 +59,20 @@ std::vector<T> to_vector(const context &on, const const_view &a) {
 }
 
 // Entries in the backend's memory, without gaps and in the context's layout. A tensor can be moved
-// but not copied, and passes for a view in every call.
+// but not copied, and passes for a view in every call. The entries are freed with the last of the
+// tensor and its views.
 class tensor {
   public:
     // Holds nothing, like one that was moved from. Every operation refuses it.
     tensor() noexcept = default;
 
     // Allocates, and leaves the entries uninitialised.
-    tensor(const context &on, ketla_dtype dtype, const std::vector<int64_t> &shape) : owner_(on) {
+    tensor(const context &on, ketla_dtype dtype, const std::vector<int64_t> &shape)
+        : storage_(std::make_shared<storage>(on)) {
         auto *allocate =
             on.layout() == col_major ? ketla_tensor_alloc_col_major : ketla_tensor_alloc;
         on.check(
-            allocate(on.get(), dtype, static_cast<int64_t>(shape.size()), shape.data(), &held_));
+            allocate(on.get(), dtype, static_cast<int64_t>(shape.size()), shape.data(), get()));
     }
 
     // Allocates a copy of the source.
@@ -62,33 +82,19 @@ class tensor {
     }
 
     // A result with so many modes, which a C function is to allocate through get().
-    static tensor output(const context &on, int64_t modes) noexcept {
+    static tensor output(const context &on, int64_t modes) {
         tensor result;
-        result.owner_ = on;
-        result.held_ =
+        result.storage_ = std::make_shared<storage>(on);
+        *result.get() =
             on.layout() == col_major ? ketla_tensor_new_col_major(modes) : ketla_tensor_new(modes);
         return result;
     }
 
-    tensor(tensor &&other) noexcept
-        : owner_(std::exchange(other.owner_, std::nullopt)), held_(std::exchange(other.held_, {})) {
-    }
-
-    tensor &operator=(tensor &&other) noexcept {
-        tensor taken(std::move(other));
-        std::swap(owner_, taken.owner_);
-        std::swap(held_, taken.held_);
-        return *this;
-    }
-
-    ~tensor() {
-        if (owner_) {
-            ketla_tensor_free(owner_->get(), &held_);
-        }
-    }
+    tensor(tensor &&) noexcept = default;
+    tensor &operator=(tensor &&) &noexcept = default;
 
     ketla_dtype dtype() const noexcept {
-        return held_.dtype;
+        return storage_ ? storage_->held.dtype : 0;
     }
 
     std::vector<int64_t> shape() const {
@@ -96,11 +102,11 @@ class tensor {
     }
 
     ketla::view view() {
-        return ketla::view(held_);
+        return share<ketla::view>();
     }
 
     const_view view() const {
-        return const_view(held_);
+        return share<const_view>();
     }
 
     operator ketla::view() & {
@@ -111,31 +117,63 @@ class tensor {
         return view();
     }
 
+    // For the C functions. It is null if the tensor holds nothing.
     ketla_tensor *get() noexcept {
-        return &held_;
+        return storage_ ? &storage_->held : nullptr;
     }
 
     const ketla_tensor *get() const noexcept {
-        return &held_;
+        return storage_ ? &storage_->held : nullptr;
     }
 
   private:
-    std::optional<context> owner_;
-    ketla_tensor held_{};
+    struct storage {
+        explicit storage(const context &on) : owner(on) {}
+        storage(const storage &) = delete;
+        storage &operator=(const storage &) = delete;
+        ~storage() {
+            ketla_tensor_free(owner.get(), &held);
+        }
+
+        context owner;
+        ketla_tensor held{};
+    };
+
+    template <class View>
+    View share() const {
+        if (!storage_) {
+            detail::refuse("a tensor holds nothing: it was never set, or was moved from");
+        }
+        View result(storage_->held);
+        result.storage_ = storage_;
+        return result;
+    }
+
+    std::shared_ptr<storage> storage_;
 };
+
+// y = alpha x + beta y, for one shape and type, in any layouts and memory spaces. x may be the very
+// view y.
+inline void axpby(const context &on, scalar alpha, const const_view &x, scalar beta,
+                  const view &y) {
+    if (!detail::are_same(x, y)) {
+        detail::add_into(on, alpha, x, beta, y);
+    } else if (std::optional<ketla_matrix> entries = detail::as_column(x)) {
+        on.check(
+            ketla_axpby(on.get(), detail::to_c(alpha), &*entries, detail::to_c(beta), &*entries));
+    } else {
+        detail::add_into(on, alpha, tensor(on, x), beta, y);
+    }
+}
 
 // The Frobenius norm, free of overflow and underflow wherever the result fits a double.
 inline double norm(const context &on, const const_view &a) {
-    const std::vector<int64_t> &shape = a.shape();
-    if (a.strides() != detail::dense_strides(shape, row_major) &&
-        a.strides() != detail::dense_strides(shape, col_major)) {
+    std::optional<ketla_matrix> entries = detail::as_column(a);
+    if (!entries) {
         return ketla::norm(on, tensor(on, a));
     }
-    ketla_tensor stored = a.as_tensor();
-    stored.strides = nullptr;
-    ketla_matrix entries = ketla_tensor_values(stored);
     double result = 0;
-    on.check(ketla_norm(on.get(), KETLA_NORM_FROBENIUS, &entries, &result));
+    on.check(ketla_norm(on.get(), KETLA_NORM_FROBENIUS, &*entries, &result));
     return result;
 }
 

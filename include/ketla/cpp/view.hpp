@@ -1,4 +1,4 @@
-// Views: descriptions of memory that someone else owns. Making one moves no entries.
+// Views: descriptions of your own memory, or of a tensor's. Making one moves no entries.
 #ifndef KETLA_CPP_VIEW_HPP
 #define KETLA_CPP_VIEW_HPP
 
@@ -54,13 +54,28 @@ inline std::vector<int64_t> dense_strides(const std::vector<int64_t> &shape, lay
     return strides;
 }
 
+// Whether the entries lie in this order without gaps. The stride of an extent of 1 does not count.
+inline bool is_dense(const std::vector<int64_t> &shape, const std::vector<int64_t> &strides,
+                     layout order) {
+    std::vector<int64_t> dense = dense_strides(shape, order);
+    for (size_t i = 0; i < shape.size(); i++) {
+        if (shape[i] > 1 && strides[i] != dense[i]) {
+            return count_entries(shape) == 0;
+        }
+    }
+    return true;
+}
+
 } // namespace detail
+
+class tensor;
 
 template <class T>
 inline constexpr ketla_dtype dtype_of = detail::find_dtype<std::remove_const_t<T>>();
 
 // Use it as ketla::view or ketla::const_view. The element type is a value, as it is in C. A view
-// has its own copy of the shape and the strides, and is valid while the entries are.
+// has its own copy of the shape and the strides. One of a tensor keeps the entries alive, and one
+// of your own memory is valid while that is.
 template <bool Writable>
 class basic_view {
     template <class T>
@@ -99,7 +114,15 @@ class basic_view {
 
     // A view converts to a const_view.
     template <bool Other, class = std::enable_if_t<Other && !Writable>>
-    basic_view(const basic_view<Other> &other) : basic_view(other.as_tensor()) {}
+    basic_view(const basic_view<Other> &other)
+        : base_(other.base_), shape_(other.shape_), strides_(other.strides_),
+          storage_(other.storage_) {}
+
+    // Assignment copies the description and not the entries, so a temporary cannot be assigned to.
+    basic_view(const basic_view &) = default;
+    basic_view(basic_view &&) noexcept = default;
+    basic_view &operator=(const basic_view &) & = default;
+    basic_view &operator=(basic_view &&) &noexcept = default;
 
     ketla_dtype dtype() const noexcept {
         return base_.dtype;
@@ -113,11 +136,19 @@ class basic_view {
         return static_cast<int64_t>(shape_.size());
     }
 
-    const std::vector<int64_t> &shape() const noexcept {
+    const std::vector<int64_t> &shape() const &noexcept {
         return shape_;
     }
 
-    const std::vector<int64_t> &strides() const noexcept {
+    std::vector<int64_t> shape() const && {
+        return shape_;
+    }
+
+    const std::vector<int64_t> &strides() const &noexcept {
+        return strides_;
+    }
+
+    std::vector<int64_t> strides() const && {
         return strides_;
     }
 
@@ -134,11 +165,15 @@ class basic_view {
 
     // The same description, for memory that is on a device. Nothing is moved.
     [[nodiscard]] basic_view on_device(int32_t device) const {
-        return basic_view(ketla_tensor_on_device(as_tensor(), device));
+        basic_view result = *this;
+        result.base_ = ketla_tensor_on_device(base_, device);
+        return result;
     }
 
     [[nodiscard]] basic_view conjugate() const {
-        return basic_view(ketla_tensor_conjugate(as_tensor()));
+        basic_view result = *this;
+        result.base_ = ketla_tensor_conjugate(base_);
+        return result;
     }
 
     // Mode i of the result is mode order[i] of this view.
@@ -173,8 +208,27 @@ class basic_view {
         return result;
     }
 
-    // For the C functions. It points to this object's shape and strides.
-    ketla_tensor as_tensor() const noexcept {
+    // Fuses or splits modes, of a view whose entries lie in this order without gaps.
+    [[nodiscard]] basic_view reshape(const std::vector<int64_t> &shape, layout order) const {
+        if (detail::count_entries(shape) != detail::count_entries(shape_)) {
+            detail::refuse("reshape: the view has " +
+                           std::to_string(detail::count_entries(shape_)) + " entries, not " +
+                           std::to_string(detail::count_entries(shape)));
+        }
+        if (!detail::is_dense(shape_, strides_, order)) {
+            detail::refuse(std::string("reshape: the view is not ") +
+                           (order == col_major ? "column" : "row") +
+                           "-major without gaps, so copy it first");
+        }
+        basic_view result = *this;
+        result.shape_ = shape;
+        result.strides_ = detail::dense_strides(shape, order);
+        return result;
+    }
+
+    // For the C functions. It points to this object's shape and strides, so a temporary has none.
+    ketla_tensor as_tensor() const && = delete;
+    ketla_tensor as_tensor() const &noexcept {
         ketla_tensor a = base_;
         a.modes = modes();
         a.shape = shape_.data();
@@ -197,8 +251,13 @@ class basic_view {
     }
 
   private:
+    template <bool>
+    friend class basic_view;
+    friend class tensor;
+
     ketla_tensor base_; // its modes, shape and strides are not used
     std::vector<int64_t> shape_, strides_;
+    std::shared_ptr<const void> storage_; // that of a tensor, or null
 };
 
 using view = basic_view<true>;
