@@ -8,6 +8,7 @@ add_library(ketla_cpu_table OBJECT
   sparse/spgemm.c sparse/spmm.c sparse/substitute.c sparse/transpose.c
   tridiagonal/bisect.c tridiagonal/count.c tridiagonal/minors.c tridiagonal/shifted.c
   tridiagonal/spectrum.c tridiagonal/two_stage.c)
+target_sources(ketla_cpu_table PRIVATE vendor/xerbla.c)
 target_link_libraries(ketla_cpu_table PRIVATE ketla_settings PUBLIC ketla_lapack ketla_system)
 
 ketla_add_backend(cpu plugin.c)

@@ -40,8 +40,12 @@ foreach(name IN ITEMS decoy stale)
   add_dependencies(test-plugins ketla_foreign_${name})
 endforeach()
 
+if(KETLA_BLAS_KIND STREQUAL other AND NOT KETLA_BLAS_FILE MATCHES "\\.a$")
+  set(cpu_exports xerbla_)
+endif()
 ketla_add_test(symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DOBJDUMP=${CMAKE_OBJDUMP}
                -DLIBRARY=$<TARGET_FILE:ketla> -DINCLUDE=${PROJECT_SOURCE_DIR}/include
+               -DCPU_EXPORTS=${cpu_exports}
                -DMPI_LIBRARY=$<$<BOOL:${KETLA_HAVE_MPI}>:${PROJECT_BINARY_DIR}/lib/libketla_mpi.so>
                -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
 
