@@ -1,5 +1,5 @@
 /* The part of a backend's table that takes many matrices at once; core/backend.h has the rules for
- * all slots. A backend has all of the first four or none. The arrays are in host memory, are not
+ * all slots. A backend has all of the first three or none. The arrays are in host memory, are not
  * empty, and may change once the slot returns. No slot here waits for the stream. */
 #ifndef KETLA_CORE_RAGGED_TABLE_H
 #define KETLA_CORE_RAGGED_TABLE_H
@@ -44,8 +44,8 @@ typedef struct kt_ragged_table {
     bool (*takes)(kt_lane *lane, kt_block_kind kind, ketla_dtype dtype, int64_t rows, int64_t cols);
     void (*factor)(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks, int64_t count);
     void (*copy)(kt_lane *lane, const kt_block_copy *copies, int64_t count);
-    /* As ketla_ragged_gemm(), for any views. Each product has an inner length and a nonzero alpha.
-     */
+    /* Optional: as ketla_ragged_gemm(), for any views. Each product has an inner length and a
+     * nonzero alpha. */
     void (*multiply)(kt_lane *lane, const ketla_ragged_product *products, int64_t product_count,
                      ketla_scalar beta, const kt_block_sum *sums, int64_t count);
 

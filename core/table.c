@@ -92,8 +92,7 @@ static void check_groups(kt_lane *lane, const char *name, const table_copy *tabl
     require_all_or_none(lane, name, SLOTS(SLOT(eigen, divide), SLOT(eigen, divide_workspace)));
     require_all_or_none(lane, name, SLOTS(SLOT(eigen, chase), SLOT(eigen, apply_chase)));
     require_all_or_none(lane, name,
-                        SLOTS(SLOT(ragged, takes), SLOT(ragged, factor), SLOT(ragged, copy),
-                              SLOT(ragged, multiply)));
+                        SLOTS(SLOT(ragged, takes), SLOT(ragged, factor), SLOT(ragged, copy)));
     require_all_or_none(
         lane, name,
         SLOTS(SLOT(ragged, reduction_bytes), SLOT(ragged, reduce), SLOT(ragged, expand)));

@@ -2,12 +2,9 @@
 #ifndef KETLA_BACKENDS_CPU_BIDIAGONAL_H
 #define KETLA_BACKENDS_CPU_BIDIAGONAL_H
 
-#include "core/backend.h"
+#include "backends/cpu/crew.h"
 
-/* The elements of workspace that the reduction takes. */
-int64_t cpu_bidiagonal_elements(int64_t rows, int64_t cols);
-
-/* The caller holds a team of so many threads. */
-void cpu_bidiagonalize(kt_lane *lane, int threads, const kt_bidiagonal_form *form);
+/* Takes the workspace of a panel (panel.h). */
+void cpu_bidiagonalize(kt_lane *lane, cpu_crew *crew, const kt_bidiagonal_form *form);
 
 #endif

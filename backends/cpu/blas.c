@@ -2,10 +2,11 @@
 #include <string.h>
 
 #include "backends/cpu/lapack.h"
+#include "backends/cpu/program/strips.h"
 #include "backends/cpu/runs.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/small_gemm.h"
-#include "backends/cpu/threads.h"
+#include "backends/cpu/tiles.h"
 #include "backends/cpu/vendor/vendor.h"
 
 enum { MOST_TERMS_IN_PLACE = 32, APART_FLOATS = 4096, APART_SIDE = 32 };
@@ -28,10 +29,6 @@ static enum CBLAS_TRANSPOSE operation(ketla_matrix a) {
         return CblasNoTrans;
     }
     return kt_is_conjugated(a) ? CblasConjTrans : CblasTrans;
-}
-
-static double product_work(ketla_matrix c, int64_t inner) {
-    return (double)c.rows * (double)c.cols * (double)kt_max(inner, 4);
 }
 
 #define PRODUCT(name)                                                                              \
@@ -101,30 +98,51 @@ static void add_summed_apart(ketla_scalar alpha, ketla_matrix a, ketla_matrix b,
     }
 }
 
-void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
-              ketla_matrix c) {
-    if (cpu_prefers_small_gemm(lane, a, b, c)) {
-        cpu_small_gemm(alpha.re, a, b, beta.re, c);
-    } else if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
-        cpu_team team = cpu_team_begin(lane, product_work(c, a.cols));
-        if (adds_in_place(a, beta, c)) {
-            add_summed_apart(alpha, a, b, beta, c);
-        } else {
-            /* That gemv reads one entry past b, which may end the caller's memory. */
-            product(!ketla_dtype_is_complex(c.dtype) || !kt_is_plain(a), alpha, a, b, beta, c);
-        }
-        cpu_team_end(team);
+static void multiply_by_blas(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+                             ketla_matrix c) {
+    if (adds_in_place(a, beta, c)) {
+        add_summed_apart(alpha, a, b, beta, c);
+    } else {
+        /* That gemv reads one entry past b, which may end the caller's memory. */
+        product(!ketla_dtype_is_complex(c.dtype) || !kt_is_plain(a), alpha, a, b, beta, c);
     }
 }
 
-static void gram(kt_lane *lane, double alpha, ketla_matrix a, double beta, ketla_matrix g) {
-    if (!cpu_takes(lane, a) || !cpu_takes(lane, g)) {
+void cpu_multiply(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+                  ketla_matrix c) {
+    if (!ketla_dtype_is_complex(c.dtype) && cpu_prefers_strips(c.dtype, c.rows, c.cols, a.cols)) {
+        cpu_multiply_strips(NULL, alpha, &a, &b, beta.re, &c);
+    } else {
+        multiply_by_blas(alpha, a, b, beta, c);
+    }
+}
+
+static void multiply_tile(kt_lane *lane, const cpu_operands *tile) {
+    if (cpu_prefers_small_gemm(lane, tile->a, tile->b, tile->c)) {
+        cpu_small_gemm(tile->alpha.re, tile->a, tile->b, tile->beta.re, tile->c);
+    } else {
+        multiply_by_blas(tile->alpha, tile->a, tile->b, tile->beta, tile->c);
+    }
+}
+
+void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+              ketla_matrix c) {
+    if (cpu_prefers_small_gemm(lane, a, b, c) && !cpu_takes_tiles(lane, c, a.cols)) {
+        cpu_small_gemm(alpha.re, a, b, beta.re, c);
+    } else if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
+        cpu_cover(lane, CPU_ANY_TILES, &(cpu_operands){alpha, beta, a, b, .c = c}, multiply_tile);
+    }
+}
+
+static void gram_tile(kt_lane *lane, const cpu_operands *job) {
+    if (job->a.data != job->b.data) {
+        multiply_tile(lane, job);
         return;
     }
+    ketla_matrix a = job->b, g = job->c;
 #define ARGUMENTS(transpose, real)                                                                 \
-    CblasColMajor, CblasLower, transpose, COLS(a), ROWS(a), (real)alpha, STORAGE(a), (real)beta,   \
-        STORAGE(g)
-    cpu_team team = cpu_team_begin(lane, product_work(g, a.rows) / 2);
+    CblasColMajor, CblasLower, transpose, COLS(a), ROWS(a), (real)job->alpha.re, STORAGE(a),       \
+        (real)job->beta.re, STORAGE(g)
     switch (a.dtype) {
     case KETLA_F32:
         cblas_ssyrk(ARGUMENTS(CblasTrans, float));
@@ -138,32 +156,55 @@ static void gram(kt_lane *lane, double alpha, ketla_matrix a, double beta, ketla
     default:
         cblas_zherk(ARGUMENTS(CblasConjTrans, double));
     }
-    cpu_team_end(team);
 #undef ARGUMENTS
 }
 
-/* b = t^-1 b or t b, or the same from the right. */
-static void apply_triangular(kt_lane *lane, bool inverse, kt_side side, ketla_triangle triangle,
-                             ketla_matrix t, ketla_matrix b) {
-    if (!cpu_takes(lane, t) || !cpu_takes(lane, b)) {
-        return;
+static void gram(kt_lane *lane, double alpha, ketla_matrix a, double beta, ketla_matrix g) {
+    if (cpu_takes(lane, a) && cpu_takes(lane, g)) {
+        cpu_cover(lane, CPU_LOWER_TILES,
+                  &(cpu_operands){ketla_real(alpha), ketla_real(beta), ketla_adjoint(a), a, .c = g},
+                  gram_tile);
     }
-    bool stored_lower = (triangle == KETLA_LOWER) == kt_is_plain(t);
+}
+
+/* c = t^-1 c or t c, or the same from the right. */
+typedef struct triangular {
+    bool inverse;
+    kt_side side;
+    ketla_triangle triangle;
+} triangular;
+
+static void triangular_tile(kt_lane *lane, const cpu_operands *tile) {
+    (void)lane;
+    const triangular *job = tile->details;
+    ketla_matrix t = job->side == KT_LEFT ? tile->a : tile->b, b = tile->c;
+    bool stored_lower = (job->triangle == KETLA_LOWER) == kt_is_plain(t);
     complex_scalar one = as_complex(b.dtype, ketla_real(1));
 #define ARGUMENTS(alpha)                                                                           \
-    CblasColMajor, side == KT_LEFT ? CblasLeft : CblasRight,                                       \
+    CblasColMajor, job->side == KT_LEFT ? CblasLeft : CblasRight,                                  \
         stored_lower ? CblasLower : CblasUpper, operation(t), CblasNonUnit, ROWS(b), COLS(b),      \
         alpha, STORAGE(t), STORAGE(b)
-    cpu_team team = cpu_team_begin(lane, product_work(b, t.rows) / 2);
     if (ketla_dtype_is_complex(b.dtype)) {
-        BY_PRECISION(b.dtype, (inverse ? cblas_ctrsm : cblas_ctrmm),
-                     (inverse ? cblas_ztrsm : cblas_ztrmm), ARGUMENTS(&one));
+        BY_PRECISION(b.dtype, (job->inverse ? cblas_ctrsm : cblas_ctrmm),
+                     (job->inverse ? cblas_ztrsm : cblas_ztrmm), ARGUMENTS(&one));
     } else {
-        BY_PRECISION(b.dtype, (inverse ? cblas_strsm : cblas_strmm),
-                     (inverse ? cblas_dtrsm : cblas_dtrmm), ARGUMENTS(1));
+        BY_PRECISION(b.dtype, (job->inverse ? cblas_strsm : cblas_strmm),
+                     (job->inverse ? cblas_dtrsm : cblas_dtrmm), ARGUMENTS(1));
     }
-    cpu_team_end(team);
 #undef ARGUMENTS
+}
+
+static void apply_triangular(kt_lane *lane, bool inverse, kt_side side, ketla_triangle triangle,
+                             ketla_matrix t, ketla_matrix b) {
+    if (cpu_takes(lane, t) && cpu_takes(lane, b)) {
+        bool left = side == KT_LEFT;
+        cpu_cover(lane, left ? CPU_WHOLE_COLUMNS : CPU_WHOLE_ROWS,
+                  &(cpu_operands){.a = left ? t : b,
+                                  .b = left ? b : t,
+                                  .c = b,
+                                  .details = &(triangular){inverse, side, triangle}},
+                  triangular_tile);
+    }
 }
 
 static void solve_triangular(kt_lane *lane, kt_side side, ketla_triangle triangle, ketla_matrix t,

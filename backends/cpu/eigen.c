@@ -1,18 +1,24 @@
-/* Eigenproblems, by LAPACK. */
+/* Eigenproblems. The first routine of eigh is our own, and the others are LAPACK's. */
+#include "backends/cpu/conquer/conquer.h"
 #include "backends/cpu/lapack.h"
+#include "backends/cpu/panel.h"
 #include "backends/cpu/reflectors.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
+#include "backends/cpu/tridiagonal/reduction.h"
 #include "backends/cpu/tridiagonal/slots.h"
 #include "backends/cpu/tridiagonal/spectrum.h"
 
-/* The steps of syevd, taken one by one so that only the wanted vectors are transformed back. */
-typedef struct tridiagonal {
-    ketla_matrix reflectors;
-    void *diagonal, *offdiagonal, *tau;
-    void *work; /* for the routines that work by panels */
-    lapack_int work_count;
-} tridiagonal;
+/* Below these orders, LAPACK's reduction and QR iteration are the faster. */
+enum { LEAST_OWN_REDUCTION = 32, LEAST_CONQUERED = 26 };
+
+typedef struct eigh_job {
+    kt_lane *lane;
+    ketla_matrix a, tau;
+    ketla_matrix t; /* the diagonal, and beside it the off-diagonal */
+    int64_t first, count;
+    bool converged;
+} eigh_job;
 
 static int64_t panel_elements(int64_t order) {
     return kt_size_sum(kt_size_product(order, CPU_GROUP), CPU_GROUP_FACTOR);
@@ -20,89 +26,115 @@ static int64_t panel_elements(int64_t order) {
 
 int64_t cpu_eigh_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order) {
     (void)lane;
-    int64_t squares = kt_bytes(dtype, cpu_conquer_elements(order), 2);
-    int64_t vectors =
-        kt_bytes(dtype, panel_elements(order) + cpu_reflector_elements(order) + 2 * order, 1) +
-        cpu_conquer_bytes(order);
+    int64_t squares = kt_size_sum(kt_bytes(ketla_dtype_real(dtype), order, order),
+                                  kt_bytes(dtype, cpu_conquer_elements(order, 1), 1));
+    int64_t panels = kt_max(panel_elements(order), cpu_panel_elements(order, order));
+    int64_t vectors = kt_bytes(dtype, panels + cpu_reflector_elements(order) + 3 * order, 1) +
+                      cpu_conquer_bytes(order);
     return cpu_with_spares(kt_size_sum(squares, vectors));
 }
 
-static lapack_int conquer(kt_lane *lane, const tridiagonal *t, int64_t first, int64_t count) {
-    ketla_matrix a = t->reflectors;
+static lapack_int reduce_by_lapack(const eigh_job *job, void *work, int64_t count) {
+    return LAPACK_EITHER(job->a.dtype, sytrd, hetrd, 'L', ROWS(job->a), STORAGE(job->a),
+                         job->t.data, kt_columns(job->t, 1, 1).data, job->tau.data, work,
+                         (lapack_int)count);
+}
+
+static void reduce(cpu_crew *crew, void *argument) {
+    const eigh_job *job = argument;
+    kt_lane *lane = job->lane;
+    int64_t n = job->a.rows;
+    if (n < LEAST_OWN_REDUCTION) {
+        void *work = cpu_workspace(lane, n * n, ketla_dtype_size(job->a.dtype));
+        if (work != NULL) {
+            cpu_check_info(lane, "sytrd", reduce_by_lapack(job, work, n * n));
+        }
+        return;
+    }
+    cpu_reduce_hermitian(lane, crew, job->a, job->tau);
+    for (int64_t j = 0; j < 2; j++) {
+        cpu_copy(lane, KT_ALL, 1.0, kt_real_parts(ketla_diagonal(kt_rows(job->a, j, n - j))),
+                 ketla_block(job->t, 0, j, n - j, 1));
+    }
+}
+
+/* The steps of syevd, of which the last two form only the wanted vectors. */
+static void solve(cpu_crew *crew, void *argument) {
+    eigh_job *job = argument;
+    kt_lane *lane = job->lane;
+    ketla_matrix a = job->a, w = kt_columns(job->t, 0, 1);
     int64_t n = a.rows;
-    ketla_dtype real = ketla_dtype_real(a.dtype);
-    ketla_matrix z = cpu_work_matrix(lane, real, n, n);
-    /* Afterwards it holds the wanted vectors, in a's type. */
-    void *work = cpu_workspace(lane, cpu_conquer_elements(n), ketla_dtype_size(a.dtype));
-    lapack_int info = cpu_conquer(lane, t->diagonal, t->offdiagonal, z, work);
-    if (info != 0 || lane->status != KETLA_OK) {
-        return info;
+    reduce(crew, job);
+    if (job->count == 0) {
+        job->converged = cpu_find_values(lane, w, kt_columns(job->t, 1, 1).data) == 0;
+        return;
     }
-    ketla_matrix wanted = kt_columns(z, first, count);
-    if (real != a.dtype) {
-        wanted = ketla_col_major(a.dtype, work, n, count);
-        cpu_copy(lane, KT_ALL, 1.0, kt_columns(z, first, count), wanted);
+    cpu_conquest conquest = {w, ketla_block(job->t, 0, 1, n - 1, 1), w, .sides = 1,
+                             .first = job->first};
+    conquest.squares[0] = cpu_work_matrix(lane, w.dtype, n, n);
+    conquest.work = cpu_workspace(lane, cpu_conquer_elements(n, 1), ketla_dtype_size(a.dtype));
+    ketla_matrix z = conquest.wanted[0] = ketla_col_major(a.dtype, conquest.work, n, job->count);
+    job->converged = cpu_conquer(lane, crew, &conquest);
+    if (job->converged) {
+        cpu_apply_reflectors(lane, crew, kt_rows(a, 1, n - 1), job->tau, kt_rows(z, 1, n - 1));
+        job->a = z;
     }
-    cpu_apply_reflectors(lane, kt_rows(a, 1, n - 1), ketla_vector(a.dtype, t->tau, n - 1),
-                         kt_rows(wanted, 1, n - 1));
-    cpu_copy(lane, KT_ALL, 1.0, wanted, kt_columns(a, first, count));
-    return info;
 }
 
 /* The steps of syev: QR iteration. */
-static lapack_int iterate(const tridiagonal *t, bool vectors) {
-    ketla_matrix a = t->reflectors;
-    lapack_int info = 0;
-    if (vectors) {
-        info = LAPACK_EITHER(a.dtype, orgtr, ungtr, 'L', ROWS(a), STORAGE(a), t->tau, t->work,
-                             t->work_count);
+static bool iterate(const eigh_job *job) {
+    ketla_matrix a = job->a;
+    int64_t count = panel_elements(a.rows);
+    void *work = cpu_workspace(job->lane, count, ketla_dtype_size(a.dtype));
+    if (work == NULL) {
+        return false;
     }
-    return info != 0 ? info
-                     : LAPACK_ANY(a.dtype, steqr, vectors ? 'V' : 'N', ROWS(a), t->diagonal,
-                                  t->offdiagonal, STORAGE(a), t->work);
+    cpu_team team = cpu_team_begin(job->lane, cpu_cubic_work(a));
+    lapack_int info = reduce_by_lapack(job, work, count);
+    if (info == 0 && job->count > 0) {
+        info = LAPACK_EITHER(a.dtype, orgtr, ungtr, 'L', ROWS(a), STORAGE(a), job->tau.data, work,
+                             (lapack_int)count);
+    }
+    if (info == 0) {
+        info = LAPACK_ANY(a.dtype, steqr, job->count > 0 ? 'V' : 'N', ROWS(a), job->t.data,
+                          kt_columns(job->t, 1, 1).data, STORAGE(a), work);
+    }
+    cpu_team_end(team);
+    return cpu_check_info(job->lane, "the Hermitian eigensolver", info) == 0;
 }
 
 bool cpu_eigh(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix w, int64_t first,
               int64_t count) {
-    int64_t size = ketla_dtype_size(a.dtype);
-    tridiagonal t = {.reflectors = a, .diagonal = w.data};
-    t.offdiagonal = cpu_workspace(lane, a.rows, size);
-    t.tau = cpu_workspace(lane, a.rows, size);
-    t.work = cpu_workspace(lane, panel_elements(a.rows), size);
-    t.work_count = (lapack_int)panel_elements(a.rows);
+    eigh_job job = {lane, a, .first = first, .count = count};
+    job.tau = cpu_work_matrix(lane, a.dtype, a.rows - 1, 1);
+    job.t = cpu_work_matrix(lane, w.dtype, a.rows, 2);
     if (!cpu_takes(lane, a)) {
         return false;
     }
-    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(a));
-    lapack_int info = LAPACK_EITHER(a.dtype, sytrd, hetrd, 'L', ROWS(a), STORAGE(a), t.diagonal,
-                                    t.offdiagonal, t.tau, t.work, t.work_count);
-    if (info == 0 && routine == KT_SECOND_ROUTINE) {
-        info = iterate(&t, count > 0);
-    } else if (info == 0 && count > 0) {
-        info = conquer(lane, &t, first, count);
-    } else if (info == 0) {
-        info = cpu_find_values(lane, w, t.offdiagonal);
+    if (routine == KT_SECOND_ROUTINE || (a.rows < LEAST_CONQUERED && count > 0)) {
+        job.converged = iterate(&job);
+    } else {
+        cpu_lead(lane, cpu_cubic_work(a), solve, &job);
     }
-    cpu_team_end(team);
-    return cpu_check_info(lane, "the Hermitian eigensolver", info) == 0;
+    if (!job.converged || lane->status != KETLA_OK) {
+        return false;
+    }
+    if (job.a.data != a.data) {
+        cpu_copy(lane, KT_ALL, 1.0, job.a, kt_columns(a, first, count));
+    }
+    cpu_copy(lane, KT_ALL, 1.0, kt_columns(job.t, 0, 1), w);
+    return true;
 }
 
 bool cpu_reflect_hermitian(kt_lane *lane, ketla_matrix a, ketla_matrix tau, ketla_matrix t) {
-    int64_t n = a.rows;
-    int64_t count = n * kt_min(n - 1, CPU_GROUP);
-    ketla_matrix result = cpu_work_matrix(lane, ketla_dtype_real(a.dtype), n, 2);
-    void *work = cpu_workspace(lane, count, ketla_dtype_size(a.dtype));
+    eigh_job job = {lane, a, tau, .t = cpu_work_matrix(lane, ketla_dtype_real(a.dtype), a.rows, 2)};
     if (!cpu_takes(lane, a)) {
         return false;
     }
-    cpu_fill(lane, ketla_real(0), result);
-    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(a));
-    lapack_int info =
-        LAPACK_EITHER(a.dtype, sytrd, hetrd, 'L', ROWS(a), STORAGE(a), result.data,
-                      kt_columns(result, 1, 1).data, tau.data, work, (lapack_int)count);
-    cpu_team_end(team);
-    cpu_copy(lane, KT_ALL, 1.0, result, t);
-    return cpu_check_info(lane, "the reduction to tridiagonal form", info) == 0;
+    cpu_fill(lane, ketla_real(0), job.t);
+    cpu_lead(lane, cpu_cubic_work(a), reduce, &job);
+    cpu_copy(lane, KT_ALL, 1.0, job.t, t);
+    return lane->status == KETLA_OK;
 }
 
 bool cpu_eig(kt_lane *lane, ketla_matrix a, ketla_matrix w, ketla_matrix v) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backends/cpu/crew.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 #include "backends/cpu/tuning.h"
@@ -51,7 +52,7 @@ static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *
                           .count = 1,
                           .threads = state->threads,
                           .memory_bytes = kt_total_host_bytes(),
-                          .tuning = cpu_tuning()};
+                          .tuning = cpu_tuning(threads)};
     read_processor_name(device->name);
     snprintf(device->libraries, sizeof device->libraries, "%s", cpu_library_description());
 }
@@ -60,14 +61,5 @@ static void close_lane(kt_lane *lane) {
     free(lane->state);
 }
 
-/* New threads would have to share the cores with OpenMP's, which spin while they are idle. */
-static void run_on_team(kt_lane *lane, int32_t count, void (*work)(void *job, int32_t i),
-                        void *job) {
-#pragma omp parallel for num_threads(cpu_loop_threads(lane, INT64_MAX)) schedule(static, 1)
-    for (int32_t i = 0; i < count; i++) {
-        work(job, i);
-    }
-}
-
 const kt_lane_table cpu_lanes = {
-    .open = open_lane, .close = close_lane, .run_on_team = run_on_team};
+    .open = open_lane, .close = close_lane, .run_on_team = cpu_run_on_team};

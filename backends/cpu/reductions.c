@@ -2,9 +2,9 @@
  * order, so that the bits do not depend on the number of threads. */
 #include <math.h>
 
+#include "backends/cpu/ranges.h"
 #include "backends/cpu/runs.h"
 #include "backends/cpu/slots.h"
-#include "backends/cpu/threads.h"
 
 enum { PIECE = 1 << 14 };
 
@@ -12,6 +12,9 @@ typedef struct reduction_job {
     ketla_matrix x, y; /* y is empty unless this is a dot product */
     kt_reduction reduction;
     double scale;
+    ketla_matrix results;
+    int64_t pieces;        /* of each column */
+    ketla_scalar *partial; /* their results, if there are several */
 } reduction_job;
 
 static ketla_scalar reduce_piece(const reduction_job *job, int64_t piece, int64_t col) {
@@ -36,47 +39,50 @@ static void put_result(ketla_matrix results, int64_t col, ketla_scalar value) {
     cpu_loops_for(results.dtype)->write(1, &value, cpu_run_at(results, col, 0));
 }
 
-static void reduce(kt_lane *lane, const reduction_job *job, ketla_matrix results) {
+static void reduce_pieces(void *argument, cpu_range range) {
+    const reduction_job *job = argument;
+    for (int64_t index = range.first; index < range.end; index++) {
+        ketla_scalar value = reduce_piece(job, index % job->pieces, index / job->pieces);
+        if (job->partial != NULL) {
+            job->partial[index] = value;
+        } else {
+            put_result(job->results, index, value);
+        }
+    }
+}
+
+static void reduce(kt_lane *lane, reduction_job *job) {
     int64_t cols = job->x.cols;
-    int64_t pieces = (job->x.rows + PIECE - 1) / PIECE;
-    ketla_scalar *partial = NULL;
+    int64_t pieces = job->pieces = (job->x.rows + PIECE - 1) / PIECE;
     if (pieces > 1) {
-        partial = lane->workspace(lane, KETLA_DEVICE, kt_bytes(KETLA_C128, pieces, cols));
-        if (partial == NULL) {
+        job->partial = lane->workspace(lane, KETLA_DEVICE, kt_bytes(KETLA_C128, pieces, cols));
+        if (job->partial == NULL) {
             return;
         }
     }
-#pragma omp parallel for num_threads(cpu_loop_threads(lane, job->x.rows *cols)) schedule(static)
-    for (int64_t index = 0; index < pieces * cols; index++) {
-        ketla_scalar value = reduce_piece(job, index % pieces, index / pieces);
-        if (partial != NULL) {
-            partial[index] = value;
-        } else {
-            put_result(results, index, value);
-        }
-    }
-    for (int64_t col = 0; partial != NULL && col < cols; col++) {
+    cpu_for_ranges(cpu_loop_threads(lane, job->x.rows * cols), pieces * cols, kt_counting(),
+                   reduce_pieces, job);
+    for (int64_t col = 0; pieces > 1 && col < cols; col++) {
         ketla_scalar total = ketla_real(0);
         for (int64_t piece = 0; piece < pieces; piece++) {
-            total = combine(job->reduction, total, partial[col * pieces + piece]);
+            total = combine(job->reduction, total, job->partial[col * pieces + piece]);
         }
-        put_result(results, col, total);
+        put_result(job->results, col, total);
     }
 }
 
 void cpu_reduce_columns(kt_lane *lane, kt_reduction reduction, double scale, ketla_matrix a,
                         ketla_matrix results) {
-    reduce(lane, &(reduction_job){.x = a, .reduction = reduction, .scale = scale}, results);
+    reduce(lane, &(reduction_job){a, .reduction = reduction, .scale = scale, .results = results});
 }
 
 void cpu_dot_columns(kt_lane *lane, ketla_matrix x, ketla_matrix y, ketla_matrix results) {
-    reduce(lane, &(reduction_job){.x = x, .y = y, .reduction = KT_SUM_SQUARES}, results);
+    reduce(lane, &(reduction_job){x, y, KT_SUM_SQUARES, .results = results});
 }
 
-static ketla_scalar align_column(double share, ketla_matrix column) {
+static ketla_scalar align_column(kt_lane *lane, double threshold, ketla_matrix column) {
     const cpu_loops *loops = cpu_loops_for(column.dtype);
     cpu_run run = cpu_run_at(column, 0, 0);
-    double threshold = share * loops->reduce(column.rows, KT_MAX_MODULUS, 1.0, run);
     cpu_run leading = cpu_run_at(column, loops->search(column.rows, threshold, run), 0);
 
     ketla_scalar entry;
@@ -89,16 +95,37 @@ static ketla_scalar align_column(double share, ketla_matrix column) {
         phase = ketla_complex(boost * entry.re / size, -boost * entry.im / size);
     }
     if (phase.re != 1 || phase.im != 0) {
-        loops->axpby(column.rows, phase, run, ketla_real(0), run);
+        cpu_axpby(lane, phase, column, ketla_real(0), column);
     }
     entry = ketla_real(size / boost);
     loops->write(1, &entry, leading);
     return phase;
 }
 
-void cpu_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases) {
-#pragma omp parallel for num_threads(cpu_loop_threads(lane, a.rows *a.cols)) schedule(static)
-    for (int64_t col = 0; col < a.cols; col++) {
-        put_result(phases, col, align_column(share, kt_columns(a, col, 1)));
+typedef struct alignment {
+    kt_lane *lane;
+    double share;
+    ketla_matrix a, phases;
+} alignment;
+
+static void align_range(void *argument, cpu_range range) {
+    const alignment *job = argument;
+    for (int64_t col = range.first; col < range.end; col++) {
+        ketla_matrix column = kt_columns(job->a, col, 1);
+        double largest = cpu_loops_for(column.dtype)
+                             ->reduce(column.rows, KT_MAX_MODULUS, 1.0, cpu_run_at(column, 0, 0));
+        put_result(job->phases, col, align_column(job->lane, job->share * largest, column));
     }
+}
+
+void cpu_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix phases) {
+    int threads = cpu_loop_threads(lane, a.rows * a.cols);
+    if (threads > 1 && a.cols == 1) {
+        double largest = 0;
+        cpu_reduce_columns(lane, KT_MAX_MODULUS, 1.0, a, ketla_vector(KETLA_F64, &largest, 1));
+        put_result(phases, 0, align_column(lane, share * largest, a));
+        return;
+    }
+    cpu_for_ranges(threads, a.cols, kt_counting(), align_range,
+                   &(alignment){lane, share, a, phases});
 }

@@ -1,60 +1,92 @@
+/* A group of reflectors is 1 - v t v^H. The parts first share the groups, to find each t, and then
+ * the columns of c, to which each applies all groups. */
 #include "backends/cpu/reflectors.h"
 
 #include "backends/cpu/lapack.h"
+#include "backends/cpu/runs.h"
 #include "backends/cpu/slots.h"
+#include "backends/cpu/sweep.h"
 
-enum { NARROW_GROUP = 32, WIDE_GROUP = 128 };
+enum { NARROW_GROUP = 32, WIDE_GROUP = 128, LEAST_COLUMNS = 16, COLUMN_GRAIN = 8 };
 
-void cpu_make_reflector(ketla_matrix column, ketla_matrix tau) {
-    void *rest = (char *)column.data + ketla_dtype_size(column.dtype);
-    if (ketla_dtype_is_complex(column.dtype)) {
-        BY_PRECISION(column.dtype, LAPACKE_clarfg_work, LAPACKE_zlarfg_work, ROWS(column),
-                     column.data, rest, 1, tau.data);
-    } else {
-        BY_PRECISION(column.dtype, LAPACKE_slarfg_work, LAPACKE_dlarfg_work, ROWS(column),
-                     column.data, rest, 1, tau.data);
-    }
+typedef struct application {
+    kt_lane *lane;
+    ketla_matrix reflectors, tau, c;
+    int64_t group;
+    ketla_matrix factors;          /* the groups' t, side by side */
+    ketla_matrix overlaps, scaled; /* v^H c, and t times that */
+} application;
+
+/* A group's triangular factor costs as much as applying it to half as many columns. */
+static int64_t group_for(int64_t count, int64_t cols) {
+    return kt_min(count, kt_max(NARROW_GROUP, kt_min(WIDE_GROUP, cols / 192 * 16)));
 }
 
-int64_t cpu_reflector_elements(int64_t cols) {
-    return kt_size_product(WIDE_GROUP, 2 * cols + WIDE_GROUP);
+int64_t cpu_reflector_elements(int64_t count) {
+    return kt_size_product(group_for(count, count), 3 * count);
 }
 
-/* c = (1 - v t v^H) c. LAPACK's larfb saves the products with the triangles' zeros, but transposes
- * rows of c twice, on one thread. */
-static void apply_group(kt_lane *lane, ketla_matrix v, ketla_matrix t, void *work, ketla_matrix c) {
-    if (v.cols < WIDE_GROUP) {
-        LAPACK_ANY(c.dtype, larfb, 'L', 'N', 'F', 'C', ROWS(v), COLS(c), COLS(v), STORAGE(v),
-                   STORAGE(t), STORAGE(c), work, COLS(c));
-        return;
-    }
+static ketla_matrix group_at(const application *job, int64_t j) {
+    return ketla_block(job->reflectors, j, j, job->c.rows - j,
+                       kt_min(job->group, job->tau.rows - j));
+}
+
+/* LAPACK's larft, but from one product: above the diagonal, column j of t is -tau_j t v^H v_j. */
+static void find_factor(const application *job, int64_t first) {
+    ketla_matrix v = group_at(job, first);
+    ketla_matrix t = ketla_block(job->factors, 0, first, v.cols, v.cols);
     ketla_matrix top = kt_rows(v, 0, v.cols);
-    cpu_copy(lane, KT_STRICT_LOWER, 1.0, top, top);
-    cpu_fill(lane, ketla_real(1), ketla_diagonal(top));
-    cpu_copy(lane, KT_UPPER, 1.0, t, t);
-    ketla_matrix both = ketla_col_major(c.dtype, work, v.cols, 2 * c.cols);
-    ketla_matrix overlaps = kt_columns(both, 0, c.cols), scaled = kt_columns(both, c.cols, c.cols);
-    cpu_product(ketla_real(1), ketla_adjoint(v), c, ketla_real(0), overlaps);
-    cpu_product(ketla_real(1), t, overlaps, ketla_real(0), scaled);
-    cpu_product(ketla_real(-1), v, scaled, ketla_real(1), c);
+    cpu_copy(job->lane, KT_STRICT_LOWER, 1.0, top, top);
+    cpu_fill(job->lane, ketla_real(1), ketla_diagonal(top));
+    cpu_multiply(ketla_real(1), ketla_adjoint(v), v, ketla_real(0), t);
+    const cpu_loops *loops = cpu_loops_for(v.dtype);
+    ketla_scalar overlaps[WIDE_GROUP];
+    for (int64_t j = 0; j < v.cols; j++) {
+        ketla_scalar tau;
+        cpu_run column = cpu_run_at(t, 0, j);
+        loops->read(1, 1.0, cpu_run_at(job->tau, first + j, 0), &tau);
+        loops->copy(j, 1.0, column, (cpu_run){overlaps, 1, false});
+        loops->axpby(v.cols, ketla_real(0), column, ketla_real(0), column);
+        cpu_run_sweep(&(cpu_sweep){ketla_block(t, 0, 0, j, j),
+                                   .beta = ketla_complex(-tau.re, -tau.im), .factors = overlaps,
+                                   .y = column.data});
+        loops->write(1, &tau, cpu_run_at(t, j, j));
+    }
 }
 
-void cpu_apply_reflectors(kt_lane *lane, ketla_matrix reflectors, ketla_matrix tau,
+static void find_factors(void *argument, int part, int parts) {
+    const application *job = argument;
+    for (int64_t j = part * job->group; j < job->tau.rows; j += parts * job->group) {
+        find_factor(job, j);
+    }
+}
+
+static void apply_groups(void *argument, int part, int parts) {
+    const application *job = argument;
+    cpu_span own = cpu_span_of(job->c.cols, COLUMN_GRAIN, part, parts);
+    for (int64_t j = (job->tau.rows - 1) / job->group * job->group; j >= 0; j -= job->group) {
+        ketla_matrix v = group_at(job, j);
+        ketla_matrix c = ketla_block(job->c, j, own.first, v.rows, own.count);
+        ketla_matrix overlaps = ketla_block(job->overlaps, 0, own.first, v.cols, own.count);
+        ketla_matrix scaled = ketla_block(job->scaled, 0, own.first, v.cols, own.count);
+        cpu_multiply(ketla_real(1), ketla_adjoint(v), c, ketla_real(0), overlaps);
+        cpu_multiply(ketla_real(1), ketla_block(job->factors, 0, j, v.cols, v.cols), overlaps,
+                     ketla_real(0), scaled);
+        cpu_multiply(ketla_real(-1), v, scaled, ketla_real(1), c);
+    }
+}
+
+void cpu_apply_reflectors(kt_lane *lane, cpu_crew *crew, ketla_matrix reflectors, ketla_matrix tau,
                           ketla_matrix c) {
     if (tau.rows == 0 || c.cols == 0) {
         return;
     }
-    /* A group's triangular factor costs as much as applying it to a quarter as many columns. */
-    int64_t group = kt_max(NARROW_GROUP, kt_min(WIDE_GROUP, c.cols / 64 * 16));
-    int64_t size = ketla_dtype_size(c.dtype);
-    void *factor = cpu_workspace(lane, group * group, size);
-    void *work = cpu_workspace(lane, group * c.cols * (group < WIDE_GROUP ? 1 : 2), size);
-    for (int64_t j = (tau.rows - 1) / group * group; j >= 0 && lane->status == KETLA_OK;
-         j -= group) {
-        ketla_matrix v = ketla_block(reflectors, j, j, c.rows - j, kt_min(group, tau.rows - j));
-        ketla_matrix t = ketla_col_major(c.dtype, factor, v.cols, v.cols);
-        LAPACK_ANY(c.dtype, larft, 'F', 'C', ROWS(v), COLS(v), STORAGE(v),
-                   kt_rows(tau, j, v.cols).data, STORAGE(t));
-        apply_group(lane, v, t, work, kt_rows(c, j, v.rows));
+    application job = {lane, reflectors, tau, c, .group = group_for(tau.rows, c.cols)};
+    job.factors = cpu_work_matrix(lane, c.dtype, job.group, tau.rows);
+    job.overlaps = cpu_work_matrix(lane, c.dtype, job.group, c.cols);
+    job.scaled = cpu_work_matrix(lane, c.dtype, job.group, c.cols);
+    if (lane->status == KETLA_OK) {
+        cpu_share(crew, cpu_parts(crew, tau.rows, job.group), find_factors, &job);
+        cpu_share(crew, cpu_parts(crew, c.cols, LEAST_COLUMNS), apply_groups, &job);
     }
 }

@@ -24,6 +24,11 @@ void cpu_align_columns(kt_lane *lane, double share, ketla_matrix a, ketla_matrix
 void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                  ketla_matrix c);
 
+/* The same for a caller whose team is one thread, by the fastest kernel. It reads nothing past b.
+ */
+void cpu_multiply(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
+                  ketla_matrix c);
+
 void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
               ketla_matrix c);
 void cpu_move(kt_lane *lane, const kt_moves *how);

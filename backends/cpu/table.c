@@ -1,6 +1,7 @@
 #include "backends/cpu/table.h"
 
 #include "backends/cpu/program/records.h"
+#include "backends/cpu/ragged/slots.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/sparse/slots.h"
 #include "backends/cpu/tridiagonal/slots.h"
@@ -68,6 +69,9 @@ static const kt_sparse_table sparse = {
 
 static const kt_tensor_table tensor = {.move = cpu_move, .gemm_batch = cpu_gemm_batch};
 
+static const kt_ragged_table ragged = {
+    .takes = cpu_takes_block, .factor = cpu_factor_blocks, .copy = cpu_copy_blocks};
+
 const kt_backend kt_cpu_backend = {
     .version = KT_TABLE_VERSION,
     .lanes = &cpu_lanes,
@@ -78,5 +82,6 @@ const kt_backend kt_cpu_backend = {
     .eigen = &eigen,
     .sparse = &sparse,
     .tensor = &tensor,
+    .ragged = &ragged,
     .program = &cpu_programs,
 };

@@ -3,6 +3,8 @@
 #include <omp.h>
 #include <pthread.h>
 
+#include "backends/cpu/vendor/vendor.h"
+
 /* Below these, waking other threads costs more than they save. */
 enum { PARALLEL_ENTRIES = 1 << 16 };
 static const double parallel_work = 1e6;
@@ -26,16 +28,21 @@ const char *cpu_threads_init(int threads) {
 
 static int threads_if(const kt_lane *lane, bool worthwhile) {
     const cpu_lane *state = lane->state;
-    bool possible = !forked && !omp_in_parallel() && omp_get_max_active_levels() > 0;
-    return worthwhile && possible ? (int)kt_min(state->threads, omp_get_thread_limit()) : 1;
+    bool shared = worthwhile && state->threads > 1 && !forked && !omp_in_parallel() &&
+                  omp_get_max_active_levels() > 0;
+    return shared ? (int)kt_min(state->threads, omp_get_thread_limit()) : 1;
 }
 
 int cpu_loop_threads(const kt_lane *lane, int64_t entries) {
     return threads_if(lane, entries >= PARALLEL_ENTRIES);
 }
 
+/* MKL gives a small call few of its threads. Other libraries wake all of theirs at every step of a
+ * factorisation, so the more threads, the larger it must be. */
 cpu_team cpu_team_begin(const kt_lane *lane, double work) {
-    return cpu_turn_begin(threads_if(lane, work >= parallel_work));
+    const cpu_lane *state = lane->state;
+    double pairs = cpu_vendor() == CPU_MKL ? 1 : state->threads / 2.0;
+    return cpu_turn_begin(threads_if(lane, work >= parallel_work * pairs * pairs));
 }
 
 void cpu_team_end(cpu_team team) {

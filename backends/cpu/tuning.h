@@ -4,6 +4,6 @@
 
 #include "core/backend.h"
 
-kt_tuning cpu_tuning(void);
+kt_tuning cpu_tuning(int threads);
 
 #endif

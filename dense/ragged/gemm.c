@@ -170,7 +170,7 @@ static void multiply_small(kt_lane *lane, void *argument) {
 
 static void multiply(kt_lane *lane, gemm_job *job) {
     const kt_tuning *tuning = kt_tuning_of(lane);
-    bool has_slot = kt_ragged_slots(lane) != NULL;
+    bool has_slot = kt_ragged_slots(lane) != NULL && kt_ragged_slots(lane)->multiply != NULL;
     job->small = kt_host_scratch(lane, has_slot ? job->count : 0, sizeof *job->small);
     job->results = kt_host_scratch(lane, job->count, sizeof *job->results);
     job->unsuited = kt_host_scratch(lane, 2 * job->product_count, sizeof(ketla_matrix *));

@@ -93,9 +93,10 @@ static void run_on_new_threads(crew *all, int32_t count) {
     }
 }
 
-/* A piece that would keep the others waiting stays on the call's own lane, where BLAS has all
- * threads. Each of the rest, the largest first, goes to the lane that has least work. For a light
- * piece, that only marks it as shared. Returns the number of lanes to fork. */
+/* A piece that is most of the work stays on the call's own lane, where even LAPACK has all threads.
+ * Each of the rest, the largest first, goes to the lane that has least work, and the backend may
+ * have threads that finish early help the others. For a light piece, that only marks it as shared.
+ * Returns the number of lanes to fork. */
 static int32_t assign_lanes(kt_lane *lane, const kt_schedule *schedule) {
     kt_piece *pieces = schedule->pieces;
     const kt_tuning *tuning = kt_tuning_of(lane);
@@ -118,7 +119,7 @@ static int32_t assign_lanes(kt_lane *lane, const kt_schedule *schedule) {
     }
     int64_t first = 0;
     while (first < schedule->count && pieces[first].work >= (double)tuning->block_alone_min_work &&
-           pieces[first].work * (double)lanes > 1.5 * total) {
+           pieces[first].work > 0.75 * total) {
         total -= pieces[first++].work;
     }
     lanes = kt_min(lanes, schedule->count - first);

@@ -70,12 +70,12 @@ static ketla_algorithm choose_algorithm(kt_lane *lane, const kt_svd_problem *pro
         return KETLA_ALGORITHM_GRAM;
     }
     /* LAPACK starts with a QR from 11/6 rows per column. That wins at once for values alone of a
-     * matrix that outgrows the cache, and otherwise only for a taller matrix. */
-    bool memory_bound =
-        !problem->vectors && kt_size_product(order, longer) > tuning->bidiagonal_cached_entries;
-    bool near_square = memory_bound
-                           ? longer < 11 * order / 6
-                           : longer <= kt_size_product(tuning->bidiagonal_max_aspect, order) / 100;
+     * matrix that outgrows the cache, and from 2 if only one of those holds. */
+    bool cached = kt_size_product(order, longer) <= tuning->bidiagonal_cached_entries;
+    bool near_square =
+        longer <= kt_size_product(tuning->bidiagonal_max_aspect, order) / 100 &&
+        ((cached && problem->vectors) ||
+         (cached || problem->vectors ? longer <= 2 * order : longer < 11 * order / 6));
     bool suits = order >= tuning->bidiagonal_min_order && near_square;
     return suits && has_bidiagonal(lane, problem) ? KETLA_ALGORITHM_BIDIAGONAL
                                                   : KETLA_ALGORITHM_VENDOR;

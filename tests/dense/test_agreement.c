@@ -72,7 +72,8 @@ static unsigned expected_algorithms(void) {
                1U << KETLA_ALGORITHM_TWO_STAGE;
     }
     return suite_backend_is("cpu")
-               ? everywhere | 1U << KETLA_ALGORITHM_BIDIAGONAL | 1U << KETLA_ALGORITHM_ONE_STAGE
+               ? everywhere | 1U << KETLA_ALGORITHM_BIDIAGONAL | 1U << KETLA_ALGORITHM_ONE_STAGE |
+                     1U << KETLA_ALGORITHM_RAGGED
                : everywhere;
 }
 

@@ -3,7 +3,7 @@
 #include "tests/ragged/checked.h"
 
 static void require_kernels(void) {
-    if (!suite_backend_is("strict") && !suite_backend_is("cuda")) {
+    if (suite_backend_is("minimal")) {
         skip_because("the %s backend has no kernels for small matrices", suite_backend());
     }
     prefer_ragged_kernels();
@@ -21,16 +21,17 @@ static int64_t run_by(ketla_algorithm algorithm, batch *all) {
 
 TEST(each_kernel_keeps_the_bounds_in_a_batch_and_agrees_with_the_vendor) {
     enum { COUNT = 4, LAST = COUNT - 1, INVERSE_GAP = 100 };
-    const shape sizes[COUNT] = {{1, 1}, {5, 3}, {9, 14}, {19, 17}};
+    const int64_t order = suite_backend_is("cpu") ? 7 : 17;
+    const shape sizes[COUNT] = {{1, 1}, {5, 3}, {9, 14}, {19, order}};
     require_kernels();
     for (setting at = {0}; each_type(&at);) {
         for (batch_kind kind = QR; kind < KIND_COUNT; kind++) {
             begin_case("%s", kind_name(kind));
             host_matrix *blocks = sample_block_list(kind, at.dtype, COUNT, sizes);
-            host_matrix values = graded_values(17, 0.2);
+            host_matrix values = graded_values(order, 0.2);
             blocks[1] = host_constant(blocks[1].rows, blocks[1].cols, 2);
             blocks[LAST] = kind == EIGH ? sample_with_eigenvalues(at.dtype, values)
-                                        : sample_with_singular_values(at.dtype, 19, 17, values);
+                                        : sample_with_singular_values(at.dtype, 19, order, values);
             batch own = make_inputs(kind, at, COUNT, blocks, KETLA_LOWER);
             batch vendor = own;
             CHECK_EQUAL(run_by(KETLA_ALGORITHM_AUTO, &own), suite_backend_is("strict") ? COUNT : 0);

@@ -8,7 +8,7 @@
  * untested. */
 kt_tuning strict_initial_tuning(void) {
     kt_tuning tuning = kt_default_tuning;
-    tuning.vendor_single_max_rows = cpu_tuning().vendor_single_max_rows;
+    tuning.vendor_single_max_rows = cpu_tuning(1).vendor_single_max_rows;
     tuning.cholesky_qr_min_cols = 4;
     tuning.cholesky_qr_min_aspect = 120;
     tuning.cholesky_r_min_cols = 0;

@@ -30,17 +30,6 @@ TEST(the_pthreads_build_follows_each_turn_and_gets_its_count_back) {
     }
 }
 
-TEST(the_pthreads_build_has_one_thread_while_a_turn_is_split) {
-    cpu_turn turn = cpu_turn_begin(3);
-    cpu_turn_split();
-    int split = mock_team_size();
-    cpu_turn_join(3);
-    int joined = mock_team_size();
-    cpu_turn_end(turn);
-    assert_int_equal(split, 1);
-    assert_int_equal(joined, 3);
-}
-
 /* Returns null unless a turn ran on the host's count, or one that has the team lost its own. */
 static void *take_turns(void *unused) {
     (void)unused;
@@ -71,7 +60,6 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_openmp_build_exceeds_the_count_that_it_saw_on_loading)};
     const struct CMUnitTest on_pthreads[] = {
         cmocka_unit_test(the_pthreads_build_follows_each_turn_and_gets_its_count_back),
-        cmocka_unit_test(the_pthreads_build_has_one_thread_while_a_turn_is_split),
         cmocka_unit_test(overlapping_turns_never_see_the_hosts_count_and_give_it_back),
     };
     mock_threading = argc > 1 && strcmp(argv[1], "pthreads") == 0 ? MOCK_PTHREADS : MOCK_OPENMP;

@@ -45,4 +45,7 @@ void cpu_run_gather(const cpu_job *job, const kt_gather *gather, cpu_share share
 cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_product *product);
 void cpu_run_product(const cpu_job *job, const kt_product *product, cpu_share share);
 
+void cpu_count_nonzeros(kt_lane *lane, ketla_matrix values, const int64_t *offsets, int64_t count,
+                        int64_t *nonzeros);
+
 #endif

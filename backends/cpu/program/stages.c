@@ -1,4 +1,5 @@
-/* The program slots. A stage's cost is cut into equal parts, which the threads take in turn. A
+/* The program slots. A stage's cost is cut into parts, which the threads take in turn. They
+ * shrink towards the end, where a thread's last part keeps the others waiting. A
  * costly record is shared among the parts that it spans, and any other goes to the part in which it
  * begins. The few records that want the whole team come afterwards, one by one. */
 #include <omp.h>
@@ -7,7 +8,7 @@
 #include "backends/cpu/threads.h"
 #include "core/program_lists.h"
 
-enum { PARTS_PER_THREAD = 4, LEAST_SHARED_COST = 1 << 15, LEAST_PART_COST = 1 << 14 };
+enum { PARTS_PER_THREAD = 6, LEAST_SHARED_COST = 1 << 15, LEAST_PART_COST = 1 << 14 };
 
 /* A product that is less than this part of its stage leaves enough for other threads to do. */
 static const double least_team_share = 1.0 / 16;
@@ -96,18 +97,24 @@ static int threads_for(const cpu_job *job, double cost) {
     return (int)kt_min(cpu_loop_threads(job->lane, capped), 1 + capped / LEAST_PART_COST);
 }
 
+static double cost_before(double total, int part, int parts) {
+    double left = (double)(parts - part) / parts;
+    return total * (1 - left * left);
+}
+
+/* The region has all threads, for the reason that crew.c gives, and few parts keep some idle. */
 static void share_stage(const cpu_job *job, const kt_stage *stage, const double *before,
                         int threads) {
     double total = before[stage->count];
     int parts = threads * PARTS_PER_THREAD;
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 1)
+#pragma omp parallel for num_threads(job->threads) schedule(dynamic, 1)
     for (int part = 0; part < parts; part++) {
         cpu_job own = *job;
         own.threads = 1;
         own.room =
             own.room != NULL ? own.room + (int64_t)omp_get_thread_num() * CPU_ROOM_BYTES : NULL;
-        run_part(&own, stage, before, total * part / parts,
-                 part + 1 < parts ? total * (part + 1) / parts : total);
+        run_part(&own, stage, before, cost_before(total, part, parts),
+                 cost_before(total, part + 1, parts));
     }
 }
 
@@ -155,4 +162,5 @@ static void release(kt_lane *lane, void *program) {
     free(program);
 }
 
-const kt_program_table cpu_programs = {.prepare = prepare, .run = run, .release = release};
+const kt_program_table cpu_programs = {
+    .prepare = prepare, .run = run, .release = release, .count_nonzeros = cpu_count_nonzeros};

@@ -224,22 +224,27 @@ static void move_share(const kt_moves *how, const kt_move *move, int thread, int
 
 _Static_assert(CPU_MOVE_BYTES == 2 * TILE_BYTES, "a buffer has room for a padded tile");
 
-void cpu_move_on(int threads, char *buffers, const kt_moves *how) {
-#pragma omp parallel num_threads(threads) if (threads > 1)
-    {
-        int thread = omp_get_thread_num();
-        int team = omp_get_num_threads();
-        char *buffer = buffers + (int64_t)thread * CPU_MOVE_BYTES;
-        /* Small moves go whole to the threads in turn. */
-        for (int64_t i = 0; i < how->count; i++) {
-            const kt_move *one = &how->list[i];
-            if (kt_bytes(how->dtype, kt_entries_of(one), 1) >= (int64_t)team * TILE_BYTES) {
-                move_share(how, one, thread, team, buffer);
-            } else if (i % team == thread) {
-                move_region(how, one, buffer, false);
-            }
+/* Small moves go whole to the threads in turn. */
+static void move_own(const kt_moves *how, int thread, int threads, char *buffers) {
+    char *buffer = buffers + (int64_t)thread * CPU_MOVE_BYTES;
+    for (int64_t i = 0; i < how->count; i++) {
+        const kt_move *one = &how->list[i];
+        if (kt_bytes(how->dtype, kt_entries_of(one), 1) >= (int64_t)threads * TILE_BYTES) {
+            move_share(how, one, thread, threads, buffer);
+        } else if (i % threads == thread) {
+            move_region(how, one, buffer, false);
         }
     }
+}
+
+/* Even a parallel region of one thread costs a system call. */
+void cpu_move_on(int threads, char *buffers, const kt_moves *how) {
+    if (threads == 1) {
+        move_own(how, 0, 1, buffers);
+        return;
+    }
+#pragma omp parallel num_threads(threads)
+    move_own(how, omp_get_thread_num(), omp_get_num_threads(), buffers);
 }
 
 void cpu_move(kt_lane *lane, const kt_moves *how) {

@@ -1,36 +1,13 @@
-/* All eigenvalues and vectors of a tridiagonal matrix, by LAPACK. */
+/* All eigenvalues and vectors of a tridiagonal matrix. */
 #include "backends/cpu/tridiagonal/spectrum.h"
 
 #include <math.h>
 
+#include "backends/cpu/conquer/conquer.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
 #include "backends/cpu/tridiagonal/slots.h"
 #include "core/bounds.h"
-
-static int64_t conquer_indices(int64_t order) {
-    return kt_size_sum(kt_size_product(order, 5), 3);
-}
-
-int64_t cpu_conquer_elements(int64_t order) {
-    return kt_size_sum(kt_size_product(order, order + 4), 1);
-}
-
-int64_t cpu_conquer_bytes(int64_t order) {
-    return kt_size_product(conquer_indices(order), sizeof(lapack_int));
-}
-
-lapack_int cpu_conquer(kt_lane *lane, void *diagonal, void *offdiagonal, ketla_matrix z,
-                       void *work) {
-    int64_t n = z.rows;
-    lapack_int *indices = cpu_workspace(lane, conquer_indices(n), sizeof *indices);
-    if (lane->status != KETLA_OK) {
-        return 0;
-    }
-    return LAPACK_REAL(z.dtype, stedc, 'I', ROWS(z), diagonal, offdiagonal, STORAGE(z), work,
-                       (lapack_int)cpu_conquer_elements(n), indices,
-                       (lapack_int)conquer_indices(n));
-}
 
 int64_t cpu_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, int64_t vectors) {
     (void)lane;
@@ -38,7 +15,8 @@ int64_t cpu_divide_workspace(kt_lane *lane, ketla_dtype dtype, int64_t order, in
     int64_t bytes = kt_bytes(KETLA_F64, order, 5);
     if (vectors > 0) {
         bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, order, 2 * KT_PROBES));
-        bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, cpu_conquer_elements(order), 2));
+        bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, order, order));
+        bytes = kt_size_sum(bytes, kt_bytes(KETLA_F64, cpu_conquer_elements(order, 1), 1));
         bytes = kt_size_sum(bytes, cpu_conquer_bytes(order));
     }
     return cpu_with_spares(bytes);
@@ -96,33 +74,26 @@ lapack_int cpu_find_values(kt_lane *lane, ketla_matrix w, void *offdiagonal) {
     return info;
 }
 
-static lapack_int find_values(kt_lane *lane, kt_routine routine, ketla_matrix w,
-                              double *offdiagonal) {
-    double unused = 0;
-    return routine == KT_FIRST_ROUTINE ? cpu_find_values(lane, w, offdiagonal)
-                                       : LAPACKE_dsteqr_work(LAPACK_COL_MAJOR, 'N', ROWS(w), w.data,
-                                                             offdiagonal, &unused, 1, &unused);
-}
-
-static lapack_int find_vectors(kt_lane *lane, kt_routine routine, ketla_matrix w,
-                               double *offdiagonal, ketla_matrix z) {
-    int64_t count = routine == KT_FIRST_ROUTINE ? cpu_conquer_elements(z.rows) : 2 * z.rows;
-    double *work = cpu_workspace(lane, count, sizeof *work);
-    if (!cpu_takes(lane, z)) {
+/* QR iteration, for the vectors from number `first` that z has room for. */
+static lapack_int iterate(kt_lane *lane, ketla_matrix w, double *offdiagonal, int64_t first,
+                          ketla_matrix z) {
+    int64_t n = w.rows;
+    ketla_matrix all = cpu_work_matrix(lane, KETLA_F64, n, z.cols > 0 ? n : 0);
+    double *work = cpu_workspace(lane, 2 * n, sizeof *work);
+    if (!cpu_takes(lane, all)) {
         return 0;
     }
-    cpu_team team = cpu_team_begin(lane, cpu_cubic_work(z));
-    lapack_int info = routine == KT_FIRST_ROUTINE
-                          ? cpu_conquer(lane, w.data, offdiagonal, z, work)
-                          : LAPACKE_dsteqr_work(LAPACK_COL_MAJOR, 'I', ROWS(z), w.data, offdiagonal,
-                                                STORAGE(z), work);
+    cpu_team team = cpu_team_begin(lane, 0);
+    lapack_int info = LAPACKE_dsteqr_work(LAPACK_COL_MAJOR, z.cols > 0 ? 'I' : 'N', ROWS(w), w.data,
+                                          offdiagonal, STORAGE(all), work);
     cpu_team_end(team);
+    if (z.cols > 0) {
+        cpu_copy(lane, KT_ALL, 1.0, kt_columns(all, first, z.cols), z);
+    }
     return info;
 }
 
-/* stedc can give vectors that are hundreds of times the bound from orthonormal, with a success
- * code, where pairs of eigenvalues cluster. The bound is that of the type that they are wanted in.
- */
+/* The bound is that of the type that the vectors are wanted in. */
 static bool seems_orthonormal(kt_lane *lane, ketla_dtype dtype, ketla_matrix z) {
     ketla_matrix both = cpu_work_matrix(lane, KETLA_F64, z.cols + z.rows, KT_PROBES);
     if (lane->status != KETLA_OK) {
@@ -140,29 +111,54 @@ static bool seems_orthonormal(kt_lane *lane, ketla_dtype dtype, ketla_matrix z) 
     return kt_probes_pass(ketla_dtype_real(dtype), z.rows, KT_PROBES, squares);
 }
 
+typedef struct division {
+    kt_lane *lane;
+    cpu_conquest conquest;
+    bool converged;
+} division;
+
+static void lead_division(cpu_crew *crew, void *argument) {
+    division *job = argument;
+    job->converged = cpu_conquer(job->lane, crew, &job->conquest);
+}
+
+static bool conquer(kt_lane *lane, ketla_matrix t, ketla_matrix w, int64_t first, ketla_matrix z) {
+    int64_t n = t.rows;
+    bool in_place = z.cols == n && z.dtype == KETLA_F64 && kt_is_plain(z);
+    ketla_matrix all = in_place ? z : cpu_work_matrix(lane, KETLA_F64, n, n);
+    void *work = cpu_workspace(lane, cpu_conquer_elements(n, 1), sizeof(double));
+    ketla_matrix wanted = ketla_col_major(KETLA_F64, work, n, z.cols);
+    division job = {lane, .conquest = {kt_columns(t, 0, 1),
+                                       ketla_block(t, 0, 1, n - 1, 1),
+                                       w,
+                                       1,
+                                       {all},
+                                       first,
+                                       {wanted},
+                                       work}};
+    if (cpu_takes(lane, all)) {
+        cpu_lead(lane, cpu_cubic_work(all), lead_division, &job);
+    }
+    if (!job.converged || !seems_orthonormal(lane, z.dtype, wanted)) {
+        return false;
+    }
+    cpu_copy(lane, KT_ALL, 1.0, wanted, z);
+    return true;
+}
+
 bool cpu_divide(kt_lane *lane, kt_routine routine, ketla_matrix t, ketla_matrix w, int64_t first,
                 ketla_matrix z) {
-    int64_t n = t.rows;
-    bool in_place = z.cols == 0 || (z.cols == n && z.dtype == KETLA_F64 && kt_is_plain(z));
-    ketla_matrix all = in_place ? z : cpu_work_matrix(lane, KETLA_F64, n, n);
-    ketla_matrix offdiagonal = cpu_work_matrix(lane, KETLA_F64, n, 1);
+    if (routine == KT_FIRST_ROUTINE && z.cols > 0) {
+        return conquer(lane, t, w, first, z);
+    }
+    ketla_matrix offdiagonal = cpu_work_matrix(lane, KETLA_F64, t.rows, 1);
     if (lane->status != KETLA_OK) {
         return false;
     }
     cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 0, 1), w);
     cpu_copy(lane, KT_ALL, 1.0, kt_columns(t, 1, 1), offdiagonal);
-    lapack_int info = z.cols == 0 ? find_values(lane, routine, w, offdiagonal.data)
-                                  : find_vectors(lane, routine, w, offdiagonal.data, all);
-    if (cpu_check_info(lane, "the tridiagonal eigensolver", info) != 0 ||
-        lane->status != KETLA_OK) {
-        return false;
-    }
-    if (routine == KT_FIRST_ROUTINE && z.cols > 0 &&
-        !seems_orthonormal(lane, z.dtype, kt_columns(all, first, z.cols))) {
-        return false;
-    }
-    if (!in_place) {
-        cpu_copy(lane, KT_ALL, 1.0, kt_columns(all, first, z.cols), z);
-    }
-    return true;
+    lapack_int info = routine == KT_FIRST_ROUTINE ? cpu_find_values(lane, w, offdiagonal.data)
+                                                  : iterate(lane, w, offdiagonal.data, first, z);
+    return cpu_check_info(lane, "the tridiagonal eigensolver", info) == 0 &&
+           lane->status == KETLA_OK;
 }
