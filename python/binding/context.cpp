@@ -141,6 +141,21 @@ void Context::fail_at(ketla_status status, int64_t index, int64_t count) const {
     throw Failure{status, ketla_error_message(handle) + place};
 }
 
+/* The library numbers the blocks from the start of the run. */
+void Context::fail_from(ketla_status status, int64_t first) const {
+    const std::string word = "block ";
+    std::string message = ketla_error_message(handle);
+    if (size_t start = message.find(word); start != std::string::npos) {
+        start += word.size();
+        size_t digits = message.find_first_not_of("0123456789", start) - start;
+        if (digits > 0 && start < message.size()) {
+            message.replace(start, digits,
+                            std::to_string(first + std::stoll(message.substr(start))));
+        }
+    }
+    throw Failure{status, message};
+}
+
 void bind_context(nb::module_ &module) {
     nb::register_exception_translator(raise_failure);
     nb::module_::import_("atexit").attr("register")(nb::cpp_function(prepare_exit));

@@ -5,6 +5,7 @@
 #include <ketla/ketla.h>
 #include <nanobind/nanobind.h>
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 #include <string>
@@ -68,6 +69,19 @@ class Context {
         }
     }
 
+    /* The same for a batch, a run of its blocks at a time: function(context, first, length). */
+    template <typename Function>
+    void for_runs(int64_t count, int64_t longest, Function function) {
+        Working working;
+        int64_t first = 0;
+        do {
+            ketla_status status = function(handle, first, std::min(longest, count - first));
+            if (status != KETLA_OK) {
+                fail_from(status, first);
+            }
+        } while ((first += longest) < count);
+    }
+
     void check(ketla_status status) const;
     bool is_cancelled() const;
     void drop_plans();
@@ -92,4 +106,5 @@ class Context {
     }
 
     [[noreturn]] void fail_at(ketla_status status, int64_t index, int64_t count) const;
+    [[noreturn]] void fail_from(ketla_status status, int64_t first) const;
 };

@@ -36,10 +36,10 @@ class Stacks {
         return stacks[0].count();
     }
 
-    /* function(the descriptors at that index...) */
+    /* function(the lists of so many descriptors from that index...) */
     template <typename Function>
-    void call_at(int64_t index, Function function) const {
-        std::apply([&](const auto &...each) { function(each.at(index)...); }, stacks);
+    void call_at(int64_t index, int64_t length, Function function) const {
+        std::apply([&](const auto &...each) { function(each.at(index, length)...); }, stacks);
     }
 
     /* function(context, descriptors...) for each index. */
@@ -47,7 +47,7 @@ class Stacks {
     void call_each(Context &context, Function function) const {
         context.for_each(count(), [&](ketla_context *c, int64_t i) {
             ketla_status status = KETLA_OK;
-            call_at(i, [&](auto... each) { status = function(c, each...); });
+            call_at(i, 1, [&](auto... each) { status = function(c, each...); });
             return status;
         });
     }
@@ -69,7 +69,7 @@ template <auto function, Modes... modes>
 void of_ragged_spectra(Context &context, Operand a, const std::optional<ketla_truncation> &rule,
                        OperandOf<modes>... given, const DerivativeOptions &options) {
     Stacks<MATRICES, modes...> stacks(a, given...);
-    stacks.call_at(0, [&](auto first, auto... rest) {
+    stacks.call_at(0, stacks.count(), [&](auto first, auto... rest) {
         context.call(function, stacks.count(), first, rule ? &*rule : nullptr, rest..., &options,
                      nullptr);
     });
@@ -91,8 +91,9 @@ template <auto function, Modes... modes>
 void of_ragged_factors(Context &context, OperandOf<modes>... given,
                        const DerivativeOptions &options) {
     Stacks<modes...> stacks(given...);
-    stacks.call_at(
-        0, [&](auto... each) { context.call(function, stacks.count(), each..., &options); });
+    stacks.call_at(0, stacks.count(), [&](auto... each) {
+        context.call(function, stacks.count(), each..., &options);
+    });
 }
 
 template <auto single, auto ragged>

@@ -1,5 +1,7 @@
 #include "operands.hpp"
 
+#include <stdexcept>
+
 #include "blocks.hpp"
 
 namespace {
@@ -74,37 +76,59 @@ Tensor::Tensor(nb::handle given) {
 Matrices::Matrices(Optional given, Modes modes)
     : Matrices(given ? OptionalOperand(Operand{*given}) : std::nullopt, modes) {}
 
-Matrices::Matrices(const OptionalOperand &given, Modes modes) {
-    if (given && given->lent != nullptr) {
-        add(*given->lent, modes);
-    } else if (given && nb::isinstance<nb::list>(given->object)) {
-        for (nb::handle item : given->object) {
-            add(tensors.emplace_back(item).view, modes);
-        }
-    } else if (given && !given->object.is_none()) {
-        add(tensors.emplace_back(given->object).view, modes);
+Matrices::Matrices(const OptionalOperand &given, Modes modes) : modes(modes) {
+    if (!given || (given->lent == nullptr && given->object.is_none())) {
+        return;
     }
+    if (given->lent == nullptr && nb::isinstance<nb::list>(given->object)) {
+        for (nb::handle item : given->object) {
+            describe(0, take(tensors.emplace_back(item).view));
+        }
+        return;
+    }
+    int64_t length =
+        take(given->lent != nullptr ? *given->lent : tensors.emplace_back(given->object).view);
+    stacked = length > 1 ? length : 0;
+    describe(0, length - stacked);
 }
 
-void Matrices::add(const ketla_tensor &a, Modes modes) {
-    int64_t outer = a.modes - modes;
-    if (outer < 0) {
+const ketla_matrix *Matrices::at(int64_t index, int64_t length) const {
+    if (!is_stack()) {
+        return views.empty() ? nullptr : &views.at(index);
+    }
+    if (index + length > stacked) {
+        throw std::out_of_range("the operands have different numbers of matrices");
+    }
+    views.clear();
+    views.reserve(length);
+    describe(index, length);
+    return views.data();
+}
+
+/* Makes an array the last, and returns how many matrices it has. */
+int64_t Matrices::take(const ketla_tensor &a) {
+    last = a;
+    if (a.modes < modes) {
         throw nb::value_error("an array has too few dimensions");
     }
+    int64_t length = 1;
+    for (int64_t k = 0; k < a.modes - modes; k++) {
+        length *= a.shape[k];
+    }
+    return length;
+}
+
+/* Adds the descriptors of some matrices of the last array. */
+void Matrices::describe(int64_t first, int64_t length) const {
+    const ketla_tensor &a = last;
+    int64_t outer = a.modes - modes;
     ketla_matrix matrix =
         ketla_strided(a.dtype, a.data, a.shape[outer], modes == MATRICES ? a.shape[outer + 1] : 1,
                       a.strides[outer], modes == MATRICES ? a.strides[outer + 1] : 0);
     matrix.space = a.space;
     matrix.device = a.device;
     matrix.flags = a.flags;
-    int64_t count = 1;
-    for (int64_t k = 0; k < outer; k++) {
-        count *= a.shape[k];
-    }
-    if (views.empty()) {
-        views.reserve(count);
-    }
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = first; i < first + length; i++) {
         int64_t offset = 0;
         for (int64_t k = outer - 1, rest = i; k >= 0 && a.data != nullptr; rest /= a.shape[k--]) {
             offset += rest % a.shape[k] * a.strides[k];

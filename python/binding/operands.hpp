@@ -65,19 +65,30 @@ class Matrices {
     Matrices(const OptionalOperand &given, Modes modes);
 
     int64_t count() const {
-        return static_cast<int64_t>(views.size());
+        return stacked > 0 ? stacked : static_cast<int64_t>(views.size());
     }
 
-    /* Null if there are none. */
-    const ketla_matrix *at(int64_t index = 0) const {
-        return views.empty() ? nullptr : &views.at(index);
+    bool is_stack() const {
+        return stacked > 0;
+    }
+
+    /* So many descriptors from that index, or null if there are none. Those of a stack would take
+     * more memory than its tiny matrices, so they are made here, and last until the next call. */
+    const ketla_matrix *at(int64_t index, int64_t length = 1) const;
+
+    const ketla_matrix *at() const {
+        return at(0, count());
     }
 
   private:
-    void add(const ketla_tensor &a, Modes modes);
+    int64_t take(const ketla_tensor &a);
+    void describe(int64_t first, int64_t length) const;
 
+    Modes modes;
+    ketla_tensor last{};
+    int64_t stacked = 0; /* the matrices of one array that has several */
     std::vector<Tensor> tensors;
-    std::vector<ketla_matrix> views;
+    mutable std::vector<ketla_matrix> views;
 };
 
 /* Of a ketla._sparse.Parts. */

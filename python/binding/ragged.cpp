@@ -11,11 +11,25 @@
 
 namespace {
 
+/* On the host, a long stack goes in runs, whose descriptors and scratch stay small. A run has
+ * blocks enough for all threads. */
+int64_t longest_run(const Context &context, const Matrices &a) {
+    constexpr int64_t most_blocks = 2048, most_entries = 1 << 20, blocks_per_thread = 16;
+    if (!a.is_stack() || context.info.space != KETLA_HOST) {
+        return a.count();
+    }
+    const ketla_matrix *first = a.at(0);
+    int64_t fitting = most_entries / std::max<int64_t>(first->rows * first->cols, 1);
+    return std::max(std::min(fitting, most_blocks), blocks_per_thread * context.info.threads);
+}
+
 template <auto function>
 void ragged_in_two(Context &context, Operand given, OptionalOperand left_given,
                    OptionalOperand right_given) {
     Matrices a(given, MATRICES), left(left_given, MATRICES), right(right_given, MATRICES);
-    context.call(function, a.count(), a.at(), left.at(), right.at(), nullptr, nullptr);
+    context.for_runs(a.count(), longest_run(context, a), [&](auto c, int64_t i, int64_t n) {
+        return function(c, n, a.at(i, n), left.at(i, n), right.at(i, n), nullptr, nullptr);
+    });
 }
 
 void ragged_eigh(Context &context, Operand given, Operand values, OptionalOperand vectors,
@@ -23,13 +37,18 @@ void ragged_eigh(Context &context, Operand given, Operand values, OptionalOperan
     Matrices a(given, MATRICES), w(values, VECTORS), v(vectors, MATRICES);
     ketla_ragged_options options = KETLA_RAGGED_OPTIONS_INIT;
     options.triangle = triangle(upper);
-    context.call(ketla_ragged_eigh, a.count(), a.at(), w.at(), v.at(), &options, nullptr);
+    context.for_runs(a.count(), longest_run(context, a), [&](auto c, int64_t i, int64_t n) {
+        return ketla_ragged_eigh(c, n, a.at(i, n), w.at(i, n), v.at(i, n), &options, nullptr);
+    });
 }
 
 void ragged_svd(Context &context, Operand given, OptionalOperand left, Operand values,
                 OptionalOperand right) {
     Matrices a(given, MATRICES), u(left, MATRICES), s(values, VECTORS), vh(right, MATRICES);
-    context.call(ketla_ragged_svd, a.count(), a.at(), u.at(), s.at(), vh.at(), nullptr, nullptr);
+    context.for_runs(a.count(), longest_run(context, a), [&](auto c, int64_t i, int64_t n) {
+        return ketla_ragged_svd(c, n, a.at(i, n), u.at(i, n), s.at(i, n), vh.at(i, n), nullptr,
+                                nullptr);
+    });
 }
 
 template <typename Number>
