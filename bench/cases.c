@@ -1,5 +1,6 @@
 #include "bench/cases.h"
 
+#include "backends/cpu/vendor/vendor.h"
 #include "bench/corpus.h"
 #include "bench/sparse/baseline.h"
 
@@ -164,16 +165,31 @@ static bool parse_input(const char *text, bench_case *task) {
     }
 }
 
+/* Steps over "mkl-THREADS/", if that is what comes next. */
+static int take_mkl_threads(const char **text) {
+    const char *rest = strncmp(*text, "mkl-", 4) == 0 ? *text + 4 : "";
+    int64_t threads = 0;
+    if (!take_extent(&rest, &threads) || *rest != '/') {
+        return 0;
+    }
+    *text = rest + 1;
+    return (int)threads;
+}
+
 bool parse_case(const char *name, bench_case *task) {
     const char *rest = name;
+    int mkl_threads = take_mkl_threads(&rest);
     bool one_thread = take_word(&rest, "one-thread");
     bool fastest = take_word(&rest, "fastest");
     const bench_operation *operation = operations;
     while (operation->name != NULL && !take_word(&rest, operation->name)) {
         operation++;
     }
-    *task = (bench_case){
-        .name = name, .operation = operation, .one_thread = one_thread, .fastest = fastest};
+    *task = (bench_case){.name = name,
+                         .operation = operation,
+                         .one_thread = one_thread,
+                         .mkl_threads = mkl_threads,
+                         .fastest = fastest};
     task->input.kind = operation->kept > 0 ? INPUT_POWER : INPUT_GAUSSIAN;
     /* The corpus has many cases, and their rounds are short. */
     task->effort = operation->form == FORM_CORPUS ? EFFORT_BRIEF : EFFORT_FULL;
@@ -183,6 +199,9 @@ bool parse_case(const char *name, bench_case *task) {
 const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
     if ((task->one_thread || task->operation->threads > 0) && rig->info.space != KETLA_HOST) {
         return "a count of threads is for the CPU";
+    }
+    if (task->mkl_threads > 0 && (rig->info.space != KETLA_HOST || cpu_vendor() != CPU_MKL)) {
+        return "it is for the CPU, in a build on MKL";
     }
     if (task->input.kind == INPUT_THETA && !has_theta()) {
         return "no $KETLA_CORPUS/dmrg/theta.npy";
@@ -209,6 +228,9 @@ const char *case_unavailable(const bench_rig *rig, const bench_case *task) {
 int threads_of(const bench_rig *rig, const bench_case *task) {
     if (rig->info.space != KETLA_HOST) {
         return 0;
+    }
+    if (task->mkl_threads > 0) {
+        return task->mkl_threads;
     }
     return task->one_thread || task->operation->form == FORM_CORPUS ? 1 : task->operation->threads;
 }
@@ -244,6 +266,7 @@ void print_case_grammar(FILE *stream) {
             "SpGEMM is A A, but A Ah for $KETLA_CORPUS/sparse/NAME.mtx.\n"
             "DMRG cases of one model and type share a state, if they come by rising BOND.\n"
             "one-thread/CASE runs both sides on one CPU thread.\n"
+            "mkl-T/CASE runs both sides on MKL and T threads.\n"
             "fastest/CASE takes the faster right one of two baselines. The second is cuSOLVER's\n"
             "other SVD, or for a batch LAPACK with the blocks shared among the host's threads.\n");
 }

@@ -95,6 +95,7 @@ struct bench_case {
     bool skip_baseline;
     bool phases;     /* a DMRG waits for the stream after each phase, and reports their times */
     bool one_thread; /* both sides run on one CPU thread */
+    int mkl_threads; /* nonzero: both sides run on MKL, with so many threads */
     bool fastest;    /* the baseline is the faster of two that are timed, if that one is right */
 };
 

@@ -34,6 +34,11 @@ static void measure_and_print(bench_run *run, bench_rig *rig, const bench_case *
     measurement job = {.task = task, .result = {.baseline = "none", .report = KETLA_REPORT_INIT}};
     rig->stages = (stage_log){0};
     if (rig_try(rig, measure, &job)) {
+        char baseline[64];
+        if (task->mkl_threads > 0) {
+            snprintf(baseline, sizeof baseline, "MKL %s", job.result.baseline);
+            job.result.baseline = baseline;
+        }
         print_result(run->json, rig, task, &job.result);
         print_stages(&rig->stages);
         run->failed += job.result.accuracy.ratio > BOUND_FACTOR;

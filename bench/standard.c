@@ -140,10 +140,16 @@ static const standard_case dmrg_cases[] = {
     {"cpu", "sweep-1/hubbard/256", F64},     {NULL, NULL, 0},
 };
 
-const standard_area standard_areas[] = {{"dense", dense_cases},
-                                        {"sparse", sparse_cases},
-                                        {"eigen", eigen_cases},
-                                        {"ragged", ragged_cases},
-                                        {"tensor", tensor_cases},
-                                        {"dmrg", dmrg_cases},
-                                        {NULL, NULL}};
+/* python/processors.py runs the cases that have NumPy or TeNPy as their baseline. */
+static const standard_case processor_cases[] = {
+    {"cpu", "mkl-16/svd-half/graded/2048", F64},
+    {"cpu", "mkl-16/svd/graded/300", F64},
+    {"cpu", "mkl-16/eigh/gaussian/2048", F64},
+    {"cpu", "mkl-16/qr/gaussian/4096x1024", F64},
+    {NULL, NULL, 0},
+};
+
+const standard_area standard_areas[] = {{"dense", dense_cases},          {"sparse", sparse_cases},
+                                        {"eigen", eigen_cases},          {"ragged", ragged_cases},
+                                        {"tensor", tensor_cases},        {"dmrg", dmrg_cases},
+                                        {"processors", processor_cases}, {NULL, NULL}};

@@ -202,11 +202,11 @@ def fastest_rival(case: Case, rest: float) -> str:
     return min(seconds, key=seconds.__getitem__)
 
 
-def median_ms(case: Case, baseline: str, rest: float) -> list[float]:
+def median_ms(case: Case, baseline: str, rest: float, rounds: int = ROUNDS) -> list[float]:
     sides = case.ours, case.rivals[baseline]
     repeats = [round_length(side, case.wait) for side in sides]
     times: tuple[list[float], ...] = [], []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for side, count, found in zip(sides, repeats, times, strict=True):
             time.sleep(rest)
             found.append(seconds_each(side, case.wait, count))

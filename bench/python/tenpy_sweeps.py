@@ -182,11 +182,14 @@ def job_of(name: str) -> Sweeping | Tebd:
     return Tdvp(model, neel) if name == "tdvp" else Tebd(model, neel)
 
 
+def settings_of(job: Job, most_threads: int) -> list[Setting]:
+    counts = sorted({1, min(4, most_threads), most_threads})
+    return [Setting(combine, threads) for combine in job.combines for threads in counts]
+
+
 def measure(case: str, call: argparse.Namespace) -> Iterator[results.Line]:
     name, _, bonds = case.rpartition("/")
     job = job_of(name)
-    counts = sorted({1, min(4, call.threads), call.threads})
-    settings = [Setting(combine, threads) for combine in job.combines for threads in counts]
     for bond in sorted(map(int, bonds.split(","))):
         with ketla.tenpy.enable():
             job.grow(bond)
@@ -194,7 +197,7 @@ def measure(case: str, call: argparse.Namespace) -> Iterator[results.Line]:
         line = results.line_of(f"tenpy/{name}/{bond}", 1e3 * seconds, "TeNPy", 0, 0)
         line["dtype"] = job.dtype
         if bond <= call.baseline_up_to:
-            setting = job.trial(settings)
+            setting = job.trial(settings_of(job, call.threads))
             own_seconds, own_outcome = job.alone(setting, call.samples)
             line["baseline_ms"] = 1e3 * own_seconds
             line["accuracy"] = BOUND_FACTOR * abs(outcome / own_outcome - 1) / ENERGY_TOLERANCE

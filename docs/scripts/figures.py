@@ -83,10 +83,14 @@ TABLES = {
             preload/eigh/gaussian/2048 preload/eigh/gaussian/512
             preload/scipy/svd/graded/2048 preload/scipy/eigh/gaussian/2048""",
     },
+    "processors": {
+        "Xeon": """mkl-16/svd-half/graded/2048 mkl-16/svd/graded/300 mkl-16/eigh/gaussian/2048
+            mkl-16/qr/gaussian/4096x1024 numpy-16/eigh/gaussian/2048 numpy-16/svd/graded/300
+            sweep-16/hubbard/1024 python/svd-stack/1000000x2x2""",
+        "EPYC": "python/svd-stack/1000000x2x2",
+    },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {
-        "Xeon": """python/svd/graded/2000 python/svd/graded/300 python/eigh/gaussian/2000
-            python/gemm/2000""",
         "EPYC": """svd/gaussian/8 qr/gaussian/16x8 eigh/gaussian/200:c64
             tridiag-vectors/uniform/4096 python/one-thread/spgemm/stencil27/32""",
         "GPU": """qr/graded/512x256 python/qr/gaussian/32x16 transpose/heisenberg/20
