@@ -69,9 +69,9 @@ TABLES = {
     },
     "python": {
         "GPU": """python/qr/gaussian/2048x1024 python/spgemm/stencil27/64 python/bond/hubbard/1024
-            quimb/sweep/20x256""",
+            quimb/sweep/20x256 ctmrg/6x144 ctmrg-gradient/6x144""",
         "EPYC": """python/svd/graded/1024 python/qr/gaussian/2048x512
-            python/bond/hubbard/256""",
+            python/bond/hubbard/256 ctmrg/4x64 ctmrg-gradient/4x64""",
     },
     "tenpy": {
         "GPU": """tenpy/dmrg/hubbard/1024 tenpy/dmrg/heisenberg/1024 tenpy/tdvp/512:c128
@@ -114,6 +114,8 @@ HEADLINES = {
     "TeNPy's TDVP at bond dimension 512, in c128": ["tenpy/tdvp/512:c128", ""],
     "TeNPy's TEBD at bond dimension 512, in c128": ["tenpy/tebd/512:c128", ""],
     "quimb's DMRG at bond dimension 256": ["quimb/sweep/20x256", ""],
+    "A CTMRG step in PyTorch at D = 6 and χ = 144": ["ctmrg/6x144", ""],
+    "The gradient of six such steps": ["ctmrg-gradient/6x144", ""],
     "SVD of order 2048, 14 decades deep, keeping half": ["svd-half/graded/2048"] * 2,
     "SVD of a DMRG wave function of order 512, keeping half": ["fastest/svd-half/theta/512", ""],
     "The 144 largest singular values and vectors at order 5184": ["fastest/svd-few/5184", ""],
