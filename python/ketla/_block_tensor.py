@@ -25,7 +25,7 @@ from ketla._networks import Network
 from ketla._operands import COMPLEX, gather
 from ketla._results import Array
 from ketla._traced import is_followed
-from ketla._tracing import check_untraced
+from ketla._tracing import check_untraced, keep_compiler_out
 
 _SHOWN_SECTORS = 6
 _LEAST_DIVISOR = {letter: float(np.finfo(letter).tiny) for letter in "fd"}
@@ -310,6 +310,8 @@ for _name in _FOLLOWED.split():
     setattr(BlockTensor, _name, _routed(getattr(BlockTensor, _name)))
 for _name in ("from_dense", "from_diagonal"):
     setattr(BlockTensor, _name, classmethod(_routed(getattr(BlockTensor, _name).__func__)))
+for _class in BlockTensor.__mro__[:-1]:
+    keep_compiler_out(_class)
 
 
 def is_number(a: Any) -> bool:

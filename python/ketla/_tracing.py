@@ -7,7 +7,8 @@ dropped, and a trace would record the allocation of a result without the work th
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import update_wrapper
-from typing import Any, ParamSpec, TypeVar
+from types import FunctionType
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numpy as np
 
@@ -138,9 +139,46 @@ def _checked_call(
     return function(*arguments, **options)
 
 
-# _checked_call as torch.compile must not enter it. It is made once that compiler has been imported,
-# which takes seconds.
+def _call(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> Any:
+    return function(*arguments, **options)
+
+
+# _call as torch.compile must not enter it. It is made once that compiler has been imported, which
+# takes seconds.
 _uncompiled_call: Callable[..., Any] | None = None
+
+
+def _named_like(wrapper: Any, function: Callable[..., Any]) -> Any:
+    # torch.compile limits its work on each code object.
+    wrapper.__code__ = wrapper.__code__.replace(co_name=function.__name__)
+    return update_wrapper(wrapper, function)
+
+
+def uncompiled(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Makes torch.compile break its graph at a function, and stay out of all that it calls."""
+
+    def outside(*arguments: _Parameters.args, **options: _Parameters.kwargs) -> Any:
+        global _uncompiled_call
+        if "torch._dynamo" not in sys.modules:
+            return function(*arguments, **options)
+        if _uncompiled_call is None:
+            _uncompiled_call = sys.modules["torch"].compiler.disable(_call)
+        return _uncompiled_call(function, *arguments, **options)
+
+    return cast(Callable[_Parameters, _Result], _named_like(outside, function))
+
+
+def keep_compiler_out(cls: type) -> None:
+    """Applies `uncompiled` to the public methods, properties and operators that a class defines."""
+    for name, member in list(vars(cls).items()):
+        if name.startswith("_") and not name.endswith("__"):
+            continue
+        if isinstance(member, FunctionType):
+            setattr(cls, name, uncompiled(member))
+        elif isinstance(member, classmethod):
+            setattr(cls, name, classmethod(uncompiled(member.__func__)))
+        elif isinstance(member, property) and member.fget is not None:
+            setattr(cls, name, member.getter(uncompiled(member.fget)))
 
 
 def _is_compiling() -> bool:
@@ -154,10 +192,9 @@ def _is_compiling() -> bool:
 def guard(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Makes a public function check all its arguments. Under torch.compile, a call becomes a node
     of the graph if it can, and else breaks the graph."""
-    name = function.__name__
+    name, checked_call = function.__name__, uncompiled(_checked_call)
 
     def guarded(*arguments: _Parameters.args, **options: _Parameters.kwargs) -> Any:
-        global _uncompiled_call
         if "torch" not in sys.modules and "jax" not in sys.modules and "cupy" not in sys.modules:
             return function(*arguments, **options)
         if name in OPERAND_COUNTS and _is_compiling():
@@ -166,11 +203,8 @@ def guard(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Re
 
             if compiler.is_static(name, arguments, options):
                 return compiler.call(name, arguments, options)
-        if _uncompiled_call is None and "torch._dynamo" in sys.modules:
-            _uncompiled_call = sys.modules["torch"].compiler.disable(_checked_call)
-        return (_uncompiled_call or _checked_call)(function, arguments, options)
+        return checked_call(function, arguments, options)
 
-    # torch.compile limits its work on each code object, and pickle finds a function by its module.
-    guarded.__code__ = guarded.__code__.replace(co_name=name)
-    update_wrapper(guarded, function).__module__ = "ketla"
+    # pickle finds a function by its module.
+    _named_like(guarded, function).__module__ = "ketla"
     return guarded

@@ -59,6 +59,21 @@ def test_a_cutoff_breaks_torchs_graph_and_keeps_its_shape_and_gradient(pytorch):
     check_near(pytorch.gradient(lambda x: compiled(x).sum(), a), np.diag([2, 2, 0]))
 
 
+def test_block_tensors_and_ragged_batches_keep_their_gradients_when_compiled(pytorch, rng):
+    leg = ketla.Leg(ketla.Symmetry("U1"), [0, 1], [2, 2])
+
+    def loss(x):
+        a = ketla.BlockTensor([leg, leg.conj()], 2 * x)
+        u, _, vh, report = a.svd_truncated(max_rank=3, absorb="left")
+        values = ketla.ragged_svdvals([x.reshape(2, 4), x.reshape(4, 2)])
+        cut = ketla.tensordot(u, vh, 1)
+        return ketla.einsum("ab,ba", cut, a) * report.kept_norm + values[0][0] * values[1][1]
+
+    x, dx = gaussian(rng, (2, 8))
+    compiled = pytorch.torch.compile(loss, backend="aot_eager")
+    check_near(np.vdot(pytorch.gradient(compiled, x), dx), difference(loss, x, dx))
+
+
 def test_torch_gets_the_plain_report_and_rank_with_a_gradient(pytorch):
     a = pytorch.put(np.diag([3.0, 2, 0.1]))
     plain, reports = ketla.svd_truncated(a, atol=1).report, []

@@ -20,7 +20,7 @@ from ketla._libraries import library_of, working_type
 from ketla._operands import COMPLEX, gather
 from ketla._results import Array
 from ketla._traced.autograd import library_for
-from ketla._tracing import check_untraced
+from ketla._tracing import check_untraced, keep_compiler_out
 
 _LAYOUT = StoredBlocks.__dict__["_blocks"]
 
@@ -72,6 +72,9 @@ class FollowedTensor(BlockTensor):
 
     def block(self, *sectors: int) -> Array:
         return _moved(lambda a: a.block(*sectors), [self])
+
+
+keep_compiler_out(FollowedTensor)
 
 
 def become_followed(
