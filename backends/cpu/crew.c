@@ -199,7 +199,7 @@ void cpu_run_on_team(kt_lane *lane, int32_t count, void (*work)(void *job, int32
             unfinished--;
         }
         batch_crew = outer;
-        for (int spins = 0; unfinished > 0; relax(&spins)) {
+        for (int spins = 0; atomic_load(&unfinished) > 0; relax(&spins)) {
             spins = help_neediest(lane, crews) ? 0 : spins;
         }
         /* Others may still be looking at this thread's crew. */

@@ -9,7 +9,6 @@ That case needs `pip install physics-tenpy threadpoolctl`.
 """
 
 import argparse
-import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -99,11 +98,12 @@ def main() -> None:
     parser.add_argument("--grow-on", default="cpu", help="the backend that grows TeNPy's state")
     parser.add_argument("--program", type=Path, default=Path("build/bin/dmrg"))
     parser.add_argument("--json", type=Path, help="also write lines as ketla-bench does")
-    # NumPy takes all cores, so Ketla does too.
-    parser.set_defaults(threads=len(os.sched_getaffinity(0)))
     call = parser.parse_args()
     if not set(call.cases) <= set(NAMES) or min(call.rounds, call.bond, call.samples) < 1:
         parser.error(f"the cases are {', '.join(NAMES)}, and the numbers must be at least 1")
+    # OMP_NUM_THREADS sets the threads of both NumPy and Ketla.
+    with ketla.backend("cpu"):
+        call.threads = ketla.info().threads
     lines = []
     for line in measure(call):
         print(

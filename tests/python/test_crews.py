@@ -6,6 +6,8 @@ import pytest
 
 import ketla
 
+pytestmark = pytest.mark.skipif(ketla.info().name != "cpu", reason="it tests the CPU backend")
+
 DTYPES = np.float32, np.float64, np.complex64, np.complex128
 THREADS = 3, 7, 16
 

@@ -8,6 +8,8 @@ import pytest
 
 import ketla
 
+pytestmark = pytest.mark.skipif(ketla.info().name != "cpu", reason="it tests the CPU backend")
+
 DTYPES = np.float32, np.float64, np.complex64, np.complex128
 SHAPES = (1, 1), (2, 2), (3, 3), (2, 5), (7, 7), (8, 8), (32, 4), (16, 16)
 COUNT = 40
