@@ -10,9 +10,9 @@ from samples import run_program
 pytestmark = pytest.mark.skipif(shutil.which("cc") is None, reason="there is no C compiler")
 
 AS_A_WHEEL = """
-    import contextlib, os, pathlib, sys, ketla, ketla._loading
+    import contextlib, os, pathlib, sys, ketla.__main__, ketla._loading
     ketla._loading._BUNDLED = pathlib.Path.cwd()
-    sys.path[:0] = ["relative", os.path.abspath("first"), os.path.abspath("second")]
+    sys.path[:] = ["relative", os.path.abspath("first"), os.path.abspath("second")]
 """
 SHOW_FOLDERS = """
     with contextlib.suppress(ketla.BackendError):
@@ -68,7 +68,6 @@ def test_a_build_from_source_keeps_its_toolkit(run):
 
 def test_the_command_gets_the_packages_folder(run):
     show = """
-    import ketla.__main__
     os.execv = lambda *_: print(*(f.split("/")[-4] for f in os.environ["LD_LIBRARY_PATH"].split(":")))
     ketla.__main__.main()
     """
