@@ -68,13 +68,16 @@ static double form_z(cpu_merge *merge) {
     return largest * merge->scale;
 }
 
-/* Moves the weight of one column to a later one, if their poles are near enough. */
+/* Moves the weight of one column to a later one, if their poles are near enough. The error is
+ * their gap times the rotation's sine and cosine. Singular values must be near in themselves, or the
+ * small ones of a graded matrix would all be mixed, and lose the digits that an inverse needs. */
 static bool rotate_away(const cpu_merge *merge, int64_t from, int64_t to, double tolerance) {
     const cpu_lists *lists = &merge->lists;
     double *z = lists->z;
     double gap = lists->values[to] - lists->values[from];
     double square = z[from] * z[from] + z[to] * z[to];
-    if (fabs(gap * merge->scale * z[from] * z[to]) > tolerance * square) {
+    double mixing = merge->sides == 2 ? square : fabs(z[from] * z[to]);
+    if (gap * merge->scale * mixing > tolerance * square) {
         return false;
     }
     double length = sqrt(square), c = z[to] / length, s = z[from] / length;
