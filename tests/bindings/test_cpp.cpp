@@ -115,6 +115,7 @@ TEST(views_and_tensors_keep_each_entry_in_its_place) {
     ketla::tensor held(by_cols, rows);
     assert_true(held.view().strides() == extents({1, 2}) && held.view().space() == suite_space());
     ketla::axpby(by_cols, 10, rows.slice(1, 0, 1), -1, held.view().slice(1, 2, 3));
+    by_cols.wait(); // the other context has its own stream
     assert_true(reads(by_rows, held, {1, 2, 7, 4, 5, 34}));
     assert_true(std::abs(ketla::norm(by_cols, cols) - std::sqrt(91)) < 1e-14);
     assert_true(std::abs(ketla::norm(by_cols, held.view().slice(0, 0, 1)) - std::sqrt(54)) < 1e-14);
