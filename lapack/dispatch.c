@@ -1,6 +1,5 @@
 #include "lapack/dispatch.h"
 
-#include <execinfo.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <string.h>
@@ -13,7 +12,7 @@
 #include "lapack/workspace.h"
 
 /* A backend reaches this library through LAPACKE, and at most another driver. */
-enum { SEARCHED_FRAMES = 12 };
+enum { SEARCHED_FRAMES = 13 };
 
 /* Whether this thread is inside a call that was offered to Ketla. */
 static _Thread_local bool inside;
@@ -22,7 +21,7 @@ static _Thread_local bool inside;
  * wait for. It may do so from its own threads, or for a program that calls Ketla directly. */
 static bool comes_from_a_backend(void) {
     void *frames[SEARCHED_FRAMES];
-    int count = backtrace(frames, SEARCHED_FRAMES);
+    int count = kt_trace_callers(frames, SEARCHED_FRAMES);
     for (int i = 0; i < count; i++) {
         const char *file = kt_object_at(frames[i]).file;
         const char *slash = file != NULL ? strrchr(file, '/') : NULL;

@@ -1,11 +1,52 @@
 #include "lapack/objects.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Libraries may need one another in a circle. */
 enum { DEEPEST_NEED = 4 };
+
+/* A child does not get back the lock that the loader holds while it lists its objects, so a fork
+ * waits until no thread of ours is there. */
+static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
+
+static void begin_listing(void) {
+    pthread_mutex_lock(&listing);
+}
+
+static void end_listing(void) {
+    pthread_mutex_unlock(&listing);
+}
+
+__attribute__((constructor)) static void hold_forks_back(void) {
+    pthread_atfork(begin_listing, end_listing, end_listing);
+}
+
+static int visit_objects(int (*visit)(struct dl_phdr_info *, size_t, void *), void *data) {
+    begin_listing();
+    int result = dl_iterate_phdr(visit, data);
+    end_listing();
+    return result;
+}
+
+/* Before glibc 2.35, the unwinder lists the objects too. The first trace loads it, and may wait for
+ * a constructor that calls LAPACK, so that one is made outside the lock. */
+int kt_trace_callers(void **frames, int most) {
+    static _Atomic bool has_unwinder;
+    if (!has_unwinder) {
+        has_unwinder = backtrace(frames, 1) > 0;
+    }
+    if (!has_unwinder) {
+        return 0;
+    }
+    begin_listing();
+    int count = backtrace(frames, most);
+    end_listing();
+    return count;
+}
 
 typedef struct address_search {
     uintptr_t address;
@@ -36,7 +77,7 @@ static int match_address(struct dl_phdr_info *info, size_t size, void *data) {
 
 kt_object kt_object_at(const void *address) {
     address_search search = {.address = (uintptr_t)address};
-    return dl_iterate_phdr(match_address, &search) ? search.object : (kt_object){0};
+    return visit_objects(match_address, &search) ? search.object : (kt_object){0};
 }
 
 kt_object kt_this_object(void) {
@@ -58,7 +99,7 @@ static int match_number(struct dl_phdr_info *info, size_t size, void *data) {
 }
 
 bool kt_name_object(int64_t number, char *file, size_t size) {
-    return dl_iterate_phdr(match_number, &(number_search){number, file, size}) != 0;
+    return visit_objects(match_number, &(number_search){number, file, size}) != 0;
 }
 
 static int read_load_count(struct dl_phdr_info *info, size_t size, void *count) {
@@ -69,7 +110,7 @@ static int read_load_count(struct dl_phdr_info *info, size_t size, void *count) 
 
 uint64_t kt_load_count(void) {
     uint64_t count = 0;
-    dl_iterate_phdr(read_load_count, &count);
+    visit_objects(read_load_count, &count);
     return count;
 }
 

@@ -17,6 +17,9 @@ typedef struct kt_object {
 
 kt_object kt_object_at(const void *address);
 
+/* Lists this thread's return addresses, as backtrace() does. */
+int kt_trace_callers(void **frames, int most);
+
 /* Copies the name of an object's file, which another thread might unload. Returns false past the
  * last object. */
 bool kt_name_object(int64_t number, char *file, size_t size);

@@ -180,23 +180,40 @@ TEST(more_threads_than_contexts_all_get_their_own_answers) {
     }
 }
 
+static _Atomic bool has_forked_enough;
+
+static void *send_until_the_last_fork(void *call) {
+    void *failures = NULL;
+    while (failures == NULL && !has_forked_enough) {
+        failures = send_often(call);
+    }
+    return failures;
+}
+
+/* The other thread's calls are small, so that many forks find it inside the loader. */
 TEST(a_child_that_is_forked_amid_calls_uses_the_host) {
-    request call = request_of(5, 32, KETLA_F64, sample_hermitian(KETLA_F64, ORDER)), own = call;
+    request call = request_of(5, 32, KETLA_F64, sample_hermitian(KETLA_F64, 1)), own = call;
     prepare(&call);
     prepare(&own);
     CHECK_EQUAL(send_request(&call), 0);
     pthread_t thread;
-    CHECK_EQUAL(pthread_create(&thread, NULL, send_often, &call), 0);
-    pid_t child = fork();
-    if (child == 0) {
-        alarm(60);
-        _exit((int)send_request(&own));
+    CHECK_EQUAL(pthread_create(&thread, NULL, send_until_the_last_fork, &call), 0);
+    bool reached_host = true;
+    int forks = suite_backend_is("cuda") ? 3 : 200; /* A process with CUDA is slow to fork. */
+    for (int i = 0; i < forks && reached_host; i++) {
+        pid_t child = fork();
+        if (child == 0) {
+            alarm(60);
+            _exit((int)send_request(&own));
+        }
+        int status = 0;
+        reached_host =
+            waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 32;
     }
-    int status = 0;
+    has_forked_enough = true;
     void *failures = NULL;
     pthread_join(thread, &failures);
-    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 32);
-    CHECK(failures == NULL);
+    CHECK(reached_host && failures == NULL);
 }
 
 TEST(the_callers_floating_point_state_is_neither_used_nor_changed) {
