@@ -33,6 +33,7 @@ FUNCTIONS: dict[str, Any] = {
     "scipy/eigh/gaussian": partial(scipy.linalg.eigh, driver="evd", check_finite=False),
 }
 ROUND_SECONDS = 0.03
+SHORT_REPEATS = 30  # Calls of which a round has so many use one thread.
 MOST_ROUNDS, CASE_SECONDS = 15, 1.0
 # The other side's threads spin for a while after its work.
 REST_SECONDS = 0.1
@@ -47,7 +48,12 @@ def pose(kind: str, a: Any) -> float:
 
 
 def seconds_each(repeats: int) -> float:
-    return calls.seconds_each(lambda: problem["function"](problem["a"]), lambda: None, repeats)
+    """Both sides make short calls on the same core, since cores differ in what else they run."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)} if repeats >= SHORT_REPEATS else cores)
+    seconds = calls.seconds_each(lambda: problem["function"](problem["a"]), lambda: None, repeats)
+    os.sched_setaffinity(0, cores)
+    return seconds
 
 
 def error(values: Any) -> float:
@@ -86,7 +92,7 @@ def measure(case: str, sides: list[ProcessPoolExecutor], fewest_rounds: int) -> 
     end = time.perf_counter() + CASE_SECONDS
     while len(times[0]) < max(fewest_rounds, MOST_ROUNDS if time.perf_counter() < end else 1):
         for side, found in zip(sides, times, strict=True):
-            time.sleep(REST_SECONDS if repeats < 10 else 0)
+            time.sleep(REST_SECONDS if repeats < SHORT_REPEATS or not found else 0)
             found.append(side.submit(seconds_each, repeats).result())
     ours, theirs = (1e3 * statistics.median(found) for found in times)
     accuracy = sides[0].submit(error, values).result()
