@@ -117,8 +117,8 @@ void cpu_multiply(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scal
     }
 }
 
-static void multiply_tile(kt_lane *lane, const cpu_operands *tile) {
-    if (cpu_prefers_small_gemm(lane, tile->a, tile->b, tile->c)) {
+static void multiply_tile(const cpu_operands *tile) {
+    if (cpu_prefers_small_gemm(tile->a, tile->b, tile->c)) {
         cpu_small_gemm(tile->alpha.re, tile->a, tile->b, tile->beta.re, tile->c);
     } else {
         multiply_by_blas(tile->alpha, tile->a, tile->b, tile->beta, tile->c);
@@ -127,16 +127,16 @@ static void multiply_tile(kt_lane *lane, const cpu_operands *tile) {
 
 void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
               ketla_matrix c) {
-    if (cpu_prefers_small_gemm(lane, a, b, c) && !cpu_takes_tiles(lane, c, a.cols)) {
+    if (cpu_prefers_small_gemm(a, b, c) && !cpu_takes_tiles(lane, c, a.cols)) {
         cpu_small_gemm(alpha.re, a, b, beta.re, c);
     } else if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
         cpu_cover(lane, CPU_ANY_TILES, &(cpu_operands){alpha, beta, a, b, .c = c}, multiply_tile);
     }
 }
 
-static void gram_tile(kt_lane *lane, const cpu_operands *job) {
+static void gram_tile(const cpu_operands *job) {
     if (job->a.data != job->b.data) {
-        multiply_tile(lane, job);
+        multiply_tile(job);
         return;
     }
     ketla_matrix a = job->b, g = job->c;
@@ -174,8 +174,7 @@ typedef struct triangular {
     ketla_triangle triangle;
 } triangular;
 
-static void triangular_tile(kt_lane *lane, const cpu_operands *tile) {
-    (void)lane;
+static void triangular_tile(const cpu_operands *tile) {
     const triangular *job = tile->details;
     ketla_matrix t = job->side == KT_LEFT ? tile->a : tile->b, b = tile->c;
     bool stored_lower = (job->triangle == KETLA_LOWER) == kt_is_plain(t);

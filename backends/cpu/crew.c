@@ -10,7 +10,7 @@
 
 #include "backends/cpu/threads.h"
 
-enum { CACHE_LINE = 64, SPINS_BEFORE_YIELDING = 4096 };
+enum { CACHE_LINE = 64, SPINS_BEFORE_YIELDING = 4096, SPINS_BETWEEN_YIELDS = 256 };
 
 /* Below so many multiplications, other threads cost more than they save. */
 static const double least_shared_work = 1e6;
@@ -39,12 +39,12 @@ enum { POSTING = CPU_MOST_PARTS + 1 };
 /* The crew that this thread leads in a batch. */
 static _Thread_local cpu_crew *batch_crew;
 
+/* A thread that did nothing but yield would slow down the other thread of its core. */
 static void relax(int *spins) {
-    if (*spins >= SPINS_BEFORE_YIELDING) {
+    if (++*spins >= SPINS_BEFORE_YIELDING) {
+        *spins -= SPINS_BETWEEN_YIELDS;
         sched_yield();
-        return;
     }
-    ++*spins;
 #ifdef __x86_64__
     __builtin_ia32_pause();
 #endif

@@ -1,7 +1,5 @@
 #include "backends/cpu/small_gemm.h"
 
-#include "backends/cpu/threads.h"
-
 #ifdef __x86_64__
 #include <string.h>
 
@@ -12,8 +10,8 @@ enum {
     TINY_WORK = 512,
     LEAST_DOTTED_INNER = 32,
     MOST_DOTTED_ENTRIES = 1200,
-    LEAST_SHARED_WORK = 1000000,  /* from this on BLAS gains by its threads, */
-    LARGEST_WORK = 1 << 22,       /* and past this by its copies, */
+    LEAST_COPIED_WORK = 1000000,  /* From this on OpenBLAS copies the factors, */
+    LARGEST_WORK = 1 << 22,       /* and past this it gains by that, */
     LARGEST_DOTTED_WORK = 1 << 26 /* or past this, for long dot products with AVX-512 */
 };
 
@@ -24,7 +22,7 @@ enum {
  * product is tiny or narrow. For a transposed a by a plain b, it has them only for a few long dot
  * products. */
 static bool blas_has_kernel(int64_t work, bool dotted, int64_t inner, ketla_matrix c) {
-    return work > TINY_WORK && work < LEAST_SHARED_WORK && c.cols >= LEAST_EXTENT &&
+    return work > TINY_WORK && work < LEAST_COPIED_WORK && c.cols >= LEAST_EXTENT &&
            (!dotted || (inner >= LEAST_DOTTED_INNER && c.rows * c.cols <= MOST_DOTTED_ENTRIES));
 }
 
@@ -33,7 +31,7 @@ int cpu_small_gemm_bits(void) {
     return !runs ? 0 : __builtin_cpu_supports("avx512f") ? 512 : 256;
 }
 
-bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
+bool cpu_prefers_small_gemm(ketla_matrix a, ketla_matrix b, ketla_matrix c) {
     int64_t work = kt_size_product(c.rows * c.cols, a.cols);
     bool wide = __builtin_cpu_supports("avx512f");
     bool dotted = !kt_has_dense_columns(a) && kt_has_dense_columns(b);
@@ -43,8 +41,7 @@ bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b,
         wide && dotted && a.cols >= LEAST_DOTTED_INNER ? LARGEST_DOTTED_WORK : LARGEST_WORK;
     return !ketla_dtype_is_complex(c.dtype) && a.cols <= CPU_SMALL_GEMM_INNER &&
            (fills_tiles || work <= TINY_WORK) &&
-           !(wide && blas_has_kernel(work, dotted, a.cols, c)) &&
-           (work < LEAST_SHARED_WORK || (work <= largest && cpu_loop_threads(lane, work) == 1)) &&
+           !(wide && blas_has_kernel(work, dotted, a.cols, c)) && work <= largest &&
            cpu_small_gemm_bits() > 0;
 }
 
@@ -61,8 +58,8 @@ int cpu_small_gemm_bits(void) {
     return 0;
 }
 
-bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c) {
-    (void)lane, (void)a, (void)b, (void)c;
+bool cpu_prefers_small_gemm(ketla_matrix a, ketla_matrix b, ketla_matrix c) {
+    (void)a, (void)b, (void)c;
     return false;
 }
 

@@ -6,8 +6,8 @@
 
 #include "core/backend.h"
 
-/* Whether it is the faster way for the gemm slot's operands, on this processor. */
-bool cpu_prefers_small_gemm(const kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix c);
+/* Whether it is the faster way for the gemm slot's operands, on one thread of this processor. */
+bool cpu_prefers_small_gemm(ketla_matrix a, ketla_matrix b, ketla_matrix c);
 
 /* Returns the width of its vectors on this processor, or 0 if it cannot run. */
 int cpu_small_gemm_bits(void);

@@ -15,9 +15,6 @@ enum { ENTRY_COST = 8 };
  * each thread then takes a slice of that instead. */
 enum { GOOD_SIDE = 128, LEAST_SLICE = 256 };
 
-/* On two threads, the BLAS's own sharing is as fast. */
-enum { LEAST_CREW = 3 };
-
 typedef struct covering {
     kt_lane *lane;
     cpu_tiling tiling;
@@ -34,7 +31,7 @@ static double work_of(ketla_matrix c, int64_t inner) {
 }
 
 bool cpu_takes_tiles(const kt_lane *lane, ketla_matrix c, int64_t inner) {
-    return cpu_crew_threads(lane, work_of(c, inner)) >= LEAST_CREW;
+    return cpu_crew_threads(lane, work_of(c, inner)) > 1;
 }
 
 /* Each tile reads its rows of one factor and its columns of the other, so square ones read least.
@@ -63,7 +60,7 @@ static void compute_tile(const covering *all, int row, int col) {
         tile.a = kt_rows(tile.a, rows.first, rows.count);
         tile.b = kt_columns(tile.b, cols.first, cols.count);
         tile.c = ketla_block(tile.c, rows.first, cols.first, rows.count, cols.count);
-        all->compute(all->lane, &tile);
+        all->compute(&tile);
     }
 }
 
@@ -106,8 +103,7 @@ static void compute_slice(void *argument, int part, int parts) {
     const covering *all = argument;
     const cpu_operands *whole = all->whole;
     cpu_span inner = cpu_span_of(whole->a.cols, GRAIN, part, parts);
-    all->compute(all->lane,
-                 &(cpu_operands){ketla_real(1), ketla_real(0),
+    all->compute(&(cpu_operands){ketla_real(1), ketla_real(0),
                                  kt_columns(whole->a, inner.first, inner.count),
                                  kt_rows(whole->b, inner.first, inner.count),
                                  .c = kt_columns(all->sums, part * whole->c.cols, whole->c.cols)});
@@ -161,12 +157,12 @@ static void lead(cpu_crew *crew, void *argument) {
 void cpu_cover(kt_lane *lane, cpu_tiling tiling, const cpu_operands *whole,
                cpu_tile_body *compute) {
     double work = work_of(whole->c, whole->a.cols) / (tiling == CPU_ANY_TILES ? 1 : 2);
-    if (cpu_crew_threads(lane, work) >= LEAST_CREW) {
+    if (cpu_crew_threads(lane, work) > 1) {
         cpu_lead(lane, work, lead,
                  &(covering){lane, tiling, whole, compute, work, .down = 1, .across = 1});
         return;
     }
-    cpu_team team = cpu_team_begin(lane, work);
-    compute(lane, whole);
+    cpu_team team = cpu_team_begin(lane, 0);
+    compute(whole);
     cpu_team_end(team);
 }

@@ -23,9 +23,9 @@ typedef enum cpu_tiling {
 /* Returns whether a crew would share a product with this output and inner length. */
 bool cpu_takes_tiles(const kt_lane *lane, ketla_matrix c, int64_t inner);
 
-/* Calls compute(), in a team of BLAS, on the operands of tiles that cover c or its lower triangle.
- * Without a crew there is one tile, and the BLAS may use its own threads. */
-typedef void cpu_tile_body(kt_lane *lane, const cpu_operands *tile);
+/* Calls compute() on the operands of tiles that cover c or its lower triangle, each with a BLAS of
+ * one thread. A small operation is one tile. */
+typedef void cpu_tile_body(const cpu_operands *tile);
 void cpu_cover(kt_lane *lane, cpu_tiling tiling, const cpu_operands *whole, cpu_tile_body *compute);
 
 #endif

@@ -3,13 +3,12 @@
 The cases are numpy-T/eigh/gaussian/2048, numpy-T/svd/graded/300 and sweep-T/hubbard/BOND for T
 threads, and python/svd-stack/1000000x2x2. They are timed as in calls.py, except for the sweep.
 
-Ketla's sweep is the C example's. TeNPy's state grows with Ketla on, by the same sweeps, and TeNPy
-alone then makes the timed one, with the `combine` and threads that are fastest on the central bond.
+Ketla's sweep is the C example's. TeNPy's state grows by the same sweeps with Ketla on, and its own
+sweep is then timed as in tenpy_sweeps.py.
 That case needs `pip install physics-tenpy threadpoolctl`.
 """
 
 import argparse
-import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -94,7 +93,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", default=NAMES, help=f"any of {', '.join(NAMES)}")
     parser.add_argument("--rounds", type=int, default=calls.ROUNDS)
     parser.add_argument("--bond", type=int, default=1024)
-    parser.add_argument("--samples", type=int, default=sys.maxsize, help="TeNPy's timed updates")
+    parser.add_argument("--samples", type=int, default=7, help="TeNPy's updates in a sweep")
     parser.add_argument("--grow-on", default="cpu", help="the backend that grows TeNPy's state")
     parser.add_argument("--program", type=Path, default=Path("build/bin/dmrg"))
     parser.add_argument("--json", type=Path, help="also write lines as ketla-bench does")

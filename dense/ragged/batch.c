@@ -309,7 +309,7 @@ static kt_pending_vectors factor_batch(kt_lane *lane, const ketla_matrix *a, bat
                             kt_host_scratch(lane, batch->count, sizeof(kt_piece)),
                             .stage = "blocks"};
     route_blocks(lane, job, &schedule);
-    if (defers && batch->kind == KT_BLOCK_SVD && job->task_count == 0 &&
+    if (defers && batch->kind == KT_BLOCK_SVD && job->joint_count == 0 && schedule.count > 0 &&
         job->options->algorithm != KETLA_ALGORITHM_VENDOR) {
         job->pending.forms = kt_make_bidiagonal_forms(lane, batch, job->inputs);
     }
