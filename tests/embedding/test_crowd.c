@@ -97,11 +97,28 @@ TEST(threaded_and_failed_calls_leave_the_host_settings_alone) {
     CHECK(has_host_settings());
 }
 
+/* MKL's LU is wrong at some orders if its team comes out short. */
+TEST(a_solve_is_right_under_the_hosts_dynamic_setting) {
+    choose_host_settings();
+    ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
+    options.threads = omp_get_num_procs() + 2;
+    ketla_context *context = use_context(NULL, &options);
+    setting at = plain_setting(KETLA_F64);
+    for (int order = 120; order <= 280; order += 80) {
+        host_matrix a = sample_gaussian(KETLA_F64, order, order);
+        const ketla_matrix *x = output(at, order, order);
+        REQUIRE_OK(ketla_solve(context, input(at, a), input(at, a), x, NULL, NULL));
+        check_factors(KETLA_F64, a, a, fetch(x));
+        CHECK(has_host_settings());
+    }
+}
+
 int main(int argc, char **argv) {
     alarm(WATCHDOG_SECONDS);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_crowd_of_threads_each_gets_its_svd),
         cmocka_unit_test(threaded_and_failed_calls_leave_the_host_settings_alone),
+        cmocka_unit_test(a_solve_is_right_under_the_hosts_dynamic_setting),
     };
     return RUN_SUITE(argc, argv, tests);
 }

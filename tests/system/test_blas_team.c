@@ -3,7 +3,10 @@
 #include "tests/support/suite.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "backends/cpu/vendor/turns.h"
 #include "tests/system/mock_openblas.h"
@@ -30,19 +33,19 @@ TEST(the_pthreads_build_follows_each_turn_and_gets_its_count_back) {
     }
 }
 
-/* Returns null unless a turn ran on the host's count, or one that has the team lost its own. */
+/* Returns null unless a turn ran on another count than its own. */
 static void *take_turns(void *unused) {
     (void)unused;
     for (int i = 0; i < 20000; i++) {
         int threads = i % 7 == 0 ? 3 : 1, size = team_size_for(threads);
-        if (size != 3 && size != threads) {
+        if (size != threads) {
             return &mock_threading;
         }
     }
     return NULL;
 }
 
-TEST(overlapping_turns_never_see_the_hosts_count_and_give_it_back) {
+TEST(overlapping_turns_each_have_their_count_and_give_the_hosts_back) {
     pthread_t callers[4];
     for (int i = 0; i < 4; i++) {
         assert_int_equal(pthread_create(&callers[i], NULL, take_turns, NULL), 0);
@@ -55,12 +58,41 @@ TEST(overlapping_turns_never_see_the_hosts_count_and_give_it_back) {
     assert_int_equal(openblas_get_num_threads(), HOST_THREADS);
 }
 
+static atomic_int has_begun, has_ended;
+
+static void *take_long_turn(void *unused) {
+    cpu_turn turn = cpu_turn_begin(3);
+    has_begun = true;
+    usleep(100000);
+    has_ended = true;
+    cpu_turn_end(turn);
+    return unused;
+}
+
+TEST(a_fork_waits_until_the_librarys_threads_are_idle) {
+    pthread_t caller;
+    assert_int_equal(pthread_create(&caller, NULL, take_long_turn, NULL), 0);
+    while (!has_begun) {
+        usleep(100);
+    }
+    pid_t child = fork();
+    if (child == 0) {
+        _exit(has_ended && team_size_for(1) == 1 ? 0 : 1);
+    }
+    int status = -1;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    pthread_join(caller, NULL);
+    assert_int_equal(status, 0);
+    assert_int_equal(team_size_for(2), 2);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest on_openmp[] = {
         cmocka_unit_test(the_openmp_build_exceeds_the_count_that_it_saw_on_loading)};
     const struct CMUnitTest on_pthreads[] = {
         cmocka_unit_test(the_pthreads_build_follows_each_turn_and_gets_its_count_back),
-        cmocka_unit_test(overlapping_turns_never_see_the_hosts_count_and_give_it_back),
+        cmocka_unit_test(overlapping_turns_each_have_their_count_and_give_the_hosts_back),
+        cmocka_unit_test(a_fork_waits_until_the_librarys_threads_are_idle),
     };
     mock_threading = argc > 1 && strcmp(argv[1], "pthreads") == 0 ? MOCK_PTHREADS : MOCK_OPENMP;
     openblas_set_num_threads(HOST_THREADS);
