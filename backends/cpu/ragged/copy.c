@@ -4,7 +4,7 @@
 #include "backends/cpu/runs.h"
 
 /* So few rows at a time keep an operand that lies the other way in cache. */
-enum { CROSSWISE_ROWS = 32, LONG_RUN = 256, LARGE_ENTRIES = 1 << 16, ENTRIES_PER_COPY = 32 };
+enum { CROSSWISE_ROWS = 32, LONG_RUN = 256, LARGE_ENTRIES = 1 << 16 };
 
 static void copy_columns(void *job, cpu_range columns) {
     const kt_block_copy *copy = job;
@@ -44,7 +44,7 @@ void cpu_copy_blocks(kt_lane *lane, const kt_block_copy *copies, int64_t count) 
     for (int64_t i = 0; i < count; i++) {
         int64_t entries = entries_of(&copies[i]);
         if (entries < LARGE_ENTRIES) {
-            small_entries += entries + ENTRIES_PER_COPY;
+            small_entries += entries;
         } else {
             cpu_for_ranges(cpu_loop_threads(lane, entries), copies[i].target.cols, kt_counting(),
                            copy_columns, (void *)&copies[i]);

@@ -17,7 +17,7 @@ static const double negligible_square = 0x1p-400;
 /* Two columns count as orthogonal at this cosine. */
 static const double orthogonal = 3 * DBL_EPSILON;
 
-enum { MOST_ENTRIES = CPU_TINY_LENGTH * CPU_TINY_QR, COST_OF_A_BLOCK = 100 };
+enum { MOST_ENTRIES = CPU_TINY_LENGTH * CPU_TINY_QR, COST_OF_A_BLOCK = 100, COST_PER_ENTRY = 16 };
 
 static inline double read_part(const void *data, bool single, int64_t index) {
     return single ? ((const float *)data)[index] : ((const double *)data)[index];
@@ -90,6 +90,8 @@ static void factor_range(void *job, cpu_range range) {
     }
 }
 
+/* A list that takes less than about half a millisecond stays on one thread. A long stack comes as
+ * hundreds of those, and on busy cores each would wait for the slowest thread. */
 void cpu_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *tasks,
                        int64_t count) {
     int64_t cost = 0;
@@ -98,6 +100,6 @@ void cpu_factor_blocks(kt_lane *lane, kt_block_kind kind, const kt_block_task *t
         cost += COST_OF_A_BLOCK +
                 a.rows * a.cols * kt_min(a.rows, a.cols) * (kind == KT_BLOCK_QR ? 2 : 16);
     }
-    cpu_for_ranges(cpu_loop_threads(lane, cost), count, kt_counting(), factor_range,
-                   &(task_list){kind, tasks});
+    cpu_for_ranges(cpu_loop_threads(lane, cost / COST_PER_ENTRY), count, kt_counting(),
+                   factor_range, &(task_list){kind, tasks});
 }
