@@ -2,7 +2,7 @@
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
-#include "backends/cpu/vendor/vendor.h"
+#include "backends/cpu/vendor/faults.h"
 
 int64_t cpu_cholesky(kt_lane *lane, ketla_matrix a) {
     if (!cpu_takes(lane, a)) {
@@ -56,21 +56,13 @@ int64_t cpu_qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t
     return cpu_with_spares(kt_bytes(dtype, qr_elements(rows, cols), 1));
 }
 
-/* MKL's geqrf has a kernel for small complex matrices that gives NaN where a column's norm is
- * subnormal, as it becomes in any matrix of low rank. Its geqr2 does not. */
-static bool geqrf_is_faulty(ketla_matrix a) {
-    enum { SMALL_KERNEL_ORDER = 32 };
-    return cpu_vendor() == CPU_MKL && ketla_dtype_is_complex(a.dtype) &&
-           kt_max(a.rows, a.cols) <= SMALL_KERNEL_ORDER;
-}
-
 void cpu_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
     int64_t count = qr_elements(a.rows, a.cols);
     void *work = cpu_workspace(lane, count, ketla_dtype_size(a.dtype));
     if (cpu_takes(lane, a)) {
         cpu_team team = cpu_team_begin(lane, cpu_cubic_work(a));
         lapack_int info =
-            geqrf_is_faulty(a)
+            cpu_geqrf_is_faulty(a)
                 ? LAPACK_COMPLEX(a.dtype, geqr2, ROWS(a), COLS(a), STORAGE(a), tau.data, work)
                 : LAPACK_ANY(a.dtype, geqrf, ROWS(a), COLS(a), STORAGE(a), tau.data, work,
                              (lapack_int)count);

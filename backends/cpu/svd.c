@@ -2,6 +2,7 @@
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
+#include "backends/cpu/vendor/faults.h"
 
 typedef struct svd_sizes {
     int64_t work, reals, indices;
@@ -34,6 +35,33 @@ int64_t cpu_svd_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_
     return cpu_with_spares(kt_size_sum(bytes, sizes.indices * (int64_t)sizeof(lapack_int)));
 }
 
+/* The steps of a complex gesvd, without the QR that it starts with for a tall matrix. */
+static lapack_int svd_without_qr(kt_lane *lane, ketla_matrix a, ketla_matrix u, ketla_matrix s,
+                                 ketla_matrix vh, ketla_matrix work, char *reals) {
+    int64_t n = a.cols;
+    void *left_tau = work.data, *right_tau = kt_rows(work, n, n).data;
+    ketla_matrix rest = kt_rows(work, 2 * n, work.rows - 2 * n);
+    lapack_int info = LAPACK_COMPLEX(a.dtype, gebrd, ROWS(a), COLS(a), STORAGE(a), s.data,
+                                     (void *)reals, left_tau, right_tau, rest.data, ROWS(rest));
+    bool vectors = u.cols > 0;
+    if (info == 0 && vectors) {
+        cpu_copy(lane, KT_ALL, 1.0, a, kt_columns(u, 0, n));
+        cpu_copy(lane, KT_ALL, 1.0, kt_rows(a, 0, n), vh);
+        info = LAPACK_COMPLEX(a.dtype, ungbr, 'Q', ROWS(u), COLS(u), COLS(a), STORAGE(u), left_tau,
+                              rest.data, ROWS(rest));
+    }
+    if (info == 0 && vectors) {
+        info = LAPACK_COMPLEX(a.dtype, ungbr, 'P', COLS(a), COLS(a), ROWS(a), STORAGE(vh),
+                              right_tau, rest.data, ROWS(rest));
+    }
+    if (info == 0) {
+        info = LAPACK_COMPLEX(a.dtype, bdsqr, 'U', COLS(a), vectors ? COLS(a) : 0,
+                              vectors ? ROWS(a) : 0, 0, s.data, (void *)reals, STORAGE(vh),
+                              STORAGE(u), NULL, 1, (void *)(reals + kt_bytes(s.dtype, n, 1)));
+    }
+    return info;
+}
+
 bool cpu_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u, ketla_matrix s,
              ketla_matrix vh) {
     svd_sizes sizes = sizes_for(a.dtype, a.rows, a.cols, u.cols);
@@ -52,6 +80,8 @@ bool cpu_svd(kt_lane *lane, kt_routine routine, ketla_matrix a, ketla_matrix u, 
     if (routine == KT_FIRST_ROUTINE) {
         info = is_complex ? LAPACK_COMPLEX(a.dtype, gesdd, job, ARGUMENTS, reals, indices)
                           : LAPACK_REAL(a.dtype, gesdd, job, ARGUMENTS, indices);
+    } else if (cpu_geqrf_is_faulty(a)) {
+        info = svd_without_qr(lane, a, u, s, vh, ketla_vector(a.dtype, work, sizes.work), reals);
     } else {
         info = is_complex ? LAPACK_COMPLEX(a.dtype, gesvd, job, job, ARGUMENTS, reals)
                           : LAPACK_REAL(a.dtype, gesvd, job, job, ARGUMENTS);

@@ -26,6 +26,17 @@ TEST(constant_matrices_give_orthonormal_factors) {
     }
 }
 
+/* LAPACK's SVD starts with a QR for these, and MKL has a kernel of its own for that. */
+TEST(small_tall_constant_matrices_give_orthonormal_factors) {
+    for (setting at = {0}; each_type_and_tuning(&at);) {
+        for (int64_t rows = 15; rows <= 21; rows++) {
+            begin_case("%d rows", (int)rows);
+            check_factorisations(at, host_constant(rows, rows / 2, 1));
+            end_case();
+        }
+    }
+}
+
 TEST(columns_whose_squares_are_subnormal_give_orthonormal_factors) {
     enum { ORDER = 24 };
     for (setting at = {0}; each_type_and_tuning(&at);) {
@@ -64,6 +75,7 @@ TEST(a_column_of_subnormal_norm_gives_orthonormal_factors) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(constant_matrices_give_orthonormal_factors),
+        cmocka_unit_test(small_tall_constant_matrices_give_orthonormal_factors),
         cmocka_unit_test(columns_whose_squares_are_subnormal_give_orthonormal_factors),
         cmocka_unit_test(a_column_of_subnormal_norm_gives_orthonormal_factors),
     };
