@@ -21,7 +21,7 @@ struct Failure {
 /* While one lives, the thread is without the GIL and counts as working in the library. */
 class Working {
   public:
-    explicit Working(bool has_gil = true);
+    explicit Working(bool has_gil);
     Working(const Working &) = delete;
     ~Working();
 
@@ -72,7 +72,7 @@ class Context {
     /* The same for a batch, a run of its blocks at a time: function(context, first, length). */
     template <typename Function>
     void for_runs(int64_t count, int64_t longest, Function function) {
-        Working working;
+        Working working(has_gil());
         int64_t first = 0;
         do {
             ketla_status status = function(handle, first, std::min(longest, count - first));
