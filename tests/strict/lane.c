@@ -39,6 +39,11 @@ static void *forward_workspace(kt_lane *inner, ketla_space space, int64_t bytes)
     return alias;
 }
 
+static int64_t forward_room(kt_lane *inner) {
+    kt_lane *outer = ((strict_lane *)inner)->outer;
+    return outer->room(outer);
+}
+
 __attribute__((format(printf, 3, 4))) static void
 forward_failure(kt_lane *inner, ketla_status status, const char *format, ...) {
     kt_lane *outer = ((strict_lane *)inner)->outer;
@@ -80,7 +85,8 @@ static void open_lane(kt_lane *lane, const kt_lane_request *request, kt_device *
         lane->fail(lane, KETLA_ERROR_MEMORY, "no memory for a lane");
         return;
     }
-    state->inner = (kt_lane){.workspace = forward_workspace, .fail = forward_failure};
+    state->inner =
+        (kt_lane){.workspace = forward_workspace, .room = forward_room, .fail = forward_failure};
     state->outer = lane;
     kt_lane_request on_cpu = {.threads = request->threads};
     kt_cpu_backend.lanes->open(&state->inner, &on_cpu, device);
