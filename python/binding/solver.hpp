@@ -25,7 +25,7 @@ class Solver {
         std::tie(options.tolerance, options.max_steps, options.basis, options.seed,
                  options.trust_start, options.fixed_steps) = limits;
         ketla_report report = KETLA_REPORT_INIT;
-        working.emplace();
+        working.emplace(true);
         ketla_status status = solver(context.handle, &options, &report);
         working.reset();
         if (raised) {
