@@ -132,7 +132,9 @@ def test_a_program_may_call_ketla_directly_too():
 )
 def test_the_hosts_own_tests_pass(module, routines):
     options = ["-q", "--noconftest", "-c", os.devnull, "-p", "no:cacheprovider", "-m", "not slow"]
-    options += ["-k", "SVD or Eigh or Eigvalsh or Pinv or Rank", "--pyargs", module]
+    # SciPy 1.18 demands that an SVD change the matrix that it may destroy, which LAPACK does not.
+    chosen = "(SVD and not overwrite) or Eigh or Eigvalsh or Pinv or Rank"
+    options += ["-k", chosen, "--pyargs", module]
     code = f"import pytest\nassert pytest.main({options}) == 0"
     found = counts(run(code, KETLA_LAPACK_MIN_ORDER="1"))
     assert all(found[name][0] > 0 for name in routines)
