@@ -69,8 +69,9 @@ static double form_z(cpu_merge *merge) {
 }
 
 /* Moves the weight of one column to a later one, if their poles are near enough. The error is
- * their gap times the rotation's sine and cosine. Singular values must be near in themselves, or the
- * small ones of a graded matrix would all be mixed, and lose the digits that an inverse needs. */
+ * their gap times the rotation's sine and cosine. Singular values must be near in themselves, or
+ * the small ones of a graded matrix would all be mixed, and lose the digits that an inverse needs.
+ */
 static bool rotate_away(const cpu_merge *merge, int64_t from, int64_t to, double tolerance) {
     const cpu_lists *lists = &merge->lists;
     double *z = lists->z;
