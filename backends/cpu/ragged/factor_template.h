@@ -195,7 +195,7 @@ static bool TYPED(eigh)(const kt_block_task *task, int n, ENTRY *a, double unsca
     while (sweeps < MOST_SWEEPS && TYPED(sweep_both_sides)(n, a, v)) {
         sweeps++;
     }
-    double keys[CPU_TINY_EIGH];
+    double keys[CPU_TINY_EIGH] = {0};
     int order[CPU_TINY_EIGH];
     for (int j = 0; j < n; j++) {
         keys[j] = -creal(a[j + j * n]);
