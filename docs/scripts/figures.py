@@ -91,8 +91,7 @@ TABLES = {
     },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {
-        "EPYC": """svd/gaussian/8 qr/gaussian/16x8 eigh/gaussian/200:c64
-            tridiag-vectors/uniform/4096 python/one-thread/spgemm/stencil27/32""",
+        "EPYC": "python/fastest/qr/gaussian/4x4 python/one-thread/spgemm/stencil27/32",
         "GPU": """qr/graded/512x256 python/qr/gaussian/32x16 transpose/heisenberg/20
             spmv/rmat16/20""",
     },
