@@ -1,8 +1,8 @@
 /* Balancing replaces A by D^-1 P^T A P D (Parlett and Reinsch, 1969, with the norms that LAPACK has
  * used since 3.5). The permutation P sets apart the eigenvalues that can be read off the diagonal.
  * The powers of two in D then make each remaining row about as long as its column. cuSOLVER does
- * not promise to do either. That stalls on long chains and cycles, so a thorough balancing goes on
- * with least_norm.c. */
+ * not promise to do either. Scaling one row at a time stalls on long chains and cycles, so a
+ * thorough balancing goes on with least_norm.c. */
 #include "dense/eig/balance.h"
 
 #include <math.h>
