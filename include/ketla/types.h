@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 #define KETLA_VERSION_MAJOR 1
-#define KETLA_VERSION_MINOR 0
+#define KETLA_VERSION_MINOR 1
 #define KETLA_VERSION_PATCH 0
 
 #ifdef __cplusplus
