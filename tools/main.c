@@ -61,7 +61,7 @@ static const command commands[] = {
     {.name = "demo",
      .operands = "",
      .flags = FLAG_BIT(FLAG_ORDER) | FLAG_BIT(FLAG_MAX_RANK),
-     .purpose = "Time an SVD and a sparse product against the vendor's routines.",
+     .purpose = "Time an SVD, a sparse product and a Hubbard DMRG.",
      .run = run_demo},
 };
 

@@ -131,14 +131,16 @@ TEST(each_operation_agrees_with_the_cpu) {
     CHECK_EQUAL(count_files(), 2);
 }
 
-TEST(the_demo_squares_a_heisenberg_chain_and_solves_an_ising_one) {
+TEST(the_demo_squares_a_heisenberg_chain_and_solves_a_hubbard_ladder) {
     enter_new_folder();
     const char *text = succeeded(LAUNCH("demo --order 8 --json --backend %s", suite_backend())).out;
     /* 14 spins: a diagonal, and each of 13 bonds flips half of the states and adds 3/16. */
     CHECK(number_after(text, "\"hamiltonian_entries\":") == 16384 + 13 * 8192);
     CHECK(number_after(text, "\"mean_square\":") == 13 * 3.0 / 16);
+    /* SciPy's eigsh gives this for the ladder's sparse Hamiltonian. */
     CHECK_BOUND("the error of the energy",
-                fabs(number_after(text, "\"energy\":") - (1 - 1 / sin(acos(-1) / 82))), 1e-9);
+                fabs(number_after(text, "\"energy\":") + 6.82856452844348), 1e-10);
+    CHECK(number_after(text, "\"bond\":") == 512);
 }
 
 int main(int argc, char **argv) {
@@ -150,7 +152,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_backend_that_fails_fails_the_comparison),
         cmocka_unit_test(the_demo_finds_the_weight_that_its_spectrum_implies),
         cmocka_unit_test(each_operation_agrees_with_the_cpu),
-        cmocka_unit_test(the_demo_squares_a_heisenberg_chain_and_solves_an_ising_one),
+        cmocka_unit_test(the_demo_squares_a_heisenberg_chain_and_solves_a_hubbard_ladder),
     };
     return RUN_SUITE(argc, argv, tests);
 }
