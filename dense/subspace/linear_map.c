@@ -60,15 +60,17 @@ static bool check_factors(kt_lane *lane, map_job *job) {
 
 static bool check_map(kt_lane *lane, const ketla_linear_map *given, map_job *job) {
     ketla_linear_map *map = &job->map;
-    if (!kt_check_pointer(lane, "a", given) ||
-        !kt_read_struct(lane, "a", given, map, sizeof *map)) {
+    if (!kt_check_pointer(lane, "a", given)) {
         return false;
     }
+    *map = *given;
     if ((map->apply == NULL) == (map->factors == NULL)) {
         kt_fail(lane, KETLA_ERROR_ARGUMENT, "a must have exactly one of apply and factors");
     }
     kt_check_range(lane, "block", map->block, 0, INT64_MAX);
-    kt_check_range(lane, "reserved", map->reserved, 0, 0);
+    for (size_t i = 0; i < sizeof map->reserved / sizeof *map->reserved; i++) {
+        kt_check_range(lane, "a's reserved", map->reserved[i], 0, 0);
+    }
     if (!check_operands(lane, job, NULL) || (map->factors != NULL && !check_factors(lane, job))) {
         return false;
     }

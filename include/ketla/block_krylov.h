@@ -52,7 +52,8 @@ KETLA_API ketla_status ketla_block_tensor_arnoldi(ketla_context *context,
                                                   const ketla_krylov_options *options,
                                                   ketla_report *report);
 
-/* y = exp(t A) x, where y may be the very view x. */
+/* y = exp(t A) x, where y may be the very view x. A complex t needs a complex x, but a plan may be
+ * real. */
 KETLA_API ketla_status ketla_block_tensor_expm_multiply(ketla_context *context, ketla_scalar t,
                                                         const ketla_block_operator *a,
                                                         const ketla_block_tensor *x,

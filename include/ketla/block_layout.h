@@ -26,11 +26,15 @@ typedef struct ketla_leg {
 typedef struct ketla_symmetry {
     int64_t count;                     /* of the group's factors, and so of a sector's charges */
     int64_t moduli[KETLA_MAX_CHARGES]; /* 0 for U(1), n for Z_n; zero past the count */
-    union {
+    __extension__ union {
         int64_t reserved[3]; /* zero, but for the first */
-        /* Bit i is set if factor i, whose modulus must be 0 or even, counts fermions. A charge is
-         * odd if those parts add up to an odd number. */
-        int64_t fermionic;
+        /* This fills the union, since an initialiser need not zero the bytes beyond its member. */
+        __extension__ struct {
+            /* Bit i is set if factor i, whose modulus must be 0 or even, counts fermions. A charge
+             * is odd if those parts add up to an odd number. */
+            int64_t fermionic;
+            int64_t unused[2]; /* zero */
+        };
     };
 } ketla_symmetry;
 

@@ -32,9 +32,11 @@ KETLA_API ketla_status ketla_plan_block_einsum(ketla_context *context, const cha
                                                const ketla_contract_options *options,
                                                ketla_report *report);
 
-/* c = alpha times the contraction + beta c. `tensors` are the unbound operands, in their order.
- * Each has the legs, total, type and conjugation that the plan was made with. A graph that has
- * captured a run may be replayed until the plan is freed. */
+/* c = alpha times the contraction + beta c. `tensors` are the unbound operands, in their order; an
+ * error numbers them among all operands. Each has the legs, total, type and conjugation that the
+ * plan was made with, except that a real one may have become complex. A real plan takes up to four
+ * of those, and each doubles its work. A graph that has captured a run may be replayed until the
+ * plan is freed. */
 KETLA_API ketla_status ketla_block_plan_run(ketla_context *context, ketla_block_plan *plan,
                                             ketla_scalar alpha, const ketla_block_tensor *tensors,
                                             ketla_scalar beta, ketla_block_tensor *c,
@@ -42,11 +44,12 @@ KETLA_API ketla_status ketla_block_plan_run(ketla_context *context, ketla_block_
 
 /* Makes the operator that maps the values of the plan's one unbound operand to those of its result.
  * The two must have the same legs, total and type. The operator lasts as long as the plan, and
- * ketla_hermitian_operator() can mark it. */
+ * ketla_hermitian_operator() can mark it. It is for the solvers of ketla/krylov.h; those of
+ * ketla/block_krylov.h take ketla_block_operator_of_plan(). */
 KETLA_API ketla_status ketla_block_plan_operator(ketla_context *context, ketla_block_plan *plan,
                                                  ketla_operator *a);
 
-/* The arrays last as long as the plan. */
+/* The order and the layout last as long as the plan. */
 typedef struct ketla_block_plan_info {
     int64_t size;
     int64_t operands;     /* bound or not */

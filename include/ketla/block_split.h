@@ -35,7 +35,8 @@ typedef struct ketla_bond_options {
     ketla_block_tensor *diagonal;
     /* Null, or a warm start for the SVD or truncated eigh: an earlier left or right factor, or for
      * eigh a left one. Its labels say which: it has a's on that side, with a's legs, and one more
-     * for a bond of any sectors. It has a's type. */
+     * for a bond of any sectors. It has a's type. The ragged options' approximate_steps says how it
+     * is used. */
     const ketla_block_tensor *start;
     const int32_t *start_labels;
 } ketla_bond_options;
@@ -66,7 +67,8 @@ KETLA_API ketla_status ketla_block_tensor_svd(
 
 /* a is a Hermitian operator, and a v = v diag(w). v is a left factor with a's row legs, and is not
  * null. Taken in a's order, these pair with the other legs. Within each sector of the bond, w
- * ascends if the truncation is null, and else has the truncation's order. */
+ * ascends if the truncation is null, and else has the truncation's order. As in ketla_eigh(), only
+ * one triangle of each charge's matrix is read, so nothing checks that a is Hermitian. */
 KETLA_API ketla_status ketla_block_tensor_eigh(ketla_context *context, const ketla_block_tensor *a,
                                                const int32_t *a_labels,
                                                const ketla_truncation *truncation, ketla_tensor *w,

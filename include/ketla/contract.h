@@ -28,7 +28,8 @@ typedef struct ketla_contract_options {
     /* Null, or count - 1 pairs of numbers. The operands count from 0, and the pairs' results after.
      */
     const int32_t *order;
-    /* Null, or for each operand whether a plan is to keep its values. */
+    /* Null, or for each operand 1 if a plan is to keep its values, and 0 if not. A call that makes
+     * no plan ignores it. */
     const int32_t *bound;
 } ketla_contract_options;
 #define KETLA_CONTRACT_OPTIONS_INIT                                                                \
@@ -71,9 +72,9 @@ KETLA_API ketla_status ketla_plan_einsum(ketla_context *context, const char *equ
                                          const ketla_contract_options *options,
                                          ketla_report *report);
 
-/* c = alpha times the contraction + beta c, as often as wanted. `tensors` has an entry for each
- * operand, and those of the bound ones are ignored. A graph that has captured a run of a plan with
- * bound operands may be replayed until the plan is freed. */
+/* c = alpha times the contraction + beta c, as often as wanted. `tensors` are the unbound operands,
+ * in their order; an error numbers them among all operands. A graph that has captured a run of a
+ * plan with bound operands may be replayed until the plan is freed. */
 KETLA_API ketla_status ketla_contract_plan_run(ketla_context *context,
                                                const ketla_contract_plan *plan, ketla_scalar alpha,
                                                const ketla_tensor *tensors, ketla_scalar beta,

@@ -21,34 +21,33 @@
  * column-major without gaps, in the backend's memory, and ordered on the context's stream. x must
  * not be written. The function may make any call on that context but to trim or destroy it. A
  * status other than KETLA_OK ends the call with that status. */
-typedef ketla_status ketla_apply_block(void *user, ketla_context *context, int32_t adjoint,
-                                       const ketla_matrix *x, const ketla_matrix *y);
+typedef ketla_status ketla_map_apply(void *user, ketla_context *context, int32_t adjoint,
+                                     const ketla_matrix *x, const ketla_matrix *y);
 
-/* Exactly one of apply and factors is set. */
+/* The two functions below make these. Exactly one of apply and factors is set. */
 typedef struct ketla_linear_map {
-    int64_t size;
     /* The map is factors[0] factors[1] ... factors[count - 1]. They have one type. */
     const ketla_matrix *factors;
     int64_t count;
     /* The rest describes a callback. */
-    ketla_apply_block *apply;
+    ketla_map_apply *apply;
     void *user;
     int64_t rows, cols;
     /* Nonzero if x must always have just so many columns, as for a contraction's plan. */
     int64_t block;
     ketla_dtype dtype;
-    int32_t reserved; /* zero */
+    uint32_t reserved[7]; /* zero */
 } ketla_linear_map;
 
 /* This keeps the pointer, so the descriptors must outlive the map. */
 KETLA_INLINE ketla_linear_map ketla_product_map(int64_t count, const ketla_matrix *factors) {
-    ketla_linear_map a = {sizeof(ketla_linear_map), factors, count, NULL, NULL, 0, 0, 0, 0, 0};
+    ketla_linear_map a = {factors, count, NULL, NULL, 0, 0, 0, 0, {0, 0, 0, 0, 0, 0, 0}};
     return a;
 }
 
 KETLA_INLINE ketla_linear_map ketla_callback_map(ketla_dtype dtype, int64_t rows, int64_t cols,
-                                                 ketla_apply_block *apply, void *user) {
-    ketla_linear_map a = {sizeof(ketla_linear_map), NULL, 0, apply, user, rows, cols, 0, dtype, 0};
+                                                 ketla_map_apply *apply, void *user) {
+    ketla_linear_map a = {NULL, 0, apply, user, rows, cols, 0, dtype, {0, 0, 0, 0, 0, 0, 0}};
     return a;
 }
 

@@ -94,9 +94,9 @@ KETLA_API ketla_status ketla_prepare_program(ketla_context *context, ketla_dtype
                                              const ketla_program_options *options);
 
 /* Runs it on `count` vectors, which are its buffers but for the scratch. Entries that no record
- * writes keep their values. A buffer that is written must not overlap another. A run waits on the
- * stream only if a buffer is in host memory. A graph that has captured a run may be replayed until
- * the program is freed. */
+ * writes keep their values. A buffer that is written must not overlap another. If no stage takes
+ * factors, alpha must be 1 and beta 0. A run waits on the stream only if a buffer is in host
+ * memory. A graph that has captured a run may be replayed until the program is freed. */
 KETLA_API ketla_status ketla_program_run(ketla_context *context, const ketla_program *program,
                                          ketla_scalar alpha, ketla_scalar beta, int64_t count,
                                          const ketla_matrix *buffers);

@@ -1,8 +1,8 @@
 /* The public plans of dense contractions. A plan keeps a network with its order. A run checks and
  * stages its tensors as contract.c does, and goes on to:
  *
- *   contract/routes.c    which finds a program or the steps for their layout, in the context's
- * cache contract/binding.c   instead, if the plan has bound operands */
+ *   contract/routes.c    which finds a program or the steps for their layout, in the cache
+ *   contract/binding.c   instead, if the plan has bound operands */
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,18 +113,32 @@ static bool check_plan(kt_lane *lane, const ketla_contract_plan *plan) {
            (plan->binding == NULL || kt_check_home(lane, "plan", plan->binding->home));
 }
 
-static void run(kt_lane *lane, kt_binding *binding, const kt_dense_call *call,
-                ketla_report *report) {
+/* Returns a list of all operands, in which the entries of the bound ones are empty. */
+static const ketla_tensor *spread_operands(kt_lane *lane, const kt_binding *binding,
+                                           const ketla_tensor *unbound) {
+    if (binding == NULL) {
+        return unbound;
+    }
+    ketla_tensor *all = kt_host_scratch(lane, binding->operands, sizeof *all);
+    for (int32_t t = 0; t < binding->operands && kt_ok(lane); t++) {
+        all[t] = binding->bound[t] != 0 ? (ketla_tensor){0} : *unbound++;
+    }
+    return all;
+}
+
+/* The call lists only the unbound operands. */
+static void run(kt_lane *lane, kt_binding *binding, kt_dense_call call, ketla_report *report) {
+    call.tensors = spread_operands(lane, binding, call.tensors);
     const int32_t *bound = binding != NULL ? binding->bound : NULL;
     ketla_dtype dtype =
-        kt_check_dense_call(lane, call, bound, binding != NULL ? binding->dtype : 0);
+        kt_check_dense_call(lane, &call, bound, binding != NULL ? binding->dtype : 0);
     if (!kt_ok(lane)) {
         return;
     }
     kt_tensor_output output;
-    kt_dense_call staged = kt_stage_dense_call(lane, call, bound, dtype, &output);
-    if (!kt_ok(lane) || kt_is_zero(call->alpha)) {
-        kt_move_tensor(lane, call->alpha, staged.c, staged.beta, staged.c);
+    kt_dense_call staged = kt_stage_dense_call(lane, &call, bound, dtype, &output);
+    if (!kt_ok(lane) || kt_is_zero(call.alpha)) {
+        kt_move_tensor(lane, call.alpha, staged.c, staged.beta, staged.c);
     } else if (binding != NULL) {
         kt_run_binding(lane, binding, &staged, report);
     } else {
@@ -141,10 +155,10 @@ ketla_status ketla_contract_plan_run(ketla_context *context, const ketla_contrac
         return KETLA_ERROR_ARGUMENT;
     }
     ketla_report result = {0};
-    if (check_plan(lane, plan) && kt_check_struct(lane, "report", report)) {
+    if (check_plan(lane, plan) && kt_check_struct(lane, "report", report) &&
+        kt_check_pointer(lane, "tensors", tensors)) {
         result = plan->report;
-        run(lane, plan->binding, &(kt_dense_call){&plan->network, alpha, tensors, beta, c},
-            &result);
+        run(lane, plan->binding, (kt_dense_call){&plan->network, alpha, tensors, beta, c}, &result);
     }
     return kt_call_end_reporting(lane, &result, report);
 }
@@ -178,12 +192,11 @@ static ketla_status apply_plan(void *user, ketla_context *context, const ketla_m
     const kt_network *network = &plan->network;
     kt_term term = kt_term_of(network, network->operands);
     const int64_t *shape = kt_shape_of(lane, network, term);
-    ketla_tensor *tensors = kt_host_scratch(lane, network->operands, sizeof *tensors);
     if (check_plan(lane, plan)) {
         ketla_tensor image = row_major_over(y, term, shape);
-        tensors[argument_of(plan->binding)] = row_major_over(x, term, shape);
+        ketla_tensor argument = row_major_over(x, term, shape);
         run(lane, plan->binding,
-            &(kt_dense_call){network, ketla_real(1), tensors, ketla_real(0), &image},
+            (kt_dense_call){network, ketla_real(1), &argument, ketla_real(0), &image},
             &(ketla_report){0});
     }
     return kt_call_end(lane);

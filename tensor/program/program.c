@@ -28,6 +28,7 @@ struct ketla_program {
     ketla_dtype dtype;
     void *prepared;
     int64_t given_count, count;
+    bool takes_factors; /* whether any stage does */
     buffer_use buffers[];
 };
 
@@ -68,6 +69,7 @@ static void compile(kt_lane *lane, const kt_buffer_shapes *shapes, int64_t stage
     for (int64_t s = 0; s < stage_count && kt_ok(lane); s++) {
         kt_mark mark = kt_scratch_mark(lane);
         bool takes_factors = stages[s].takes_factors != 0;
+        program->takes_factors = program->takes_factors || takes_factors;
         int64_t count = 0;
         const kt_record *records = kt_read_records(lane, shapes, &stages[s], &count);
         if (kt_check_clashes(lane, records, count)) {
@@ -107,8 +109,9 @@ static ketla_program *new_program(kt_lane *lane, const kt_buffer_shapes *shapes,
         kt_fail(lane, KETLA_ERROR_MEMORY, "out of host memory for a program");
         return NULL;
     }
-    *program = (ketla_program){kt_home_of(lane), shapes->dtype, NULL,
-                               shapes->count - scratch_buffers, shapes->count + 1};
+    *program =
+        (ketla_program){kt_home_of(lane),  shapes->dtype, NULL, shapes->count - scratch_buffers,
+                        shapes->count + 1, false};
     for (int64_t i = 0; i < shapes->count; i++) {
         program->buffers[i] = (buffer_use){shapes->lengths[i], -1, 0, false};
     }
@@ -149,6 +152,17 @@ ketla_status ketla_prepare_program(ketla_context *context, ketla_dtype dtype, in
         }
     }
     return kt_call_end(lane);
+}
+
+static bool check_factors(kt_lane *lane, const ketla_program *program, ketla_scalar alpha,
+                          ketla_scalar beta) {
+    if (kt_check_scalar(lane, "alpha", alpha, program->dtype) &&
+        kt_check_scalar(lane, "beta", beta, program->dtype) && !program->takes_factors &&
+        !(alpha.re == 1 && alpha.im == 0 && kt_is_zero(beta))) {
+        kt_fail(lane, KETLA_ERROR_ARGUMENT,
+                "alpha must be 1 and beta 0, since no stage of the program has takes_factors set");
+    }
+    return kt_ok(lane);
 }
 
 /* Each buffer is listed as an output or as an input, and is empty in the other list. */
@@ -224,9 +238,7 @@ ketla_status ketla_program_run(ketla_context *context, const ketla_program *prog
     }
     if (kt_check_pointer(lane, "program", program) &&
         kt_check_home(lane, "program", program->home) &&
-        kt_check_scalar(lane, "alpha", alpha, program->dtype) &&
-        kt_check_scalar(lane, "beta", beta, program->dtype) &&
-        check_buffers(lane, program, count, buffers)) {
+        check_factors(lane, program, alpha, beta) && check_buffers(lane, program, count, buffers)) {
         run(lane, program, alpha, beta, buffers);
     }
     return kt_call_end(lane);

@@ -130,6 +130,9 @@ host_matrix *run_draft(setting at, const draft *own, const ketla_program *progra
 
 void check_draft(const draft *own) {
     double im = ketla_dtype_is_complex(own->dtype) ? 0.25 : 0;
-    check_run(plain_setting(own->dtype), own, prepare_draft(own), ketla_complex(-0.75, im),
+    /* An empty stage lets the run have factors, which the plain stages must ignore. */
+    draft longer = *own;
+    longer.stages[longer.stage_count++] = (ketla_program_stage){.takes_factors = 1};
+    check_run(plain_setting(own->dtype), &longer, prepare_draft(&longer), ketla_complex(-0.75, im),
               ketla_complex(0.5, -im));
 }

@@ -244,6 +244,24 @@ TEST(a_run_refuses_the_wrong_buffers) {
     }
 }
 
+TEST(factors_that_no_stage_takes_are_refused) {
+    draft *own = new_draft(KETLA_C128, 2, 1);
+    own->lengths[0] = own->lengths[1] = 1;
+    begin_stage(own, false);
+    add_move(own, (ketla_program_move){.target = {.buffer = 1}, .coefficient = {1, 0}});
+    const ketla_program *program = prepare_draft(own);
+    setting at = plain_setting(own->dtype);
+    const ketla_matrix buffers[] = {*input(at, host_constant(1, 1, 2)),
+                                    *input_output(at, host_constant(1, 1, 3))};
+    const ketla_scalar factors[][2] = {{{2, 0}, {0, 0}}, {{1, 1}, {0, 0}}, {{1, 0}, {1, 0}}};
+    for (int i = 0; i < COUNT_OF(factors); i++) {
+        CHECK_ERROR(
+            ketla_program_run(suite_context(), program, factors[i][0], factors[i][1], 2, buffers),
+            KETLA_ERROR_ARGUMENT, "takes_factors");
+    }
+    REQUIRE_OK(run_on(program, 2, buffers[0], buffers[1]));
+}
+
 TEST(buffers_that_are_only_read_may_be_the_same) {
     draft *own = new_draft(KETLA_F64, 3, 1);
     memcpy(own->lengths, (int64_t[]){5, 5, 1}, 3 * sizeof(int64_t));
@@ -266,6 +284,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(interleaved_windows_clash_just_if_they_share_an_entry),
         cmocka_unit_test(a_hundred_thousand_blocks_of_one_huge_matrix_are_told_apart),
         cmocka_unit_test(a_run_refuses_the_wrong_buffers),
+        cmocka_unit_test(factors_that_no_stage_takes_are_refused),
         cmocka_unit_test(buffers_that_are_only_read_may_be_the_same),
     };
     return RUN_SUITE(argc, argv, tests);

@@ -17,7 +17,8 @@ TEST(random_programs_match_plain_loops) {
 
 TEST(one_program_runs_on_buffers_in_any_layout_and_memory_with_any_factors) {
     for (setting at = {0}; each_setting(&at);) {
-        const draft *own = sample_draft(at.dtype, 4, 10, 9);
+        draft *own = sample_draft(at.dtype, 4, 10, 9);
+        begin_stage(own, true); /* in case that no other takes the factors */
         const ketla_program *program = prepare_draft(own);
         for (int run = 0; run < 2; run++) {
             ketla_scalar alpha = sample_coefficient(at.dtype);

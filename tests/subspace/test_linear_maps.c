@@ -167,6 +167,9 @@ TEST(bad_arguments_are_named) {
     CHECK_REFUSED(&map, NULL, "factor 1");
     map.count = 0;
     CHECK_REFUSED(&map, NULL, "count");
+    map = ketla_product_map(1, a);
+    map.reserved[6] = 1;
+    CHECK_REFUSED(&map, NULL, "reserved");
     map = ketla_product_map(1, s);
     CHECK_REFUSED(&map, NULL, "overlap");
     map.apply = ignore_adjoint;

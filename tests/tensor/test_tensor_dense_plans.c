@@ -72,6 +72,17 @@ static ketla_tensor *inputs_of(setting at, const problem *self) {
     return tensors;
 }
 
+/* Returns the operands that a run takes. */
+static ketla_tensor *unbound_of(const problem *self, const ketla_tensor *all) {
+    ketla_tensor *unbound = case_allocate(self->count, sizeof *unbound);
+    for (int t = 0, next = 0; t < self->count; t++) {
+        if (self->bound[t] == 0) {
+            unbound[next++] = all[t];
+        }
+    }
+    return unbound;
+}
+
 static void free_plan(void *plan) {
     CHECK_EQUAL(ketla_contract_plan_free(suite_context(), *(ketla_contract_plan **)plan), KETLA_OK);
 }
@@ -99,14 +110,10 @@ static ketla_contract_plan *plan_of(setting at, const problem *self) {
     return *plan;
 }
 
-/* Runs the plan with nonsense in the place of each bound operand, and checks the result. */
 static ketla_report check_run(setting at, const problem *self, const ketla_contract_plan *plan,
                               ketla_scalar alpha, host_tensor product) {
     ketla_scalar beta = sample_factor(at.dtype);
-    ketla_tensor *tensors = inputs_of(at, self);
-    for (int t = 0; t < self->count; t++) {
-        tensors[t] = self->bound[t] != 0 ? (ketla_tensor){.modes = -1} : tensors[t];
-    }
+    const ketla_tensor *tensors = unbound_of(self, inputs_of(at, self));
     host_tensor old = self->values[self->count];
     ketla_tensor *c = tensor_input_output(at, spoiled_if_unread(beta, old));
     ketla_report report = KETLA_REPORT_INIT;
@@ -322,9 +329,12 @@ TEST(bad_bindings_and_operators_are_refused) {
     CHECK_REFUSED(ketla_contract_plan_operator(suite_context(), real, &a), "another shape");
     CHECK_REFUSED(ketla_contract_plan_operator(suite_context(), real, NULL), "null");
     tensors[1] = *tensor_input(plain_setting(KETLA_C128), self.values[1]);
-    CHECK_REFUSED(ketla_contract_plan_run(suite_context(), real, ketla_real(1), tensors,
+    CHECK_REFUSED(ketla_contract_plan_run(suite_context(), real, ketla_real(1), &tensors[1],
                                           ketla_real(0), new_tensor(2), NULL),
                   "operand 1");
+    CHECK_REFUSED(ketla_contract_plan_run(suite_context(), real, ketla_real(1), NULL, ketla_real(0),
+                                          new_tensor(2), NULL),
+                  "tensors is null");
     CHECK_EQUAL(ketla_contract_plan_free(NULL, real), KETLA_ERROR_ARGUMENT);
     tensors[1].dtype = KETLA_F32;
     CHECK_REFUSED(try_plan(&self, tensors, plan, NULL), "f32");
@@ -352,8 +362,8 @@ TEST(later_runs_neither_upload_nor_wait_and_can_be_captured) {
             ketla_tensor *c = tensor_output(at, SHAPE(3, 2, 2, 3));
             device_costs before = costs_so_far();
             controls->settings.capturing = run == 2;
-            CHECK_EQUAL(ketla_contract_plan_run(suite_context(), plan, ketla_real(1), tensors,
-                                                ketla_real(0), c, NULL),
+            CHECK_EQUAL(ketla_contract_plan_run(suite_context(), plan, ketla_real(1),
+                                                unbound_of(&self, tensors), ketla_real(0), c, NULL),
                         KETLA_OK);
             device_costs spent = costs_since(before);
             CHECK_EQUAL(try_plan(&self, tensors, new_plan(), NULL),
@@ -375,13 +385,14 @@ static void check_faults(const char *equation, int64_t bond, bool binds) {
     host_tensor product = host_einsum(equation, self.values);
     for (fault f = {0}; each_fault(&f);) {
         ketla_tensor *tensors = inputs_of(at, &self);
+        const ketla_tensor *unbound = unbound_of(&self, tensors);
         ketla_tensor *c = new_tensor(product.modes);
         ketla_contract_plan **plan = new_plan();
         arm_fault(&f);
         ketla_status status = try_plan(&self, tensors, plan, NULL);
         status = status != KETLA_OK ? status
                                     : ketla_contract_plan_run(suite_context(), *plan, ketla_real(1),
-                                                              tensors, ketla_real(0), c, NULL);
+                                                              unbound, ketla_real(0), c, NULL);
         if (survives(&f, status)) {
             check_tensor(at.dtype, fetch_tensor(c), product);
         }

@@ -158,14 +158,9 @@ class contract_plan {
             detail::refuse("contract_plan: a run takes " + std::to_string(wanted) +
                            " unbound operands, not " + std::to_string(unbound.size()));
         }
-        std::vector<ketla_tensor> tensors(is_bound_.size());
-        for (size_t i = 0, next = 0; i < tensors.size(); i++) {
-            if (is_bound_[i] == 0) {
-                tensors[i] = unbound[next++].as_tensor();
-            }
-        }
-        on.check(ketla_contract_plan_run(on.get(), get(), detail::to_c(alpha), tensors.data(),
-                                         detail::to_c(beta), c, nullptr));
+        on.check(ketla_contract_plan_run(on.get(), get(), detail::to_c(alpha),
+                                         detail::as_tensors(unbound).data(), detail::to_c(beta), c,
+                                         nullptr));
     }
 
     std::unique_ptr<ketla_contract_plan,

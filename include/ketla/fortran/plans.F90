@@ -10,7 +10,7 @@ module ketla_impl_plans
 
     type :: ketla_contract_plan
         type(c_ptr) :: handle = c_null_ptr ! for the C functions
-        logical, allocatable, private :: is_bound(:)
+        integer, private :: unbound_count = 0
     end type
 
 contains
@@ -44,7 +44,7 @@ contains
             chosen%bound = c_loc(marks)
         end if
         if (refused(context, "ketla_plan_einsum", held, status)) return
-        plan%is_bound = marks(:size(operands)) /= 0
+        plan%unbound_count = count(marks(:size(operands)) == 0)
         call finish(context, c_plan_einsum(context%handle, trim(equation)//c_null_char, &
                                            size(operands, kind=c_int64_t), held(1)%tensors, &
                                            plan%handle, chosen, report), status)
@@ -57,21 +57,17 @@ contains
         type(ketla_view), intent(in), target :: unbound(:), c
         integer, intent(out), optional :: status
         type(operand), target :: held(2)
-        type(ketla_tensor), allocatable :: tensors(:)
-        integer :: i
 
         call hold_tensors(held(1), "unbound", unbound)
         call hold_tensor(held(2), "c", c)
-        if (.not. (c_associated(plan%handle) .and. allocated(plan%is_bound))) then
+        if (.not. c_associated(plan%handle)) then
             held(1)%problem = "the plan does not exist"
-        else if (size(unbound) /= count(.not. plan%is_bound)) then
+        else if (size(unbound) /= plan%unbound_count) then
             held(1)%problem = "a run takes just the operands that are not bound"
         end if
         if (refused(context, "ketla_contract_plan_run", held, status)) return
-        allocate (tensors(size(plan%is_bound)))
-        tensors(pack([(i, i=1, size(tensors))], .not. plan%is_bound)) = held(1)%tensors
-        call finish(context, c_contract_plan_run(context%handle, plan%handle, alpha, tensors, &
-                                                 beta, held(2)%address), status)
+        call finish(context, c_contract_plan_run(context%handle, plan%handle, alpha, &
+                                                 held(1)%tensors, beta, held(2)%address), status)
     end subroutine
 
     ! A plan that does not exist is ignored.

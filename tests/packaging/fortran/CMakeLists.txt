@@ -3,9 +3,9 @@ cmake_minimum_required(VERSION 3.25)
 set(LANGUAGES Fortran CACHE STRING "")
 project(consumer LANGUAGES ${LANGUAGES})
 
-find_package(ketla 1.0 REQUIRED COMPONENTS fortran)
+find_package(ketla 1.1 REQUIRED COMPONENTS fortran)
 # Each folder of a project may ask for it again.
-find_package(ketla 1.0 REQUIRED COMPONENTS fortran)
+find_package(ketla 1.1 REQUIRED COMPONENTS fortran)
 
 # A library between the program and Ketla can be exported.
 add_library(middle INTERFACE)
