@@ -1,75 +1,71 @@
-"""Makes the tables of README.md and the manual, and the plots, from docs/results.
+"""Makes the measured tables, sentences and plots of README.md and the manual, from docs/results.
 
-Each table follows a comment such as <!-- table: sparse -->. With --check, this fails if a table is
-out of date, and needs no Matplotlib.
+Each table or sentence follows a comment such as <!-- table: sparse -->, and ends at a blank line.
+A case that has not been measured is left out, and named on standard error. With --check, this fails
+if a page or a plot is out of date, and needs no Matplotlib.
 """
 
 import json
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from statistics import median
 from typing import Any, TypeAlias
 
 DOCS = Path(__file__).parents[1]
-PAGES = (
-    DOCS.parent / "README.md",
-    DOCS / "performance.md",
-    DOCS / "hosts.md",
-    DOCS / "compiled-codes.md",
-)
-MARKED_TABLE = re.compile(r"(?m)^(<!-- table: (\w+) -->\n)(?:\|.*\n)*")
+PAGES = DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))
+MARKED = re.compile(r"(?m)^(<!-- (?:table|sentence): (\w+) -->\n)(?:.+\n)*")
 BOUND_FACTOR = 30
 
-# A case has been measured on one of these cards.
+# A machine's results are in the file of its name. A GPU's case comes from the first card with it.
 CARDS = "H100", "H200"
+HARDWARE = {
+    "H100": "An NVIDIA H100 80GB HBM3, with CUDA 13.0",
+    "H200": "An NVIDIA H200, which has the H100's processor and faster memory",
+    "Xeon": "The 16 cores of the GPU's host, which are Intel's Sapphire or Emerald Rapids",
+    "EPYC": "Two cores of a virtual machine, with OpenBLAS 0.3.21. Speed-ups there can vary "
+    "twofold between runs.",
+}
 
-# Each table's cases, by machine. A case is in f64 unless a type follows it, and has no row until it
-# has been measured.
+# Each table's cases, by machine. A case is in f64 unless a type follows it.
 TABLES = {
     "dense": {
         "GPU": """svd-half/graded/1024 svd-half/graded/2048 svd-half/graded/2048:c128
             svd-half/graded/2048:f32 svd-half/graded/4096 svd-eighth/graded/4096
-            fastest/svd-half/theta/512 fastest/svd/graded/256 svd/gaussian/2048
-            fastest/svd-few/5184 fastest/svd-few/5184:c128
+            fastest/svd-half/theta/512 svd/gaussian/2048 fastest/svd-few/5184
             qr/gaussian/2048x1024 qr/gaussian/16384x1024 qr/graded/16384x1024""",
         "EPYC": "svd-half/graded/2048 svd/gaussian/64 qr/gaussian/16384x256",
     },
     "eigen": {
         "GPU": """eigh/gaussian/2048 eigh/gaussian/2048:c128 eigh/gaussian/16384
             eigvalsh/gaussian/16384 eigh-lowest100/gaussian/16384 eigh-lowest100/known/100000:f32
-            corner/5184 corner/5184:c128 tridiag/uniform/100000 tridiag/uniform-1e-5/16384:f32""",
-        "EPYC": "eigh/gaussian/1024 eigvalsh/gaussian/4096 one-thread/tridiag/uniform/8192",
+            corner/5184 tridiag/uniform/100000""",
+        "EPYC": "eigh/gaussian/1024 one-thread/tridiag/uniform/8192",
     },
     "ragged": {
-        "GPU": """fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96
-            fastest/ragged-eigh/many96 fastest/ragged-qr/many96 fastest/ragged-gemm/many96""",
-        "EPYC": "fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96",
+        "GPU": "fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96",
+        "EPYC": "fastest/ragged-svd/bell700 fastest/ragged-svd/many96",
     },
     "tensors": {
         "GPU": "permute/mps permute/qubits24 contract/two-site/1024",
         "EPYC": "permute/mps permute/qubits24 contract/two-site/256",
     },
     "dmrg": {
-        "GPU": """update/hubbard/256 update/hubbard/1024 update/hubbard/4096
-            update/hubbard/4096:c128 update/heisenberg/1024 update/heisenberg/4096
-            update/heisenberg/8192 bond/hubbard/256 bond/hubbard/512 bond/hubbard/1024
-            bond/hubbard/4096 bond/heisenberg/4096 bond-warm/hubbard/4096 bond-warm/heisenberg/4096
-            sweep/hubbard/1024 sweep/spin1/2048""",
-        "EPYC": "sweep-1/hubbard/256 sweep-1/hubbard/512 fastest/dmrg/u1/256",
+        "GPU": """bond/hubbard/256 bond/hubbard/1024 bond/hubbard/4096 bond-warm/hubbard/4096
+            update/hubbard/4096 bond/heisenberg/4096 update/heisenberg/4096 sweep/spin1/2048""",
+        "EPYC": "sweep-1/hubbard/256 sweep-1/hubbard/512",
     },
     "sparse": {
         "GPU": """spgemm/stencil27/100 spgemm/heisenberg/20 spgemm/rmat16/16 spgemm/rmat16/18
-            spmv/heisenberg/22 spmm8/heisenberg/20""",
-        "EPYC": """spgemm-graphblas/stencil27/48 one-thread/spgemm/stencil27/48
-            one-thread/spmv/heisenberg/22""",
+            spmv/heisenberg/22""",
+        "EPYC": "spgemm-graphblas/stencil27/48",
     },
     "python": {
-        "GPU": """python/qr/gaussian/2048x1024 python/spgemm/stencil27/64 python/bond/hubbard/1024
-            quimb/sweep/20x256 ctmrg/6x144 ctmrg-gradient/6x144""",
+        "GPU": "python/bond/hubbard/1024 quimb/sweep/20x256 ctmrg/6x144 ctmrg-gradient/6x144",
         "EPYC": """python/svd/graded/1024 python/qr/gaussian/2048x512
             python/bond/hubbard/256 ctmrg/4x64 ctmrg-gradient/4x64""",
     },
@@ -79,66 +75,57 @@ TABLES = {
         "EPYC": "tenpy/dmrg/hubbard/512",
     },
     "preload": {
-        "GPU": """preload/svd/graded/2048 preload/svd/graded/512 preload/svd/graded/32
-            preload/eigh/gaussian/2048 preload/eigh/gaussian/512
-            preload/scipy/svd/graded/2048 preload/scipy/eigh/gaussian/2048""",
+        "GPU": """preload/svd/graded/2048 preload/svd/graded/32 preload/eigh/gaussian/2048
+            preload/scipy/eigh/gaussian/2048""",
     },
     "processors": {
         "Xeon": """mkl-16/svd-half/graded/2048 mkl-16/svd/graded/300 mkl-16/eigh/gaussian/2048
             mkl-16/qr/gaussian/4096x1024 numpy-16/eigh/gaussian/2048 numpy-16/svd/graded/300
-            sweep-16/hubbard/1024 python/svd-stack/1000000x2x2""",
+            sweep-16/hubbard/1024""",
         "EPYC": "python/svd-stack/1000000x2x2",
     },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {
-        "EPYC": "python/fastest/qr/gaussian/4x4 python/one-thread/spgemm/stencil27/32",
-        "GPU": """qr/graded/512x256 python/qr/gaussian/32x16 transpose/heisenberg/20
-            spmv/rmat16/20""",
+        "GPU": "qr/graded/512x256 transpose/heisenberg/20 spmv/rmat16/20",
+        "EPYC": """python/fastest/qr/gaussian/4x4 one-thread/spmv/heisenberg/22
+            python/one-thread/spgemm/stencil27/32""",
     },
 }
-# The README and its plot show these machines, with these titles and colours.
-FEATURED = {"GPU": ("H100 or H200", "#2a7f3f"), "EPYC": ("Two CPU cores", "#3567b0")}
-PLOTTED = {
-    "GPU": """svd-half/graded/2048 svd-half/graded/4096 fastest/svd-half/theta/512
-        qr/gaussian/16384x1024 eigh/gaussian/2048 fastest/ragged-svd/many96 spgemm/stencil27/100""",
-    "EPYC": """svd-half/graded/2048 qr/gaussian/16384x256 eigh/gaussian/1024
-        fastest/ragged-svd/many96 fastest/dmrg/u1/256 spgemm-graphblas/stencil27/48""",
+# The bars of the README's plot.
+PROGRAMS = {
+    "TeNPy: DMRG sweep, Hubbard cylinder, χ = 1024": ("GPU", "tenpy/dmrg/hubbard/1024"),
+    "TeNPy: DMRG sweep, Heisenberg cylinder, χ = 1024": ("GPU", "tenpy/dmrg/heisenberg/1024"),
+    "TeNPy: TDVP step, Hubbard chain, χ = 512": ("GPU", "tenpy/tdvp/512:c128"),
+    "TeNPy: TEBD step, Heisenberg chain, χ = 512": ("GPU", "tenpy/tebd/512:c128"),
+    "quimb: DMRG sweep, Heisenberg chain, χ = 256": ("GPU", "quimb/sweep/20x256"),
+    "PyTorch: CTMRG step, D = 6, χ = 144": ("GPU", "ctmrg/6x144"),
+    "TeNPy: DMRG sweep, Hubbard cylinder, χ = 512": ("EPYC", "tenpy/dmrg/hubbard/512"),
 }
-# The README's rows, with their case on each featured machine.
+# The cases of the plot of TeNPy's sweeps against the bond dimension.
+GROWING = "tenpy/dmrg/hubbard/256 tenpy/dmrg/hubbard/512 tenpy/dmrg/hubbard/1024"
+# The README's rows, with their cases on the GPU and on the EPYC.
 HEADLINES = {
-    "TeNPy's DMRG of a Hubbard cylinder at bond dimension 1024 (512 on the CPU)": [
-        "tenpy/dmrg/hubbard/1024",
-        "tenpy/dmrg/hubbard/512",
-    ],
-    "TeNPy's TDVP at bond dimension 512, in c128": ["tenpy/tdvp/512:c128", ""],
-    "TeNPy's TEBD at bond dimension 512, in c128": ["tenpy/tebd/512:c128", ""],
-    "quimb's DMRG at bond dimension 256": ["quimb/sweep/20x256", ""],
-    "A CTMRG step in PyTorch at D = 6 and χ = 144": ["ctmrg/6x144", ""],
-    "The gradient of six such steps": ["ctmrg-gradient/6x144", ""],
-    "SVD of order 2048, 14 decades deep, keeping half": ["svd-half/graded/2048"] * 2,
-    "SVD of a DMRG wave function of order 512, keeping half": ["fastest/svd-half/theta/512", ""],
+    "SVD of order 2048, keeping half of values that span 14 decades": ["svd-half/graded/2048"] * 2,
     "The 144 largest singular values and vectors at order 5184": ["fastest/svd-few/5184", ""],
-    "QR of 16384 x 1024 (x 256 on the CPU)": ["qr/gaussian/16384x1024", "qr/gaussian/16384x256"],
+    "Truncated SVD of 17 blocks of orders up to 700": ["fastest/ragged-svd/bell700"] * 2,
+    "Truncated SVD of 300 blocks of orders up to 96": ["fastest/ragged-svd/many96"] * 2,
+    "QR of 16384 × 1024 (× 256 on the CPU)": ["qr/gaussian/16384x1024", "qr/gaussian/16384x256"],
     "All eigenpairs at order 2048 (1024 on the CPU)": ["eigh/gaussian/2048", "eigh/gaussian/1024"],
     "All eigenvalues at order 16,384": ["eigvalsh/gaussian/16384", ""],
-    "All eigenvalues and 100 vectors at order 100,000, in f32": [
-        "eigh-lowest100/known/100000:f32",
-        "",
-    ],
-    "Truncated SVD of 300 blocks of order 4 to 96": ["fastest/ragged-svd/many96"] * 2,
     "Sparse square of a 27-point stencil": [
         "spgemm/stencil27/100",
         "spgemm-graphblas/stencil27/48",
     ],
 }
+GPU_COLOUR, CPU_COLOUR, PEER_COLOUR = "#2a7f3f", "#3567b0", "#555555"
+
 Result: TypeAlias = dict[str, Any]
 
 
 @cache
 def read(name: str) -> list[Result]:
-    if name == "gpu":
-        return [one for card in CARDS for one in read(card.lower())]
-    return [json.loads(line) for line in (DOCS / f"results/{name}.jsonl").read_text().splitlines()]
+    path = DOCS / f"results/{name.lower()}.jsonl"
+    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
 
 
 def speed_up(result: Result) -> float:
@@ -149,30 +136,51 @@ def name_of(result: Result) -> str:
     return f"{result['case']}:{result['dtype']}".removesuffix(":f64")
 
 
-def results_of(machine: str, names: str) -> list[Result]:
-    """Returns the run with the median speed-up, for each of these cases that has been measured."""
-    found = []
-    for name in names.split():
-        runs = sorted((one for one in read(machine.lower()) if name_of(one) == name), key=speed_up)
+def result_of(machine: str, name: str) -> Result | None:
+    """Returns the case's run with the median speed-up. Its `place` is the machine that ran it."""
+    for place in CARDS if machine == "GPU" else [machine]:
+        runs = sorted((one for one in read(place) if name_of(one) == name), key=speed_up)
         if any("unfair" in one or one.get("accuracy", 0) > BOUND_FACTOR for one in runs):
-            sys.exit(f"{name} on the {machine} has an unfair baseline or an inaccurate result")
+            sys.exit(f"{name} on the {place} has an unfair baseline or an inaccurate result")
         if runs:
-            found.append(runs[(len(runs) - 1) // 2])
-    return found
+            return runs[(len(runs) - 1) // 2] | {"place": place}
+    return None
+
+
+def results_of(machine: str, names: str) -> list[Result]:
+    return [one for name in names.split() if (one := result_of(machine, name))]
+
+
+def tabulated() -> list[tuple[str, str]]:
+    """Returns the machine and the name of each case of the tables."""
+    return [
+        (machine, name)
+        for cases in TABLES.values()
+        for machine, names in cases.items()
+        for name in names.split()
+    ]
+
+
+def times(result: Result) -> str:
+    ratio = speed_up(result)
+    return f"{ratio:.0f}" if ratio >= 9.95 else f"{ratio:.1f}"
+
+
+def duration(ms: float) -> str:
+    return f"{ms / 1e3:.3g} s" if ms >= 999.5 else f"{ms:.3g} ms"
 
 
 def markdown(rows: Iterable[Iterable[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def case_row(machine: str, one: Result) -> list[str]:
-    machine = next((card for card in CARDS if card in one.get("machine", "")), machine)
+def case_row(one: Result) -> list[str]:
     case = f"`{one['case']}`, {one['dtype']}".removesuffix(", f64")
     time = f"{one['ms']:,.0f}" if one["ms"] >= 999.5 else f"{one['ms']:.3g}"
     if not one["baseline_ms"]:
-        return [machine, case, time, "None", ""]
+        return [one["place"], case, time, "None", ""]
     setting = f" ({one['baseline_setting']})" if "baseline_setting" in one else ""
-    return [machine, case, time, f"`{one['baseline']}`{setting}", f"{speed_up(one):.2f}"]
+    return [one["place"], case, time, f"`{one['baseline']}`{setting}", f"{speed_up(one):.2f}"]
 
 
 def case_table(cases: dict[str, str]) -> str:
@@ -181,25 +189,35 @@ def case_table(cases: dict[str, str]) -> str:
         ["---", "---", "--:", "---", "--:"],
     ]
     for machine, names in cases.items():
-        rows += [case_row(machine, one) for one in results_of(machine, names)]
+        rows += [case_row(one) for one in results_of(machine, names)]
     return markdown(rows)
 
 
-def headline(machine: str, name: str) -> str:
-    for one in results_of(machine, name):
-        if one["baseline_ms"]:
-            return f"{speed_up(one):.1f}x `{one['baseline']}`"
-        return f"{one['ms'] / 1e3:.0f} s"
-    return ""
+def machine_table() -> str:
+    places = {one["place"] for case in tabulated() if (one := result_of(*case))}
+    rows = [row for row in HARDWARE.items() if row[0] in places]
+    return markdown([("Machine", "Hardware"), ("---", "---"), *rows])
 
 
 def headline_table() -> str:
-    rows = [["f64, unless said", *(title for title, _ in FEATURED.values())], ["---"] * 3]
+    rows, cards = [], set()
     for work, cases in HEADLINES.items():
-        cells = list(map(headline, FEATURED, cases))
-        if any(cells):
-            rows.append([work, *cells])
-    return markdown(rows)
+        on_gpu, _ = found = list(map(result_of, ("GPU", "EPYC"), cases))
+        if on_gpu:
+            cards.add(on_gpu["place"])
+        if any(found):
+            rows.append([work, *(f"{times(x)}× `{x['baseline']}`" if x else "" for x in found)])
+    titles = ["In double precision", " or ".join(sorted(cards)) or "GPU", "Two CPU cores"]
+    return markdown([titles, ["---"] * 3, *rows])
+
+
+def gain_sentence() -> str:
+    gains = []
+    if one := result_of("GPU", "tenpy/dmrg/hubbard/1024"):
+        gains.append(f"{times(one)} times as fast on an {one['place']} at bond dimension 1024")
+    if one := result_of("EPYC", "tenpy/dmrg/hubbard/512"):
+        gains.append(f"{times(one)} times as fast on two CPU cores at 512")
+    return f"Its DMRG of a Hubbard cylinder then runs {', and '.join(gains)}.\n" if gains else ""
 
 
 def sweep_table() -> str:
@@ -208,12 +226,13 @@ def sweep_table() -> str:
         ["---", "---", "--:", "--:", "--:", "--:"],
     ]
     for machine in "H100", "CPU":
-        runs = read(f"sweep-{machine.lower()}")
+        runs = read(f"sweep-{machine}")
         points = [one for one in runs if one["algorithm"] != "vendor" or one["fell_back"]]
         for operation, prefix in ("SVD", "svd"), ("QR", "qr"), ("eigh", "eig"):
             ratios = [speed_up(one) for one in points if one["case"].startswith(prefix)]
-            figures = (f"{ratio:.2f}" for ratio in (min(ratios), median(ratios), max(ratios)))
-            rows.append([machine, operation, str(len(ratios)), *figures])
+            if ratios:
+                figures = (f"{ratio:.2f}" for ratio in (min(ratios), median(ratios), max(ratios)))
+                rows.append([machine, operation, str(len(ratios)), *figures])
     return markdown(rows)
 
 
@@ -231,68 +250,126 @@ def memory_table() -> str:
     return markdown(rows)
 
 
-def table(name: str) -> str:
-    others = {"headlines": headline_table, "memory": memory_table, "sweeps": sweep_table}
+def marked_text(name: str) -> str:
+    others = {
+        "gain": gain_sentence,
+        "headlines": headline_table,
+        "machines": machine_table,
+        "memory": memory_table,
+        "sweeps": sweep_table,
+    }
     return others[name]() if name in others else case_table(TABLES[name])
 
 
 def renewed(page: str) -> str:
-    return MARKED_TABLE.sub(lambda found: found[1] + table(found[2]), page)
+    return MARKED.sub(lambda found: found[1] + marked_text(found[2]), page)
 
 
-def plot() -> None:
-    from matplotlib import pyplot
+def draw_programs(panel: Any, results: list[Result]) -> None:
+    """Draws the speed-up of each whole program over the package that it otherwise runs on."""
+    from matplotlib.patches import Patch
 
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ketla", "font.size": 9})
-    figure, panels = pyplot.subplots(1, 2, figsize=(10, 2.7), layout="constrained")
-    for panel, (machine, (title, colour)) in zip(panels, FEATURED.items(), strict=True):
-        results = results_of(machine, PLOTTED[machine])[::-1]
-        labels = [
-            f"{one['case'].removeprefix('fastest/')}\nagainst {one['baseline']}" for one in results
-        ]
-        bars = panel.barh(labels, [speed_up(one) for one in results], color=colour)
-        panel.bar_label(bars, fmt="%.1fx", padding=3)
-        panel.axvline(1, color="black", linewidth=0.8)
-        panel.set_title(f"{title}: speed-up in f64")
-        panel.tick_params(axis="y", labelsize=7.5, length=0)
-        panel.margins(x=0.1)
-        panel.spines[["top", "right"]].set_visible(False)
-    figure.savefig(DOCS / "speed-ups.svg", metadata={"Date": None, "Creator": None})
+    titles = {name: title for title, (_, name) in PROGRAMS.items()}
+    colours = [GPU_COLOUR if one["place"] in CARDS else CPU_COLOUR for one in results]
+    bars = panel.barh(
+        [titles[name_of(one)] for one in results], list(map(speed_up, results)), color=colours
+    )
+    labels = [
+        f"{times(one)}×  ({duration(one['baseline_ms'])} → {duration(one['ms'])})"
+        for one in results
+    ]
+    panel.bar_label(bars, labels, padding=4)
+    cards = " or ".join(sorted({one["place"] for one in results} & set(CARDS)))
+    keys = {GPU_COLOUR: f"Ketla on an {cards}", CPU_COLOUR: "Ketla on two CPU cores"}
+    handles = [Patch(color=colour, label=key) for colour, key in keys.items() if colour in colours]
+    panel.legend(handles=handles, frameon=False, loc="lower right")
+    panel.invert_yaxis()
+    panel.set(xlabel="Speed-up over the same program without Ketla")
+    panel.tick_params(axis="y", length=0)
+    panel.margins(x=0.45)
 
 
-def plot_sweeps() -> None:
-    """Plots TeNPy's sweeps on the H100 against the bond dimension, with and without Ketla."""
-    from matplotlib import pyplot
-
-    prefix = "tenpy/dmrg/hubbard/"
-    names = {one["case"] for one in read("h100") if one["case"].startswith(prefix)}
-    bonds = sorted(int(name.removeprefix(prefix)) for name in names)
-    results = results_of("H100", " ".join(f"{prefix}{bond}" for bond in bonds))
-    figure, panel = pyplot.subplots(figsize=(6.5, 3), layout="constrained")
-    sides = ("baseline_ms", "TeNPy alone", "#555555"), ("ms", "With Ketla", FEATURED["GPU"][1])
+def draw_growth(panel: Any, results: list[Result]) -> None:
+    """Draws the time of TeNPy's sweep against the bond dimension, with and without Ketla."""
+    bonds = [int(one["case"].rpartition("/")[2]) for one in results]
+    cards = " or ".join(sorted({one["place"] for one in results}))
+    sides = (
+        ("baseline_ms", "TeNPy alone, on the GPU's host", PEER_COLOUR),
+        ("ms", f"With Ketla, on an {cards}", GPU_COLOUR),
+    )
     for field, label, colour in sides:
-        points = [(bond, one[field] / 1e3) for bond, one in zip(bonds, results, strict=True)]
-        panel.loglog(*zip(*points, strict=True), "o-", color=colour, label=label)
-        for point in points:
-            text = f"{point[1]:.3g} s"
+        seconds = [one[field] / 1e3 for one in results]
+        panel.loglog(bonds, seconds, "o-", color=colour, label=label)
+        for point in zip(bonds, seconds, strict=True):
+            text = duration(1e3 * point[1])
             panel.annotate(text, point, xytext=(0, 6), textcoords="offset points", ha="center")
-    panel.set_title("TeNPy's DMRG of a Hubbard cylinder, on an H100 and its host")
+    panel.set_title("TeNPy's DMRG of a Hubbard cylinder")
     panel.set(xlabel="Bond dimension", ylabel="Seconds for a sweep")
     panel.set_xticks(bonds, list(map(str, bonds)))
     panel.set_xticks([], minor=True)
     panel.margins(x=0.08, y=0.15)
-    panel.spines[["top", "right"]].set_visible(False)
     panel.legend(frameon=False)
-    figure.savefig(DOCS / "tenpy-sweeps.svg", metadata={"Date": None, "Creator": None})
+
+
+@dataclass
+class Plot:
+    name: str
+    inches: tuple[float, float]
+    draw: Callable[[Any, list[Result]], None]
+    cases: list[tuple[str, str]]
+
+    def results(self) -> list[Result]:
+        return [one for case in self.cases if (one := result_of(*case)) and one["baseline_ms"]]
+
+    def description(self) -> str:
+        """Lists what is drawn. The file holds this, so that it can be checked without drawing."""
+        return "; ".join(
+            f"{name_of(one)} on the {one['place']}: {duration(one['ms'])}, "
+            f"against {duration(one['baseline_ms'])}"
+            for one in self.results()
+        )
+
+    def is_current(self) -> bool:
+        found = re.search("<dc:description>(.*)</dc:", (DOCS / self.name).read_text())
+        return (found[1] if found else "") == self.description()
+
+    def save(self) -> None:
+        from matplotlib import pyplot
+
+        pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "ketla", "font.size": 9})
+        figure, panel = pyplot.subplots(figsize=self.inches, layout="constrained")
+        panel.spines[["top", "right"]].set_visible(False)
+        if self.results():
+            self.draw(panel, self.results())
+        metadata = {"Date": None, "Creator": None, "Description": self.description()}
+        figure.savefig(DOCS / self.name, metadata=metadata)
+
+
+PLOTS = (
+    Plot("whole-sweeps.svg", (8.5, 2.4), draw_programs, list(PROGRAMS.values())),
+    Plot("tenpy-sweeps.svg", (6.5, 3), draw_growth, [("GPU", name) for name in GROWING.split()]),
+)
+
+
+def check() -> None:
+    stale = [page.name for page in PAGES if page.read_text() != renewed(page.read_text())]
+    stale += [plot.name for plot in PLOTS if not plot.is_current()]
+    if stale:
+        sys.exit(f"{', '.join(stale)}: out of date; run python3 docs/scripts/figures.py")
+
+
+def renew() -> None:
+    for page in PAGES:
+        page.write_text(renewed(page.read_text()))
+    for plot in PLOTS:
+        plot.save()
+    for machine, name in sorted({*tabulated(), *(case for plot in PLOTS for case in plot.cases)}):
+        one = result_of(machine, name)
+        if one is None:
+            print(f"{name} has not been measured on the {machine}", file=sys.stderr)
+        elif one["place"] in CARDS[1:]:
+            print(f"{name} has been measured only on the {one['place']}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    only_check = sys.argv[1:] == ["--check"]
-    for page in PAGES:
-        if not only_check:
-            page.write_text(renewed(page.read_text()))
-        elif page.read_text() != renewed(page.read_text()):
-            sys.exit(f"{page.name} is out of date: run python3 docs/scripts/figures.py")
-    if not only_check:
-        plot()
-        plot_sweeps()
+    (check if sys.argv[1:] == ["--check"] else renew)()
