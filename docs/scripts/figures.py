@@ -216,7 +216,7 @@ def gain_sentence() -> str:
     if one := result_of("GPU", "tenpy/dmrg/hubbard/1024"):
         gains.append(f"{times(one)} times as fast on an {one['place']} at bond dimension 1024")
     if one := result_of("EPYC", "tenpy/dmrg/hubbard/512"):
-        gains.append(f"{times(one)} times as fast on two CPU cores at 512")
+        gains.append(f"{times(one)} times as fast on two CPU cores at bond dimension 512")
     return f"Its DMRG of a Hubbard cylinder then runs {', and '.join(gains)}.\n" if gains else ""
 
 
