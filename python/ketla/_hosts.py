@@ -95,24 +95,32 @@ class Switch:
         self._host, self._served = host, served
         self._make_patches, self._tidy = make_patches, tidy
         self._patches: list[Patch] = []
+        self._options: dict[str, object] = {}
         self._lock = threading.Lock()
 
-    def _find_patches(self, *options: object) -> list[Patch]:
+    def _find_patches(self, options: dict[str, object]) -> list[Patch]:
         version = import_module(self._host).__version__
         try:
-            return list(self._make_patches(*options))
+            return list(self._make_patches(**options))
         except (AttributeError, ImportError, LookupError) as error:
             raise ImportError(
                 f"Ketla cannot serve {self._host} {version} ({error}): install {self._served}",
                 name=self._host,
             ) from error
 
-    def enable(self, *options: object) -> AbstractContextManager[None]:
+    def enable(self, **options: object) -> AbstractContextManager[None]:
+        """While the host is patched, an option must be None or the one that is in force."""
         with self._lock:
             if self._patches:
+                for name, value in options.items():
+                    if value not in (None, self._options[name]):
+                        raise ValueError(
+                            f"ketla.{self._host} is enabled with {name}={self._options[name]}: "
+                            "call disable() before you change that"
+                        )
                 return _Undo(None)
             # All are found before any is installed, so a failure leaves the host as it was.
-            self._patches = self._find_patches(*options)
+            self._patches, self._options = self._find_patches(options), options
             for patch in self._patches:
                 patch.install(patch.replacement)
         return _Undo(self.disable)

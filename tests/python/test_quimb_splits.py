@@ -307,8 +307,18 @@ def test_a_split_has_the_true_derivative_at_a_multiplet(rng, absorb):
         check_derivatives(pytorch, compressed, x, gaussian(rng, x.shape, x.dtype))
         with pytest.raises(ketla.NoDerivativeError, match="multiplet"):
             pytorch.gradient(cut_through, x)
+        with pytest.raises(ketla.NoDerivativeError, match="multiplet"):
+            pytorch.tangent(cut_through, x, gaussian(rng, x.shape, x.dtype))
     with ketla.quimb.enable(derivative={"broadening": 1e-3}):
         assert np.isfinite(pytorch.gradient(cut_through, x)).all()
+
+
+def test_enabling_again_does_not_drop_another_derivative():
+    with ketla.quimb.enable(derivative={"broadening": 1e-3}):
+        ketla.quimb.enable()
+        ketla.quimb.enable(derivative={"broadening": 1e-3})
+        with pytest.raises(ValueError, match="enabled with derivative=.*0.001.*call disable"):
+            ketla.quimb.enable(derivative={"broadening": 1e-6})
 
 
 def test_a_batched_split_stays_with_pytorch(rng, calls):

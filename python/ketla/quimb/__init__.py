@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from copy import copy
 
 from ketla._derivative import Derivative, read_derivative
 from ketla._hosts import Patch, Switch
@@ -27,7 +28,7 @@ def enable(*, derivative: Derivative | None = None) -> AbstractContextManager[No
     A sweep of DMRG1 or DMRG2 runs in the backend's memory. One that Ketla cannot serve runs quimb's
     own code, and the logger "ketla.quimb" says why. The splits take arrays of NumPy, PyTorch, CuPy and
     symmray. Under PyTorch they have Ketla's derivatives. quimb's own routines still take stacks of
-    matrices, empty and integer ones, and input on which Ketla raises LinAlgError.
+    matrices, empty and integer ones, and input that is not finite or does not converge.
 
     Enabling again changes nothing. As `with ketla.quimb.enable():`, the end of the block undoes
     what this call did.
@@ -37,11 +38,12 @@ def enable(*, derivative: Derivative | None = None) -> AbstractContextManager[No
 
     Raises:
         ImportError: quimb is missing, or is a release that Ketla cannot serve.
+        ValueError: It is enabled already, with another `derivative`.
     """
     read_derivative(derivative or {})
-    return _switch.enable(derivative)
+    return _switch.enable(derivative=copy(derivative))
 
 
 def disable() -> None:
-    """Gives quimb its own routines back, if it lacks them."""
+    """Gives quimb its own routines back. Disabling again changes nothing."""
     _switch.disable()

@@ -8,7 +8,7 @@ CuPy share a generic form. Defaults differ between releases, so each is read fro
 import inspect
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager
 from functools import partial, wraps
 from typing import Any, TypeAlias
 
@@ -18,7 +18,7 @@ from numpy.linalg import LinAlgError
 from ketla import _eigen, _factorizations, _norms, _truncation
 from ketla._capture import check_replayable
 from ketla._derivative import Derivative
-from ketla._errors import BackendError
+from ketla._errors import BackendError, NoDerivativeError
 from ketla._hosts import Overlay, Patch, Routine, check_mentions, with_globals, with_linalg
 from ketla._libraries import Library, library_of
 from ketla._operands import REAL
@@ -45,6 +45,18 @@ _SVD_FORMS: dict[str | None, tuple[_truncation.Absorb, tuple[int, ...]]] = {
     "lsqrt": ("both", (0,)),
     "rsqrt": ("both", (2,)),
 }
+
+
+@contextmanager
+def leaving_failures_to_quimb() -> Iterator[None]:
+    """On NaN or without convergence, the host raises or retries in its own way. But where there is
+    no derivative, PyTorch's forward mode would make one up."""
+    try:
+        yield
+    except NoDerivativeError:
+        raise
+    except LinAlgError:
+        pass
 
 
 def is_servable(x: Any) -> bool:
@@ -174,8 +186,7 @@ def _in_front_of(original: Routine, ours: Routine) -> Routine:
     def driver(x: Array, *options: Any, **named: Any) -> Any:
         result = None
         if is_servable(x) and x.ndim == 2:
-            # On NaN or without convergence, the host raises or retries in its own way.
-            with suppress(LinAlgError):
+            with leaving_failures_to_quimb():
                 result = ours(x, *options, **named)
         return original(x, *options, **named) if result is None else result
 

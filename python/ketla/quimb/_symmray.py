@@ -13,13 +13,11 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from numpy.linalg import LinAlgError
-
 from ketla import _ragged
 from ketla._derivative import Derivative
 from ketla._hosts import Overlay, Patch, Routine, check_mentions, with_globals
 from ketla._results import Array
-from ketla.quimb._splits import Split, generic_driver, is_servable
+from ketla.quimb._splits import Split, generic_driver, is_servable, leaving_failures_to_quimb
 
 _log = logging.getLogger("ketla.quimb")
 
@@ -40,12 +38,11 @@ class _Splitters:
             return None
         if len({(type(block), block.dtype, str(block.device)) for block in blocks}) != 1:
             return None
-        try:
+        with leaving_failures_to_quimb():
             lists = batched(blocks, derivative=self.derivative)
-        except LinAlgError:
-            return None
-        factors = dict(zip(map(id, blocks), zip(*lists, strict=True), strict=True))
-        return lambda block: factors[id(block)]
+            factors = dict(zip(map(id, blocks), zip(*lists, strict=True), strict=True))
+            return lambda block: factors[id(block)]
+        return None
 
     def _triangular(self, absorb: int | None, blocks: Sequence[Array]) -> Routine | None:
         decomp = self.decomp
