@@ -1,5 +1,7 @@
 """The operations on a block tensor's legs."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -61,16 +63,22 @@ class LegBlocks(StoredBlocks):
         kept = tuple(label for label in labels if label != first)
         return self._contract(Network(None, (labels,), kept), [self])
 
-    def fuse(self, first: int, count: int) -> Self:
-        """The tensor with one leg in place of `count` legs from axis `first`. That leg has the first
-        one's direction, and a sector for each charge, ascending."""
-        first, count = self._axis(first), operator.index(count)
-        if not 1 <= count <= self.ndim - first:
-            raise ValueError(f"count is {count}, and must be from 1 to {self.ndim - first}")
-        return self._derive(_core.block_fuse, self._blocks, first, count)
+    def fuse(self, *axes: int | Iterable[int]) -> Self:
+        """The tensor with one leg in place of these, which must be neighbours: `a.fuse(1, 2)`.
+
+        That leg has the first one's direction, and a sector for each charge, ascending. So its
+        indices are in another order than those of a dense reshape.
+        """
+        listed = normalize_axis_tuple(_listed(axes), self.ndim)
+        if not listed or listed != tuple(range(listed[0], listed[0] + len(listed))):
+            raise ValueError(
+                f"the axes are {list(listed)}, and must be neighbours in ascending order, as "
+                "transpose can make them"
+            )
+        return self._derive(_core.block_fuse, self._blocks, listed[0], len(listed))
 
     def unfuse(self, axis: int, legs: Iterable[Leg]) -> Self:
-        """The reverse of `fuse`, given the legs that were fused."""
+        """The reverse of `fuse`, given the legs that were fused, in their order."""
         packed = pack_legs(legs, self._symmetry)[1]
         return self._derive(_core.block_unfuse, self._blocks, self._axis(axis), packed)
 
@@ -99,8 +107,10 @@ class LegBlocks(StoredBlocks):
         return self._derive(_core.block_project, self._blocks, axis, kept.tobytes())
 
     def mask(self, axis: int, mask: ArrayLike) -> Self:
-        """The indices of a leg at which the mask is true. Empty sectors are dropped."""
-        axis, kept = self._axis(axis), on_host(mask).astype(bool)
+        """The indices of a leg at which a vector of booleans is true. Empty sectors are dropped."""
+        axis, kept = self._axis(axis), on_host(mask)
+        if kept.size > 0 and kept.dtype != bool:
+            raise TypeError(f"mask must be booleans, and not of type {kept.dtype}")
         size = self.legs[axis].size
         _check_length("mask", kept, size, f"leg {axis} has size {size}")
         return self._derive(_core.block_mask, self._blocks, axis, kept.tobytes())

@@ -1,5 +1,7 @@
 """The factorisations and matrix functions of a block tensor."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple, Self, TypeAlias, TypedDict, Unpack
@@ -123,11 +125,13 @@ class SplitBlocks(StoredBlocks):
         work = _FACTORING_WORK * self._blocks.entries**1.5
         return compute(self._library, work, function, self._blocks, *arguments)
 
-    def _fit_start(self, start: object, legs: int) -> StoredBlocks:
+    def _fit_start(self, start: object, side: Side, legs: int) -> StoredBlocks:
         if not isinstance(start, StoredBlocks):
             raise TypeError(f"start is a {type(start).__name__}, and must be a BlockTensor")
         if start.ndim != legs + 1:
-            raise ValueError(f"start has {start.ndim} legs, and that factor has {legs + 1}")
+            raise ValueError(
+                f"start has {start.ndim} legs, but stands for the {side} factor, which has {legs + 1}"
+            )
         check_start_type(start._dtype, self._dtype)
         return start.astype(self._dtype).to(self)
 
@@ -145,7 +149,7 @@ class SplitBlocks(StoredBlocks):
         left, right = sides(self.ndim, rows)
         side, start = side_code(warm.side), warm.start
         if start is not None:
-            start = self._fit_start(start, len(left if warm.side == "left" else right))
+            start = self._fit_start(start, warm.side, len(left if warm.side == "left" else right))
         split = _Split(
             left,
             right,
@@ -204,11 +208,12 @@ class SplitBlocks(StoredBlocks):
         approximate_steps: int = 0,
         **options: Unpack[_TruncatedBond],
     ) -> ReportedSVD:
-        """`svd` with one cut across all charges, by the keywords of `Truncation`.
+        """`svd` with one cut across all charges. It takes the keywords of `Truncation` and `Bond`.
 
-        u, s, vh, report = theta.svd_truncated(2, max_rank=256, absorb="right")
+            u, s, vh, report = theta.svd_truncated(2, max_rank=256, absorb="right")
 
         Args:
+            absorb: Multiply S into U ("left"), into Vh ("right"), or its root into "both".
             start: An earlier Vh, or with `start_side="left"` an earlier U. Its bond may have any
                 sectors.
             approximate_steps: As in `ketla.svd_truncated`. Each sector may grow, also from zero.
@@ -247,7 +252,8 @@ class SplitBlocks(StoredBlocks):
         approximate_steps: int = 0,
         **options: Unpack[_TruncatedBond],
     ) -> ReportedEigenpairs:
-        """`eigh` with one cut across all charges, as `ketla.eigh_truncated` makes it."""
+        """`eigh` with one cut across all charges, as `ketla.eigh_truncated` makes it. The values
+        descend within each sector. It takes the keywords of `Truncation` and `Bond`."""
         bond, truncation = _part(options)
         rule, warm = make_rule(truncation, by=by), _Warm(start, "left", approximate_steps)
         w, v, report = self._split(_core.block_eigh, rows, bond, rule, is_upper(UPLO), warm=warm)
@@ -267,9 +273,15 @@ class SplitBlocks(StoredBlocks):
             rtol = float(np.finfo(self._dtype).eps) * max(self.entries**0.5, _LEAST_EPSILONS)
         return self._factor(self._split(_core.block_null_space, rows, bond, float(rtol)))
 
-    def polar(self, rows: Rows = None) -> tuple[Self, Self]:
+    def polar(
+        self, rows: Rows = None, *, derivative: Derivative | None = None
+    ) -> tuple[Self, Self]:
         """An isometry u with the tensor's legs, and a positive semidefinite operator p. The tensor
-        is the contraction of u's column legs with the first half of p's legs."""
+        is the contraction of u's column legs with the first half of p's legs.
+
+        Args:
+            derivative: The choices for its derivatives under PyTorch.
+        """
         columns = sides(self.ndim, rows)[1]
         if not columns:
             raise ValueError("rows has all legs, and must leave one for the columns")

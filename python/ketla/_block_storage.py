@@ -1,5 +1,7 @@
 """What a block tensor stores, and the ways into it and out of it."""
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
@@ -74,6 +76,8 @@ class StoredBlocks:
     _symmetry: Symmetry
 
     def __init__(self, legs: Iterable[Leg], values: Array, total: ArrayLike | None = None) -> None:
+        """Borrows a vector, which holds the blocks as `values` does. The total is by default zero."""
+        check_untraced([values], traceable=is_instance(values, "torch", "Tensor"))
         self._borrow(*make_layout(library_of(values), legs, total), values)
 
     def _hold(self, library: Library, symmetry: Symmetry, made: _core.Blocks | Delivered) -> None:
@@ -142,7 +146,7 @@ class StoredBlocks:
 
     @property
     def total(self) -> tuple[int, ...]:
-        """The charge that those of each block add up to."""
+        """The charge that those of each block add up to, with an integer for each factor."""
         return self._read_structure()[1]
 
     @property
@@ -152,7 +156,7 @@ class StoredBlocks:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of the dense tensor."""
+        """The shape of the dense tensor."""
         return tuple([leg.size for leg in self.legs])
 
     @property

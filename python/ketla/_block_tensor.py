@@ -1,5 +1,7 @@
 """The block tensor: its constructors, arithmetic and text."""
 
+from __future__ import annotations
+
 import math
 import operator
 import random
@@ -59,6 +61,7 @@ class BlockTensor(LegBlocks, SplitBlocks):
     `ketla.einsum`, `ncon` and `tensordot` contract block tensors, and `BlockPlan` does so repeatedly.
     """
 
+    __module__ = "ketla"  # for pickles
     __slots__ = ()
 
     # NumPy's scalars then leave their products with a tensor to it.

@@ -1,5 +1,7 @@
 """The Krylov solvers."""
 
+from __future__ import annotations
+
 import operator
 import sys
 from collections.abc import Callable, Sequence

@@ -1,5 +1,7 @@
 """The symmetries and legs of block tensors."""
 
+from __future__ import annotations
+
 import operator
 import re
 from array import array
@@ -43,6 +45,22 @@ def _modulus(factor: str) -> int:
     return int(factor[1:])
 
 
+def _fermionic_factors(given: bool | Iterable[int], count: int) -> tuple[int, ...]:
+    """Refuses a flag for each factor, such as [True, False], which would name other factors."""
+    if given is False or (given is True and count == 1):
+        return tuple(range(given))
+    if isinstance(given, Iterable):
+        listed = list(given)
+        if not any(isinstance(number, (bool, np.bool_)) for number in listed):
+            numbers = set(map(operator.index, listed))
+            if len(numbers) == len(listed):
+                return tuple(sorted(numbers))
+    raise ValueError(
+        f"fermionic is {given!r}, and must list the numbers of the factors that count fermions, "
+        "such as [0]"
+    )
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Symmetry:
     """An abelian group, as a product of up to eight factors: `Symmetry("U1", "Z2")`.
@@ -51,9 +69,11 @@ class Symmetry:
 
     Attributes:
         moduli: For each factor, 0 for "U1" and n for "Zn".
-        fermionic: The numbers of the factors that count fermions. A charge is odd if those parts
-            add up to an odd number. As an argument, True stands for the only factor.
+        fermionic: The numbers of the factors that count fermions, from 0. A charge is odd if those
+            parts add up to an odd number. As an argument, True stands for the only factor.
     """
+
+    __module__ = "ketla"  # for pickles
 
     moduli: tuple[int, ...]
     fermionic: tuple[int, ...]
@@ -62,11 +82,7 @@ class Symmetry:
         moduli = tuple(map(_modulus, factors))
         if len(moduli) > _MOST_FACTORS:
             raise ValueError(f"there are {len(moduli)} factors, and at most {_MOST_FACTORS} may be")
-        is_flag = fermionic is False or (fermionic is True and len(moduli) == 1)
-        if not (is_flag or isinstance(fermionic, Iterable)):
-            raise ValueError("fermionic must list the factors that count fermions, such as [0]")
-        numbers = range(fermionic) if isinstance(fermionic, bool) else fermionic
-        graded = tuple(sorted(set(map(operator.index, numbers))))
+        graded = _fermionic_factors(fermionic, len(moduli))
         for number in graded:
             if not 0 <= number < len(moduli):
                 raise ValueError(f"factor {number} is fermionic, but there are {len(moduli)}")
@@ -125,12 +141,14 @@ class Leg:
     Args:
         symmetry: The group of the charges.
         charges: One for each sector; they may repeat. A charge is a list with an integer for each
-            factor, or a bare integer if there is one factor.
+            factor, or a bare integer if there is one factor. A dense leg of extent n is
+            `Leg(Symmetry(), [()], [n])`.
         extents: One for each sector, by default all 1.
         direction: A block's charges count as they are on a leg that goes "in", and negated on one
             that goes "out".
     """
 
+    __module__ = "ketla"  # for pickles
     __slots__ = ("_packed", "_symmetry")
 
     def __init__(
@@ -175,6 +193,7 @@ class Leg:
 
     @property
     def extents(self) -> Integers:
+        """How many indices each sector has."""
         return np.frombuffer(self._packed[1], np.int64)
 
     @property

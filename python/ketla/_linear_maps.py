@@ -90,7 +90,7 @@ class _Problem:
         if library is not self.library:
             raise TypeError(f"the function gave an array of {library} for one of {self.library}")
         if dtype.kind == "c" != self.dtype.kind:
-            raise TypeError("the function is complex, so the map's type must be too")
+            raise TypeError("the function is complex, so the map's `like` or dtype must be too")
         if tuple(y.shape) != (rows, width):
             raise ValueError(f"the function gave shape {tuple(y.shape)}, not {(rows, width)}")
         call.run(0, _core.write_block, step, y)

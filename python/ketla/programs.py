@@ -12,6 +12,8 @@ Within a stage, moves that have the very same target add up, and so do products.
 entry that a stage writes may be written again or read in that stage.
 """
 
+from __future__ import annotations
+
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial

@@ -63,8 +63,10 @@ def of_two(left, right):
 FUNCTIONS = {
     "arithmetic": lambda a: (2j * a - a.copy() / a.norm() + a.vdot(-a) * a).astype(complex),
     "legs": lambda a: a.transpose(3, 1, 0, 2).fuse(1, 2).twist(0).conj().flip(0).shift(1, 1),
-    "unfuse": lambda a: a.fuse(0, 2).unfuse(0, a.legs[:2]),
-    "parts": lambda a: a.direct_sum(2 * a, axes=0).mask(2, [1, 0, 1, 1]).project(1, [0, 1]),
+    "unfuse": lambda a: a.fuse(0, 1).unfuse(0, a.legs[:2]),
+    "parts": lambda a: (
+        a.direct_sum(2 * a, axes=0).mask(2, [True, False, True, True]).project(1, [0, 1])
+    ),
     "take": lambda a: a.pad(0, Leg(a.symmetry, [0, 1], [3, 2])).take(2, a.legs[2], [0, 0, -1, 2]),
     "dense": lambda a: BlockTensor.from_dense(a.legs, a.to_dense() ** 2).block(1, 1, 1, 1),
     "blocks": lambda a: a.to_blocks()[1][1],
@@ -93,6 +95,18 @@ FUNCTIONS = {
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_both_modes_agree_with_differences(pytorch, rng, operator, name):
     check(pytorch, rng, operator, FUNCTIONS[name])
+
+
+def test_the_polar_factor_of_a_singular_tensor_takes_broadening(pytorch):
+    leg, x = Leg(U1, [0], [2]), np.array([1.0, 0, 0, 0])
+
+    def corner(x, **options):
+        return BlockTensor([leg, leg.conj()], 1j * x).polar(**options)[0].values[3].real
+
+    with pytest.raises(ketla.NoDerivativeError):
+        pytorch.gradient(corner, x)
+    broadened = pytorch.gradient(lambda x: corner(x, derivative={"broadening": 0.1}), x)
+    assert np.isfinite(broadened).all()
 
 
 @pytest.mark.parametrize("equation", ["abc,cd,ebf->fade", "ab,bc,ca", "aab,c->cb", "a...,a->..."])

@@ -30,7 +30,15 @@ def results_of(a):
     made = BlockTensor.from_dense(a.legs, a.to_dense()), pickle.loads(pickle.dumps(a.conj())).to(a)
     products += u.mask(2, s > s.mean()), u.to(a)
     parts = a.conj().values, a.block(1, 1, 1, 1), a.to_blocks()[1][2], h.eigvalsh()
-    return [h / h.norm(), s, w, ground, evolved, *products, *made, *parts, a.fuse(0, 2).flip(0)]
+    return [h / h.norm(), s, w, ground, evolved, *products, *made, *parts, a.fuse(0, 1).flip(0)]
+
+
+def test_jax_is_told_that_it_cannot_trace_the_values():
+    kind_of("jax-cpu")
+    import jax
+
+    with pytest.raises(TypeError, match="JAX cannot trace Ketla"):
+        jax.jit(lambda x: BlockTensor([SPIN, SPIN.conj()], x).norm())(np.ones(2))
 
 
 @pytest.mark.parametrize("name", OTHERS)

@@ -189,12 +189,13 @@ def test_operations_on_a_leg_are_those_on_the_dense_axis(rng, dtype):
         (padded, np.pad(dense, [(0, 3), (0, 0), (0, 0)])),
         (taken, np.stack([dense[8], 0 * dense[0], dense[5], dense[0]])),
         (a.direct_sum(2 * a, axes=1, merge=False), np.concatenate([dense, 2 * dense], 1)),
-        (a.fuse(0, 2).unfuse(0, LEGS[:2]), dense),
+        (a.fuse(0, 1).unfuse(0, LEGS[:2]), dense),
         (a.flip(0).shift(1, 3).twist(0, 2), dense),
     ]
     for result, expected in pairs:
         check_same(result.to_dense(), expected)
-    assert a.fuse(0, 2).legs[0] == Leg(U1, [-1, 0, 1, 2], [2, 5, 7, 4])
+    assert a.fuse(0, 1).legs[0] == Leg(U1, [-1, 0, 1, 2], [2, 5, 7, 4])
+    assert [a.fuse(axes).shape for axes in ([-2, -1], range(3), 1)] == [(9, 18), (162,), (9, 2, 9)]
     assert a.flip(0).legs[0] == Leg(U1, [1, 0, -1], [2, 3, 4], "out")
     assert a.conj().shift(1, 3).total == (-3,)
     both = a.direct_sum(a, axes=(0, 2))
@@ -215,8 +216,10 @@ OTHER = Leg(Symmetry("Z2"), [0, 1])
 REFUSED = {
     r"'SU2', and must be 'U1'": lambda a: Symmetry("SU2"),
     "factor 0 is Z3, which has no parity": lambda a: Symmetry("Z3", fermionic=True),
-    "fermionic must list the factors": lambda a: Symmetry("U1", "U1", fermionic=True),
+    "fermionic is True, and must list the numbers": lambda a: Symmetry("U1", "U1", fermionic=True),
     "count fermions, such as": lambda a: Symmetry("U1", "U1", fermionic=0),
+    r"fermionic is \[True, False\]": lambda a: Symmetry("U1", "U1", fermionic=[True, False]),
+    r"fermionic is \[1, 0, 0\]": lambda a: Symmetry("U1", "U1", "Z2", fermionic=[1, 0, 0]),
     r"charges have shape \(1, 2\)": lambda a: Leg(U1, [(0, 1)]),
     "charges must be integers": lambda a: Leg(U1, [0.5]),
     "sector 1 has extent 0": lambda a: Leg(U1, [0, 1], [1, 0]),
@@ -247,6 +250,11 @@ REFUSED = {
     "axis 3 is out of bounds": lambda a: a.scale(3, np.ones(9)),
     "2 axes for 3 legs": lambda a: a.transpose(1, 0),
     "leg 0 has size 9": lambda a: a.mask(0, [True]),
+    "mask must be booleans": lambda a: a.mask(1, [0, 1]),
+    r"axes are \[0, 2\], and must be neighbours": lambda a: a.fuse(0, 2),
+    r"axes are \[1, 0\]": lambda a: a.fuse(1, 0),
+    r"axes are \[\]": lambda a: a.fuse(),
+    "stands for the right factor, which has 2": lambda a: a.svd_truncated(2, start=a),
     "leg 2 has 3 sectors": lambda a: a.project(-1, [1]),
     "leg 0 of a is not what the legs fuse to": lambda a: a.unfuse(0, [SPIN, SPIN]),
     "rows must say how to part them": lambda a: a.qr(),
@@ -282,6 +290,10 @@ def test_pickles_copies_and_files_give_the_tensor_back(rng, symmetry, dtype, tmp
     assert not np.shares_memory(copy.deepcopy(a).values, a.values)
 
 
+def test_a_pickle_names_no_private_module(rng):
+    assert b"ketla._" not in pickle.dumps(random_tensor(rng, LEGS))
+
+
 def test_a_save_that_fails_leaves_the_old_file(tmp_path):
     old, new = BlockTensor.load(SAVED), BlockTensor.random([Leg(U1, [0], [10**4])])
     old.save(tmp_path / "a.npz")
@@ -309,10 +321,17 @@ def test_a_save_keeps_a_link_and_the_mode_of_its_file(tmp_path):
 
 
 def test_a_file_of_version_1_is_read():
-    leg = Leg(Symmetry("U1", "Z2", fermionic=[1]), [(0, 0), (1, 1)], [1, 2])
-    expected = [[0, 0, 0], [1 + 2j, 0, 0], [3 - 4j, 0, 0]]
+    """Each entry of the file spells its own indices, so no other order of the values would pass."""
+    symmetry, total = Symmetry("Z3", "U1", fermionic=[1]), (2, -1)
+    legs = (
+        Leg(symmetry, [(1, 0), (0, -1), (1, 0)], [2, 1, 3]),
+        Leg(symmetry, [(0, 0), (1, 1)], [1, 2]),
+        Leg(symmetry, [(0, 2), (2, 1), (1, 0), (1, 5)], [2, 3, 2, 1], "out"),
+    )
+    i, j, k = np.indices([leg.size for leg in legs])
     a = BlockTensor.load(SAVED)
-    check_equal(a, BlockTensor.from_dense([leg, leg.conj()], expected, (1, 1)))
+    assert (a.legs, a.total, a.dtype, len(a.sectors)) == (legs, total, complex, 6)
+    assert np.array_equal(a.to_dense(), allowed(legs, total) * (1 + i + 10 * j - 1j * k))
     a.save(written := io.BytesIO())
     with np.load(io.BytesIO(written.getvalue())) as new, np.load(SAVED) as old:
         assert new.files == old.files and all(np.array_equal(new[n], old[n]) for n in old)
@@ -324,10 +343,10 @@ def test_a_file_of_version_1_is_read():
         ({"version": 2}, "format version 2, and not 1, so it needs a newer Ketla"),
         ({"version": 2, "values": {}}, "needs a newer Ketla"),
         ({"format": "other"}, "lacks the format"),
-        ({"extents": [1.0, 2, 1, 2]}, "integers 'extents'"),
-        ({"sector_counts": [2, 1]}, "sector_counts do not add up"),
-        ({"directions": [1, 0]}, "directions must be 1 or -1"),
-        ({"values": np.zeros(3)}, "a vector of 2 entries"),
+        ({"extents": np.ones(9)}, "integers 'extents'"),
+        ({"sector_counts": [3, 2, 3]}, "sector_counts do not add up"),
+        ({"directions": [1, 1, 0]}, "directions must be 1 or -1"),
+        ({"values": np.zeros(3)}, "a vector of 43 entries"),
         ({"values": np.array([1, None])}, "allow_pickle"),
         ({"moduli": [0, -2]}, "Z-2"),
     ],

@@ -102,7 +102,7 @@ def test_conjugation_and_fusing_commute_up_to_twists(draw):
     symmetry = pick(rng, FERMIONIC)
     a = random_tensor(rng, [random_leg(rng, symmetry) for _ in range(4)], "complex128")
     against = [axis for axis in (2, 3) if a.legs[axis].direction != a.legs[1].direction]
-    check_close(a.fuse(1, 3).conj().to_dense(), a.conj().twist(against).fuse(1, 3).to_dense())
+    check_close(a.fuse(1, 2, 3).conj().to_dense(), a.conj().twist(against).fuse(1, 2, 3).to_dense())
 
 
 def in_symmray(a):

@@ -3,6 +3,7 @@
 import ast
 import importlib.util
 import inspect
+import pydoc
 import re
 import subprocess
 import sys
@@ -41,6 +42,11 @@ def test_everything_public_has_a_docstring_and_types():
         assert item.__doc__, name
         if inspect.isfunction(item):
             assert typing.get_type_hints(item).keys() >= set(inspect.signature(item).parameters)
+
+
+def test_help_does_not_spell_out_numpys_type_aliases():
+    for item in ketla, ketla.programs:
+        assert "numpy._typing" not in pydoc.render_doc(item)
 
 
 def test_the_stub_matches_the_binding():

@@ -11,7 +11,7 @@ import torch
 from ketla import _core
 from ketla._block_splits import Rows, sides
 from ketla._block_tensor import BlockTensor
-from ketla._derivative import read_derivative
+from ketla._derivative import Derivative, read_derivative
 from ketla._networks import Labels, Network
 from ketla._operands import COMPLEX, is_upper
 from ketla._results import (
@@ -187,9 +187,12 @@ def _split(name: str, a: BlockTensor, rows: Rows = None, **keywords: Any) -> Any
     return _RESULTS[name](*cut.renormalized(report, factors), report)
 
 
-def polar(a: BlockTensor, rows: Rows = None) -> tuple[Any, ...]:
+def polar(
+    a: BlockTensor, rows: Rows = None, *, derivative: Derivative | None = None
+) -> tuple[Any, ...]:
     rows, columns = sides(a.ndim, rows)
-    return tuple(_factored("polar", a, lambda a: a.polar(rows), [columns], [_options()]))
+    options = _options(*read_derivative(derivative or {}))
+    return tuple(_factored("polar", a, lambda a: a.polar(rows), [columns], [options]))
 
 
 def expm(a: BlockTensor, t: complex = 1, *, rows: Rows = None) -> Any:

@@ -45,5 +45,5 @@ def enable() -> AbstractContextManager[None]:
 
 
 def disable() -> None:
-    """Gives TeNPy its own routines back, if it lacks them, and the environments that Ketla holds."""
+    """Gives TeNPy its own routines and environments back. Disabling again changes nothing."""
     _switch.disable()
