@@ -50,9 +50,9 @@ static void factor_rest(kt_lane *lane, discarded_part *d) {
 
 static void refuse_cut(kt_lane *lane, const kt_spectra *p, double value) {
     kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
-            "the cut goes through a multiplet at %.6g: keep all of it or none, as the truncation's "
-            "degeneracy does, or ask for broadening",
-            value * p->unit);
+            "the cut goes through a multiplet at %.6g: %s, or ask for broadening", value * p->unit,
+            kt_is_null(p, value) ? "cut off with a tolerance the values that are zero to rounding"
+                                 : "keep all of it or none, as the truncation's degeneracy does");
 }
 
 /* A cut by modulus jumps also where a kept value meets the negative of a discarded one. */

@@ -128,23 +128,28 @@ typedef struct pair {
 } pair;
 
 /* A loss such as tr(B U f(S) V^H) needs the part of B that couples the vectors of a multiplet, and
- * a vector of cotangents has no room for it. The slopes then differ, unless B's diagonal happens to
- * be even. In that case the turning's is too, and it still shows the coupling. */
-static bool hides_coupling(const kt_spectra *p, const kt_spectral_block *b, pair at) {
-    double allowed = allowed_turning(p, b, at.i, at.j);
-    return p->job->changes[KT_VALUES] != NULL && p->absorb == KETLA_ABSORB_NONE &&
-           at.hermitian > allowed && at.imbalance <= allowed;
+ * a vector of cotangents has no room for it. Nor need it leave a trace: all cotangents vanish if f
+ * and B's diagonal are zero there. */
+static bool may_hide_coupling(const kt_spectra *p) {
+    return p->absorb == KETLA_ABSORB_NONE && p->job->options.assume_invariant == 0 &&
+           p->job->changes[KT_VALUES] != NULL && (kt_has_change(p, KT_U) || kt_has_change(p, KT_V));
 }
 
 static void check_tied_pair(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                             pair at) {
     if (at.skew > allowed_turning(p, b, at.i, at.j)) {
         refuse_gauge(lane, p, b, at.i);
-    } else if (!have_equal_slopes(p, b, at.i, at.j) || hides_coupling(p, b, at)) {
+    } else if (!have_equal_slopes(p, b, at.i, at.j)) {
         kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                 "values %" PRId64 " and %" PRId64 " (from 0) are a multiplet at %.6g, and the loss "
                 "tells them apart or multiplies them with their vectors: write it with absorbed "
                 "factors, or with a projected onto the vectors",
+                at.i, at.j, b->values[at.i] * p->output_unit);
+    } else if (may_hide_coupling(p)) {
+        kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
+                "values %" PRId64 " and %" PRId64 " (from 0) are a multiplet at %.6g, and the loss "
+                "has both values and vectors: write it with absorbed factors, or set "
+                "assume_invariant if it does not multiply these values with their vectors",
                 at.i, at.j, b->values[at.i] * p->output_unit);
     }
 }
@@ -189,7 +194,7 @@ static int64_t end_of_reach(kt_close_pairs pairs, int64_t i) {
 
 static bool is_only_rounding(const kt_spectra *p, const kt_spectral_block *b, pair at) {
     return at.skew <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
-           have_equal_slopes(p, b, at.i, at.j) && !hides_coupling(p, b, at);
+           have_equal_slopes(p, b, at.i, at.j) && !may_hide_coupling(p);
 }
 
 ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,

@@ -151,12 +151,16 @@ static void pull_back(kt_lane *lane, const factors *f) {
     bool leaves = y.rows > y.cols && largest_of(lane, y) > noise;
     /* Q_bar is blind to the null space of R, so it leaves the rank's rise open even if it is zero.
      */
-    bool may_leave = y.rows > y.cols && f->job->changes[factor_of(f->job, Q)] != NULL;
-    if (!is_smooth && (turns || may_leave) && f->job->options.constant_rank == 0) {
+    bool may_leave = y.rows > y.cols && f->first_zero < y.cols &&
+                     f->job->changes[factor_of(f->job, Q)] != NULL &&
+                     !(is_smooth && f->job->options.assume_invariant != 0);
+    bool has_gauge = turns && !is_smooth;
+    if ((has_gauge || may_leave) && f->job->options.constant_rank == 0) {
         refuse(lane, f,
-               turns ? "the loss depends on the gauge"
-                     : "the cotangents do not determine the derivative that raises the rank: set "
-                       "constant_rank if a keeps its rank");
+               has_gauge ? "the loss depends on the gauge"
+                         : "the cotangents do not determine the derivative that raises the rank: "
+                           "set constant_rank if a keeps its rank, or assume_invariant if the loss "
+                           "stops before that pivot");
     }
     ketla_matrix a_bar = kt_new_product(lane, f->q, r_bar);
     if (turns || leaves) {

@@ -58,9 +58,14 @@ typedef struct kt_spectra {
     double cotangent_size; /* the largest of the sizes and of the values' cotangents */
 } kt_spectra;
 
-/* Returns which of the job's factors a side is, and the power of S that it holds. */
+/* These return which of the job's factors a side is, whether the caller gave a change for it, and
+ * the power of S that it holds. */
 static inline int kt_factor_of(const kt_spectra *p, int side) {
     return side != p->adjoint ? KT_RIGHT_FACTOR : KT_LEFT_FACTOR;
+}
+
+static inline bool kt_has_change(const kt_spectra *p, int side) {
+    return p->job->changes[kt_factor_of(p, side)] != NULL;
 }
 
 static inline double kt_absorbed_power(const kt_spectra *p, int side) {

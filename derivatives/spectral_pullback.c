@@ -56,7 +56,7 @@ static double scale_cotangents(kt_lane *lane, kt_spectra *p, kt_spectral_block *
     for (int k = 0; k < p->sides; k++) {
         kt_spectral_side *side = &b->sides[k];
         double power = kt_absorbed_power(p, k);
-        if (p->job->changes[kt_factor_of(p, k)] != NULL) {
+        if (kt_has_change(p, k)) {
             kt_apply_scale(lane, scale_of(p, power) / size, side->change);
         }
         side->sizes = kt_reduce_columns(lane, KT_SUM_SQUARES, side->change);
@@ -79,8 +79,12 @@ static bool ignores_value(const kt_spectra *p, const kt_spectral_block *b, int64
     return fabs(b->value_changes[j]) <= p->tolerance * p->cotangent_size;
 }
 
-/* A vector's cotangent reaches a_bar times s^(power - 1). */
+/* A vector's cotangent reaches a_bar times s^(power - 1). That it vanishes proves nothing of a
+ * vector that jumps, since the loss may see the place that it jumps to. */
 static bool ignores_vector(const kt_spectra *p, const kt_spectral_block *b, int k, int64_t j) {
+    if (kt_has_change(p, k) && p->job->options.assume_invariant == 0) {
+        return false;
+    }
     double power = kt_absorbed_power(p, k);
     double allowed =
         p->tolerance * pow(fabs(b->values[j]), 1 - power) + (power == 0 ? 8 * p->tie : 0);
@@ -127,8 +131,9 @@ static bool allows_null_value(const kt_spectra *p, const kt_spectral_block *b, i
 static void refuse_null_value(kt_lane *lane, int64_t j) {
     kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
             "singular value %" PRId64
-            " (from 0) is zero to rounding, and the loss depends on it or "
-            "on its vectors: cut it off, or ask for broadening",
+            " (from 0) is zero to rounding, and the loss may depend on it or on its vectors: cut "
+            "it off with a tolerance, set assume_invariant if the loss ignores it, or ask for "
+            "broadening",
             j);
 }
 

@@ -9,8 +9,9 @@
  * Values that are equal to rounding form a multiplet, in which the choice of vectors is a gauge. A
  * pullback is exact there if the loss does not depend on that choice, and uses absorbed factors or
  * the vectors' span. A pushforward gives the tangents that do not turn within the multiplet, which
- * are right for every such loss. Where there is no derivative, or the cotangents do not determine
- * it, the status is KETLA_ERROR_NO_DERIVATIVE. All these calls wait on the stream. */
+ * are right for every such loss. Beside absorbed factors, the values are there for symmetric
+ * functions of their own, such as an entropy. Where there is no derivative, or the cotangents do
+ * not determine it, the status is KETLA_ERROR_NO_DERIVATIVE. All these calls wait on the stream. */
 #ifndef KETLA_DERIVATIVES_H
 #define KETLA_DERIVATIVES_H
 
@@ -36,9 +37,9 @@ typedef struct ketla_derivative_options {
     /* Nonzero: vectors of zeros at the end of the factors are a truncation's unused capacity. Their
      * cotangents are ignored, and their tangents are zero. */
     int32_t padded;
-    /* A pushforward refuses to give the tangents of values that are not absorbed if da splits their
-     * multiplet. Nonzero vouches that the loss uses those values only in a symmetric function of
-     * their own, or not at all. */
+    /* Nonzero vouches for what the call cannot see. The loss uses a multiplet's values only in a
+     * symmetric function of their own, or not at all. It also ignores each vector that is not
+     * unique, such as that of a zero value or pivot, if that vector's cotangent vanishes. */
     int32_t assume_invariant;
     /* QR and LQ: nonzero asks for a pullback that is right for each da that keeps a's rank. */
     int32_t constant_rank;
@@ -48,10 +49,11 @@ typedef struct ketla_derivative_options {
     { sizeof(ketla_derivative_options), 0, 0, 0.0, 0.0, 0.0, 0, 0, 0, 0 }
 
 /* These are for ketla_svd(), with a null truncation, and for ketla_svd_truncated(). Of the
- * truncation they read absorb and renormalize. They include the discarded part's term, and the
- * phases that the sign convention gives complex vectors. Factors that are not a's to rounding, such
- * as those of an approximate method, are a bad argument. The report has the rank, the algorithm,
- * and in `steps` how often the discarded part was applied. */
+ * truncation they read absorb and renormalize, and with `padded` also its limits, which tell a kept
+ * value of zero from unused capacity. They need s even if it is absorbed. They include the
+ * discarded part's term, and the phases that the sign convention gives complex vectors. Factors
+ * that are not a's to rounding, such as those of an approximate method, are a bad argument. The
+ * report has the rank, the algorithm, and in `steps` how often the discarded part was applied. */
 KETLA_API ketla_status ketla_svd_pullback(ketla_context *context, const ketla_matrix *a,
                                           const ketla_truncation *truncation, const ketla_matrix *u,
                                           const ketla_matrix *s, const ketla_matrix *vh,
@@ -108,10 +110,11 @@ KETLA_API ketla_status ketla_ragged_eigh_pushforward(
 
 /* These are for ketla_qr() and ketla_lq(); what follows speaks of QR.
  *
- * If r has a pivot that is zero to rounding, the pullback is exact for a loss that has only the
- * columns of q and the rows of r before it. It is also exact for a loss that does not depend on the
- * gauge, if q is square or the loss does without it. Otherwise the cotangents do not say how the
- * loss changes as the rank rises, and the call refuses unless the options have constant_rank. The
+ * If r has a pivot that is zero to rounding, and q is square or the loss does without it, the
+ * pullback is exact for a loss that does not depend on the gauge. Otherwise the cotangents do not
+ * say how the loss changes as the rank rises. The call then refuses, unless the options have
+ * constant_rank, or assume_invariant for a loss that has only the columns of q and the rows of r
+ * before that pivot. The
  * pushforward refuses a da that raises the rank of a tall matrix. Its dr is then not triangular, so
  * that dq r + q dr is still da. */
 KETLA_API ketla_status ketla_qr_pullback(ketla_context *context, const ketla_matrix *q,

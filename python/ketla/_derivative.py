@@ -16,8 +16,8 @@ class Derivative(TypedDict, total=False):
             those do that rounding cannot tell apart.
         gauge_tolerance: How much a loss may depend on a multiplet's basis or on a vector's phase,
             relative to its whole gradient. The default is the root of epsilon.
-        assume_invariant: In forward mode, which cannot see the loss, take it to be symmetric in the
-            values of a multiplet.
+        assume_invariant: Vouch that the loss uses a multiplet's values only in a symmetric function
+            of their own, and ignores each vector that is not unique and gets no gradient.
         constant_rank: For a QR or LQ of deficient rank, take the rank to stay as it is.
     """
 

@@ -156,6 +156,7 @@ TEST(a_loss_that_a_multiplet_leaves_undetermined_is_refused) {
 
             /* Here the values' cotangents are all zero. */
             m.p = truncated(what, host_identity(2), 2, 0);
+            m.p.options.assume_invariant = 0;
             m.b = host_from_rows(2, 2, (const double complex[]){0, 1, 1, 0});
             y = (parts){{m.p.a, what == SVD ? m.p.a : (host_matrix){0}, host_constant(2, 1, 1)}};
             CHECK_ERROR(pull_back(at, &m.p, y, cotangents_of(&m, y, true), &a_bar),
@@ -172,6 +173,9 @@ TEST(a_symmetric_function_of_the_values_may_stand_beside_the_subspace) {
             parts bar = cotangents_of(&m, y, false);
             bar.of[VALUES] = y.of[VALUES];
             host_matrix a_bar = {0};
+            CHECK_ERROR(pull_back(at, &m.p, y, bar, &a_bar), KETLA_ERROR_NO_DERIVATIVE,
+                        "assume_invariant");
+            m.p.options.assume_invariant = 1;
             REQUIRE_OK(pull_back(at, &m.p, y, bar, &a_bar));
             host_matrix kept = host_block(m.v, 0, 0, 10, 7);
             host_matrix part = host_product(host_product(m.p.a, kept), host_adjoint(kept));
@@ -251,11 +255,50 @@ TEST(kept_zeros_are_refused_unless_the_loss_ignores_them) {
             CHECK_ERROR(push_forward(at, &m.p, y, m.b, &dy), KETLA_ERROR_NO_DERIVATIVE, "");
             /* The loss is half the squared norm of the product. */
             m.b = m.p.a;
+            m.p.options.assume_invariant = 1;
             REQUIRE_OK(gradient_of(at, &m, true, &a_bar));
             check_near("a_bar", a_bar, m.p.a, tight_error(at.dtype));
             end_case();
         }
     }
+}
+
+/* The loss is one entry of the product of a diagonal matrix's factors. Many of these losses leave
+ * all cotangents zero. */
+TEST(no_entry_s_gradient_is_silently_zero) {
+    static const double diagonals[][3] = {{1, 0, 0}, {2, 1, 0}, {2, 1, 1}, {0, 0, 0}};
+    int given = 0;
+    for (int i = 0; i < 4 * 5 * 3 * 2; i++) {
+        setting at = plain_setting(i % 7 < 4 ? KETLA_F64 : KETLA_C64);
+        const double *s = diagonals[i % 4];
+        int form = i / 4 % 5, shape = form == 4 ? 0 : i / 20 % 3;
+        int64_t rows = 3 + (shape == 1), cols = 3 + (shape == 2), rank = 3 - i / 60;
+        host_matrix a = host_zeros(rows, cols);
+        for (int j = 0; j < 3; j++) {
+            AT(a, j, j) = s[j];
+        }
+        model m = {host_identity(rows), host_identity(cols), .s = s,
+                   .p = truncated(form == 4 ? EIGH : SVD, a, rank, form % 4)};
+        for (int64_t entry = 0; entry < rows * cols; entry++) {
+            begin_case("form %d, entry %d", i, (int)entry);
+            m.b = host_zeros(rows, cols);
+            m.b.data[entry] = 1;
+            m.b = form == 4 ? host_sum(1, m.b, 1, host_adjoint(m.b)) : m.b;
+            host_matrix a_bar = {0};
+            ketla_status status = gradient_of(at, &m, form % 4 == 0, &a_bar);
+            if (status == KETLA_OK) {
+                CHECK(rank == 3 || s[1] != s[2]);
+                CHECK_BOUND("a_bar's error",
+                            host_norm_max(host_difference(a_bar, closed_form(&m, 1))),
+                            tight_error(at.dtype));
+                given++;
+            } else {
+                CHECK_EQUAL(status, KETLA_ERROR_NO_DERIVATIVE);
+            }
+            end_case();
+        }
+    }
+    CHECK(given >= 300);
 }
 
 int main(int argc, char **argv) {
@@ -269,6 +312,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(broadening_is_lorentzian),
         cmocka_unit_test(absorbed_factors_of_a_deficient_matrix_have_their_product_s_gradient),
         cmocka_unit_test(kept_zeros_are_refused_unless_the_loss_ignores_them),
+        cmocka_unit_test(no_entry_s_gradient_is_silently_zero),
     };
     return RUN_SUITE(argc, argv, tests);
 }

@@ -135,6 +135,9 @@ TEST(a_loss_may_use_the_columns_before_a_zero_pivot) {
         host_set_block(bar.of[LEFT], 0, 3, host_zeros(8, 2));
         host_set_block(bar.of[RIGHT], 3, 0, host_zeros(2, 5));
         host_matrix a_bar = {0};
+        CHECK_ERROR(pull_back(at, &p, y, bar, &a_bar), KETLA_ERROR_NO_DERIVATIVE,
+                    "assume_invariant");
+        p.options.assume_invariant = 1;
         REQUIRE_OK(pull_back(at, &p, y, bar, &a_bar));
         host_matrix da = sample_direction(at.dtype, &p);
         CHECK_BOUND("the slope's error",

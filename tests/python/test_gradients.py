@@ -230,6 +230,28 @@ def test_exact_zeros_that_hide_a_derivative_are_refused(framework):
     check_derivatives(framework, lambda x: split(x, atol=0.1), a, np.ones((3, 3)))
 
 
+def test_a_loss_that_leaves_all_cotangents_zero_is_refused(framework):
+    """Each is an entry that changes with the matrix."""
+
+    def rebuilt(x):
+        u, s, vh = ketla.svd(x, full_matrices=False)
+        return ((u * s) @ vh)[2, 1]
+
+    def shifted(x):
+        w, v = ketla.eigh(x + x.T)
+        return ((v * (w - 2)) @ v.T)[2, 1]
+
+    def orthogonalized(x):
+        q, r = ketla.qr(x)
+        return (q @ r)[2, 1]
+
+    a = np.diag([1.0, 0, 0])
+    cases = (rebuilt, a), (rebuilt, a[:, :2]), (shifted, np.eye(3)), (orthogonalized, a[:, :2])
+    for loss, x in cases:
+        with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="assume_invariant"):
+            framework.gradient(loss, x.copy())
+
+
 def second_derivatives(framework, loss, x, dx):
     """Returns the calls that give the second derivative along dx, by each pair of modes."""
     x, dx = framework.put(x), framework.put(dx)
