@@ -1,7 +1,7 @@
 # libketla_lapack, which takes over a program's large calls of LAPACK. It links no LAPACK itself.
 add_library(ketla_lapack_face SHARED
-  call.c contexts.c dispatch.c drivers.c entries.c graded.c hosts.c objects.c tally.c thresholds.c
-  workspace.c)
+  call.c contexts.c copies.c crew.c dispatch.c drivers.c entries.c graded.c hosts.c objects.c pages.c
+  tally.c thresholds.c workspace.c)
 add_library(ketla::lapack ALIAS ketla_lapack_face)
 target_link_libraries(ketla_lapack_face PRIVATE ketla ketla_settings ${CMAKE_DL_LIBS})
 ketla_export_only(ketla_lapack_face ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -104,6 +104,38 @@ ketla_matrix kt_array(const kt_lapack_call *call, kt_role role, int64_t rows, in
                          kt_integer(call, role + 1));
 }
 
+char kt_svd_job(const kt_lapack_call *call, kt_role role) {
+    if (call->routine->driver == KT_GESVD) {
+        return kt_letter(call, role == KT_U ? KT_JOB : KT_JOBVT);
+    }
+    /* The job O of gesdd overwrites A with the larger factor, and gives the square one too. */
+    char job = kt_letter(call, KT_JOB);
+    kt_role square = kt_rows(call) >= kt_integer(call, KT_N) ? KT_VT : KT_U;
+    return (char)(job == 'O' && role == square ? 'S' : job);
+}
+
+ketla_matrix kt_vectors(const kt_lapack_call *call, kt_role role) {
+    int64_t rows = kt_rows(call), cols = kt_integer(call, KT_N), order = kt_order(call);
+    if (call->routine->driver > KT_GESVD) {
+        bool all = role == KT_U && kt_letter(call, KT_RANGE) == 'A' && kt_wants_vectors(call);
+        return all ? kt_array(call, role, order, order) : (ketla_matrix){0};
+    }
+    char job = kt_svd_job(call, role);
+    if (job != 'A' && job != 'S') {
+        return (ketla_matrix){0};
+    }
+    return role == KT_U ? kt_array(call, role, rows, job == 'A' ? rows : order)
+                        : kt_array(call, role, job == 'A' ? cols : order, cols);
+}
+
+uintptr_t kt_span(ketla_matrix array) {
+    if (array.rows < 1 || array.cols < 1) {
+        return 0;
+    }
+    return ((uintptr_t)(array.cols - 1) * (uintptr_t)array.col_stride + (uintptr_t)array.rows) *
+           (uintptr_t)ketla_dtype_size(array.dtype);
+}
+
 int64_t kt_rows(const kt_lapack_call *call) {
     return kt_integer(call, call->routine->driver <= KT_GESVD ? KT_M : KT_N);
 }

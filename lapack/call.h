@@ -86,6 +86,15 @@ double kt_real(const kt_lapack_call *call, kt_role role);
 /* Describes A, U or VT, with the leading dimension that follows it. */
 ketla_matrix kt_array(const kt_lapack_call *call, kt_role role, int64_t rows, int64_t cols);
 
+/* Returns where an SVD puts the factor U or VT, as a job of gesvd: A, S, O or N. */
+char kt_svd_job(const kt_lapack_call *call, kt_role role);
+
+/* Describes the part of U, Z or VT that is sure to be written, which may be empty. */
+ketla_matrix kt_vectors(const kt_lapack_call *call, kt_role role);
+
+/* Returns the bytes from the first element of such an array to the end of its last. */
+uintptr_t kt_span(ketla_matrix array);
+
 int64_t kt_rows(const kt_lapack_call *call);
 
 /* Returns the smaller extent of A. */

@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "lapack/contexts.h"
+#include "lapack/copies.h"
+#include "lapack/crew.h"
 #include "lapack/drivers.h"
 #include "lapack/objects.h"
+#include "lapack/pages.h"
 #include "lapack/tally.h"
 #include "lapack/thresholds.h"
 #include "lapack/workspace.h"
@@ -40,7 +43,11 @@ static kt_outcome try_backend(const kt_lapack_call *call) {
     kt_outcome outcome = KT_LEFT;
     /* The thresholds are those of the backend only once a context has been made. */
     if (kt_reaches_threshold(call)) {
+        bool pages = kt_start_paging(call);
         const char *refusal = kt_answer(context, call);
+        if (pages) {
+            kt_join_crew();
+        }
         outcome = refusal == NULL ? KT_TAKEN : KT_DECLINED;
         if (refusal != NULL) {
             kt_note_refusal(refusal);
@@ -65,12 +72,19 @@ static kt_outcome try_shielded(const kt_lapack_call *call) {
 }
 
 intptr_t kt_dispatch(const kt_lapack_call *call) {
-    if (call->host.bits == 0 || inside || !kt_has_workspace(call)) {
+    if (call->host.bits == 0 || inside) {
+        return kt_call_host(call);
+    }
+    bool is_large = kt_reaches_threshold(call);
+    if (is_large) {
+        kt_expect_copies(call);
+    }
+    if (!kt_has_workspace(call)) {
         return kt_call_host(call);
     }
     double start = kt_tally_clock();
     kt_outcome outcome = KT_LEFT;
-    if (kt_reaches_threshold(call)) {
+    if (is_large) {
         if (comes_from_a_backend()) {
             return kt_call_host(call);
         }

@@ -21,12 +21,7 @@ static void replace_a(ketla_context *context, const kt_lapack_call *call,
 static ketla_status answer_svd(ketla_context *context, const kt_lapack_call *call,
                                ketla_matrix *held) {
     int64_t rows = kt_rows(call), cols = kt_integer(call, KT_N), order = kt_order(call);
-    char left = kt_letter(call, KT_JOB), right = kt_letter(call, KT_JOBVT);
-    if (call->routine->driver == KT_GESDD) {
-        /* Its job O overwrites A with the larger factor, and gives the square one too. */
-        right = (char)(left == 'O' && rows >= cols ? 'S' : left);
-        left = (char)(left == 'O' && rows < cols ? 'S' : left);
-    }
+    char left = kt_svd_job(call, KT_U), right = kt_svd_job(call, KT_VT);
     ketla_matrix a = kt_array(call, KT_A, rows, cols), s = values_of(call, order);
     ketla_matrix u = kt_array(call, KT_U, rows, left == 'A' ? rows : order);
     ketla_matrix vh = kt_array(call, KT_VT, right == 'A' ? cols : order, cols);

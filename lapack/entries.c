@@ -4,6 +4,9 @@
  *   kt_dispatch       passes a query or a small call on to that routine (dispatch.c)
  *   kt_answer         gives any other to Ketla, which may still decline it (drivers.c)
  *
+ * A crew of threads (crew.c) meanwhile brings in the outputs' pages (pages.c), and shares NumPy's
+ * copies before and after the call (copies.c).
+ *
  * On x86-64 and AArch64, pointers reach a variadic function just as they reach any other, and
  * floating-point numbers travel apart from them. One signature therefore serves all routines. */
 #include <string.h>

@@ -30,6 +30,9 @@ static _Noreturn void give_up(const kt_entry *entry, const char *why) {
 /* A name without an underscore may be that of a C wrapper, which has other arguments. It is
  * taken for LAPACK's only if the same library has ilaver too. */
 static kt_host host_at(const kt_entry *entry, void *address) {
+    if (entry->routine == NULL) {
+        return (kt_host){address, 0};
+    }
     kt_object object = kt_object_at(address);
     bool is_lapack = strchr(entry->name, '_') != NULL;
     if (!is_lapack && object.file != NULL) {

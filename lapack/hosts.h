@@ -8,7 +8,7 @@
 
 /* One of the names under which a routine is exported. */
 typedef struct kt_entry {
-    const kt_routine *routine;
+    const kt_routine *routine; /* null if it is no driver, so that its host is not probed */
     const char *name;
     _Atomic(struct kt_binding *) bindings;
 } kt_entry;

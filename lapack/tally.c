@@ -30,14 +30,16 @@ static void read_wish(void) {
     wanted = text != NULL && text[0] != '\0' && strcmp(text, "0") != 0;
 }
 
+double kt_seconds(void) {
+    struct timespec now = {0};
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
 double kt_tally_clock(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_wish);
-    struct timespec now = {0};
-    if (wanted) {
-        clock_gettime(CLOCK_MONOTONIC, &now);
-    }
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return wanted ? kt_seconds() : 0;
 }
 
 void kt_tally(const kt_routine *routine, kt_outcome outcome, double start) {

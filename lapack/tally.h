@@ -7,7 +7,10 @@
 /* The host's routine answers a call that is left, for being small, or that Ketla has declined. */
 typedef enum kt_outcome { KT_TAKEN, KT_LEFT, KT_DECLINED, KT_OUTCOME_COUNT } kt_outcome;
 
-/* Returns the seconds since some moment, or 0 if no report is wanted. */
+/* Returns the seconds since some moment. */
+double kt_seconds(void);
+
+/* Returns the same, or 0 if no report is wanted. */
 double kt_tally_clock(void);
 
 /* Counts a call that began at that reading of the clock. */

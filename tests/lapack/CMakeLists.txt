@@ -21,6 +21,11 @@ ketla_add_suite(lapack_forwarding SOURCES test_forwarding.c LIBRARIES ketla_lapa
 ketla_add_suite(lapack_binding SOURCES test_binding.c BACKENDS cpu LIBRARIES ketla_lapack_requests)
 target_compile_definitions(test-lapack_binding PRIVATE MOCK_FOLDER="${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
 
+add_library(ketla_mock_copies SHARED mock_copies.c)
+target_link_libraries(ketla_mock_copies PRIVATE ketla_settings)
+ketla_add_suite(lapack_crew SOURCES test_crew.c BACKENDS cpu
+                LIBRARIES ketla_lapack_requests ketla::lapack ketla_mock_copies)
+
 function(add_mock_module file source integer)
   add_library(ketla_mock_${file} MODULE ${source})
   set_target_properties(ketla_mock_${file} PROPERTIES PREFIX "" OUTPUT_NAME ${file})

@@ -76,6 +76,18 @@ assert sl.lapack.dsyev(np.eye(20), lwork=59)[2] == 0
     assert "first reason to decline: ketla_svd: a has a non-finite entry" in report
 
 
+@pytest.mark.parametrize("threads", ["1", "2"])
+def test_numpys_long_transposing_copies_are_right_in_any_layout(threads):
+    code = """
+a = rng.standard_normal((2, 1100, 90, 2)).view(complex)[..., 0]
+for b in a, a.real.copy(), a.imag[0, :, ::2], a[0, ::-1], a[0].T, a[0].T.copy():
+    u, s, vh = np.linalg.svd(b, full_matrices=False)
+    assert abs(u * s[..., None, :] @ vh - b).max() < 1e-11
+"""
+    report = run(code, KETLA_LAPACK_MIN_ORDER="1", OMP_NUM_THREADS=threads)
+    assert counts(report) == {"dgesdd": (3, 0, 0), "zgesdd": (5, 0, 0)}
+
+
 def test_small_calls_are_left_by_default_and_start_no_backend():
     code = "svd(32)\nassert 'ketla-backend' not in open('/proc/self/maps').read()"
     assert counts(run(code)) == {"dgesdd": (0, 1, 0)}
