@@ -78,6 +78,8 @@ static const kt_tuning kt_default_tuning = {
     .ragged_blas_min_work = 1 << 23,
     .ragged_blas_min_inner = 2048,
 
+    .fed_factors_min_bytes = KT_NEVER,
+
     .entry_cost = 16,
     .call_cost = 20000,
     .product_cost = 6000,

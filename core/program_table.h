@@ -69,6 +69,9 @@ typedef struct kt_lists {
     kt_product *products;
     int64_t *numbers;
     int64_t stage_count, gather_count, source_count, product_count, number_count;
+    /* Whether a factor that the stage before its product gathers is needed by nothing else, even
+     * after the run. The backend may then leave it unwritten, and gather it while it multiplies. */
+    bool spends_factors;
 } kt_lists;
 
 typedef struct kt_program_table {

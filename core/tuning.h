@@ -144,6 +144,12 @@ typedef struct kt_tuning {
      * reaches either this work or this inner length. */
     int64_t ragged_blas_min_work, ragged_blas_min_inner;
 
+    /* ---- Plans ---- */
+
+    /* From so many bytes, the factors of a step's products are offered to the backend to be
+     * gathered while it multiplies, if they are much larger than the results. */
+    int64_t fed_factors_min_bytes;
+
     /* ---- Long sums in single precision ---- */
 
     /* A long Gram matrix gains more from batches of full products than from skipping a triangle. */
