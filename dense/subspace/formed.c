@@ -7,7 +7,7 @@
  * precision. */
 enum { ROOM_PER_MATRIX = 12 };
 
-enum { PANEL = 256, PROBES = 16 };
+enum { PROBES = 16 };
 
 bool kt_can_form(kt_lane *lane, const kt_map *a) {
     int64_t column = kt_bytes(kt_double_of(a->dtype), a->rows, 1);
@@ -37,11 +37,8 @@ static void check_against_map(kt_lane *lane, kt_subspace_problem *problem, ketla
 
 kt_ritz kt_cut_formed(kt_lane *lane, kt_subspace_problem *problem, ketla_report *report) {
     kt_map *a = &problem->a;
-    ketla_matrix matrix = kt_scratch(lane, a->dtype, a->rows, a->cols);
     kt_hold_progress(lane, true);
-    for (int64_t first = 0; first < a->cols && kt_progress(lane, "subspace", 0.0); first += PANEL) {
-        kt_load_columns(lane, a, first, kt_columns(matrix, first, kt_min(PANEL, a->cols - first)));
-    }
+    ketla_matrix matrix = kt_form_map(lane, a);
     check_against_map(lane, problem, matrix);
     kt_ritz ritz = kt_ritz_of_whole(lane, problem, matrix, report);
     kt_hold_progress(lane, false);

@@ -137,7 +137,8 @@ static kt_subspace_problem pose(kt_lane *lane, map_job *job) {
         kt_patient_effort(kt_min(options->max_width > 0 ? options->max_width : usual, order)),
         .seed = options->seed,
         .tolerance = options->tolerance,
-        .estimates_tail = options->estimate_weight != 0};
+        .estimates_tail = options->estimate_weight != 0,
+        .is_semidefinite = options->estimate_weight != 0 || options->max_width > 0};
     if (map->factors != NULL) {
         stage_factors(lane, map);
     }

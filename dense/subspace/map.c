@@ -4,6 +4,8 @@
 #include "core/primitives.h"
 #include "core/scaling.h"
 
+enum { PANEL = 256 };
+
 typedef struct application {
     const ketla_linear_map *map;
     bool adjoint;
@@ -114,4 +116,13 @@ void kt_load_columns(kt_lane *lane, kt_map *a, int64_t first, ketla_matrix targe
     kt_fill(lane, 1.0, ketla_diagonal(kt_rows(units, first, target.cols)));
     kt_apply_map(lane, a, units, target);
     kt_scratch_release(lane, mark);
+}
+
+ketla_matrix kt_form_map(kt_lane *lane, kt_map *a) {
+    ketla_matrix matrix = kt_scratch(lane, a->dtype, a->rows, a->cols);
+    int64_t width = a->given == NULL ? a->cols : PANEL;
+    for (int64_t first = 0; first < a->cols && kt_progress(lane, "subspace", 0.0); first += width) {
+        kt_load_columns(lane, a, first, kt_columns(matrix, first, kt_min(width, a->cols - first)));
+    }
+    return matrix;
 }

@@ -24,4 +24,7 @@ void kt_apply_adjoint(kt_lane *lane, kt_map *a, ketla_matrix x, ketla_matrix y);
 /* Writes A's columns, from `first` on, to such a matrix. */
 void kt_load_columns(kt_lane *lane, kt_map *a, int64_t first, ketla_matrix target);
 
+/* Returns all of A, in scratch. */
+ketla_matrix kt_form_map(kt_lane *lane, kt_map *a);
+
 #endif

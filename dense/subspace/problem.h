@@ -39,6 +39,7 @@ typedef struct kt_subspace_problem {
     uint64_t seed;
     double tolerance;
     bool estimates_tail;
+    bool is_semidefinite; /* as the caller says, so that a cut by value need not show it */
 } kt_subspace_problem;
 
 /* The block's matrices are plain. For a Hermitian A, x is q and z is y. */

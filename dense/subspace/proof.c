@@ -265,10 +265,15 @@ static bool is_nearly_semidefinite(kt_lane *lane, kt_subspace_problem *problem, 
         negative + sqrt(2 * remainder) <= most_one) {
         return true;
     }
+    int64_t bytes = kt_size_product(kt_bytes(a->dtype, a->rows, 1), a->cols);
+    if (a->given != NULL && kt_scratch_available(lane, bytes) < bytes) {
+        kt_fail(
+            lane, KETLA_ERROR_MEMORY,
+            "a cut by value forms the map to rule out negative values, and there is no room for "
+            "that: cut by modulus, or set max_width if the map has none");
+    }
     kt_mark mark = kt_scratch_mark(lane);
-    ketla_matrix copy = kt_scratch(lane, a->dtype, a->rows, a->cols);
-    kt_load_columns(lane, a, 0, copy);
-    bool definite = is_definite(lane, fmin(most_sum / order, most_one), copy);
+    bool definite = is_definite(lane, fmin(most_sum / order, most_one), kt_form_map(lane, a));
     kt_scratch_release(lane, mark);
     return definite;
 }
@@ -287,7 +292,7 @@ bool kt_prove_ceiling(kt_lane *lane, kt_subspace_problem *problem, kt_block bloc
             kt_scratch_release(lane, mark);
         }
     }
-    if (holds && stored && problem->kind == KT_BY_VALUE) {
+    if (holds && problem->kind == KT_BY_VALUE && !problem->is_semidefinite) {
         holds = is_nearly_semidefinite(lane, problem, ritz, remainder);
     }
     return holds && kt_ok(lane);

@@ -78,8 +78,8 @@ KETLA_API ketla_status ketla_map_svd(ketla_context *context, const ketla_linear_
                                      const ketla_map_options *options, ketla_report *report);
 
 /* As ketla_eigh_truncated(), for a Hermitian map, but the truncation has no spectrum. A cut by
- * value trusts the map to be positive semidefinite: it refuses only the negative values that the
- * block finds, and any others lower the discarded weight. */
+ * value may form the matrix to rule out negative values. If you set max_width or estimate_weight,
+ * you vouch that it has none, and the call refuses only those that the block finds. */
 KETLA_API ketla_status ketla_map_eigh(ketla_context *context, const ketla_linear_map *a,
                                       const ketla_truncation *truncation, const ketla_matrix *w,
                                       const ketla_matrix *v, const ketla_map_options *options,

@@ -186,8 +186,9 @@ def map_eigh(
 ) -> ReportedEigenpairs:
     """`eigh_truncated` of a Hermitian matrix that is never formed; see `map_svd`.
 
-    The start is shaped like the eigenvectors. A cut by value trusts a to be positive semidefinite,
-    and raises LinAlgError only for the negative values that it comes across.
+    The start is shaped like the eigenvectors. A cut by value raises LinAlgError for negative
+    values, and may form the matrix to rule them out. With `max_width` or `estimate_weight` it does
+    not, and you vouch that there are none.
     """
     rule = make_rule(truncation, by=by)
     settings = _settings(tol, max_width, seed, "left", estimate_weight)

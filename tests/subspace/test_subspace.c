@@ -260,13 +260,15 @@ TEST(a_start_may_be_the_output_and_must_fit_the_matrix) {
 TEST(a_cut_by_value_knows_of_negative_values_outside_the_block) {
     setting at = plain_setting(KETLA_F64);
     host_matrix moduli = with_run(power_values(ORDER, 1), 60, ORDER, 0);
-    host_matrix noisy = with_run(host_copy(moduli), 60, ORDER, -1e-6);
     few_request how = keeping(FEW_BY_VALUE, KEPT);
-    checked_few(at, sample_with_eigenvalues(at.dtype, noisy), moduli, how);
-    noisy.data[ORDER - 1] = -1e-3;
-    factors result;
-    CHECK_ERROR(run_few(at, sample_with_eigenvalues(at.dtype, noisy), how, &result),
-                KETLA_ERROR_NOT_DEFINITE, "negative");
+    for (how.route = 0; how.route < FEW_ROUTE_COUNT; how.route++) {
+        host_matrix noisy = with_run(host_copy(moduli), 60, ORDER, -1e-6);
+        checked_few(at, sample_with_eigenvalues(at.dtype, noisy), moduli, how);
+        noisy.data[ORDER - 1] = -1e-3;
+        factors result;
+        CHECK_ERROR(run_few(at, sample_with_eigenvalues(at.dtype, noisy), how, &result),
+                    KETLA_ERROR_NOT_DEFINITE, "negative");
+    }
 }
 
 TEST(a_graded_matrix_keeps_its_small_values) {
