@@ -13,7 +13,7 @@ add_library(ketla_dense OBJECT
   ragged/warm/leading.c ragged/warm/ritz.c ragged/warm/shelves.c ragged/warm/single.c
   ragged/warm/steps.c ragged/warm/subspaces.c ragged/warm/warm.c ragged/warm/widths.c
   solve/cholesky.c solve/determinant.c solve/doubtful.c solve/elimination.c
-  solve/matching.c solve/solve.c
+  solve/matching.c solve/solve.c solve/tiny.c
   subspace/basis.c subspace/forecast.c subspace/formed.c subspace/iteration.c subspace/linear_map.c subspace/map.c
   subspace/margins.c subspace/proof.c subspace/ritz.c subspace/scout.c subspace/start.c
   subspace/stored.c

@@ -10,6 +10,7 @@
 #include "core/primitives.h"
 #include "core/scaling.h"
 #include "core/staging.h"
+#include "dense/solve/tiny.h"
 #include "ketla/solve.h"
 
 double kt_load_cholesky(kt_lane *lane, const char *name, ketla_triangle triangle,
@@ -30,6 +31,20 @@ double kt_load_cholesky(kt_lane *lane, const char *name, ketla_triangle triangle
     return scale;
 }
 
+static ketla_matrix as_lower(ketla_triangle triangle, ketla_matrix a) {
+    return triangle == KETLA_LOWER ? a : ketla_adjoint(a);
+}
+
+static void factor_by_vendor(kt_lane *lane, ketla_triangle triangle, ketla_matrix a,
+                             const ketla_matrix *factor) {
+    ketla_matrix work = kt_scratch(lane, a.dtype, a.rows, a.rows);
+    double scale = kt_load_cholesky(lane, "a", triangle, a, work);
+    if (factor != NULL) {
+        kt_copy_part(lane, KT_LOWER, 1 / sqrt(scale), work, work);
+        kt_store(lane, as_lower(triangle, work), *factor);
+    }
+}
+
 ketla_status ketla_cholesky(ketla_context *context, const ketla_matrix *a,
                             const ketla_matrix *factor, const ketla_cholesky_options *options,
                             ketla_report *report) {
@@ -47,11 +62,10 @@ ketla_status ketla_cholesky(ketla_context *context, const ketla_matrix *a,
         kt_check_square(lane, "a", a) &&
         kt_check_matrix(lane, "factor", factor, a->dtype, a->rows, a->rows) &&
         kt_progress(lane, "cholesky", 0.0)) {
-        ketla_matrix work = kt_scratch(lane, a->dtype, a->rows, a->rows);
-        double scale = kt_load_cholesky(lane, "a", ours.triangle, *a, work);
-        if (factor != NULL) {
-            kt_copy_part(lane, KT_LOWER, 1 / sqrt(scale), work, work);
-            kt_store(lane, ours.triangle == KETLA_LOWER ? work : ketla_adjoint(work), *factor);
+        if (ours.algorithm != KETLA_ALGORITHM_AUTO || factor == NULL ||
+            !kt_tiny_cholesky(lane, as_lower(ours.triangle, *a),
+                              as_lower(ours.triangle, *factor))) {
+            factor_by_vendor(lane, ours.triangle, *a, factor);
         }
         result.rank = a->rows;
         kt_progress(lane, "cholesky", 1.0);

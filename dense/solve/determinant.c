@@ -17,6 +17,7 @@
 #include "core/staging.h"
 #include "dense/solve/elimination.h"
 #include "dense/solve/matching.h"
+#include "dense/solve/tiny.h"
 
 /* Scales that differ by more than so many bits are uneven, and a pivot so far below 1 is small. */
 enum { DOUBTFUL_BITS = 10 };
@@ -158,6 +159,9 @@ static bool has_small_pivot(kt_lane *lane, ketla_matrix u) {
 
 static wide_number determinant(kt_lane *lane, ketla_matrix outside) {
     wide_number product = {ketla_real(1), 0};
+    if (kt_tiny_determinant(lane, outside, &product.mantissa)) {
+        return widen(product.mantissa, 0);
+    }
     ketla_matrix a = kt_stage_input(lane, outside);
     ketla_matrix work = kt_scratch(lane, kt_double_of(a.dtype), a.rows, a.rows);
     kt_inspect(lane, "a", a);

@@ -16,6 +16,7 @@
 #include "core/staging.h"
 #include "dense/solve/doubtful.h"
 #include "dense/solve/elimination.h"
+#include "dense/solve/tiny.h"
 
 static bool check_system(kt_lane *lane, const ketla_matrix *a, const ketla_matrix *b,
                          const ketla_matrix *x) {
@@ -121,7 +122,9 @@ ketla_status ketla_solve(ketla_context *context, const ketla_matrix *a, const ke
         bool automatic = ours.algorithm == KETLA_ALGORITHM_AUTO;
         result.algorithm = automatic ? KETLA_ALGORITHM_VENDOR : ours.algorithm;
         result.rank = a->rows;
-        solve_general(lane, *a, *b, *x, ours.allow_nearly_singular == 0, &result);
+        if (!automatic || !kt_tiny_solve(lane, *a, *b, *x)) {
+            solve_general(lane, *a, *b, *x, ours.allow_nearly_singular == 0, &result);
+        }
     }
     return kt_call_end_reporting(lane, &result, report);
 }

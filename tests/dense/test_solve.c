@@ -214,6 +214,42 @@ TEST(scaling_does_not_flush_a_small_pivot) {
     }
 }
 
+TEST(tiny_matrices_are_factored_and_solved_in_every_layout) {
+    for (setting at = {0}; each_setting(&at);) {
+        for (int64_t n = 1; n <= 8; n++) {
+            checked_cholesky(at, sample_definite(at.dtype, n), n % 2 ? KETLA_LOWER : KETLA_UPPER);
+            checked_solve(at, sample_gaussian(at.dtype, n, n), sample_gaussian(at.dtype, n, 9 - n),
+                          (request){0}, n % 3 == 0);
+        }
+    }
+}
+
+/* `steep` has no very small pivot, and yet its inverse has an entry near 2^120. */
+TEST(tiny_systems_have_the_safeguards_of_large_ones) {
+    for (setting at = {0}; each_type(&at);) {
+        const ketla_matrix *b = input(at, sample_gaussian(at.dtype, 3, 1)), *x = output(at, 3, 1);
+        host_matrix a =
+            host_product(sample_gaussian(at.dtype, 3, 2), sample_gaussian(at.dtype, 2, 3));
+        CHECK_ERROR(ketla_solve(suite_context(), input(at, a), b, x, NULL, NULL),
+                    KETLA_ERROR_SINGULAR, "singular");
+        host_matrix steep = host_sum(0x1p-15 - 1, host_identity(8), 1,
+                                     host_triangle(host_constant(8, 8, 1), KETLA_UPPER, 0));
+        if (is_single(at.dtype)) {
+            CHECK_ERROR(ketla_solve(suite_context(), input(at, steep),
+                                    input(at, host_constant(8, 1, 0x1p30)), output(at, 8, 1), NULL,
+                                    NULL),
+                        KETLA_ERROR_OVERFLOW, "overflow");
+        }
+        a = host_identity(3);
+        AT(a, 2, 0) = NAN;
+        CHECK_ERROR(ketla_solve(suite_context(), input(at, a), b, x, NULL, NULL),
+                    KETLA_ERROR_NONFINITE, "row 2, column 0");
+        AT(a, 2, 0) = 2;
+        CHECK_ERROR(ketla_cholesky(suite_context(), input(at, a), output(at, 3, 3), NULL, NULL),
+                    KETLA_ERROR_NOT_DEFINITE, "order 3");
+    }
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cholesky_factors_either_triangle_in_every_layout),
@@ -228,6 +264,8 @@ int main(int argc, char **argv) {
         cmocka_unit_test(singular_systems_are_refused_with_b_intact),
         cmocka_unit_test(a_solution_that_overflows_is_an_error),
         cmocka_unit_test(scaling_does_not_flush_a_small_pivot),
+        cmocka_unit_test(tiny_matrices_are_factored_and_solved_in_every_layout),
+        cmocka_unit_test(tiny_systems_have_the_safeguards_of_large_ones),
     };
     return RUN_SUITE(argc, argv, tests);
 }
