@@ -1,6 +1,6 @@
 # The table apart from the plugin's entry point, for the strict test backend to build on.
 add_library(ketla_cpu_table OBJECT
-  bidiagonal.c blas.c crew.c eigen.c elements.c factors.c lanes.c memory.c panel.c ranges.c reductions.c
+  bidiagonal.c blas.c blocked.c crew.c eigen.c elements.c factors.c lanes.c memory.c panel.c ranges.c reductions.c
   reflectors.c runs.c small_gemm.c svd.c svd_bidiagonal.c sweep.c table.c threads.c tiles.c tuning.c
   conquer/conquer.c conquer/deflate.c conquer/merge.c conquer/secular.c
   program/gathers.c program/nonzeros.c program/planes.c program/products.c program/stages.c program/strips.c

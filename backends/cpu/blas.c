@@ -172,6 +172,7 @@ typedef struct triangular {
     bool inverse;
     kt_side side;
     ketla_triangle triangle;
+    bool unit_diagonal;
 } triangular;
 
 static void triangular_tile(const cpu_operands *tile) {
@@ -181,8 +182,9 @@ static void triangular_tile(const cpu_operands *tile) {
     complex_scalar one = as_complex(b.dtype, ketla_real(1));
 #define ARGUMENTS(alpha)                                                                           \
     CblasColMajor, job->side == KT_LEFT ? CblasLeft : CblasRight,                                  \
-        stored_lower ? CblasLower : CblasUpper, operation(t), CblasNonUnit, ROWS(b), COLS(b),      \
-        alpha, STORAGE(t), STORAGE(b)
+        stored_lower ? CblasLower : CblasUpper, operation(t),                                      \
+        job->unit_diagonal ? CblasUnit : CblasNonUnit, ROWS(b), COLS(b), alpha, STORAGE(t),        \
+        STORAGE(b)
     if (ketla_dtype_is_complex(b.dtype)) {
         BY_PRECISION(b.dtype, (job->inverse ? cblas_ctrsm : cblas_ctrmm),
                      (job->inverse ? cblas_ztrsm : cblas_ztrmm), ARGUMENTS(&one));
@@ -193,6 +195,12 @@ static void triangular_tile(const cpu_operands *tile) {
 #undef ARGUMENTS
 }
 
+void cpu_substitute_alone(kt_side side, ketla_triangle triangle, bool unit_diagonal, ketla_matrix t,
+                          ketla_matrix b) {
+    triangular_tile(&(cpu_operands){
+        .a = t, .b = t, .c = b, .details = &(triangular){true, side, triangle, unit_diagonal}});
+}
+
 static void apply_triangular(kt_lane *lane, bool inverse, kt_side side, ketla_triangle triangle,
                              ketla_matrix t, ketla_matrix b) {
     if (cpu_takes(lane, t) && cpu_takes(lane, b)) {
@@ -201,7 +209,7 @@ static void apply_triangular(kt_lane *lane, bool inverse, kt_side side, ketla_tr
                   &(cpu_operands){.a = left ? t : b,
                                   .b = left ? b : t,
                                   .c = b,
-                                  .details = &(triangular){inverse, side, triangle}},
+                                  .details = &(triangular){inverse, side, triangle, false}},
                   triangular_tile);
     }
 }

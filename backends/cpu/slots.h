@@ -29,6 +29,10 @@ void cpu_product(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scala
 void cpu_multiply(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
                   ketla_matrix c);
 
+/* The solve_triangular slot, for such a caller. */
+void cpu_substitute_alone(kt_side side, ketla_triangle triangle, bool unit_diagonal, ketla_matrix t,
+                          ketla_matrix b);
+
 void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
               ketla_matrix c);
 void cpu_move(kt_lane *lane, const kt_moves *how);

@@ -9,6 +9,10 @@
 enum { PARALLEL_ENTRIES = 1 << 16 };
 static const double parallel_work = 1e6;
 
+/* On busy cores, a BLAS that never yields loses a slice of the scheduler's time at every step. Only
+ * from so much work on does it gain enough on free cores to be worth that risk. */
+static const double unyielding_work = 1e9;
+
 /* libgomp's threads do not survive fork(), and a parallel region in the child waits for them. */
 static bool forked;
 
@@ -42,7 +46,9 @@ int cpu_loop_threads(const kt_lane *lane, int64_t entries) {
 cpu_team cpu_team_begin(const kt_lane *lane, double work) {
     const cpu_lane *state = lane->state;
     double pairs = cpu_vendor() == CPU_MKL ? 1 : state->threads / 2.0;
-    return cpu_turn_begin(threads_if(lane, work >= parallel_work * pairs * pairs));
+    bool repays =
+        work >= parallel_work * pairs * pairs && (work >= unyielding_work || cpu_vendor_yields());
+    return cpu_turn_begin(threads_if(lane, repays));
 }
 
 void cpu_team_end(cpu_team team) {

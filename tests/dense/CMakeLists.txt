@@ -6,6 +6,8 @@ foreach(suite IN ITEMS agreement corpus determinant eig eigh elements products q
   ketla_add_suite(${suite} SOURCES test_${suite}.c LIBRARIES ketla_dense_checks)
 endforeach()
 
+ketla_add_suite(panels SOURCES test_panels.c BACKENDS cpu LIBRARIES ketla_dense_checks)
+
 ketla_add_suite(recovery SOURCES test_recovery.c BACKENDS strict
                 LIBRARIES ketla_dense_checks ketla_test_faults)
 
