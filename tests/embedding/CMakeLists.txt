@@ -1,6 +1,6 @@
 # Ketla inside someone else's program: threads, streams, fork, another BLAS, plugins and headers.
 
-ketla_add_suite(threads SOURCES test_threads.c LABELS threads)
+ketla_add_suite(threads SOURCES test_threads.c LABELS threads LIBRARIES ketla_stress_checks)
 ketla_add_suite(crowd SOURCES test_crowd.c BACKENDS cpu LIBRARIES OpenMP::OpenMP_C)
 # Its other test has OpenMP's teams, whose ordering in libgomp ThreadSanitizer cannot see.
 if(KETLA_SANITIZE STREQUAL thread)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "tests/embedding/host_view.h"
+#include "tests/stress/mixed.h"
 
 enum { THREAD_COUNT = 8, ROUNDS = 4, ROWS = 96, COLS = 40, MESSAGE_SIZE = 256 };
 
@@ -15,6 +16,7 @@ typedef struct worker {
     pthread_barrier_t *barrier; /* null for a serial run */
     ketla_dtype dtype;
     host_matrix a, gram, q, r, u, s, vh, w, v;
+    const mixed_operands *operands; /* null to factorise a */
     ketla_status status;
     char message[MESSAGE_SIZE];
 } worker;
@@ -49,6 +51,16 @@ static ketla_status factorise(ketla_context *context, const worker *self) {
     return status == KETLA_OK ? ketla_eigh(context, &gram, &w, &v, NULL, NULL) : status;
 }
 
+/* The workers make each call at the same time, and a failure does not keep one from the barrier. */
+static ketla_status make_mixed_calls(ketla_context *context, const worker *self) {
+    ketla_status status = self->status;
+    for (int i = 0; i < mixed_call_count; i++) {
+        meet(self);
+        status = status == KETLA_OK ? mixed_calls[i].run(context, self->operands) : status;
+    }
+    return status;
+}
+
 static void *work_on_own_context(void *subject) {
     worker *self = subject;
     ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
@@ -57,8 +69,12 @@ static void *work_on_own_context(void *subject) {
     meet(self);
     self->status = ketla_context_create(suite_backend(), &options, &context);
     meet(self);
-    for (int round = 0; round < ROUNDS && self->status == KETLA_OK; round++) {
-        self->status = factorise(context, self);
+    if (self->operands != NULL) {
+        self->status = make_mixed_calls(context, self);
+    } else {
+        for (int round = 0; round < ROUNDS && self->status == KETLA_OK; round++) {
+            self->status = factorise(context, self);
+        }
     }
     (void)snprintf(self->message, sizeof self->message, "%s", ketla_error_message(context));
     ketla_context_destroy(context);
@@ -125,6 +141,19 @@ TEST(eight_threads_with_a_context_each_give_the_serial_answers) {
     }
 }
 
+TEST(eight_threads_share_inputs_layouts_and_a_plan_in_every_kind_of_call) {
+    const mixed_operands *shared[] = {make_mixed_operands(KETLA_F32),
+                                      make_mixed_operands(KETLA_C128)};
+    worker workers[THREAD_COUNT];
+    for (int i = 0; i < THREAD_COUNT; i++) {
+        workers[i] = (worker){.operands = with_other_outputs(shared[i % 2])};
+    }
+    run_together(work_on_own_context, workers);
+    for (int i = 0; i < THREAD_COUNT; i++) {
+        CHECK_THAT(workers[i].status == KETLA_OK, "thread %d: %s", i, workers[i].message);
+    }
+}
+
 static void absent_backend(int number, char name[MESSAGE_SIZE]) {
     (void)snprintf(name, MESSAGE_SIZE, "absent%d", number);
 }
@@ -155,6 +184,7 @@ TEST(each_thread_reads_its_own_failure) {
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(eight_threads_with_a_context_each_give_the_serial_answers),
+        cmocka_unit_test(eight_threads_share_inputs_layouts_and_a_plan_in_every_kind_of_call),
         cmocka_unit_test(each_thread_reads_its_own_failure),
     };
     return RUN_SUITE(argc, argv, tests);

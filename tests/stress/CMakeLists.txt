@@ -1,5 +1,6 @@
 # Suites that span all operations.
-add_library(ketla_stress_checks STATIC draws.c mixed.c)
+add_library(ketla_stress_checks STATIC draws.c mixed.c mixed_derivatives.c mixed_operands.c
+            mixed_plans.c)
 target_link_libraries(ketla_stress_checks PUBLIC
   ketla_eigen_checks ketla_ragged_checks ketla_sparse_checks ketla_subspace_checks
   ketla_tensor_checks)

@@ -1,66 +1,6 @@
 #include "tests/stress/mixed.h"
 
-#include "tests/sparse/checked.h"
-#include "tests/tensor/block_operands.h"
-
-enum { ORDER = 12, BLOCK_COUNT = 3 };
-
-struct mixed_operands {
-    const ketla_matrix *hermitian, *square, *x, *y, *d, *e, *w;
-    ketla_matrix blocks[BLOCK_COUNT], values[BLOCK_COUNT];
-    const ketla_sparse *sparse;
-    const ketla_tensor *tensors, *dense_ket;
-    const ketla_block_tensor *ket, *block_operator, *block_target;
-    const ketla_matrix *along_leg;
-    host_blocks layout;
-};
-
-const mixed_operands *make_mixed_operands(ketla_dtype dtype) {
-    mixed_operands *on = case_allocate(1, sizeof *on);
-    setting at = {.dtype = dtype, .space = KETLA_HOST}, real = with_real_type(at);
-    on->hermitian = input(at, sample_hermitian(dtype, ORDER));
-    on->square = output(at, ORDER, ORDER);
-    on->x = input(at, sample_gaussian(dtype, ORDER, 1));
-    on->y = output(at, ORDER, 1);
-    on->d = input(real, sample_gaussian(real.dtype, ORDER, 1));
-    on->e = input(real, sample_gaussian(real.dtype, ORDER - 1, 1));
-    on->w = output(real, ORDER, 1);
-    for (int i = 0; i < BLOCK_COUNT; i++) {
-        on->blocks[i] = *input(at, sample_gaussian(dtype, 3 + 9 * i, 2 + 7 * i));
-        on->values[i] = *output(real, 1, 1);
-    }
-    sparse_form form = plain_form(dtype, KETLA_COO);
-    form.space = KETLA_HOST;
-    on->sparse = sparse_input(form, sample_sparse(dtype, ORDER, ORDER, 40));
-    host_tensor cube = sample_tensor(dtype, SHAPE(4, 4, 4));
-    on->tensors = tensor_inputs(at, 2, (const host_tensor[]){cube, cube});
-    leg_set *legs = case_allocate(1, sizeof *legs);
-    *legs = sample_legs(1, 3, 3);
-    on->layout = sample_blocks(dtype, legs, "abc");
-    on->ket = block_input(at, on->layout);
-    on->along_leg = input(real, host_constant(on->layout.dense.shape[0], 1, 2));
-    host_blocks h = blocks_with_total(dtype, legs, "aA", (charge){{0}});
-    host_matrix square = {h.dense.shape[0], h.dense.shape[0], h.dense.values.data};
-    h.dense.values.data = host_sum(1, square, 1, host_adjoint(square)).data;
-    on->block_operator = block_input(at, h);
-    on->block_target = block_output(at, h);
-    on->dense_ket = tensor_input(at, on->layout.dense);
-    return on;
-}
-
-/* Freeing never fails, and leaves the message of the failure before it. */
-static ketla_status after_freeing(ketla_status status, ketla_status freed) {
-    CHECK_EQUAL(freed, KETLA_OK);
-    return status;
-}
-
-/* So that the next call cannot live on the scratch of the last, where its allocations are to fail.
- */
-static void drop_scratch(ketla_context *context) {
-    if (suite_backend_is("strict")) {
-        CHECK_EQUAL(ketla_context_trim(context), KETLA_OK);
-    }
-}
+#include "tests/stress/mixed_operands.h"
 
 static ketla_status allocate_matrix(ketla_context *context, const mixed_operands *on) {
     ketla_matrix a;
@@ -88,10 +28,7 @@ static ketla_status count_eigenvalues(ketla_context *context, const mixed_operan
     double ends[2];
     int64_t counts[2] = {-1, -1};
     ketla_status status = ketla_tridiagonal_bounds(context, on->d, on->e, &ends[0], &ends[1]);
-    if (status == KETLA_OK) {
-        drop_scratch(context);
-        status = ketla_tridiagonal_count(context, on->d, on->e, 2, ends, counts);
-    }
+    THEN(status, context, ketla_tridiagonal_count(context, on->d, on->e, 2, ends, counts));
     CHECK(status != KETLA_OK || (counts[0] == 0 && counts[1] == ORDER));
     return status;
 }
@@ -122,14 +59,8 @@ static ketla_status cut_batch(ketla_context *context, const mixed_operands *on) 
     ketla_ragged_plan *plan = NULL;
     ketla_status status =
         ketla_plan_ragged_svd(context, BLOCK_COUNT, on->blocks, NULL, &plan, NULL, NULL, NULL);
-    if (status == KETLA_OK) {
-        drop_scratch(context);
-        status = ketla_ragged_plan_cut(context, plan, (const int64_t[]){1, 1, 1}, 1);
-    }
-    if (status == KETLA_OK) {
-        drop_scratch(context);
-        status = ketla_ragged_plan_extract(context, plan, NULL, on->values, NULL);
-    }
+    THEN(status, context, ketla_ragged_plan_cut(context, plan, (const int64_t[]){1, 1, 1}, 1));
+    THEN(status, context, ketla_ragged_plan_extract(context, plan, NULL, on->values, NULL));
     return after_freeing(status, ketla_ragged_plan_free(context, plan));
 }
 
@@ -145,11 +76,9 @@ static ketla_status run_plan(ketla_context *context, const mixed_operands *on, k
                              ketla_contract_plan *plan) {
     ketla_tensor c = ketla_tensor_new(2);
     CHECK((plan != NULL) == (status == KETLA_OK));
-    if (status == KETLA_OK) {
-        drop_scratch(context);
-        status = ketla_contract_plan_run(context, plan, ketla_real(1), on->tensors, ketla_real(0),
-                                         &c, NULL);
-    }
+    THEN(status, context,
+         ketla_contract_plan_run(context, plan, ketla_real(1), on->tensors, ketla_real(0), &c,
+                                 NULL));
     status = after_freeing(status, ketla_tensor_free(context, &c));
     return after_freeing(status, ketla_contract_plan_free(context, plan));
 }
@@ -178,10 +107,7 @@ static ketla_status fill_blocks(ketla_context *context, const mixed_operands *on
     if (status == KETLA_OK) {
         status = ketla_block_tensor_from_dense(context, on->dense_ket, 0, &a);
     }
-    if (status == KETLA_OK) {
-        drop_scratch(context);
-        status = ketla_block_tensor_dot(context, &a, on->ket, &overlap);
-    }
+    THEN(status, context, ketla_block_tensor_dot(context, &a, on->ket, &overlap));
     return after_freeing(status, ketla_block_tensor_free(context, &a));
 }
 
@@ -196,17 +122,10 @@ static ketla_status contract_blocks(ketla_context *context, const mixed_operands
 static ketla_status fuse_and_unfuse(ketla_context *context, const mixed_operands *on) {
     ketla_block_tensor fused = ketla_block_tensor_new(2), back = ketla_block_tensor_new(3);
     ketla_status status = ketla_block_tensor_fuse(context, on->ket, 1, 2, &fused);
-    if (status == KETLA_OK) {
-        drop_scratch(context);
-        status = ketla_block_tensor_unfuse(context, &fused, 1, 2, &on->layout.legs[1], &back);
-    }
+    THEN(status, context,
+         ketla_block_tensor_unfuse(context, &fused, 1, 2, &on->layout.legs[1], &back));
     status = after_freeing(status, ketla_block_tensor_free(context, &back));
     return after_freeing(status, ketla_block_tensor_free(context, &fused));
-}
-
-/* Frees a call's output, and returns the call's status. */
-static ketla_status discard(ketla_context *context, ketla_block_tensor *made, ketla_status status) {
-    return after_freeing(status, ketla_block_tensor_free(context, made));
 }
 
 static ketla_status relabel_layout(ketla_context *context, const mixed_operands *on) {
@@ -378,33 +297,37 @@ static ketla_status run_program(ketla_context *context, const mixed_operands *on
     ketla_status status = ketla_prepare_program(
         context, on->x->dtype, 3, (int64_t[]){ORDER, ORDER, 1}, 2, stages, &program, &options);
     CHECK((program != NULL) == (status == KETLA_OK));
-    if (status == KETLA_OK) {
-        drop_scratch(context);
-        status = ketla_program_run(context, program, ketla_real(1), ketla_real(0), 2,
-                                   (const ketla_matrix[]){*on->x, *on->y});
-    }
+    THEN(status, context,
+         ketla_program_run(context, program, ketla_real(1), ketla_real(0), 2,
+                           (const ketla_matrix[]){*on->x, *on->y}));
     return after_freeing(status, ketla_program_free(context, program));
 }
 
-#define CALL(function)                                                                             \
-    { #function, function }
+/* clang-format off */
+#define CALL(function) {#function, function, 1}
+#define LONG_CALL(function) {#function, function, 4}
+#define FAILED_ELSEWHERE(function) {#function, function, 0}
 
-const mixed_call mixed_calls[] = {CALL(allocate_matrix),    CALL(allocate_tensor),
-                                  CALL(take_norms),         CALL(count_eigenvalues),
-                                  CALL(solve_tridiagonal),  CALL(exponentiate),
-                                  CALL(find_lowest),        CALL(multiply_vector),
-                                  CALL(cut_batch),          CALL(contract),
-                                  CALL(plan_by_labels),     CALL(plan_by_equation),
-                                  CALL(fill_blocks),        CALL(contract_blocks),
-                                  CALL(fuse_and_unfuse),    CALL(relabel_layout),
-                                  CALL(sum_directly),       CALL(pad_leg),
-                                  CALL(project_leg),        CALL(mask_leg),
-                                  CALL(take_leg),           CALL(scale_leg),
-                                  CALL(divide_leg),         CALL(twist_leg),
-                                  CALL(convert_blocks),     CALL(fill_identity),
-                                  CALL(fill_diagonal),      CALL(draw_isometry),
-                                  CALL(diagonalize_blocks), CALL(split_polar),
-                                  CALL(find_null_space),    CALL(exponentiate_blocks),
-                                  CALL(find_lowest_blocks), CALL(find_largest_blocks),
-                                  CALL(evolve_blocks),      CALL(run_program)};
+const mixed_call mixed_calls[] = {
+    CALL(allocate_matrix), CALL(allocate_tensor), CALL(take_norms), CALL(count_eigenvalues),
+    CALL(solve_tridiagonal), CALL(exponentiate), CALL(find_lowest), CALL(multiply_vector),
+    CALL(cut_batch), CALL(contract), CALL(plan_by_labels), CALL(plan_by_equation),
+    CALL(fill_blocks), CALL(contract_blocks), CALL(fuse_and_unfuse), CALL(relabel_layout),
+    CALL(sum_directly), CALL(pad_leg), CALL(project_leg), CALL(mask_leg), CALL(take_leg),
+    CALL(scale_leg), CALL(divide_leg), CALL(twist_leg), CALL(convert_blocks), CALL(fill_identity),
+    CALL(fill_diagonal), CALL(draw_isometry), CALL(diagonalize_blocks), CALL(split_polar),
+    CALL(find_null_space), CALL(exponentiate_blocks), CALL(find_lowest_blocks),
+    CALL(find_largest_blocks), CALL(evolve_blocks), CALL(run_program), CALL(share_plan),
+    CALL(bind_block_plan), CALL(cut_batch_finally),
+    LONG_CALL(start_warm), LONG_CALL(differentiate_ragged_spectra),
+    LONG_CALL(differentiate_ragged_qr),
+    FAILED_ELSEWHERE(bind_dense_plan), FAILED_ELSEWHERE(contract_block_network),
+    FAILED_ELSEWHERE(truncate_maps), FAILED_ELSEWHERE(iterate_subspace),
+    FAILED_ELSEWHERE(differentiate_svd), FAILED_ELSEWHERE(differentiate_eigh),
+    FAILED_ELSEWHERE(differentiate_qr), FAILED_ELSEWHERE(differentiate_functions),
+    FAILED_ELSEWHERE(differentiate_solves), FAILED_ELSEWHERE(differentiate_block_svd),
+    FAILED_ELSEWHERE(differentiate_block_eigh), FAILED_ELSEWHERE(differentiate_block_qr),
+    FAILED_ELSEWHERE(differentiate_block_lq), FAILED_ELSEWHERE(differentiate_block_functions),
+};
+/* clang-format on */
 const int mixed_call_count = COUNT_OF(mixed_calls);

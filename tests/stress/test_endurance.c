@@ -43,10 +43,14 @@ static int64_t run_cycle(int repeats) {
         const mixed_operands *operands = make_mixed_operands(at.dtype);
         const ketla_matrix *zero = input(at, host_zeros(3, 3)), *factor = output(at, 3, 3);
         for (call c = {0}; each_call(&c, at, 1e-3);) {
-            for (int i = 0; i < repeats; i++, calls += 2) {
+            for (int i = 0; i < repeats; i++, calls++) {
                 REQUIRE_OK(run_call(&c));
-                REQUIRE_OK(
-                    mixed_calls[(c.step + i) % mixed_call_count].run(suite_context(), operands));
+                const mixed_call *mixed = &mixed_calls[(c.step + i) % mixed_call_count];
+                /* A long call waits for a device hundreds of times. */
+                if (mixed->fault_step == 1 || suite_space() == KETLA_HOST || i % 4 == 0) {
+                    REQUIRE_OK(mixed->run(suite_context(), operands));
+                    calls++;
+                }
             }
         }
         for (sparse_call c = {0}; each_sparse_call(&c, sample_form(at.dtype));) {

@@ -39,6 +39,14 @@ REPLACEMENT void *calloc(size_t nmemb, size_t size) {
     return must_fail(__builtin_return_address(0)) ? NULL : next(nmemb, size);
 }
 
+REPLACEMENT void *realloc(void *ptr, size_t size) {
+    static void *(*next)(void *, size_t);
+    if (next == NULL) {
+        *(void **)&next = dlsym(RTLD_NEXT, "realloc");
+    }
+    return must_fail(__builtin_return_address(0)) ? NULL : next(ptr, size);
+}
+
 REPLACEMENT int posix_memalign(void **memptr, size_t alignment, size_t size) {
     static int (*next)(void **, size_t, size_t);
     if (next == NULL) {
