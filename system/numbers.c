@@ -18,7 +18,7 @@ int64_t kt_read_number(const char *folder, const char *name, const char *label, 
         if (strncmp(line, label, length) == 0) {
             char *end = NULL;
             int64_t read = strtoll(line + length, &end, 10);
-            number = end != line + length ? read : otherwise;
+            number = end != line + length && read >= 0 ? read : otherwise;
             break;
         }
     }

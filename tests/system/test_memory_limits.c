@@ -103,6 +103,13 @@ TEST(the_usual_folder_serves_where_no_mount_is_listed) {
     check_room(70);
 }
 
+TEST(a_negative_limit_is_none) {
+    begin_slurm_job();
+    mock_file("/sys/fs/cgroup/slurm/memory.max", "-1\n");
+    set_bytes("/sys/fs/cgroup/slurm/job_7/memory.max", 100);
+    check_room(100);
+}
+
 /* The mock's usage stays at zero, so a block that is written stops counting. */
 TEST(blocks_count_until_they_are_written_or_freed) {
     begin_slurm_job();
@@ -146,6 +153,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(an_ancestor_limits_in_version_1_beside_other_hierarchies),
         cmocka_unit_test(a_container_whose_mount_shows_only_its_own_groups_is_limited),
         cmocka_unit_test(the_usual_folder_serves_where_no_mount_is_listed),
+        cmocka_unit_test(a_negative_limit_is_none),
         cmocka_unit_test(blocks_count_until_they_are_written_or_freed),
         cmocka_unit_test(a_factorisation_whose_scratch_is_over_the_limit_gives_the_memory_status),
         cmocka_unit_test(the_command_refuses_data_over_an_ancestors_limit),
