@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Fuzzes the parsers. It needs Debian's clang, libclang-rt-dev and libomp-dev.
 #
-#   tests/fuzz/run.sh [SECONDS [NAME...]]    600 s each of csv, mtx, npy, equation and spec
+#   tests/fuzz/run.sh [SECONDS [NAME...]]    by default, 600 s for each of the names below
 #
 # What it learns, and any input that fails, stays in build-fuzz/NAME.
 set -euo pipefail
 cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/../.."
 seconds=${1:-600}
 names=("${@:2}")
-((${#names[@]} > 0)) || names=(csv mtx npy equation spec)
+((${#names[@]} > 0)) || names=(csv mtx npy equation block_equation spec cgroup)
 
 # Each argument is a first input, as a format of printf.
 seed() {
@@ -44,6 +44,15 @@ seed_npy() {
 
 seed_equation() {
     seed '0ab,bc->ac' '1...a, a...b ->b...' '2aab,cb,cD,De,e' '3->'
+}
+
+seed_block_equation() {
+    seed '0ab,bc->ac' '1abc,cbd,de->ea' '2aab,bc' '5abcd->dbca' '6ab,cd,bc,da->' '7a,b->ba'
+}
+
+seed_cgroup() {
+    seed '0::/a/b\n\x001 2 0:3 /a /my\\040groups rw - cgroup2 none rw\n\x00anon 5\nshmem 7\n\x004096\n' \
+        '4:cpu,memory:/a\n\x001 2 0:3 / /m rw - cgroup none rw,memory\n\x00hierarchical_memory_limit 9\n\x00max\n'
 }
 
 seed_spec() {
