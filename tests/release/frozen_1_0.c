@@ -1,14 +1,7 @@
 /* What a program of version 1.0 has compiled into itself, on a 64-bit machine: the constants, and
  * each field's offset and type. abidiff sees no constants, and passes any change of a struct that
  * it allows to grow. No line of this file may change. */
-#include "ketla/ketla.h"
-
-#define CONSTANT(name, value) _Static_assert((name) == (value), #name)
-#define FIELD(type, name, offset, held)                                                            \
-    _Static_assert(offsetof(type, name) == (offset) &&                                             \
-                       __builtin_types_compatible_p(__typeof__(((type *)NULL)->name), held),       \
-                   #name)
-#define FIXED(type, bytes) _Static_assert(sizeof(type) == (bytes), #type)
+#include "tests/release/frozen.h"
 
 CONSTANT(KETLA_RANDOM_NORMAL, 0);
 CONSTANT(KETLA_RANDOM_UNIFORM, 1);
