@@ -143,7 +143,7 @@ static void check_tied_pair(kt_lane *lane, const kt_spectra *p, const kt_spectra
         kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                 "values %" PRId64 " and %" PRId64 " (from 0) are a multiplet at %.6g, and the loss "
                 "tells them apart or multiplies them with their vectors: write it with absorbed "
-                "factors, or with a projected onto the vectors",
+                "factors, or with the matrix projected onto the vectors",
                 at.i, at.j, b->values[at.i] * p->output_unit);
     } else if (may_hide_coupling(p)) {
         kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,

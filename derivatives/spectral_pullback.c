@@ -79,16 +79,19 @@ static bool ignores_value(const kt_spectra *p, const kt_spectral_block *b, int64
     return fabs(b->value_changes[j]) <= p->tolerance * p->cotangent_size;
 }
 
-/* A vector's cotangent reaches a_bar times s^(power - 1). That it vanishes proves nothing of a
- * vector that jumps, since the loss may see the place that it jumps to. */
-static bool ignores_vector(const kt_spectra *p, const kt_spectral_block *b, int k, int64_t j) {
-    if (kt_has_change(p, k) && p->job->options.assume_invariant == 0) {
-        return false;
-    }
+/* A vector's cotangent reaches a_bar times s^(power - 1). */
+static bool cotangent_vanishes(const kt_spectra *p, const kt_spectral_block *b, int k, int64_t j) {
     double power = kt_absorbed_power(p, k);
     double allowed =
         p->tolerance * pow(fabs(b->values[j]), 1 - power) + (power == 0 ? 8 * p->tie : 0);
     return b->sides[k].sizes[j] <= allowed * p->cotangent_size;
+}
+
+/* A vanishing cotangent proves nothing of a vector that jumps, since the loss may see the place
+ * that it jumps to. */
+static bool ignores_vector(const kt_spectra *p, const kt_spectral_block *b, int k, int64_t j) {
+    return (!kt_has_change(p, k) || p->job->options.assume_invariant != 0) &&
+           cotangent_vanishes(p, b, k, j);
 }
 
 /* Adds the renormalisation's share to the values' cotangents, and then sees which are ignored. */
@@ -105,6 +108,12 @@ static void weigh_values(kt_spectra *p, kt_spectral_block *b, double slope) {
     }
 }
 
+/* As a singular value passes through zero, one of its two vectors changes its sign. */
+static bool may_see_sign(const kt_spectra *p, const kt_spectral_block *b, int64_t j) {
+    return p->absorb == KETLA_ABSORB_NONE && kt_has_change(p, KT_U) && kt_has_change(p, KT_V) &&
+           !(cotangent_vanishes(p, b, KT_U, j) && cotangent_vanishes(p, b, KT_V, j));
+}
+
 /* A singular value of zero meets its own negative, and the null vectors of an incomplete side. An
  * absorbed product has a derivative even so, and its cotangents carry the value as a factor. */
 static bool allows_null_value(const kt_spectra *p, const kt_spectral_block *b, int64_t j) {
@@ -112,7 +121,7 @@ static bool allows_null_value(const kt_spectra *p, const kt_spectral_block *b, i
     if (p->absorb == KETLA_ABSORB_BOTH && wiped_out) {
         return false;
     }
-    if (b->ignored[j] || !kt_keeps_all(b) || !ignores_value(p, b, j)) {
+    if (b->ignored[j] || !kt_keeps_all(b) || !ignores_value(p, b, j) || may_see_sign(p, b, j)) {
         return b->ignored[j];
     }
     for (int k = 0; k < 2; k++) {
@@ -128,13 +137,15 @@ static bool allows_null_value(const kt_spectra *p, const kt_spectral_block *b, i
     return true;
 }
 
-static void refuse_null_value(kt_lane *lane, int64_t j) {
+static void refuse_null_value(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
+                              int64_t j) {
+    bool vouching_helps = p->job->options.assume_invariant == 0 &&
+                          !(p->absorb == KETLA_ABSORB_BOTH && kt_is_wiped_out(p, b->values[j]));
     kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
             "singular value %" PRId64
             " (from 0) is zero to rounding, and the loss may depend on it or on its vectors: cut "
-            "it off with a tolerance, set assume_invariant if the loss ignores it, or ask for "
-            "broadening",
-            j);
+            "it off with a tolerance, %sor ask for broadening",
+            j, vouching_helps ? "set assume_invariant if the loss ignores it, " : "");
 }
 
 /* Returns the number of the first singular value that is zero, or the rank. */
@@ -144,7 +155,7 @@ static int64_t check_null_values(kt_lane *lane, const kt_spectra *p, const kt_sp
         if (kt_is_null(p, b->values[j])) {
             first = kt_min(first, j);
             if (!allows_null_value(p, b, j)) {
-                refuse_null_value(lane, j);
+                refuse_null_value(lane, p, b, j);
             }
         }
     }
@@ -174,7 +185,7 @@ static void add_regular_terms(kt_lane *lane, const kt_spectra *p, const kt_spect
     if (kt_reduce(lane, KT_MAX_PART, 1.0,
                   ketla_block(twisting, first_null, first_null, nulls, nulls)) >
         p->tolerance * p->cotangent_size) {
-        refuse_null_value(lane, first_null);
+        refuse_null_value(lane, p, b, first_null);
     }
     kt_divide_by_sums(lane, p, b, twisting);
     kt_add(lane, 1, twisting, core);

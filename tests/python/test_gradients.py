@@ -1,5 +1,7 @@
 """Derivatives of the dense functions under PyTorch and JAX, against differences and closed forms."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from frameworks import check_derivatives, check_near, difference, framework_of
@@ -250,6 +252,33 @@ def test_a_loss_that_leaves_all_cotangents_zero_is_refused(framework):
     for loss, x in cases:
         with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="assume_invariant"):
             framework.gradient(loss, x.copy())
+
+
+def test_the_product_of_a_singular_matrix_s_vectors_is_refused(framework):
+    """It jumps as the determinant changes its sign, unless it leaves out the zero value's."""
+
+    def isometry(x, kept):
+        u, _, vh = ketla.svd(x)
+        return (u[:, :kept] @ vh[:kept])[0, 2]
+
+    a = np.array([[1.0, 2, 3], [4, 5, 6], [7, 8, 9]])
+    with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="zero to rounding"):
+        framework.gradient(lambda x: isometry(x, 3), a)
+    step = np.diag([1e-6, 0, 0])
+    slope = (isometry(a + step, 2) - isometry(a - step, 2)) / 2e-6
+    assert framework.gradient(lambda x: isometry(x, 2), a)[0, 0] == pytest.approx(slope, 1e-6)
+
+
+def test_a_refusal_recommends_assume_invariant_only_if_that_can_help(framework):
+    def rebuilt(x, absorb, derivative):
+        u, _, vh, _ = ketla.svd_truncated(x, max_rank=2, absorb=absorb, derivative=derivative)
+        return (u @ vh).sum()
+
+    for absorb, derivative in ("both", None), ("left", {"assume_invariant": True}):
+        loss = partial(rebuilt, absorb=absorb, derivative=derivative)
+        with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="tolerance") as refusal:
+            framework.gradient(loss, np.diag([1.0, 0, 0]))
+        assert "assume_invariant" not in str(refusal.value)
 
 
 def second_derivatives(framework, loss, x, dx):
