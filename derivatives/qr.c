@@ -136,6 +136,23 @@ static bool stops_before_zero(kt_lane *lane, const factors *f, ketla_matrix q_ba
                                 fmax(largest_of(lane, q_bar), largest_of(lane, r_bar));
 }
 
+/* A smooth loss of R alone is a function of R^H R, so its cotangent vanishes where R's rows do. */
+static bool has_kink(kt_lane *lane, const factors *f, ketla_matrix r_bar) {
+    if (f->first_zero == f->r.rows || f->job->changes[factor_of(f->job, Q)] != NULL) {
+        return false;
+    }
+    double tie = kt_degeneracy_of(&f->job->options, f->r.dtype, f->q.rows);
+    double allowed = f->tolerance * largest_of(lane, r_bar);
+    const double *rows = kt_reduce_columns(lane, KT_MAX_PART, ketla_transpose(f->r));
+    const double *changes = kt_reduce_columns(lane, KT_MAX_PART, ketla_transpose(r_bar));
+    for (int64_t j = f->first_zero; j < f->r.rows && kt_ok(lane); j++) {
+        if (f->pivots[j] == 0 && rows[j] <= tie && changes[j] > allowed) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void pull_back(kt_lane *lane, const factors *f) {
     ketla_matrix y = load_cotangent(lane, f, Q);
     ketla_matrix r_bar = load_cotangent(lane, f, R);
@@ -154,7 +171,7 @@ static void pull_back(kt_lane *lane, const factors *f) {
     bool may_leave = y.rows > y.cols && f->first_zero < y.cols &&
                      f->job->changes[factor_of(f->job, Q)] != NULL &&
                      !(is_smooth && f->job->options.assume_invariant != 0);
-    bool has_gauge = turns && !is_smooth;
+    bool has_gauge = !is_smooth && (turns || has_kink(lane, f, r_bar));
     if ((has_gauge || may_leave) && f->job->options.constant_rank == 0) {
         refuse(lane, f,
                has_gauge ? "the loss depends on the gauge"

@@ -147,6 +147,19 @@ TEST(a_loss_may_use_the_columns_before_a_zero_pivot) {
     }
 }
 
+TEST(a_loss_of_r_alone_may_not_use_a_row_of_zeros) {
+    for (setting at = {0}; each_type(&at);) {
+        problem p = problem_of(QR, host_identity(3));
+        AT(p.a, 2, 2) = 0;
+        parts y = evaluate(at, &p);
+        host_matrix a_bar = {0};
+        CHECK_ERROR(pull_back(at, &p, y, (parts){.of[RIGHT] = host_identity(3)}, &a_bar),
+                    KETLA_ERROR_NO_DERIVATIVE, "gauge");
+        REQUIRE_OK(pull_back(at, &p, y, (parts){.of[RIGHT] = y.of[RIGHT]}, &a_bar));
+        check_near("a_bar", a_bar, p.a, usual_error(at.dtype));
+    }
+}
+
 TEST(singular_matrices_and_nan_are_refused) {
     for (setting at = {0}; each_type(&at);) {
         problem p = problem_of(POLAR, sample_low_rank(at.dtype, 6, 5, 4));
@@ -200,6 +213,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(small_pivots_do_not_magnify_the_rounding_in_such_a_loss),
         cmocka_unit_test(a_tall_deficient_matrix_has_derivatives_that_keep_its_rank),
         cmocka_unit_test(a_loss_may_use_the_columns_before_a_zero_pivot),
+        cmocka_unit_test(a_loss_of_r_alone_may_not_use_a_row_of_zeros),
         cmocka_unit_test(singular_matrices_and_nan_are_refused),
         cmocka_unit_test(the_exponential_takes_tangents_of_any_size),
         cmocka_unit_test(empty_matrices_have_empty_derivatives),
