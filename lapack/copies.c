@@ -8,7 +8,7 @@
 #include "lapack/hosts.h"
 #include "lapack/tally.h"
 
-enum { SHORTEST_COPY = 512, ARRAY_COUNT = 3 };
+enum { SHORTEST_COPY = 640, ARRAY_COUNT = 3 };
 
 /* Sharing loses on a busy machine. So of an array's copies, the first wake the crew and bring in
  * the pages, the next are timed on the host's routine, and the rest are shared until that has lost

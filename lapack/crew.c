@@ -67,6 +67,8 @@ static bool works_soon(member *self) {
         }
         relax();
     }
+    /* It may have been woken on the core of the very thread that it waits for. */
+    sched_yield();
     return false;
 }
 

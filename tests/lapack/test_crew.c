@@ -104,14 +104,28 @@ static void *transpose_often(void *data) {
     return (void *)wrong;
 }
 
+static pthread_barrier_t forking;
+
+/* No thread begins or ends during a fork, since a sanitizer's locks would stay taken in the child.
+ */
+static void *transpose_amid_forks(void *data) {
+    pthread_barrier_wait(&forking);
+    void *wrong = transpose_often(data);
+    pthread_barrier_wait(&forking);
+    return wrong;
+}
+
 TEST(threads_and_children_that_want_the_crew_at_once_all_get_their_own_copies) {
     enum { THREADS = 3, FORKS = 3 };
     transposition own = transposition_of(KETLA_F64), others[THREADS];
     pthread_t threads[THREADS];
+    CHECK(transpose_often(&own) == NULL);
+    pthread_barrier_init(&forking, NULL, THREADS + 1);
     for (int i = 0; i < THREADS; i++) {
         others[i] = transposition_of(i == 0 ? KETLA_C128 : KETLA_F64);
-        CHECK_EQUAL(pthread_create(&threads[i], NULL, transpose_often, &others[i]), 0);
+        CHECK_EQUAL(pthread_create(&threads[i], NULL, transpose_amid_forks, &others[i]), 0);
     }
+    pthread_barrier_wait(&forking);
     for (int i = 0; i < FORKS; i++) {
         pid_t child = fork();
         if (child == 0) {
@@ -121,11 +135,13 @@ TEST(threads_and_children_that_want_the_crew_at_once_all_get_their_own_copies) {
         int status = -1;
         CHECK(waitpid(child, &status, 0) == child && status == 0);
     }
+    pthread_barrier_wait(&forking);
     for (int i = 0; i < THREADS; i++) {
         void *wrong = NULL;
         pthread_join(threads[i], &wrong);
         CHECK(wrong == NULL);
     }
+    pthread_barrier_destroy(&forking);
 }
 
 static int64_t resident_pages(char *memory, int64_t bytes) {
