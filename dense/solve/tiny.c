@@ -1,6 +1,4 @@
-/* The textbook's loops, on the stack. All types are computed as complex numbers in double
- * precision.
- */
+/* The textbook's loops, on the stack. All types are computed as double complex numbers. */
 #include "dense/solve/tiny.h"
 
 #include <math.h>
@@ -12,6 +10,9 @@ enum { MOST_ORDER = 8 };
 /* With a matrix's largest entry within these, and no pivot below this share of it, no step can
  * overflow, in any type. */
 static const double least_size = 0x1p-40, most_size = 0x1p40, least_pivot = 0x1p-20;
+
+/* Nor can a right-hand side lose digits to underflow, unless it has a nonzero entry below this. */
+static const double least_entry = 0x1p-500;
 
 /* A determinant needs no scaling if each row and column has an entry of this share of the largest.
  */
@@ -208,10 +209,21 @@ static double condition_bound(const tiny_matrix *lu) {
     return n * lu->largest * largest;
 }
 
+static bool may_underflow(const tiny_matrix *b) {
+    bool found = false;
+    for (int i = 0; i < b->rows; i++) {
+        for (int j = 0; j < b->cols; j++) {
+            double size = size_of(b->at[i][j]);
+            found = found || (size > 0 && size < least_entry);
+        }
+    }
+    return found;
+}
+
 bool kt_tiny_solve(kt_lane *lane, ketla_matrix a, ketla_matrix b, ketla_matrix x) {
     tiny_matrix lu, y;
-    if (!load(lane, &b, false, &y) || !load(lane, &a, false, &lu) || eliminate(&lu, &y) == 0 ||
-        kt_may_be_singular(condition_bound(&lu), kt_epsilon(a.dtype))) {
+    if (!load(lane, &b, false, &y) || may_underflow(&y) || !load(lane, &a, false, &lu) ||
+        eliminate(&lu, &y) == 0 || kt_may_be_singular(condition_bound(&lu), kt_epsilon(a.dtype))) {
         return false;
     }
     for (int i = lu.rows - 1; i >= 0; i--) {

@@ -250,6 +250,15 @@ TEST(tiny_systems_have_the_safeguards_of_large_ones) {
     }
 }
 
+TEST(a_tiny_system_solves_a_column_near_underflow_beside_an_ordinary_one) {
+    host_matrix b = sample_gaussian(KETLA_C128, 3, 2);
+    for (int64_t i = 0; i < 3; i++) {
+        AT(b, i, 1) *= 0x1p-1010;
+    }
+    checked_solve(plain_setting(KETLA_C128),
+                  host_scaled(0x1p-38, sample_gaussian(KETLA_C128, 3, 3)), b, (request){0}, false);
+}
+
 int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cholesky_factors_either_triangle_in_every_layout),
@@ -266,6 +275,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(scaling_does_not_flush_a_small_pivot),
         cmocka_unit_test(tiny_matrices_are_factored_and_solved_in_every_layout),
         cmocka_unit_test(tiny_systems_have_the_safeguards_of_large_ones),
+        cmocka_unit_test(a_tiny_system_solves_a_column_near_underflow_beside_an_ordinary_one),
     };
     return RUN_SUITE(argc, argv, tests);
 }
