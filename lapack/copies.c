@@ -65,12 +65,11 @@ static bool overlaps(const copy *job) {
            (uintptr_t)job->target < (uintptr_t)source_end;
 }
 
-/* Returns null unless the copy is a long one between an expected array's column and strided memory.
- */
+/* Returns null unless the copy is between an expected array's column and strided memory. */
 static traffic *traffic_of(const copy *job) {
     bool gathers = job->source_step > 1 && job->target_step == 1;
     bool scatters = job->source_step == 1 && job->target_step > 1;
-    if (job->count < SHORTEST_COPY || !(gathers || scatters) || overlaps(job)) {
+    if (!(gathers || scatters) || overlaps(job)) {
         return NULL;
     }
     uintptr_t column = (uintptr_t)(gathers ? job->target : job->source);
@@ -85,13 +84,11 @@ static traffic *traffic_of(const copy *job) {
 typedef void copy_routine(const int64_t *count, const void *source, const int64_t *source_step,
                           void *target, const int64_t *target_step);
 
-static void pass_on(void *host, const copy *job) {
-    copy_routine *routine = NULL;
-    memcpy(&routine, &host, sizeof routine);
-    routine(&job->count, job->source, &job->source_step, job->target, &job->target_step);
+static void pass_on(copy_routine *host, const copy *job) {
+    host(&job->count, job->source, &job->source_step, job->target, &job->target_step);
 }
 
-static void share(void *host, const copy *job) {
+static void share(copy_routine *host, const copy *job) {
     if (kt_start_crew(copy_part, job)) {
         kt_join_crew();
     } else {
@@ -99,7 +96,7 @@ static void share(void *host, const copy *job) {
     }
 }
 
-static void route(void *host, const copy *job) {
+static void route(copy_routine *host, const copy *job) {
     traffic *array = traffic_of(job);
     if (array == NULL || array->credit < 0) {
         pass_on(host, job);
@@ -124,8 +121,14 @@ static void route(void *host, const copy *job) {
     void name(const int64_t *count, const void *source, const int64_t *source_step, void *target,  \
               const int64_t *target_step) {                                                        \
         static kt_entry entry = {NULL, #name, NULL};                                               \
-        route(kt_find_host(&entry, __builtin_return_address(0)).address,                           \
-              &(copy){size, *count, source, *source_step, target, *target_step});                  \
+        void *address = kt_find_host(&entry, __builtin_return_address(0)).address;                 \
+        copy_routine *host = NULL;                                                                 \
+        memcpy(&host, &address, sizeof host);                                                      \
+        if (*count < SHORTEST_COPY) {                                                              \
+            host(count, source, source_step, target, target_step);                                 \
+        } else {                                                                                   \
+            route(host, &(copy){size, *count, source, *source_step, target, *target_step});        \
+        }                                                                                          \
     }
 
 /* NumPy widens single precision first. */
