@@ -250,7 +250,8 @@ static void expand_panels(cpu_crew *crew, void *argument) {
 }
 
 int64_t cpu_blocked_qr_elements(int64_t rows, int64_t cols) {
-    return cpu_vendor_yields() ? 0 : kt_size_product(2 * width_for(kt_min(rows, cols)), cols);
+    bool is_used = !cpu_vendor_yields() || cpu_vendor() == CPU_OPENBLAS;
+    return !is_used ? 0 : kt_size_product(2 * width_for(kt_min(rows, cols)), cols);
 }
 
 static void run_on_reflectors(kt_lane *lane, bool expanding, ketla_matrix a, ketla_matrix tau) {

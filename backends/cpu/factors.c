@@ -1,5 +1,6 @@
 /* The direct factorisations, by LAPACK or by blocked.c: Cholesky, LU and Householder QR. */
 #include "backends/cpu/blocked.h"
+#include "backends/cpu/crew.h"
 #include "backends/cpu/lapack.h"
 #include "backends/cpu/slots.h"
 #include "backends/cpu/threads.h"
@@ -69,8 +70,13 @@ int64_t cpu_qr_workspace(kt_lane *lane, ketla_dtype dtype, int64_t rows, int64_t
     return cpu_with_spares(kt_bytes(dtype, count, 1));
 }
 
+/* Any OpenBLAS gains less from many threads than a crew does, unless the columns are long. */
 static bool takes_blocked_qr(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {
-    return tau.rows > 0 && cpu_prefers_blocked(lane, cpu_cubic_work(a)) && cpu_takes(lane, a);
+    enum { MANY_THREADS = 4, MOST_ASPECT = 4 };
+    double work = cpu_cubic_work(a);
+    bool wins = cpu_vendor() == CPU_OPENBLAS && a.rows / MOST_ASPECT <= a.cols &&
+                cpu_crew_threads(lane, work) >= MANY_THREADS;
+    return tau.rows > 0 && (wins || cpu_prefers_blocked(lane, work)) && cpu_takes(lane, a);
 }
 
 void cpu_reflect(kt_lane *lane, ketla_matrix a, ketla_matrix tau) {

@@ -1,17 +1,17 @@
-/* Cholesky, LU and QR on three threads, at orders that end in a panel of one column and in a full
+/* Cholesky, LU and QR on five threads, at orders that end in a panel of one column and in a full
  * one. With an OpenBLAS from 0.3.27, these run in backends/cpu/blocked.c. */
 #include "tests/dense/checked.h"
 
 static const int64_t orders[] = {193, 224};
 
-static void use_three_threads(void) {
+static void use_five_threads(void) {
     ketla_context_options options = KETLA_CONTEXT_OPTIONS_INIT;
-    options.threads = 3;
+    options.threads = 5;
     use_context(NULL, &options);
 }
 
 TEST(cholesky_factors_or_names_the_first_bad_minor) {
-    use_three_threads();
+    use_five_threads();
     for (setting at = {0}; each_type(&at);) {
         for (int i = 0; i < COUNT_OF(orders); i++) {
             host_matrix a = sample_definite(at.dtype, orders[i]);
@@ -33,7 +33,7 @@ static void check_lu(setting at, host_matrix a, int64_t columns) {
 }
 
 TEST(lu_solves_or_names_the_zero_pivot) {
-    use_three_threads();
+    use_five_threads();
     const ketla_solve_options unguarded = {sizeof unguarded, .allow_nearly_singular = 1};
     for (setting at = {0}; each_type(&at);) {
         check_lu(at, sample_gaussian(at.dtype, 33, 33), 3000);
@@ -50,7 +50,7 @@ TEST(lu_solves_or_names_the_zero_pivot) {
 }
 
 TEST(qr_is_right_in_every_shape_and_rank) {
-    use_three_threads();
+    use_five_threads();
     static const shape shapes[] = {{129, 129}, {160, 96}, {97, 170}, {3000, 20}};
     for (setting at = {0}; each_type(&at);) {
         request how = {.algorithm = KETLA_ALGORITHM_VENDOR, .direct = true};
