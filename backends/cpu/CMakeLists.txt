@@ -3,7 +3,8 @@ add_library(ketla_cpu_table OBJECT
   bidiagonal.c blas.c blocked.c crew.c eigen.c elements.c factors.c lanes.c memory.c panel.c ranges.c reductions.c
   reflectors.c runs.c small_gemm.c svd.c svd_bidiagonal.c sweep.c table.c threads.c tiles.c tuning.c
   conquer/conquer.c conquer/deflate.c conquer/merge.c conquer/secular.c
-  program/gathers.c program/nonzeros.c program/planes.c program/products.c program/stages.c program/strips.c
+  program/feeds.c program/find_feeds.c program/gathers.c program/nonzeros.c program/planes.c
+  program/products.c program/stages.c program/strips.c
   ragged/copy.c ragged/factor.c
   tensor/batch.c tensor/boxes.c tensor/move.c
   sparse/column_set.c sparse/combine.c sparse/dense.c sparse/indices.c sparse/sort.c

@@ -119,7 +119,7 @@ void cpu_multiply(ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scal
 
 static void multiply_tile(const cpu_operands *tile) {
     if (cpu_prefers_small_gemm(tile->a, tile->b, tile->c)) {
-        cpu_small_gemm(tile->alpha.re, tile->a, tile->b, tile->beta.re, tile->c);
+        cpu_small_gemm(NULL, tile->alpha.re, tile->a, tile->b, tile->beta.re, tile->c);
     } else {
         multiply_by_blas(tile->alpha, tile->a, tile->b, tile->beta, tile->c);
     }
@@ -128,7 +128,7 @@ static void multiply_tile(const cpu_operands *tile) {
 void cpu_gemm(kt_lane *lane, ketla_scalar alpha, ketla_matrix a, ketla_matrix b, ketla_scalar beta,
               ketla_matrix c) {
     if (cpu_prefers_small_gemm(a, b, c) && !cpu_takes_tiles(lane, c, a.cols)) {
-        cpu_small_gemm(alpha.re, a, b, beta.re, c);
+        cpu_small_gemm(NULL, alpha.re, a, b, beta.re, c);
     } else if (cpu_takes(lane, a) && cpu_takes(lane, b) && cpu_takes(lane, c)) {
         cpu_cover(lane, CPU_ANY_TILES, &(cpu_operands){alpha, beta, a, b, .c = c}, multiply_tile);
     }

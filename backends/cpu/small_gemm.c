@@ -5,6 +5,7 @@
 
 enum {
     TILE_VECTORS = 3,
+    CACHE_LINE = 64,
     LEAST_EXTENT = 4,
     CLASHING_BYTES = 1024, /* columns so far apart share a few sets of the cache */
     TINY_WORK = 512,
@@ -45,12 +46,13 @@ bool cpu_prefers_small_gemm(ketla_matrix a, ketla_matrix b, ketla_matrix c) {
            cpu_small_gemm_bits() > 0;
 }
 
-void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, ketla_matrix c) {
+void cpu_small_gemm(void *room, double alpha, ketla_matrix a, ketla_matrix b, double beta,
+                    ketla_matrix c) {
+    bool single = kt_is_single(c.dtype);
     if (__builtin_cpu_supports("avx512f")) {
-        (kt_is_single(c.dtype) ? multiply_avx512_f32 : multiply_avx512_f64)(alpha, &a, &b, beta,
-                                                                            &c);
+        (single ? multiply_avx512_f32 : multiply_avx512_f64)(alpha, &a, &b, beta, &c, room);
     } else {
-        (kt_is_single(c.dtype) ? multiply_avx2_f32 : multiply_avx2_f64)(alpha, &a, &b, beta, &c);
+        (single ? multiply_avx2_f32 : multiply_avx2_f64)(alpha, &a, &b, beta, &c, room);
     }
 }
 #else
@@ -63,8 +65,9 @@ bool cpu_prefers_small_gemm(ketla_matrix a, ketla_matrix b, ketla_matrix c) {
     return false;
 }
 
-void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, ketla_matrix c) {
-    (void)alpha, (void)a, (void)b, (void)beta, (void)c;
+void cpu_small_gemm(void *room, double alpha, ketla_matrix a, ketla_matrix b, double beta,
+                    ketla_matrix c) {
+    (void)room, (void)alpha, (void)a, (void)b, (void)beta, (void)c;
     __builtin_unreachable();
 }
 #endif

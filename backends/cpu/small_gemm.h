@@ -12,8 +12,11 @@ bool cpu_prefers_small_gemm(ketla_matrix a, ketla_matrix b, ketla_matrix c);
 /* Returns the width of its vectors on this processor, or 0 if it cannot run. */
 int cpu_small_gemm_bits(void);
 
-/* a is a BLAS operand of at most so many columns, and b may have any strides. */
-enum { CPU_SMALL_GEMM_INNER = 256 };
-void cpu_small_gemm(double alpha, ketla_matrix a, ketla_matrix b, double beta, ketla_matrix c);
+/* a is a BLAS operand of at most so many columns, and b may have any strides. The room is null, or
+ * has so many bytes and begins a line of the cache. With it, many rows of a are packed at once and
+ * c is written in long runs, which pays where c is not in cache. */
+enum { CPU_SMALL_GEMM_INNER = 256, CPU_SMALL_GEMM_ROOM = 256 << 10 };
+void cpu_small_gemm(void *room, double alpha, ketla_matrix a, ketla_matrix b, double beta,
+                    ketla_matrix c);
 
 #endif

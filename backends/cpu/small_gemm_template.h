@@ -5,36 +5,67 @@
 #define TILE_COLS (REGISTERS / 4)
 #define HEIGHT (TILE_VECTORS * LANES)
 
-/* A strip of rows of a and c: one tile high, or many if it is narrower than a tile. */
+/* A strip of rows of a and c: one tile high, or many if it is a block or is narrow. */
 typedef struct TYPED(strip) {
     MASK mask; /* of the last vector */
     const REAL *a, *b;
     REAL *c;
     int64_t a_step, b_down, b_across, c_step, inner, rows, cols;
+    int64_t a_rise; /* a tile's part of a begins at its row times this */
     REAL alpha, beta;
 } TYPED(strip);
 
-/* Called with constants, all its loops but one vanish. */
-TARGET static INLINED void TYPED(tile)(const TYPED(strip) * s, int64_t row, int64_t col,
-                                       int vectors, bool masked, int cols) {
-    VECTOR sums[TILE_COLS][TILE_VECTORS] = {{{0}}};
-    const REAL *a = s->a + row;
-    const REAL *b = s->b + col * s->b_across;
-    for (int64_t k = s->inner; k > 0; k--, a += s->a_step, b += s->b_down) {
+/* Adds so many steps of the inner mode to a tile's sums, and moves on in a and in b, which has a
+ * pointer for every third column. */
+TARGET static INLINED void TYPED(add_steps)(const TYPED(strip) * s, int64_t steps, int vectors,
+                                            bool masked, int cols, const REAL **a, const REAL **b,
+                                            VECTOR sums[][TILE_VECTORS]) {
+    const int64_t a_step = s->a_step, across = s->b_across, down = s->b_down;
+    do {
         VECTOR left[TILE_VECTORS];
 #pragma GCC unroll 3
         for (int i = 0; i < vectors; i++) {
-            left[i] = masked && i == vectors - 1 ? LOAD_SOME(a + i * LANES, s->mask)
-                                                 : INTRINSIC(loadu)(a + i * LANES);
+            left[i] = masked && i == vectors - 1 ? LOAD_SOME(*a + i * LANES, s->mask)
+                                                 : INTRINSIC(loadu)(*a + i * LANES);
         }
 #pragma GCC unroll 8
         for (int j = 0; j < cols; j++) {
-            VECTOR right = INTRINSIC(set1)(b[j * s->b_across]);
+            VECTOR right = INTRINSIC(set1)(b[j / 3][j % 3 * across]);
 #pragma GCC unroll 3
             for (int i = 0; i < vectors; i++) {
                 sums[j][i] = INTRINSIC(fmadd)(left[i], right, sums[j][i]);
             }
         }
+        *a += a_step;
+#pragma GCC unroll 3
+        for (int j = 0; j < cols; j += 3) {
+            b[j / 3] += down;
+            /* The compiler would otherwise give each column an offset, and spill those. */
+            __asm__("" : "+r"(b[j / 3]));
+        }
+    } while (--steps > 0);
+}
+
+/* Called with constants, all its loops but those over the inner mode vanish. A tile of a block has
+ * a packed a, and asks for its columns of c one by one while it multiplies. */
+TARGET static INLINED void TYPED(tile)(const TYPED(strip) * s, int64_t row, int64_t col,
+                                       int vectors, bool masked, int cols, bool of_block) {
+    VECTOR sums[TILE_COLS][TILE_VECTORS] = {{{0}}};
+    const REAL *a = s->a + row * s->a_rise;
+    const REAL *b[(TILE_COLS + 2) / 3];
+#pragma GCC unroll 3
+    for (int j = 0; j < cols; j += 3) {
+        b[j / 3] = s->b + (col + j) * s->b_across;
+    }
+    const int64_t most = of_block ? (s->inner + TILE_COLS - 1) / TILE_COLS : s->inner;
+    for (int64_t rest = s->inner, j = col; rest > 0; rest -= most, j++) {
+#pragma GCC unroll 4
+        for (int i = 0; i <= vectors * (int)sizeof(VECTOR); i += CACHE_LINE) {
+            if (of_block) {
+                __builtin_prefetch((const char *)(s->c + j * s->c_step + row) + i);
+            }
+        }
+        TYPED(add_steps)(s, kt_min(most, rest), vectors, masked && !of_block, cols, &a, b, sums);
     }
 #pragma GCC unroll 8
     for (int j = 0; j < cols; j++) {
@@ -58,13 +89,13 @@ TARGET static INLINED void TYPED(tile)(const TYPED(strip) * s, int64_t row, int6
 TARGET static INLINED void TYPED(tiles)(const TYPED(strip) * s, int vectors, bool masked,
                                         bool whole) {
     for (int64_t col = 0; whole && col + TILE_COLS <= s->cols; col += TILE_COLS) {
-        TYPED(tile)(s, 0, col, vectors, masked, TILE_COLS);
+        TYPED(tile)(s, 0, col, vectors, masked, TILE_COLS, false);
     }
 #pragma GCC unroll 8
     for (int rest = 1; rest < TILE_COLS; rest++) {
         for (int64_t row = 0; !whole && s->cols % TILE_COLS == rest && row < s->rows;
              row += HEIGHT) {
-            TYPED(tile)(s, row, s->cols - rest, vectors, masked, rest);
+            TYPED(tile)(s, row, s->cols - rest, vectors, masked, rest, false);
         }
     }
 }
@@ -89,6 +120,28 @@ TARGET static APART void TYPED(whole_tiles)(TYPED(strip) s) {
 
 TARGET static APART void TYPED(last_tiles)(TYPED(strip) s) {
     TYPED(across)(&s, false);
+}
+
+TARGET static APART void TYPED(tile_of_block)(const TYPED(strip) *restrict s, int64_t row,
+                                              int64_t col) {
+    if (s->rows % HEIGHT == 0) {
+        TYPED(tile)(s, row, col, TILE_VECTORS, false, TILE_COLS, true);
+    } else if (s->rows <= LANES) {
+        TYPED(tile)(s, row, col, 1, true, TILE_COLS, true);
+    } else if (s->rows <= 2 * LANES) {
+        TYPED(tile)(s, row, col, 2, true, TILE_COLS, true);
+    } else {
+        TYPED(tile)(s, row, col, TILE_VECTORS, true, TILE_COLS, true);
+    }
+}
+
+/* A block is a packed strip of many tiles' height. It goes down each few columns in turn. */
+TARGET static void TYPED(block)(const TYPED(strip) * s) {
+    for (int64_t col = 0; col + TILE_COLS <= s->cols; col += TILE_COLS) {
+        for (int64_t row = 0; row < s->rows; row += HEIGHT) {
+            TYPED(tile_of_block)(s, row, col);
+        }
+    }
 }
 
 /* One vector's rows of an a that lies by rows. The last of them stands in for those that lack.
@@ -154,10 +207,13 @@ TARGET static void TYPED(pack)(const ketla_matrix *a, int64_t row, int rows, REA
 }
 
 TARGET static void TYPED(multiply)(double alpha, const ketla_matrix *a, const ketla_matrix *b,
-                                   double beta, const ketla_matrix *c) {
-    _Alignas(VECTOR) REAL panel[HEIGHT * CPU_SMALL_GEMM_INNER];
+                                   double beta, const ketla_matrix *c, void *room) {
+    _Alignas(VECTOR) REAL own_panel[HEIGHT * CPU_SMALL_GEMM_INNER];
+    REAL *panel = room != NULL ? room : own_panel;
+    int64_t most_rows =
+        room != NULL ? CPU_SMALL_GEMM_ROOM / (int64_t)sizeof(REAL) / a->cols : HEIGHT;
     bool packs =
-        !kt_has_dense_columns(*a) ||
+        room != NULL || !kt_has_dense_columns(*a) ||
         (c->cols > TILE_COLS && a->col_stride * (int64_t)sizeof(REAL) % CLASHING_BYTES == 0);
     TYPED(strip)
     s = {.b = b->data,
@@ -167,20 +223,23 @@ TARGET static void TYPED(multiply)(double alpha, const ketla_matrix *a, const ke
          .c_step = c->col_stride,
          .inner = a->cols,
          .cols = c->cols,
+         .a_rise = packs ? a->cols : 1,
          .alpha = (REAL)alpha,
          .beta = (REAL)beta};
     for (int64_t row = 0, left = c->rows; left > 0; left = c->rows - row) {
         /* A strip of one vector waits for its loads, so the last four go two and two. */
         int rows = left > HEIGHT && left <= HEIGHT + LANES ? 2 * LANES : (int)kt_min(HEIGHT, left);
         bool narrow = rows == HEIGHT && c->cols < TILE_COLS && !packs;
-        s.rows = narrow ? left / HEIGHT * HEIGHT : rows;
+        s.rows = rows < HEIGHT ? rows : (narrow ? left : kt_min(left, most_rows)) / HEIGHT * HEIGHT;
         s.a = packs ? panel : (const REAL *)a->data + row;
         s.c = (REAL *)c->data + row;
         s.mask = FIRST((rows - 1) % LANES + 1);
-        if (packs) {
-            TYPED(pack)(a, row, rows, panel);
+        for (int64_t i = 0; packs && i < s.rows; i += HEIGHT) {
+            TYPED(pack)(a, row + i, rows, panel + i * a->cols);
         }
-        if (c->cols >= TILE_COLS) {
+        if (room != NULL) {
+            TYPED(block)(&s);
+        } else if (c->cols >= TILE_COLS) {
             TYPED(whole_tiles)(s);
         }
         if (c->cols % TILE_COLS != 0) {

@@ -32,6 +32,9 @@ kt_tuning cpu_tuning(int threads) {
     tuning.products_shared_min_work = 40000;
     tuning.block_alone_min_work = 10000000;
 
+    /* Smaller ones stay in the cores' own caches. */
+    tuning.fed_factors_min_bytes = kt_max(threads, 2) * (int64_t)(3 << 19);
+
     tuning.vendor_product_bits = 64;
     tuning.vendor_product_double = true;
 

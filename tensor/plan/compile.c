@@ -6,15 +6,20 @@
  *   two dense terms     are packed into one matrix a charge, and multiplied (matrices.c)
  *
  * So a two-site H theta has five stages: theta is packed, L multiplies it, W1 W2 moves the result
- * into the next matrices, R multiplies those, and the product is unpacked. */
+ * into the next matrices, R multiplies those, and the product is unpacked. A backend
+ * may run the moves inside the products that follow, so their source can outlast their stage. */
 #include "tensor/plan/compile.h"
 
 #include <string.h>
 
+#include "core/primitives.h"
 #include "tensor/plan/arrangement.h"
 #include "tensor/plan/matrices.h"
 #include "tensor/plan/regions.h"
 #include "tensor/plan/sparse.h"
+
+/* A fed factor's sources stay until its products are done, beside results this much smaller. */
+enum { FED_PER_RESULT = 4 };
 
 /* A node is a leaf, or the result of a step. */
 typedef struct node {
@@ -207,7 +212,16 @@ static void write_output(kt_lane *lane, compiler *self, const feed *source, cons
     kt_end_stage(lane, self->builder, false);
 }
 
-/* Brings a or b into its matrices. Returns whether any of them is read where the term lies. */
+/* Returns whether the backend may gather matrices of so many entries while it multiplies them.
+ * Complex products do twice the work for each byte, and so have less to gain. */
+static bool offers_to_feed(kt_lane *lane, const compiler *self, const kt_product_step *step,
+                           int64_t entries) {
+    return !ketla_dtype_is_complex(self->recipe->dtype) &&
+           kt_entries_of_results(step) <= entries / FED_PER_RESULT &&
+           kt_bytes(self->recipe->dtype, entries, 1) > kt_tuning_of(lane)->fed_factors_min_bytes;
+}
+
+/* Brings a or b into its matrices. Returns whether the products may read where the term lies. */
 static bool pack(kt_lane *lane, compiler *self, const kt_pair *pair, kt_product_step *step,
                  int side, const feed *source) {
     kt_piece *piece = source->term->piece;
@@ -230,10 +244,12 @@ static bool pack(kt_lane *lane, compiler *self, const kt_pair *pair, kt_product_
                                     : take_scratch(lane, self, step, entries, source->pattern);
     kt_settle_matrices(lane, self->wires, step, side, offset, &target);
     deliver(lane, self, source, &target);
+    bool is_fed = !piece->to_bind && kt_ok(lane) && offers_to_feed(lane, self, step, entries);
+    self->builder->lists.spends_factors |= is_fed;
     if (piece->to_bind && kt_ok(lane)) {
         rebind(piece, &target.places);
     }
-    return in_place;
+    return in_place || is_fed;
 }
 
 static void multiply(kt_lane *lane, compiler *self, node *first, node *second, node *result,
@@ -251,11 +267,11 @@ static void multiply(kt_lane *lane, compiler *self, node *first, node *second, n
     pair.negative = join_odd_leaves(terms[0]->term, terms[1]->term, result);
     kt_product_step step;
     kt_start_products(lane, self->wires, &pair, &result->memory, &step);
-    const bool in_place[] = {pack(lane, self, &pair, &step, KT_A, terms[KT_A]),
-                             pack(lane, self, &pair, &step, KT_B, terms[KT_B])};
+    const bool is_read[] = {pack(lane, self, &pair, &step, KT_A, terms[KT_A]),
+                            pack(lane, self, &pair, &step, KT_B, terms[KT_B])};
     kt_end_stage(lane, self->builder, false);
     for (int side = KT_A; side <= KT_B; side++) {
-        if (!in_place[side]) {
+        if (!is_read[side]) {
             vacate(self, terms[side]->term);
         }
     }

@@ -10,6 +10,9 @@ endforeach()
 ketla_add_suite(tensor_costs SOURCES test_tensor_costs.c BACKENDS strict
                 LIBRARIES ketla_tensor_checks)
 
+ketla_add_suite(tensor_feeds SOURCES test_tensor_feeds.c BACKENDS cpu strict
+                LIBRARIES ketla_tensor_checks)
+
 foreach(suite IN ITEMS orders block_orders)
   ketla_add_suite(tensor_${suite} SOURCES test_tensor_${suite}.c lattices.c BACKENDS cpu
                   LIBRARIES ketla_tensor_checks)

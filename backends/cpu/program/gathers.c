@@ -21,6 +21,8 @@ typedef struct piece {
     const int64_t *extents;
     int32_t cut_mode;
     int64_t first;
+    int64_t skipped;             /* further entries of the first mode */
+    const ketla_matrix *instead; /* of the gather's target, or null */
 } piece;
 
 static int64_t entries_of(const int64_t *extents, int32_t modes) {
@@ -82,8 +84,10 @@ static inline void set_term(const cpu_job *job, const piece *part, const kt_sour
                             ketla_scalar factor, cpu_term *term) {
     const int64_t *strides = job->lists->numbers + source->strides;
     int64_t size = job->element_size;
-    term->data = (char *)job->buffers[source->buffer] +
-                 (source->offset + part->first * strides[part->cut_mode]) * size;
+    term->data =
+        (char *)job->buffers[source->buffer] +
+        (source->offset + part->first * strides[part->cut_mode] + part->skipped * strides[0]) *
+            size;
     term->along = strides[0] * size;
     term->down = part->gather->modes > 1 ? strides[1] * size : 0;
     term->factor = factor;
@@ -163,8 +167,13 @@ static void gather_by_planes(const cpu_job *job, const piece *part) {
     do {
         int count = 0;
         set_term(job, part, &target, kept, &plane.target);
+        if (part->instead != NULL) {
+            plane.target.data = part->instead->data;
+            plane.target.along = part->instead->row_stride * job->element_size;
+            plane.target.down = part->instead->col_stride * job->element_size;
+        }
         if (!kt_is_zero(kept)) {
-            set_term(job, part, &target, kept, &plane.terms[count++]);
+            plane.terms[count++] = plane.target;
         }
         for (; next < gather->sources && count < CPU_MOST_TERMS; next++) {
             const kt_source *source = &job->lists->sources[gather->first_source + next];
@@ -245,12 +254,13 @@ static void cut_piece(piece *part, cpu_share share, int64_t *extents) {
         mode = extents[i] >= kt_min(extents[mode], LEAST_CUT_EXTENT) ? i : mode;
     }
     int64_t grain = mode == 0 ? ROW_GRAIN : 1;
-    *part = (piece){part->gather, extents, mode, cpu_cut(extents[mode], share.first, grain)};
+    *part =
+        (piece){part->gather, extents, mode, .first = cpu_cut(extents[mode], share.first, grain)};
     extents[mode] = cpu_cut(extents[mode], share.end, grain) - part->first;
 }
 
 void cpu_run_gather(const cpu_job *job, const kt_gather *gather, cpu_share share) {
-    piece part = {gather, job->lists->numbers + gather->shape, 0, 0};
+    piece part = {gather, job->lists->numbers + gather->shape, .first = 0};
     int64_t entries = entries_of(part.extents, gather->modes);
     bool tiled = entries > MOST_PLAIN_ENTRIES && takes_tiles(job->lists, gather, entries);
     int64_t extents[KETLA_MAX_MODES];
@@ -268,4 +278,10 @@ void cpu_run_gather(const cpu_job *job, const kt_gather *gather, cpu_share share
     } else {
         gather_by_planes(job, &part);
     }
+}
+
+void cpu_gather_rectangle(const cpu_job *job, const kt_gather *gather, int64_t row, int64_t col,
+                          ketla_matrix target) {
+    const int64_t extents[] = {target.rows, target.cols};
+    gather_by_planes(job, &(piece){gather, extents, gather->modes - 1, col, row, &target});
 }

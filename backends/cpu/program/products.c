@@ -1,8 +1,9 @@
 /* A program's products. A target lies by rows, so BLAS is given c^T = b^T a^T. */
 #include "backends/cpu/lapack.h"
-#include "backends/cpu/program/records.h"
+#include "backends/cpu/program/feeds.h"
 #include "backends/cpu/program/strips.h"
 #include "backends/cpu/slots.h"
+#include "backends/cpu/small_gemm.h"
 
 /* A room holds a panel of each factor. In single precision they take half of it, and the rest holds
  * a tile of c in both precisions. */
@@ -13,10 +14,7 @@ enum { RECORD_COST = 200, TERMS_PER_COST = 8, ROW_GRAIN = 24, COLUMN_GRAIN = 48,
 /* From so many multiplications on, BLAS's own threads are as good as a share for each. */
 static const double least_team_work = 1 << 27;
 
-typedef struct operands {
-    ketla_scalar alpha, beta;
-    ketla_matrix a, b, c;
-} operands;
+typedef cpu_product_operands operands;
 
 static inline ketla_matrix transposed_view(ketla_dtype dtype, void *data, const kt_factor *factor,
                                            int64_t rows, int64_t cols) {
@@ -35,6 +33,10 @@ static bool takes_strips(ketla_dtype dtype, const kt_product *product) {
            cpu_prefers_strips(dtype, product->cols, product->rows, product->inner);
 }
 
+static bool takes_blocks(ketla_dtype dtype, const kt_product *product) {
+    return cpu_prefers_blocks(dtype, product->cols, product->rows, product->inner);
+}
+
 cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_product *product) {
     ketla_matrix a = transposed_view(dtype, NULL, &product->a, product->rows, product->inner);
     ketla_matrix b = transposed_view(dtype, NULL, &product->b, product->inner, product->cols);
@@ -48,6 +50,7 @@ cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_prod
     bool needs_room = by_strips ? ketla_dtype_is_complex(dtype)
                                 : is_very_long(dtype, product->inner) || !kt_is_blas_operand(a) ||
                                       !kt_is_blas_operand(b);
+    needs_room = needs_room || takes_blocks(dtype, product);
     return (cpu_demand){RECORD_COST + work / TERMS_PER_COST + (rows + cols) * inner + rows * cols,
                         needs_room, !needs_room && !by_strips && work >= least_team_work};
 }
@@ -123,9 +126,8 @@ static inline ketla_matrix view_in(const cpu_job *job, const kt_factor *factor, 
     return transposed_view(job->lists->dtype, data, factor, rows, cols);
 }
 
-/* Each share of c's columns copies all of a again, so a share is of rows unless there are few. */
-static void cut_share(operands *all, cpu_share share) {
-    bool of_rows = all->c.rows >= kt_min(all->c.cols / 4, MANY_ROWS);
+/* Cuts the operands to a share of c's rows or columns, and returns the first of them. */
+static int64_t cut_share(operands *all, bool of_rows, cpu_share share) {
     int64_t extent = of_rows ? all->c.rows : all->c.cols;
     int64_t grain = of_rows ? ROW_GRAIN : COLUMN_GRAIN;
     int64_t first = cpu_cut(extent, share.first, grain);
@@ -137,6 +139,29 @@ static void cut_share(operands *all, cpu_share share) {
         all->b = kt_columns(all->b, first, count);
         all->c = kt_columns(all->c, first, count);
     }
+    return first;
+}
+
+/* c is cut into blocks of rows that fill the room. A share takes the columns of one block after
+ * another, so that even a small one writes long runs. */
+static void multiply_by_blocks(const cpu_job *job, const operands *all, cpu_share share) {
+    enum { GRAIN = 8 };
+    int64_t most = kt_max(CPU_SMALL_GEMM_ROOM / kt_bytes(all->c.dtype, all->a.cols, ROW_GRAIN), 1);
+    int64_t grains = (all->c.rows + ROW_GRAIN - 1) / ROW_GRAIN, blocks = (grains + most - 1) / most;
+    int64_t height = (grains + blocks - 1) / blocks * ROW_GRAIN;
+    double rows = (double)all->c.rows;
+    for (int64_t i = 0; i < all->c.rows; i += height) {
+        int64_t count = kt_min(height, all->c.rows - i);
+        double low = (share.first * rows - (double)i) / (double)count;
+        double high = (share.end * rows - (double)i) / (double)count;
+        int64_t first = cpu_cut(all->c.cols, low > 0 ? low : 0, GRAIN);
+        int64_t cols = cpu_cut(all->c.cols, high > 0 ? high : 0, GRAIN) - first;
+        if (cols > 0) {
+            cpu_small_gemm(job->room, all->alpha.re, kt_rows(all->a, i, count),
+                           kt_columns(all->b, first, cols), all->beta.re,
+                           ketla_block(all->c, i, first, count, cols));
+        }
+    }
 }
 
 void cpu_run_product(const cpu_job *job, const kt_product *product, cpu_share share) {
@@ -145,14 +170,25 @@ void cpu_run_product(const cpu_job *job, const kt_product *product, cpu_share sh
                     view_in(job, &product->b, product->inner, product->cols),
                     view_in(job, &product->a, product->rows, product->inner),
                     view_in(job, &product->c, product->rows, product->cols)};
+    const cpu_feed *feed = cpu_feed_of(job->feeds, product - job->lists->products);
+    if (feed == NULL && !kt_is_zero(all.alpha) && takes_blocks(all.c.dtype, product)) {
+        multiply_by_blocks(job, &all, share);
+        return;
+    }
+    int64_t first = 0;
     if (share.first > 0 || share.end < 1) {
-        cut_share(&all, share);
+        /* Each share of c's columns copies all of a again, so rows come first. */
+        bool of_rows =
+            feed != NULL ? feed->feeds_rows : all.c.rows >= kt_min(all.c.cols / 4, MANY_ROWS);
+        first = cut_share(&all, of_rows, share);
     }
     if (kt_is_empty(all.c)) {
         return;
     }
     if (kt_is_zero(all.alpha)) {
         cpu_axpby(job->lane, all.alpha, all.c, all.beta, all.c);
+    } else if (feed != NULL) {
+        cpu_multiply_fed(job, feed, first, &all);
     } else if (takes_strips(all.c.dtype, product)) {
         if (all.beta.im != 0) {
             cpu_axpby(job->lane, ketla_real(0), all.c, all.beta, all.c);

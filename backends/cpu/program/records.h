@@ -10,6 +10,8 @@ extern const kt_program_table cpu_programs;
 /* Each thread has a room of this size, if some record needs one. */
 enum { CPU_ROOM_BYTES = CPU_MOVE_BYTES };
 
+typedef struct cpu_feed cpu_feed;
+
 /* A job is one run of a program, as one thread sees it. */
 typedef struct cpu_job {
     kt_lane *lane;
@@ -20,6 +22,7 @@ typedef struct cpu_job {
     cpu_plane_adder *add_rows;
     int threads; /* that a record may use, each with a room after the first one's */
     char *room;
+    const cpu_feed *feeds; /* by product, or null */
 } cpu_job;
 
 typedef struct cpu_demand {
@@ -40,6 +43,19 @@ static inline int64_t cpu_cut(int64_t extent, double fraction, int64_t grain) {
 
 cpu_demand cpu_demand_of_gather(const kt_lists *lists, const kt_gather *gather);
 void cpu_run_gather(const cpu_job *job, const kt_gather *gather, cpu_share share);
+
+/* Writes the part of a gather's value from these indices on to a matrix whose rows are its first
+ * mode. The gather has one or two modes and no update, and its sources are at most a longest run.
+ */
+void cpu_gather_rectangle(const cpu_job *job, const kt_gather *gather, int64_t row, int64_t col,
+                          ketla_matrix target);
+
+/* c = alpha a b + beta c. A product's target lies by rows, so these are the transposes of its
+ * matrices, with the factors exchanged. */
+typedef struct cpu_product_operands {
+    ketla_scalar alpha, beta;
+    ketla_matrix a, b, c;
+} cpu_product_operands;
 
 /* Fails the lane if the product is too large for BLAS. */
 cpu_demand cpu_demand_of_product(kt_lane *lane, ketla_dtype dtype, const kt_product *product);

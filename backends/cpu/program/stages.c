@@ -4,7 +4,7 @@
  * begins. The few records that want the whole team come afterwards, one by one. */
 #include <omp.h>
 
-#include "backends/cpu/program/records.h"
+#include "backends/cpu/program/feeds.h"
 #include "backends/cpu/threads.h"
 #include "core/program_lists.h"
 
@@ -14,9 +14,11 @@ enum { PARTS_PER_THREAD = 6, LEAST_SHARED_COST = 1 << 15, LEAST_PART_COST = 1 <<
 static const double least_team_share = 1.0 / 16;
 
 /* Stage s has count + 1 sums of costs, which follow those of the stages before it: the cost before
- * each record, and then all of it. A record that wants the team counts as 0. */
+ * each record, and then all of it. A record that wants the team counts as 0. The feeds lie behind
+ * the sums. */
 typedef struct cpu_program {
     kt_lists lists;
+    const cpu_feed *feeds;
     bool needs_room;
     double costs[];
 } cpu_program;
@@ -30,6 +32,11 @@ static void weigh_stage(kt_lane *lane, cpu_program *program, const kt_stage *sta
             stage->multiplies
                 ? cpu_demand_of_product(lane, lists->dtype, &lists->products[stage->first + i])
                 : cpu_demand_of_gather(lists, &lists->gathers[stage->first + i]);
+        const cpu_feed *feed =
+            stage->multiplies ? cpu_feed_of(program->feeds, stage->first + i) : NULL;
+        if (feed != NULL) {
+            demand = (cpu_demand){demand.cost + feed->cost, .needs_room = true};
+        }
         program->needs_room = program->needs_room || demand.needs_room;
         before[i + 1] = demand.wants_team ? -demand.cost : demand.cost;
         total += demand.cost;
@@ -47,11 +54,13 @@ static void *prepare(kt_lane *lane, const kt_lists *lists, bool lasting) {
     for (int64_t s = 0; s < lists->stage_count; s++) {
         sums += lists->stages[s].count + 1;
     }
-    cpu_program *program = kt_keep_lists(
-        lane, lists, (int64_t)sizeof *program + sums * (int64_t)sizeof(double), lasting);
+    int64_t bytes = (int64_t)sizeof(cpu_program) + sums * (int64_t)sizeof(double);
+    cpu_program *program = kt_keep_lists(lane, lists, bytes + cpu_feed_bytes(lists), lasting);
     if (program == NULL) {
         return NULL;
     }
+    program->feeds = cpu_find_feeds(lane, &program->lists, program->costs + sums);
+    lists = &program->lists;
     program->needs_room = false;
     double *before = program->costs;
     for (int64_t s = 0; s < lists->stage_count; before += lists->stages[s++].count + 1) {
@@ -147,6 +156,7 @@ static void run(kt_lane *lane, const void *prepared, void *const *buffers, ketla
         .element_size = ketla_dtype_size(lists->dtype),
         .add_rows = cpu_row_adder(lists->dtype),
         .threads = threads,
+        .feeds = program->feeds,
         .room = program->needs_room
                     ? lane->workspace(lane, KETLA_HOST, (int64_t)threads * CPU_ROOM_BYTES)
                     : NULL};

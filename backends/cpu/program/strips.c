@@ -15,6 +15,7 @@ enum {
 
 _Static_assert(PANEL_ROWS *CPU_SMALL_GEMM_INNER * sizeof(ketla_scalar) <= CPU_ROOM_BYTES,
                "the panels fit a room");
+_Static_assert((int)CPU_SMALL_GEMM_ROOM <= (int)CPU_ROOM_BYTES, "a block fits a room");
 
 bool cpu_prefers_strips(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t inner) {
     int64_t work = kt_size_product(kt_size_product(rows, cols), inner);
@@ -28,8 +29,14 @@ bool cpu_prefers_strips(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t i
                                        : !is_complex && work <= LARGEST_NARROW_WORK);
 }
 
-/* Returns the length of nearly equal pieces of at most `most`, which is a multiple of 8. */
-static int64_t piece_length(int64_t extent, int64_t most) {
+bool cpu_prefers_blocks(ketla_dtype dtype, int64_t rows, int64_t cols, int64_t inner) {
+    int bits = cpu_small_gemm_bits();
+    return bits > 0 && !ketla_dtype_is_complex(dtype) &&
+           inner <= CPU_SMALL_GEMM_INNER / (bits == 512 ? 1 : 2) &&
+           kt_min(rows, cols) >= kt_max(2 * inner, PANEL_ROWS);
+}
+
+int64_t cpu_piece_length(int64_t extent, int64_t most) {
     if (extent <= most) {
         return extent;
     }
@@ -79,7 +86,7 @@ static void multiply_complex(char *room, ketla_scalar alpha, ketla_matrix a, ket
     int64_t passes = b.row_stride == 1 ? 1 : 2;
     int64_t inner = 2 * a.cols / passes;
     for (int64_t pass = 0; pass < passes; pass++) {
-        cpu_small_gemm(1,
+        cpu_small_gemm(NULL, 1,
                        ketla_strided(real, room + pass * 2 * PANEL_ROWS * size, target.rows, inner,
                                      1, passes * 2 * PANEL_ROWS),
                        ketla_strided(real, (char *)b.data + pass * size, inner, b.cols,
@@ -94,18 +101,18 @@ void cpu_multiply_strips(char *room, ketla_scalar alpha, const ketla_matrix *a,
     int64_t size = ketla_dtype_size(c->dtype);
     if (!is_complex && b->rows <= CPU_SMALL_GEMM_INNER &&
         b->rows * b->cols * size <= CACHED_BYTES) {
-        cpu_small_gemm(alpha.re, *a, *b, beta, *c);
+        cpu_small_gemm(NULL, alpha.re, *a, *b, beta, *c);
         return;
     }
-    int64_t depth = piece_length(b->rows, CPU_SMALL_GEMM_INNER / (is_complex ? 2 : 1));
-    int64_t width = piece_length(b->cols, CACHED_BYTES / kt_max(depth * size, 1) / 8 * 8);
+    int64_t depth = cpu_piece_length(b->rows, CPU_SMALL_GEMM_INNER / (is_complex ? 2 : 1));
+    int64_t width = cpu_piece_length(b->cols, CACHED_BYTES / kt_max(depth * size, 1) / 8 * 8);
     for (int64_t j = 0; j < c->cols; j += width) {
         ketla_matrix target = kt_columns(*c, j, kt_min(width, c->cols - j));
         for (int64_t k = 0; k < b->rows; k += depth) {
             ketla_matrix left = kt_columns(*a, k, kt_min(depth, b->rows - k));
             ketla_matrix right = ketla_block(*b, k, j, left.cols, target.cols);
             if (!is_complex) {
-                cpu_small_gemm(alpha.re, left, right, k == 0 ? beta : 1, target);
+                cpu_small_gemm(NULL, alpha.re, left, right, k == 0 ? beta : 1, target);
             }
             for (int64_t i = 0; i < c->rows && is_complex; i += PANEL_ROWS) {
                 int64_t rows = kt_min(PANEL_ROWS, c->rows - i);
