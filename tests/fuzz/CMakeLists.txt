@@ -18,3 +18,10 @@ ketla_add_fuzzer(spec fuzz_spec.c ketla)
 ketla_add_fuzzer(block_equation fuzz_block_equation.c ketla)
 ketla_add_fuzzer(cgroup fuzz_cgroup.c ketla_system)
 target_link_options(fuzz-cgroup PRIVATE LINKER:--wrap=fopen)
+
+# Clang takes minutes to instrument these unrolled kernels, which parse nothing.
+if(KETLA_SANITIZE MATCHES fuzzer)
+  set(cpu ${PROJECT_SOURCE_DIR}/backends/cpu)
+  set_source_files_properties(${cpu}/small_gemm.c ${cpu}/sweep.c ${cpu}/program/planes.c
+    TARGET_DIRECTORY ketla_cpu_table PROPERTIES COMPILE_OPTIONS -fno-sanitize=all)
+endif()
