@@ -26,7 +26,9 @@ static uint32_t roles_of(const kt_routine *routine) {
     return ketla_dtype_is_complex(routine->dtype) ? roles : roles & ~(BIT(RWORK) | BIT(LRWORK));
 }
 
-void kt_read_arguments(kt_lapack_call *call, void *first, va_list others) {
+/* A C function of the same name may have fewer arguments, so this may read its caller's frame. */
+__attribute__((no_sanitize("address"))) void kt_read_arguments(kt_lapack_call *call, void *first,
+                                                               va_list others) {
     uint32_t roles = roles_of(call->routine);
     call->arguments[KT_JOB] = first;
     for (int role = KT_JOB + 1; role < KT_ROLE_COUNT; role++) {
