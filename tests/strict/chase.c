@@ -120,7 +120,8 @@ void strict_chase(kt_lane *lane, ketla_matrix band, int64_t first, int64_t end,
     int64_t n = band.cols;
     int64_t b = band.rows / 2;
     EXPECT(is_tuned_width(lane, band.dtype, n, b));
-    EXPECT(n >= 3 && b <= MAX_WIDTH && band.rows == 2 * b && kt_leading(band) == band.rows);
+    EXPECT(n >= 3 && band.rows >= 2 && b <= MAX_WIDTH);
+    EXPECT(band.rows == 2 * b && kt_leading(band) == band.rows);
     EXPECT(first >= 0 && first < end && end <= n - 2);
     EXPECT(reflectors.cols == 0 || reflectors.dtype == band.dtype);
     band = USABLE(STRICT_PLAIN, band);

@@ -104,6 +104,8 @@ static void shift_plane(cpu_plane *plane, int32_t mode, int64_t bytes) {
 
 static void walk_planes(const cpu_job *job, const piece *part, int32_t mode, cpu_plane_adder *add,
                         cpu_plane *plane) {
+    /* The count of modes was checked when the program was made. */
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
     for (int64_t i = 0; i < part->extents[mode]; i++) {
         if (mode == 2) {
             add(plane);
