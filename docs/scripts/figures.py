@@ -21,12 +21,10 @@ PAGES = DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))
 MARKED = re.compile(r"(?m)^(<!-- (?:table|sentence): (\w+) -->\n)(?:.+\n)*")
 BOUND_FACTOR = 30
 
-# A machine's results are in the file of its name. A GPU's case comes from the first card with it.
-CARDS = "H100", "H200"
+# A machine's results are in the file of its name.
 HARDWARE = {
     "H100": "An NVIDIA H100 80GB HBM3, with CUDA 13.0",
-    "H200": "An NVIDIA H200, which has the H100's processor and faster memory",
-    "Xeon": "The 16 cores of the GPU's host, which are Intel's Sapphire or Emerald Rapids",
+    "Xeon": "The 16 Sapphire Rapids cores of the H100's host",
     "EPYC": "Two cores of a virtual machine, with OpenBLAS 0.3.21. Speed-ups there can vary "
     "twofold between runs.",
 }
@@ -34,48 +32,48 @@ HARDWARE = {
 # Each table's cases, by machine. A case is in f64 unless a type follows it.
 TABLES = {
     "dense": {
-        "GPU": """svd-half/graded/1024 svd-half/graded/2048 svd-half/graded/2048:c128
+        "H100": """svd-half/graded/1024 svd-half/graded/2048 svd-half/graded/2048:c128
             svd-half/graded/2048:f32 svd-half/graded/4096 svd-eighth/graded/4096
             fastest/svd-half/theta/512 svd/gaussian/2048 fastest/svd-few/5184
             qr/gaussian/2048x1024 qr/gaussian/16384x1024 qr/graded/16384x1024""",
         "EPYC": "svd-half/graded/2048 svd/gaussian/64 qr/gaussian/16384x256",
     },
     "eigen": {
-        "GPU": """eigh/gaussian/2048 eigh/gaussian/2048:c128 eigh/gaussian/16384
+        "H100": """eigh/gaussian/2048 eigh/gaussian/2048:c128 eigh/gaussian/16384
             eigvalsh/gaussian/16384 eigh-lowest100/gaussian/16384 eigh-lowest100/known/100000:f32
             corner/5184 tridiag/uniform/100000""",
         "EPYC": "eigh/gaussian/1024 one-thread/tridiag/uniform/8192",
     },
     "ragged": {
-        "GPU": "fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96",
+        "H100": "fastest/ragged-svd/theta fastest/ragged-svd/bell700 fastest/ragged-svd/many96",
         "EPYC": "fastest/ragged-svd/bell700 fastest/ragged-svd/many96",
     },
     "tensors": {
-        "GPU": "permute/mps permute/qubits24 contract/two-site/1024",
+        "H100": "permute/mps permute/qubits24 contract/two-site/1024",
         "EPYC": "permute/mps permute/qubits24 contract/two-site/256",
     },
     "dmrg": {
-        "GPU": """bond/hubbard/256 bond/hubbard/1024 bond/hubbard/4096 bond-warm/hubbard/4096
+        "H100": """bond/hubbard/256 bond/hubbard/1024 bond/hubbard/4096 bond-warm/hubbard/4096
             update/hubbard/4096 bond/heisenberg/4096 update/heisenberg/4096 sweep/spin1/2048""",
         "EPYC": "sweep-1/hubbard/256 sweep-1/hubbard/512",
     },
     "sparse": {
-        "GPU": """spgemm/stencil27/100 spgemm/heisenberg/20 spgemm/rmat16/16 spgemm/rmat16/18
+        "H100": """spgemm/stencil27/100 spgemm/heisenberg/20 spgemm/rmat16/16 spgemm/rmat16/18
             spmv/heisenberg/22""",
         "EPYC": "spgemm-graphblas/stencil27/48",
     },
     "python": {
-        "GPU": "python/bond/hubbard/1024 quimb/sweep/20x256 ctmrg/6x144 ctmrg-gradient/6x144",
+        "H100": "python/bond/hubbard/1024 quimb/sweep/20x256 ctmrg/6x144 ctmrg-gradient/6x144",
         "EPYC": """python/svd/graded/1024 python/qr/gaussian/2048x512
             python/bond/hubbard/256 ctmrg/4x64 ctmrg-gradient/4x64""",
     },
     "tenpy": {
-        "GPU": """tenpy/dmrg/hubbard/1024 tenpy/dmrg/heisenberg/1024 tenpy/tdvp/512:c128
+        "H100": """tenpy/dmrg/hubbard/1024 tenpy/dmrg/heisenberg/1024 tenpy/tdvp/512:c128
             tenpy/tebd/512:c128""",
         "EPYC": "tenpy/dmrg/hubbard/512",
     },
     "preload": {
-        "GPU": """preload/svd/graded/2048 preload/svd/graded/32 preload/eigh/gaussian/2048
+        "H100": """preload/svd/graded/2048 preload/svd/graded/32 preload/eigh/gaussian/2048
             preload/scipy/eigh/gaussian/2048""",
     },
     "processors": {
@@ -86,19 +84,19 @@ TABLES = {
     },
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {
-        "GPU": "qr/graded/512x256 transpose/heisenberg/20 spmv/rmat16/20",
+        "H100": "qr/graded/512x256 transpose/heisenberg/20 spmv/rmat16/20",
         "EPYC": """python/fastest/qr/gaussian/4x4 one-thread/spmv/heisenberg/22
             python/one-thread/spgemm/stencil27/32""",
     },
 }
 # The bars of the README's plot.
 PROGRAMS = {
-    "TeNPy: DMRG sweep, Hubbard cylinder, χ = 1024": ("GPU", "tenpy/dmrg/hubbard/1024"),
-    "TeNPy: DMRG sweep, Heisenberg cylinder, χ = 1024": ("GPU", "tenpy/dmrg/heisenberg/1024"),
-    "TeNPy: TDVP step, Hubbard chain, χ = 512": ("GPU", "tenpy/tdvp/512:c128"),
-    "TeNPy: TEBD step, Heisenberg chain, χ = 512": ("GPU", "tenpy/tebd/512:c128"),
-    "quimb: DMRG sweep, Heisenberg chain, χ = 256": ("GPU", "quimb/sweep/20x256"),
-    "PyTorch: CTMRG step, D = 6, χ = 144": ("GPU", "ctmrg/6x144"),
+    "TeNPy: DMRG sweep, Hubbard cylinder, χ = 1024": ("H100", "tenpy/dmrg/hubbard/1024"),
+    "TeNPy: DMRG sweep, Heisenberg cylinder, χ = 1024": ("H100", "tenpy/dmrg/heisenberg/1024"),
+    "TeNPy: TDVP step, Hubbard chain, χ = 512": ("H100", "tenpy/tdvp/512:c128"),
+    "TeNPy: TEBD step, Heisenberg chain, χ = 512": ("H100", "tenpy/tebd/512:c128"),
+    "quimb: DMRG sweep, Heisenberg chain, χ = 256": ("H100", "quimb/sweep/20x256"),
+    "PyTorch: CTMRG step, D = 6, χ = 144": ("H100", "ctmrg/6x144"),
     "TeNPy: DMRG sweep, Hubbard cylinder, χ = 512": ("EPYC", "tenpy/dmrg/hubbard/512"),
 }
 # The cases of the plot of TeNPy's sweeps against the bond dimension.
@@ -138,13 +136,10 @@ def name_of(result: Result) -> str:
 
 def result_of(machine: str, name: str) -> Result | None:
     """Returns the case's run with the median speed-up. Its `place` is the machine that ran it."""
-    for place in CARDS if machine == "GPU" else [machine]:
-        runs = sorted((one for one in read(place) if name_of(one) == name), key=speed_up)
-        if any("unfair" in one or one.get("accuracy", 0) > BOUND_FACTOR for one in runs):
-            sys.exit(f"{name} on the {place} has an unfair baseline or an inaccurate result")
-        if runs:
-            return runs[(len(runs) - 1) // 2] | {"place": place}
-    return None
+    runs = sorted((one for one in read(machine) if name_of(one) == name), key=speed_up)
+    if any("unfair" in one or one.get("accuracy", 0) > BOUND_FACTOR for one in runs):
+        sys.exit(f"{name} on the {machine} has an unfair baseline or an inaccurate result")
+    return runs[(len(runs) - 1) // 2] | {"place": machine} if runs else None
 
 
 def results_of(machine: str, names: str) -> list[Result]:
@@ -194,27 +189,23 @@ def case_table(cases: dict[str, str]) -> str:
 
 
 def machine_table() -> str:
-    places = {one["place"] for case in tabulated() if (one := result_of(*case))}
-    rows = [row for row in HARDWARE.items() if row[0] in places]
-    return markdown([("Machine", "Hardware"), ("---", "---"), *rows])
+    return markdown([("Machine", "Hardware"), ("---", "---"), *HARDWARE.items()])
 
 
 def headline_table() -> str:
-    rows, cards = [], set()
+    rows = []
     for work, cases in HEADLINES.items():
-        on_gpu, _ = found = list(map(result_of, ("GPU", "EPYC"), cases))
-        if on_gpu:
-            cards.add(on_gpu["place"])
+        found = list(map(result_of, ("H100", "EPYC"), cases))
         if any(found):
             rows.append([work, *(f"{times(x)}× `{x['baseline']}`" if x else "" for x in found)])
-    titles = ["In double precision", " or ".join(sorted(cards)) or "GPU", "Two CPU cores"]
+    titles = ["In double precision", "H100", "Two CPU cores"]
     return markdown([titles, ["---"] * 3, *rows])
 
 
 def gain_sentence() -> str:
     gains = []
-    if one := result_of("GPU", "tenpy/dmrg/hubbard/1024"):
-        gains.append(f"{times(one)} times as fast on an {one['place']} at bond dimension 1024")
+    if one := result_of("H100", "tenpy/dmrg/hubbard/1024"):
+        gains.append(f"{times(one)} times as fast on an H100 at bond dimension 1024")
     if one := result_of("EPYC", "tenpy/dmrg/hubbard/512"):
         gains.append(f"{times(one)} times as fast on two CPU cores at bond dimension 512")
     return f"Its DMRG of a Hubbard cylinder then runs {', and '.join(gains)}.\n" if gains else ""
@@ -270,7 +261,7 @@ def draw_programs(panel: Any, results: list[Result]) -> None:
     from matplotlib.patches import Patch
 
     titles = {name: title for title, (_, name) in PROGRAMS.items()}
-    colours = [GPU_COLOUR if one["place"] in CARDS else CPU_COLOUR for one in results]
+    colours = [GPU_COLOUR if one["place"] == "H100" else CPU_COLOUR for one in results]
     bars = panel.barh(
         [titles[name_of(one)] for one in results], list(map(speed_up, results)), color=colours
     )
@@ -279,8 +270,7 @@ def draw_programs(panel: Any, results: list[Result]) -> None:
         for one in results
     ]
     panel.bar_label(bars, labels, padding=4)
-    cards = " or ".join(sorted({one["place"] for one in results} & set(CARDS)))
-    keys = {GPU_COLOUR: f"Ketla on an {cards}", CPU_COLOUR: "Ketla on two CPU cores"}
+    keys = {GPU_COLOUR: "Ketla on an H100", CPU_COLOUR: "Ketla on two CPU cores"}
     handles = [Patch(color=colour, label=key) for colour, key in keys.items() if colour in colours]
     panel.legend(handles=handles, frameon=False, loc="lower right")
     panel.invert_yaxis()
@@ -292,10 +282,9 @@ def draw_programs(panel: Any, results: list[Result]) -> None:
 def draw_growth(panel: Any, results: list[Result]) -> None:
     """Draws the time of TeNPy's sweep against the bond dimension, with and without Ketla."""
     bonds = [int(one["case"].rpartition("/")[2]) for one in results]
-    cards = " or ".join(sorted({one["place"] for one in results}))
     sides = (
         ("baseline_ms", "TeNPy alone, on the GPU's host", PEER_COLOUR),
-        ("ms", f"With Ketla, on an {cards}", GPU_COLOUR),
+        ("ms", "With Ketla, on an H100", GPU_COLOUR),
     )
     for field, label, colour in sides:
         seconds = [one[field] / 1e3 for one in results]
@@ -347,7 +336,7 @@ class Plot:
 
 PLOTS = (
     Plot("whole-sweeps.svg", (8.5, 2.4), draw_programs, list(PROGRAMS.values())),
-    Plot("tenpy-sweeps.svg", (6.5, 3), draw_growth, [("GPU", name) for name in GROWING.split()]),
+    Plot("tenpy-sweeps.svg", (6.5, 3), draw_growth, [("H100", name) for name in GROWING.split()]),
 )
 
 
@@ -364,11 +353,8 @@ def renew() -> None:
     for plot in PLOTS:
         plot.save()
     for machine, name in sorted({*tabulated(), *(case for plot in PLOTS for case in plot.cases)}):
-        one = result_of(machine, name)
-        if one is None:
+        if result_of(machine, name) is None:
             print(f"{name} has not been measured on the {machine}", file=sys.stderr)
-        elif one["place"] in CARDS[1:]:
-            print(f"{name} has been measured only on the {one['place']}", file=sys.stderr)
 
 
 if __name__ == "__main__":
