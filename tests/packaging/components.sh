@@ -38,7 +38,8 @@ expect "$(sorted_names "${lapack_development[@]}" libketla.so ketla.pc \
     ketla-{config,config-version,fortran,targets}.cmake "ketla-targets-${CONFIG,,}.cmake" \
     "$checkout"/include/ketla/{!(mpi).h,ketla.{hpp,F90},{cpp,fortran}/*})" files_in development
 
-if grep -rF -e "$checkout" -e "$BUILD" -e /first development ||
+# A checkout in /ketla must not match the end of another path.
+if grep -rP "(^|[^\\w}]|-[IL])(\\Q$checkout\\E|\\Q$BUILD\\E)|/first" development ||
     readelf --dynamic "runtime/$BINDIR/ketla" "runtime/$LIBDIR"/*.so* | grep -F "$BUILD"; then
     fail "an installed file names a folder that its user does not have"
 fi

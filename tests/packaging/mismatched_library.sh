@@ -26,7 +26,8 @@ expect_failure "libopenblas-narrow.so has 32-bit integers" configure_checkout -D
 stand_in libopenblas-mixed.so 'void ilaver_(long long *major) { *major = 3; }
     void cblas_dscal(void) {}
     int LAPACKE_dgetrf_work(int o, int m, int n, double *a, int l, int *p) { return p[0] = p[1] = 2, a[3] = 2, 0; }'
-expect_failure "with 64-bit integers fails on" configure_checkout -DKETLA_BLAS_LIBRARY="$scratch/libopenblas-mixed.so"
+# The trial program fails to run, or to compile where the system's cblas.h has no 64-bit form.
+expect_failure "differ in the width of their integers" configure_checkout -DKETLA_BLAS_LIBRARY="$scratch/libopenblas-mixed.so"
 
 # An MKL without headers is passed over.
 mv odd/lib/libopenblas.so odd/lib/libmkl_core.so
