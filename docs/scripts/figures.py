@@ -85,8 +85,7 @@ TABLES = {
     "mpi": {"EPYC": "mpi/svd-half/graded/2000 mpi/eigh/gaussian/2048 mpi/qr/gaussian/4096x2048"},
     "slower": {
         "H100": "qr/graded/512x256 transpose/heisenberg/20 spmv/rmat16/20",
-        "EPYC": """python/fastest/qr/gaussian/4x4 one-thread/spmv/heisenberg/22
-            python/one-thread/spgemm/stencil27/32""",
+        "EPYC": "one-thread/spmv/heisenberg/22 python/one-thread/spgemm/stencil27/32",
     },
 }
 # The bars of the README's plot.
