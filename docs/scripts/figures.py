@@ -275,7 +275,7 @@ def draw_programs(panel: Any, results: list[Result]) -> None:
     panel.invert_yaxis()
     panel.set(xlabel="Speed-up over the same program without Ketla")
     panel.tick_params(axis="y", length=0)
-    panel.margins(x=0.45)
+    panel.margins(x=0.55)
 
 
 def draw_growth(panel: Any, results: list[Result]) -> None:
