@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "core/singularity.h"
+#include "system/values.h"
 
 enum { MOST_ORDER = 8 };
 
@@ -55,40 +56,11 @@ static void subtract_product(ketla_scalar *sum, ketla_scalar x, ketla_scalar y) 
 }
 
 static ketla_scalar read_entry(const ketla_matrix *a, int i, int j) {
-    int64_t index = i * a->row_stride + j * a->col_stride;
-    const float *singles = a->data;
-    const double *doubles = a->data;
-    switch (a->dtype) {
-    case KETLA_F32:
-        return ketla_real(singles[index]);
-    case KETLA_F64:
-        return ketla_real(doubles[index]);
-    case KETLA_C64:
-        return ketla_complex(singles[2 * index], singles[2 * index + 1]);
-    default:
-        return ketla_complex(doubles[2 * index], doubles[2 * index + 1]);
-    }
+    return value_at(a->dtype, a->data, i * a->row_stride + j * a->col_stride);
 }
 
 static void write_entry(const ketla_matrix *a, int i, int j, ketla_scalar value) {
-    int64_t index = i * a->row_stride + j * a->col_stride;
-    float *singles = a->data;
-    double *doubles = a->data;
-    switch (a->dtype) {
-    case KETLA_F32:
-        singles[index] = (float)value.re;
-        break;
-    case KETLA_F64:
-        doubles[index] = value.re;
-        break;
-    case KETLA_C64:
-        singles[2 * index] = (float)value.re;
-        singles[2 * index + 1] = (float)value.im;
-        break;
-    default:
-        doubles[2 * index] = value.re;
-        doubles[2 * index + 1] = value.im;
-    }
+    set_value(a->dtype, a->data, i * a->row_stride + j * a->col_stride, value);
 }
 
 /* Copies a matrix, or its lower triangle with zeros above. Returns false unless it is tiny, finite
