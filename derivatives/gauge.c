@@ -121,34 +121,33 @@ static bool have_equal_slopes(const kt_spectra *p, const kt_spectral_block *b, i
            p->tolerance * p->cotangent_size + spread * fabs(slopes[j]);
 }
 
-/* The entries of the turning for one pair. */
+/* Two values, and the modulus of a matrix's entry between them. */
 typedef struct pair {
     int64_t i, j;
-    double skew, hermitian, imbalance; /* the last is the difference of the diagonal entries */
+    double entry;
 } pair;
 
 /* A loss such as tr(B U f(S) V^H) needs the part of B that couples the vectors of a multiplet, and
  * a vector of cotangents has no room for it. Nor need it leave a trace: all cotangents vanish if f
- * and B's diagonal are zero there. */
+ * and B's diagonal are zero there. Absorbed factors can be multiplied by the values too. */
 static bool may_hide_coupling(const kt_spectra *p) {
-    return p->absorb == KETLA_ABSORB_NONE && p->job->options.assume_invariant == 0 &&
-           p->job->changes[KT_VALUES] != NULL && (kt_has_change(p, KT_U) || kt_has_change(p, KT_V));
+    return kt_has_unvouched_values(p) && (kt_has_change(p, KT_U) || kt_has_change(p, KT_V));
 }
 
 static void check_tied_pair(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                             pair at) {
-    if (at.skew > allowed_turning(p, b, at.i, at.j)) {
+    if (at.entry > allowed_turning(p, b, at.i, at.j)) {
         refuse_gauge(lane, p, b, at.i);
     } else if (!have_equal_slopes(p, b, at.i, at.j)) {
         kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                 "values %" PRId64 " and %" PRId64 " (from 0) are a multiplet at %.6g, and the loss "
                 "tells them apart or multiplies them with their vectors: write it with absorbed "
-                "factors, or with the matrix projected onto the vectors",
+                "factors alone, or with the matrix projected onto the vectors",
                 at.i, at.j, b->values[at.i] * p->output_unit);
     } else if (may_hide_coupling(p)) {
         kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                 "values %" PRId64 " and %" PRId64 " (from 0) are a multiplet at %.6g, and the loss "
-                "has both values and vectors: write it with absorbed factors, or set "
+                "has both values and vectors: write it with absorbed factors alone, or set "
                 "assume_invariant if it does not multiply these values with their vectors",
                 at.i, at.j, b->values[at.i] * p->output_unit);
     }
@@ -162,29 +161,13 @@ static ketla_matrix band_of(kt_close_pairs pairs, ketla_matrix a) {
     return band;
 }
 
-/* What the host needs of a matrix for its close pairs. */
-typedef struct bands {
-    kt_close_pairs pairs;
-    const ketla_scalar *diagonal, *hermitian;
-    ketla_scalar *skew;
-} bands;
-
-static bands fetch_bands(kt_lane *lane, kt_close_pairs pairs, ketla_matrix a, ketla_matrix skew) {
-    return (bands){pairs, kt_fetch_complex(lane, ketla_diagonal(a)),
-                   kt_fetch_complex(lane, band_of(pairs, kt_hermitian_part(lane, a))),
-                   kt_fetch_complex(lane, band_of(pairs, skew))};
+static int64_t place_of(kt_close_pairs pairs, int64_t i, int64_t j) {
+    return j - i + (i - pairs.first) * (pairs.reach + 1);
 }
 
-static int64_t place_of(const bands *of, int64_t i, int64_t j) {
-    return j - i + (i - of->pairs.first) * (of->pairs.reach + 1);
-}
-
-static pair pair_at(const bands *of, int64_t i, int64_t j) {
-    ketla_scalar skew = of->skew[place_of(of, i, j)];
-    ketla_scalar hermitian = of->hermitian[place_of(of, i, j)];
-    const ketla_scalar *diagonal = of->diagonal;
-    return (pair){i, j, hypot(skew.re, skew.im), hypot(hermitian.re, hermitian.im),
-                  hypot(diagonal[i].re - diagonal[j].re, diagonal[i].im - diagonal[j].im)};
+static pair pair_at(kt_close_pairs pairs, const ketla_scalar *band, int64_t i, int64_t j) {
+    ketla_scalar entry = band[place_of(pairs, i, j)];
+    return (pair){i, j, hypot(entry.re, entry.im)};
 }
 
 /* Returns the number past the last value that may be close to value i. */
@@ -192,9 +175,12 @@ static int64_t end_of_reach(kt_close_pairs pairs, int64_t i) {
     return kt_min(i + pairs.reach + 1, pairs.first + pairs.count);
 }
 
+/* Beside absorbed factors, a coupling is rarely hidden, and one that is dropped here costs no more
+ * than a multiple of epsilon over the gap. */
 static bool is_only_rounding(const kt_spectra *p, const kt_spectral_block *b, pair at) {
-    return at.skew <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
-           have_equal_slopes(p, b, at.i, at.j) && !may_hide_coupling(p);
+    return at.entry <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
+           have_equal_slopes(p, b, at.i, at.j) &&
+           (p->absorb != KETLA_ABSORB_NONE || !may_hide_coupling(p));
 }
 
 ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
@@ -205,21 +191,21 @@ ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectra
         return skew;
     }
     kt_mark mark = kt_scratch_mark(lane);
-    bands found = fetch_bands(lane, pairs, turning, skew);
+    ketla_matrix band = band_of(pairs, skew);
+    ketla_scalar *found = kt_fetch_complex(lane, band);
     const double *s = b->values;
     for (int64_t i = pairs.first; i < pairs.first + pairs.count && kt_ok(lane); i++) {
         for (int64_t j = i + 1; j < end_of_reach(pairs, i); j++) {
             if (kt_are_tied(p, s[i], s[j])) {
-                check_tied_pair(lane, p, b, pair_at(&found, i, j));
+                check_tied_pair(lane, p, b, pair_at(pairs, found, i, j));
             } else if (kt_are_close(p, s[i], s[j]) &&
-                       is_only_rounding(p, b, pair_at(&found, i, j))) {
-                found.skew[place_of(&found, i, j)] = ketla_real(0);
+                       is_only_rounding(p, b, pair_at(pairs, found, i, j))) {
+                found[place_of(pairs, i, j)] = ketla_real(0);
             }
         }
     }
     if (kt_ok(lane)) {
-        ketla_matrix band = band_of(pairs, skew);
-        ketla_matrix edited = ketla_col_major(KETLA_C128, found.skew, band.rows, band.cols);
+        ketla_matrix edited = ketla_col_major(KETLA_C128, found, band.rows, band.cols);
         kt_load(lane, ketla_dtype_is_complex(p->dtype) ? edited : kt_real_parts(edited), band);
     }
     kt_scratch_release(lane, mark);
@@ -233,16 +219,18 @@ void kt_refuse_splitting(kt_lane *lane, const kt_spectra *p, const kt_spectral_b
     if (pairs.count == 0 || !kt_ok(lane)) {
         return;
     }
-    bands found = fetch_bands(lane, pairs, coupling, coupling);
+    const ketla_scalar *band =
+        kt_fetch_complex(lane, band_of(pairs, kt_hermitian_part(lane, coupling)));
     for (int64_t i = pairs.first; i < pairs.first + pairs.count && kt_ok(lane); i++) {
         for (int64_t j = i + 1; j < end_of_reach(pairs, i); j++) {
-            pair at = pair_at(&found, i, j);
+            double imbalance = fabs(b->value_changes[i] - b->value_changes[j]);
             if (kt_are_tied(p, b->values[i], b->values[j]) &&
-                fmax(at.hermitian, at.imbalance) > p->tolerance) {
+                fmax(pair_at(pairs, band, i, j).entry, imbalance) > p->tolerance) {
                 kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                         "da splits the multiplet of values %" PRId64 " and %" PRId64
-                        " (from 0) at %.6g, which then have no tangents: absorb them, leave them "
-                        "out, or set assume_invariant",
+                        " (from 0) at %.6g, which then have no tangents: set assume_invariant if "
+                        "the loss has only absorbed factors, the kept subspace or a symmetric "
+                        "function of the values",
                         i, j, b->values[i] * p->output_unit);
             }
         }

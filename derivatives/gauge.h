@@ -16,7 +16,8 @@ void kt_pull_back_phases(kt_lane *lane, const kt_spectra *p, const kt_spectral_b
 ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                             ketla_matrix turning);
 
-/* Takes the Hermitian part of U^H da V, and fails if it splits a multiplet. */
+/* Takes U^H da V, whose diagonal the block has as its values' changes, and fails if it splits a
+ * multiplet. */
 void kt_refuse_splitting(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                          ketla_matrix coupling);
 

@@ -68,6 +68,11 @@ static inline bool kt_has_change(const kt_spectra *p, int side) {
     return p->job->changes[kt_factor_of(p, side)] != NULL;
 }
 
+/* Returns whether the values have a change, and the caller has not vouched for their use. */
+static inline bool kt_has_unvouched_values(const kt_spectra *p) {
+    return p->job->changes[KT_VALUES] != NULL && p->job->options.assume_invariant == 0;
+}
+
 static inline double kt_absorbed_power(const kt_spectra *p, int side) {
     return p->absorb == KETLA_ABSORB_BOTH ? 0.5 : p->absorb == KETLA_ABSORB_LEFT && side == KT_U;
 }

@@ -19,15 +19,15 @@
 #include "derivatives/gauge.h"
 
 /* Only a factor that holds all of S, beside a complete one, is smooth at a singular value of zero.
- */
+ * The value itself has a kink there. */
 static void refuse_null_values(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b) {
     bool is_smooth = p->absorb == KETLA_ABSORB_LEFT && kt_is_complete(b, KT_V);
-    for (int64_t j = 0; j < b->rank && p->sides == 2 && p->width == 0 && !is_smooth; j++) {
-        if (kt_is_null(p, b->values[j])) {
+    for (int64_t j = 0; j < b->rank && p->sides == 2 && p->width == 0; j++) {
+        if (kt_is_null(p, b->values[j]) && (!is_smooth || kt_has_unvouched_values(p))) {
             kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                     "singular value %" PRId64
-                    " (from 0) is zero to rounding: cut it off, or ask for broadening",
-                    j);
+                    " (from 0) is zero to rounding: cut it off, %sor ask for broadening",
+                    j, is_smooth ? "set assume_invariant if the loss ignores it, " : "");
         }
     }
 }
@@ -77,6 +77,9 @@ static void add_regular_terms(kt_lane *lane, const kt_spectra *p, const kt_spect
 
 static void push_kept_part(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                            ketla_matrix coupling) {
+    if (kt_has_unvouched_values(p) && p->width == 0) {
+        kt_refuse_splitting(lane, p, b, coupling);
+    }
     if (p->sides == 2) {
         add_regular_terms(lane, p, b, coupling);
     }
@@ -84,10 +87,6 @@ static void push_kept_part(kt_lane *lane, const kt_spectra *p, const kt_spectral
         kt_scale_by(lane, b->values, ketla_transpose(coupling));
     }
     ketla_matrix turn = kt_hermitian_part(lane, coupling);
-    if (p->absorb == KETLA_ABSORB_NONE && p->job->changes[KT_VALUES] != NULL && p->width == 0 &&
-        p->job->options.assume_invariant == 0) {
-        kt_refuse_splitting(lane, p, b, turn);
-    }
     kt_divide_by_gaps(lane, p, b, turn);
     for (int k = 0; k < p->sides; k++) {
         kt_add_product(lane, b->sides[k].factor, turn, b->sides[k].change);

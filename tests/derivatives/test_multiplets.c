@@ -165,10 +165,46 @@ TEST(a_loss_that_a_multiplet_leaves_undetermined_is_refused) {
     }
 }
 
-TEST(a_symmetric_function_of_the_values_may_stand_beside_the_subspace) {
+/* The loss has the factors times the values, and b couples two equal ones. The values' cotangents
+ * vanish, and so would their tangents, though b splits them. The small doublet is one that a test
+ * on the absorbed factor's scale would miss. */
+TEST(the_values_of_a_multiplet_are_refused_beside_absorbed_factors) {
     for (setting at = {0}; each_type(&at);) {
-        for (operation what = SVD; what <= EIGH; what++) {
-            model m = model_of(at.dtype, what, 10, 10, TRIPLETS, 7, 0);
+        for (int i = 0; i < 6; i++) {
+            begin_case("form %d", i);
+            double s = i < 3 ? 0.5 : ketla_dtype_real(at.dtype) == KETLA_F32 ? 1e-4 : 1e-10;
+            host_matrix a = host_identity(3);
+            AT(a, 1, 1) = AT(a, 2, 2) = s;
+            model m = {.b = host_zeros(3, 3), .p = truncated(SVD, a, 3, 1 + i % 3)};
+            AT(m.b, 1, 2) = 1;
+            host_matrix a_bar = {0};
+            CHECK_ERROR(gradient_of(at, &m, true, &a_bar), KETLA_ERROR_NO_DERIVATIVE, "absorbed");
+            parts y = evaluate(at, &m.p);
+            parts dy = y;
+            CHECK_ERROR(push_forward(at, &m.p, y, m.b, &dy), KETLA_ERROR_NO_DERIVATIVE, "splits");
+            REQUIRE_OK(push_forward(at, &m.p, y, host_identity(3), &dy));
+            check_near("ds", dy.of[VALUES], host_constant(3, 1, 1), tight_error(at.dtype));
+            end_case();
+        }
+    }
+}
+
+TEST(an_absorbed_value_of_zero_has_no_tangent) {
+    for (setting at = {0}; each_type(&at);) {
+        model m = model_of(at.dtype, SVD, 4, 4, (const double[]){2, 1, 0.5, 0}, 4, 1);
+        parts y = evaluate(at, &m.p);
+        parts dy = y;
+        CHECK_ERROR(push_forward(at, &m.p, y, m.b, &dy), KETLA_ERROR_NO_DERIVATIVE, "is zero");
+        m.p.options.assume_invariant = 1;
+        REQUIRE_OK(push_forward(at, &m.p, y, m.b, &dy));
+    }
+}
+
+TEST(a_symmetric_function_of_the_values_may_stand_beside_the_factors) {
+    for (setting at = {0}; each_type(&at);) {
+        for (int form = 0; form < 5; form++) {
+            begin_case("form %d", form);
+            model m = model_of(at.dtype, form == 4 ? EIGH : SVD, 10, 10, TRIPLETS, 7, form % 4);
             parts y = evaluate(at, &m.p);
             parts bar = cotangents_of(&m, y, false);
             bar.of[VALUES] = y.of[VALUES];
@@ -179,8 +215,9 @@ TEST(a_symmetric_function_of_the_values_may_stand_beside_the_subspace) {
             REQUIRE_OK(pull_back(at, &m.p, y, bar, &a_bar));
             host_matrix kept = host_block(m.v, 0, 0, 10, 7);
             host_matrix part = host_product(host_product(m.p.a, kept), host_adjoint(kept));
-            check_near("a_bar", a_bar, host_sum(1, closed_form(&m, 0), 1, part),
+            check_near("a_bar", a_bar, host_sum(1, closed_form(&m, form % 4 != 0), 1, part),
                        tight_error(at.dtype));
+            end_case();
         }
     }
 }
@@ -307,7 +344,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_gap_just_above_rounding_costs_such_a_loss_no_accuracy),
         cmocka_unit_test(deep_spectra_are_right_to_what_rounding_allows),
         cmocka_unit_test(a_loss_that_a_multiplet_leaves_undetermined_is_refused),
-        cmocka_unit_test(a_symmetric_function_of_the_values_may_stand_beside_the_subspace),
+        cmocka_unit_test(the_values_of_a_multiplet_are_refused_beside_absorbed_factors),
+        cmocka_unit_test(an_absorbed_value_of_zero_has_no_tangent),
+        cmocka_unit_test(a_symmetric_function_of_the_values_may_stand_beside_the_factors),
         cmocka_unit_test(a_cut_through_a_multiplet_is_refused_unless_it_is_broadened),
         cmocka_unit_test(broadening_is_lorentzian),
         cmocka_unit_test(absorbed_factors_of_a_deficient_matrix_have_their_product_s_gradient),

@@ -183,7 +183,8 @@ def projector(x):
 
 
 def test_an_exact_triplet_among_the_kept_values_has_its_true_derivative(framework, rng):
-    absorbed = lambda x: svd_product(x, max_rank=4, absorb="right")
+    choices = {"assume_invariant": True}
+    absorbed = lambda x: svd_product(x, max_rank=4, absorb="right", derivative=choices)
     check_derivatives(framework, absorbed, with_values(rng, TRIPLET), draw(rng, 6, 6))
     check_derivatives(framework, projector, with_values(rng, TRIPLET, True), draw(rng, 6, 6))
 
@@ -252,6 +253,31 @@ def test_a_loss_that_leaves_all_cotangents_zero_is_refused(framework):
     for loss, x in cases:
         with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="assume_invariant"):
             framework.gradient(loss, x.copy())
+
+
+@pytest.mark.parametrize("absorb", ["left", "right", "both"])
+def test_absorbed_factors_times_a_multiplet_s_values_are_refused(framework, absorb):
+    """The true slope by entry (0, 1) is 4.5, and the changes of the results would give 3."""
+
+    def squared(x):
+        u, s, vh, _ = ketla.svd_truncated(x, max_rank=2, absorb=absorb)
+        return ((u * s) @ vh)[0, 1]
+
+    a = np.diag([3.0, 3, 1])
+    with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="assume_invariant"):
+        framework.gradient(squared, a)
+    with pytest.raises((ketla.NoDerivativeError, RuntimeError), match="assume_invariant"):
+        framework.tangent(squared, a, np.eye(3, k=1))
+
+
+def test_absorbed_factors_and_values_from_another_call_need_no_vouching(framework, rng):
+    def loss(x):
+        product = svd_product(x, max_rank=4, absorb="right")
+        return joined(product).real + (ketla.svdvals(x) ** 3).sum()
+
+    a, da = with_values(rng, TRIPLET), draw(rng, 6, 6)
+    slope = (framework.gradient(loss, a).conj() * da).real.sum()
+    check_near(slope, difference(loss, a, da))
 
 
 def test_the_product_of_a_singular_matrix_s_vectors_is_refused(framework):

@@ -146,7 +146,11 @@ class _Drivers:
             weight = report.discarded_weight
             error = report.kept_norm * (weight / (1 - weight)) ** 0.5
             # The generic driver gives a scalar of the array's own library and precision.
-            extras["error"] = error if isinstance(x, np.ndarray) else (0 * parts[1] + error)[0]
+            if not isinstance(x, np.ndarray):
+                # A loss that has the error must not seem to have the values.
+                values = parts[1].detach() if traced_library([x]) else parts[1]
+                error = (0 * values + error)[0]
+            extras["error"] = error
         return tuple(part if place in places else None for place, part in enumerate(parts))
 
     def qr(self, x: Array, absorb: int | None, stabilized: bool) -> Split | None:
