@@ -97,6 +97,19 @@ def test_both_modes_agree_with_differences(pytorch, rng, operator, name):
     check(pytorch, rng, operator, FUNCTIONS[name])
 
 
+def test_a_report_may_stand_beside_absorbed_factors_at_a_multiplet(pytorch, rng):
+    leg = Leg(U1, [0, 1], [2, 1])
+    a = BlockTensor.from_dense([leg, leg.conj()], np.diag([3.0, 3, 1])).to("cpu")
+
+    def compressed(a):
+        u, _, vh, report = a.svd_truncated(max_rank=2, absorb="right", renormalize="unit")
+        return ketla.tensordot(u, vh, 1).values[:2].sum() * report.discarded_weight
+
+    loss, x = on_values(a, compressed), np.array(a.values)
+    dx = gaussian(rng, x.shape)
+    check_near(np.vdot(pytorch.gradient(loss, x), dx), difference(loss, x, dx))
+
+
 def test_the_polar_factor_of_a_singular_tensor_takes_broadening(pytorch):
     leg, x = Leg(U1, [0], [2]), np.array([1.0, 0, 0, 0])
 

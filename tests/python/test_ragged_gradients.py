@@ -100,6 +100,18 @@ def test_a_cut_between_equal_values_of_two_blocks_has_no_derivative(pytorch):
     assert pytorch.gradient(lambda x: loss(x, derivative={"broadening": 1e-3}), a).any()
 
 
+@pytest.mark.parametrize("renormalize", [None, "unit", "preserve"])
+def test_a_report_may_stand_beside_absorbed_factors_at_a_multiplet(pytorch, rng, renormalize):
+    def loss(x):
+        (u,), _, (vh,), report = ketla.ragged_svd_truncated(
+            [x], max_rank=2, absorb="both", renormalize=renormalize
+        )
+        return (u @ vh)[0].sum() * (report.kept_norm + report.discarded_weight)
+
+    a, da = np.diag([3.0, 3, 1]), gaussian(rng, (3, 3))
+    check_near(np.vdot(pytorch.gradient(loss, a), da), difference(loss, a, da))
+
+
 def test_out_is_refused_with_gradients(pytorch):
     a = pytorch.put(np.eye(2))
     with pytest.raises(TypeError, match="no gradients with out"):

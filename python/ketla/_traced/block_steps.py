@@ -26,7 +26,7 @@ from ketla._results import (
 from ketla._traced import blocks
 from ketla._traced.blocks import on_torch, sample_of
 from ketla._traced.contractions import labels_of_equation
-from ketla._traced.cuts import Cut, linear_part
+from ketla._traced.cuts import Cut, linear_part, with_copied_values
 from ketla._traced.kernels import OptionFields, bound
 from ketla._traced.steps import Parts, Step
 from ketla._tracing import check_untraced
@@ -120,7 +120,7 @@ def _factored(
     name: str, a: BlockTensor, function: Callable[..., Parts], before: Parts, after: Parts
 ) -> list[Any]:
     """Returns function(a). Its derivatives take a, `before`, the factors if they are a split's, the
-    tangent or the cotangents, and `after`."""
+    tangent or the cotangents, and `after`. A copy of the values follows a truncation's factors."""
     kind, takes_factors = name.removesuffix("_truncated"), name in _RESULTS
 
     def pullback(inputs: Parts, outputs: Parts, cotangents: Parts, _: Any) -> Parts:
@@ -136,7 +136,10 @@ def _factored(
 
         return Step(push).run(inputs[0], tangents[0], *outputs)
 
-    return Step(function, pushforward, pullback, kind == name).run(*on_torch([a], sample_of([a])))
+    step = Step(function, pushforward, pullback, kind == name)
+    if kind != name:
+        step = with_copied_values(step, 1 if kind == "svd" else 0, 1)
+    return step.run(*on_torch([a], sample_of([a])))
 
 
 def _options(*choices: tuple[str, float]) -> Any:
@@ -174,7 +177,7 @@ def _split(name: str, a: BlockTensor, rows: Rows = None, **keywords: Any) -> Any
     if kind == name:
         return _RESULTS[name](*factors)
     cut = Cut(reports[0], how, absorb, is_density=kind == "eigh" and by == "value")
-    values = factors[1 if kind == "svd" else 0]
+    values = factors.pop()
 
     def slopes(a: BlockTensor) -> Parts:
         if kind == "svd":

@@ -4,8 +4,10 @@ The blocks are cut without renormalising. All else follows from the kept and the
 squared values, or of a density matrix's eigenvalues.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from typing import Any, NamedTuple
 
 import torch
@@ -36,6 +38,31 @@ def linear_part(gradient: Callable[..., Parts], operands: Parts) -> Array:
         return [_entries(first).new_zeros((), dtype=torch.float64)]
 
     return Step(zero, push, pull).run(*operands)[0]
+
+
+def with_copied_values(step: Step, first: int, count: int) -> Step:
+    """Returns a factorisation's step, with a copy of its values after its results. The report is made
+    from that copy, which is pulled back apart: else a loss that has the report and a factor would seem
+    to have the values too, and be refused at a multiplet."""
+
+    def copied(parts: Parts) -> Parts:
+        return [*parts, *(it.clone() for it in parts[first : first + count])]
+
+    def push(inputs: Parts, outputs: Parts, tangents: Parts) -> Parts:
+        return copied(step.pushforward(inputs, outputs[:-count], tangents))
+
+    def pull(inputs: Parts, outputs: Parts, cotangents: Parts, needed: Sequence[bool]) -> Parts:
+        own = cotangents[:-count]
+        of_copy: list[Any] = [None] * len(own)
+        of_copy[first : first + count] = cotangents[-count:]
+        terms = [
+            step.pullback(inputs, outputs[:-count], given, needed)
+            for given in (own, of_copy)
+            if any(it is not None for it in given)
+        ]
+        return [reduce(add, parts) for parts in zip(*terms, strict=True)]
+
+    return Step(lambda *inputs: copied(step.function(*inputs)), push, pull, step.is_static)
 
 
 class Cut(NamedTuple):

@@ -13,7 +13,7 @@ from ketla._libraries import library_of
 from ketla._operands import factoring_work
 from ketla._results import Array, Report
 from ketla._traced.autograd import library_for
-from ketla._traced.cuts import Cut, linear_part
+from ketla._traced.cuts import Cut, linear_part, with_copied_values
 from ketla._traced.kernels import OptionFields, bound
 from ketla._traced.reports import mirrored
 from ketla._traced.steps import Parts, Step
@@ -35,7 +35,8 @@ def factor(
     choices: Choices,
     rule: _core.Truncation | None = None,
 ) -> list[list[Array]]:
-    """Returns function(blocks), which is a list of blocks for each factor."""
+    """Returns function(blocks), which is a list of blocks for each factor. With a rule, a copy of the
+    values follows them."""
     count, work = len(blocks), sum(factoring_work((), *block.shape) for block in blocks)
 
     def derive(name: str, parts: Parts, are_results_factors: bool) -> Parts:
@@ -64,6 +65,8 @@ def factor(
         return step.run(*inputs, *outputs, *cotangents)
 
     step = Step(lambda *a: list(chain(*function(list(a)))), pushforward, pullback, rule is None)
+    if rule is not None:
+        step = with_copied_values(step, count if kind == "svd" else 0, count)
     return _lists(step.run(*blocks), count)
 
 
@@ -89,7 +92,7 @@ def truncate(
         reports.append(report)
         return list(factors)
 
-    factors = factor(kind, factors_of, blocks, choices, rule)
+    *factors, values = factor(kind, factors_of, blocks, choices, rule)
     cut = Cut(reports[0], how, options.get("absorb"), options.get("by") == "value")
     weights = options["weights"] or [1] * len(blocks)
 
@@ -102,7 +105,6 @@ def truncate(
     def slopes(*a: Array) -> Parts:
         return [weight * slopes_of(block) for weight, block in zip(weights, a, strict=True)]
 
-    values = factors[1 if kind == "svd" else 0]
     kept = sum(weight * cut.kept_share(it) for weight, it in zip(weights, values, strict=True))
     report = cut.followed_report(kept, linear_part(slopes, blocks))
     return [*cut.renormalized(report, factors), report]
