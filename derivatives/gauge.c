@@ -175,12 +175,14 @@ static int64_t end_of_reach(kt_close_pairs pairs, int64_t i) {
     return kt_min(i + pairs.reach + 1, pairs.first + pairs.count);
 }
 
-/* Beside absorbed factors, a coupling is rarely hidden, and one that is dropped here costs no more
- * than a multiple of epsilon over the gap. */
 static bool is_only_rounding(const kt_spectra *p, const kt_spectral_block *b, pair at) {
     return at.entry <= KT_NOISE * kt_epsilon(p->dtype) * size_of_terms(p, b, at.i, at.j) &&
-           have_equal_slopes(p, b, at.i, at.j) &&
-           (p->absorb != KETLA_ABSORB_NONE || !may_hide_coupling(p));
+           have_equal_slopes(p, b, at.i, at.j);
+}
+
+/* Across such a gap, the rounding of an entry that must be kept spoils the leading digits. */
+static bool are_all_but_tied(const kt_spectra *p, double x, double y) {
+    return fabs(x - y) <= 8 * KT_NOISE * kt_epsilon(p->dtype);
 }
 
 ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
@@ -200,7 +202,11 @@ ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectra
                 check_tied_pair(lane, p, b, pair_at(pairs, found, i, j));
             } else if (kt_are_close(p, s[i], s[j]) &&
                        is_only_rounding(p, b, pair_at(pairs, found, i, j))) {
-                found[place_of(pairs, i, j)] = ketla_real(0);
+                if (!may_hide_coupling(p)) {
+                    found[place_of(pairs, i, j)] = ketla_real(0);
+                } else if (p->absorb != KETLA_ABSORB_NONE && are_all_but_tied(p, s[i], s[j])) {
+                    check_tied_pair(lane, p, b, pair_at(pairs, found, i, j));
+                }
             }
         }
     }
@@ -229,8 +235,8 @@ void kt_refuse_splitting(kt_lane *lane, const kt_spectra *p, const kt_spectral_b
                 kt_fail(lane, KETLA_ERROR_NO_DERIVATIVE,
                         "da splits the multiplet of values %" PRId64 " and %" PRId64
                         " (from 0) at %.6g, which then have no tangents: set assume_invariant if "
-                        "the loss has only absorbed factors, the kept subspace or a symmetric "
-                        "function of the values",
+                        "the loss has only factors that this call absorbed, the kept subspace or "
+                        "a symmetric function of the values",
                         i, j, b->values[i] * p->output_unit);
             }
         }

@@ -9,10 +9,11 @@
  * Values that are equal to rounding form a multiplet, in which the choice of vectors is a gauge. A
  * pullback is exact there if the loss does not depend on that choice, and uses absorbed factors or
  * the vectors' span. A pushforward gives the tangents that do not turn within the multiplet, which
- * are right for every such loss. A multiplet's values have no tangents if da splits it, and their
- * cotangents do not tell whether the loss multiplies them with the factors, so both need
- * assume_invariant. Where there is no derivative, or the cotangents do not determine it, the status
- * is KETLA_ERROR_NO_DERIVATIVE. All these calls wait on the stream. */
+ * are right for every such loss. Unless assume_invariant vouches for the loss, a pullback refuses
+ * cotangents for both a multiplet's values and a factor, and a pushforward refuses the tangent of a
+ * zero singular value, or of a multiplet that da splits. Where there is no derivative, or the
+ * cotangents do not determine it, the status is KETLA_ERROR_NO_DERIVATIVE. All these calls wait on
+ * the stream. */
 #ifndef KETLA_DERIVATIVES_H
 #define KETLA_DERIVATIVES_H
 

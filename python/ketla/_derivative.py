@@ -17,7 +17,8 @@ class Derivative(TypedDict, total=False):
         gauge_tolerance: How much a loss may depend on a multiplet's basis or on a vector's phase,
             relative to its whole gradient. The default is the root of epsilon.
         assume_invariant: Vouch that the loss uses a multiplet's values only in a symmetric function
-            of their own, and ignores each vector that is not unique and gets no gradient.
+            of their own, and ignores each vector that is not unique and gets no gradient. Forward
+            mode needs this at a multiplet, even with absorbed factors.
         constant_rank: For a QR or LQ of deficient rank, take the rank to stay as it is.
     """
 

@@ -189,6 +189,30 @@ TEST(the_values_of_a_multiplet_are_refused_beside_absorbed_factors) {
     }
 }
 
+TEST(absorbed_factors_times_close_values_are_right_or_refused) {
+    for (setting at = {0}; each_type(&at);) {
+        int given = 0;
+        for (int i = 0; i < 3 * 12; i++) {
+            begin_case("form %d", i);
+            double unit = ketla_dtype_real(at.dtype) == KETLA_F32 ? 0x1p-23 : 0x1p-52;
+            host_matrix a = host_identity(2);
+            AT(a, 0, 0) = 1 + ldexp(unit, i / 3);
+            model m = {.b = host_zeros(2, 2), .p = truncated(SVD, a, 2, 1 + i % 3)};
+            AT(m.b, 0, 1) = 1;
+            host_matrix a_bar = {0};
+            ketla_status status = gradient_of(at, &m, true, &a_bar);
+            if (status == KETLA_OK) {
+                CHECK_BOUND("the slope's error", cabs(AT(a_bar, 0, 1) - 1.5), 0.01);
+                given++;
+            } else {
+                CHECK_EQUAL(status, KETLA_ERROR_NO_DERIVATIVE);
+            }
+            end_case();
+        }
+        CHECK(given >= 9);
+    }
+}
+
 TEST(an_absorbed_value_of_zero_has_no_tangent) {
     for (setting at = {0}; each_type(&at);) {
         model m = model_of(at.dtype, SVD, 4, 4, (const double[]){2, 1, 0.5, 0}, 4, 1);
@@ -345,6 +369,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(deep_spectra_are_right_to_what_rounding_allows),
         cmocka_unit_test(a_loss_that_a_multiplet_leaves_undetermined_is_refused),
         cmocka_unit_test(the_values_of_a_multiplet_are_refused_beside_absorbed_factors),
+        cmocka_unit_test(absorbed_factors_times_close_values_are_right_or_refused),
         cmocka_unit_test(an_absorbed_value_of_zero_has_no_tangent),
         cmocka_unit_test(a_symmetric_function_of_the_values_may_stand_beside_the_factors),
         cmocka_unit_test(a_cut_through_a_multiplet_is_refused_unless_it_is_broadened),

@@ -300,17 +300,11 @@ def test_a_split_has_the_true_derivative_at_a_multiplet(rng, absorb):
         left, _, right = decomp.array_split(a, method="svd", absorb=absorb, info=info, **limits)
         return (left @ right) * info["error"]
 
-    def total(a):
-        return compressed(a).sum().real
-
     def cut_through(a):
         return compressed(a, 2).sum().real
 
-    with ketla.quimb.enable(derivative={"assume_invariant": True}):
-        check_derivatives(pytorch, compressed, x, gaussian(rng, x.shape, x.dtype))
-        expected = pytorch.gradient(total, x)
     with ketla.quimb.enable():
-        check_same(pytorch.gradient(total, x), expected, EPSILONS)
+        check_derivatives(pytorch, compressed, x, gaussian(rng, x.shape, x.dtype))
         with pytest.raises(ketla.NoDerivativeError, match="multiplet"):
             pytorch.gradient(cut_through, x)
         with pytest.raises(ketla.NoDerivativeError, match="multiplet"):

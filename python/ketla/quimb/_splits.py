@@ -110,6 +110,12 @@ def _sum_of_squares(x: Array) -> float:
     return float(np.square(float(_norms.norm(x))))
 
 
+def _has_only_a_tangent(x: Array) -> bool:
+    if not is_instance(x, "torch", "Tensor") or x.requires_grad:
+        return False
+    return sys.modules["torch"].autograd.forward_ad.unpack_dual(x).tangent is not None
+
+
 class _Drivers:
     """These have the options of quimb's own drivers, without their defaults. None declines."""
 
@@ -138,9 +144,11 @@ class _Drivers:
         if rule is None:
             return self.svd_cut_by_quimb(x, cutoff, cutoff_mode, max_bond, absorb, renorm, info)
         form, places = self.forms[self.absorbs[absorb]]
-        *parts, report = _truncation.svd_truncated(
-            x, absorb=form, derivative=self.derivative, **rule
-        )
+        derivative = self.derivative
+        if form is not None and _has_only_a_tangent(x):
+            # Forward mode cannot see that the values are dropped here.
+            derivative = (derivative or Derivative()) | Derivative(assume_invariant=True)
+        *parts, report = _truncation.svd_truncated(x, absorb=form, derivative=derivative, **rule)
         extras = self.parse_extras(info, ("error",))
         if "error" in extras:
             weight = report.discarded_weight
