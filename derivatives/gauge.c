@@ -185,6 +185,26 @@ static bool are_all_but_tied(const kt_spectra *p, double x, double y) {
     return fabs(x - y) <= 8 * KT_NOISE * kt_epsilon(p->dtype);
 }
 
+/* Returns whether the pair's entry is to be dropped. Tied values are close too. */
+static bool check_close_pair(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
+                             pair at) {
+    double x = b->values[at.i], y = b->values[at.j];
+    if (kt_are_tied(p, x, y)) {
+        check_tied_pair(lane, p, b, at);
+        return false;
+    }
+    if (!is_only_rounding(p, b, at)) {
+        return false;
+    }
+    if (!may_hide_coupling(p)) {
+        return true;
+    }
+    if (p->absorb != KETLA_ABSORB_NONE && are_all_but_tied(p, x, y)) {
+        check_tied_pair(lane, p, b, at);
+    }
+    return false;
+}
+
 ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectral_block *b,
                             ketla_matrix turning) {
     ketla_matrix skew = kt_skew_part(lane, turning);
@@ -198,15 +218,9 @@ ketla_matrix kt_check_gauge(kt_lane *lane, const kt_spectra *p, const kt_spectra
     const double *s = b->values;
     for (int64_t i = pairs.first; i < pairs.first + pairs.count && kt_ok(lane); i++) {
         for (int64_t j = i + 1; j < end_of_reach(pairs, i); j++) {
-            if (kt_are_tied(p, s[i], s[j])) {
-                check_tied_pair(lane, p, b, pair_at(pairs, found, i, j));
-            } else if (kt_are_close(p, s[i], s[j]) &&
-                       is_only_rounding(p, b, pair_at(pairs, found, i, j))) {
-                if (!may_hide_coupling(p)) {
-                    found[place_of(pairs, i, j)] = ketla_real(0);
-                } else if (p->absorb != KETLA_ABSORB_NONE && are_all_but_tied(p, s[i], s[j])) {
-                    check_tied_pair(lane, p, b, pair_at(pairs, found, i, j));
-                }
+            if (kt_are_close(p, s[i], s[j]) &&
+                check_close_pair(lane, p, b, pair_at(pairs, found, i, j))) {
+                found[place_of(pairs, i, j)] = ketla_real(0);
             }
         }
     }
